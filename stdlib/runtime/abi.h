@@ -1,0 +1,146 @@
+/* What compiled code and the runtime know of each other. Private: it changes with the compiler.
+ *
+ * Values cross as *leaves*: dense row-major arrays of one scalar type, a lone scalar having rank 0.
+ * A bool is one byte, 0 or 1, and a string is a `const dsl_string *`. A port's type is text:
+ *
+ *   scalar   bool string int8 int16 int32 int64 uint8 uint16 uint32 uint64 float32 float64
+ *   type     scalar                        one leaf
+ *            tensor<scalar>[2,3]           one leaf
+ *            type[4]   type[]              each leaf of the element gains a first axis
+ *            Name{a:type,b:type}           the members' leaves, in order
+ *            image<scalar>(d)[3]           samples (slowest axis first, then the value's shape),
+ *                                          origin float64[d], and directions float64[d,d], whose
+ *                                          column a is the step along axis a
+ */
+#ifndef DSL_RUNTIME_ABI_H
+#define DSL_RUNTIME_ABI_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* One thread's view of one call or run. Each task of dsl_parallel gets its worker's own. */
+typedef struct dsl_context dsl_context;
+
+/* Immutable, and alive until the run ends. `bytes` ends with a NUL that `length` leaves out. */
+typedef struct dsl_string {
+  int64_t length;
+  const char *bytes;
+} dsl_string;
+
+/* ---- The description of a program ---- */
+
+typedef enum dsl_port_role {
+  DSL_PORT_INPUT,  /* an option of the executable */
+  DSL_PORT_LOAD,   /* a file named in the program; no option */
+  DSL_PORT_OUTPUT, /* a top-level output */
+  /* A strand's output. Each leaf gains a first axis over the strands. For a dynamic sequence the
+   * leaves are int32 lengths[strands], then the sequences' elements end to end. */
+  DSL_PORT_STRAND_OUTPUT
+} dsl_port_role;
+
+typedef struct dsl_port {
+  int32_t role;
+  const char *name;
+  const char *type;
+  const char *help;         /* may be empty */
+  const char *default_text; /* for --help; empty unless the program computes a default */
+  const char *file;         /* a load's file or an input's default file; may be empty */
+  const char *member;       /* the member of an .npz that `file` names; may be empty */
+  const char *where;        /* "file:line:column" of the declaration */
+} dsl_port;
+
+typedef enum dsl_strand_kind { DSL_NO_STRANDS, DSL_GRID, DSL_COLLECTION } dsl_strand_kind;
+
+typedef struct dsl_program {
+  const char *name;
+  int32_t strands;      /* a dsl_strand_kind */
+  int32_t full_dialect; /* 0 in 1.0 and 2.0, where a second world space draws only a warning */
+  const char *space;    /* the world space that embedded images named ("RAS", ...), or empty */
+  const char *features; /* CPU features that the code needs, as "avx2,fma" */
+  int32_t port_count;
+  const dsl_port *ports;
+  int32_t (*run)(dsl_context *); /* 0, or 1 after a fault whose message is in the context */
+} dsl_program;
+
+/* An executable's object defines this, and the runtime's main runs it. */
+extern const dsl_program dsl_this_program;
+
+/* ---- Inputs and outputs. Every input is read before `run` starts, and stays until it ends. ---- */
+
+/* False if the program must compute its own default. A default file counts as given. */
+bool dsl_input_given(dsl_context *, int32_t port);
+const void *dsl_input_data(dsl_context *, int32_t port, int32_t leaf);
+int32_t dsl_input_extent(dsl_context *, int32_t port, int32_t leaf, int32_t axis);
+
+/* A port is published by one dsl_output_data per leaf, one dsl_output_extent per axis of each, and
+ * then dsl_output_done, until which the data stay valid. That returns false after a fault. */
+void dsl_output_data(dsl_context *, int32_t port, int32_t leaf, const void *data);
+void dsl_output_extent(dsl_context *, int32_t port, int32_t leaf, int32_t axis, int32_t extent);
+bool dsl_output_done(dsl_context *, int32_t port);
+
+/* ---- Strands. The program serves requests until it is told to finish. ---- */
+
+/* Called for each iterator of a grid, the first iterator being axis 0. */
+void dsl_grid_extent(dsl_context *, int32_t axis, int32_t extent);
+
+enum {
+  DSL_REQUEST_FINISH = 0,    /* publish the final outputs and return */
+  DSL_REQUEST_SNAPSHOT = -1, /* publish the outputs of all live strands and ask again */
+  DSL_REQUEST_ABORT = -2     /* return at once; the context has the message, if there is one */
+};
+/* Reports progress and returns the next request: a positive number of super-steps to run at most
+ * (INT32_MAX for no limit), or one of the above. The first call comes before the global start
+ * block, and the runtime must request steps at least once for that block to run. */
+int32_t dsl_next_request(dsl_context *, int32_t steps_done, int32_t active, int32_t stable);
+
+/* A spatial index over `count` points of `dim` coordinates each, stored point by point as float or
+ * double. It fills `order` with the points' numbers, sorted so that each aligned run of 16 lies
+ * close together; a point's *slot* is its place in `order`. The index is one heap block. `radius`
+ * is a typical query radius, or 0 if none is known. Returns NULL if memory runs out. */
+void *dsl_index_build(dsl_context *, int32_t dim, bool is_double, int32_t count, const void *points,
+                      double radius, int32_t *order);
+/* Serves `lanes` queries at once. `queries` has dim rows of centres, then one of radii, each
+ * `lanes` long, in the points' type; a radius that is not positive asks for nothing. Returns a heap
+ * block: a count, then that many ascending slots, which include every point within some query's
+ * radius and few others. Returns NULL if memory runs out. */
+int32_t *dsl_index_query(dsl_context *, const void *index, int32_t lanes, const void *queries);
+
+/* ---- Memory. Blocks are 64-byte aligned, may be freed by any thread, and end with the run. ---- */
+
+/* NULL if memory runs out or `bytes` is negative. An empty block is not NULL. */
+void *dsl_alloc(dsl_context *, int64_t bytes);
+/* Keeps the first `used` bytes and makes room for `bytes`, in amortised constant time. */
+void *dsl_grow(dsl_context *, void *block, int64_t used, int64_t bytes);
+void dsl_free(dsl_context *, void *block); /* accepts NULL */
+
+/* ---- Threads ---- */
+
+/* Runs elements [begin, end) with `workspace` as scratch memory. Returns 0, or 1 after a fault. */
+typedef int32_t (*dsl_task)(dsl_context *, const void *captures, void *workspace, int32_t begin,
+                            int32_t end);
+/* Hands out [0, count) dynamically. The caller's thread uses `workspace`; each other gets its own
+ * of `workspace_bytes`. After faults, returns 1 with the message of the lowest failing element. */
+int32_t dsl_parallel(dsl_context *, dsl_task, const void *captures, int32_t count, void *workspace,
+                     int64_t workspace_bytes);
+
+/* ---- Text ---- */
+
+typedef enum dsl_channel { DSL_PRINT, DSL_FAULT } dsl_channel; /* DSL_FAULT builds the message */
+void dsl_write_text(dsl_context *, int32_t channel, const char *bytes, int64_t length);
+void dsl_write_bool(dsl_context *, int32_t channel, bool);
+void dsl_write_signed(dsl_context *, int32_t channel, int64_t);
+void dsl_write_unsigned(dsl_context *, int32_t channel, uint64_t);
+void dsl_write_float32(dsl_context *, int32_t channel, float);
+void dsl_write_float64(dsl_context *, int32_t channel, double);
+/* Equal bytes give the same string within a run, so repeated calls do not use up memory. */
+const dsl_string *dsl_string_from_bytes(dsl_context *, const void *bytes, int32_t length);
+
+#ifdef __cplusplus
+}
+#endif
+#endif
