@@ -1,0 +1,111 @@
+// Turns files and the words of options into a value's leaves, and leaves into files. The compiler
+// and the executables share this code. A function that returns false leaves its message, which
+// names the file and the cause, in Files::error.
+#pragma once
+
+#include "stdlib/runtime/formats/type.h"
+
+#include <span>
+
+namespace dslc::formats {
+
+/// What the reads and writes of one run, or of one compilation, have in common.
+struct Files {
+  /// The world space ("RAS", "LPS", ...). If empty, the first image to name one sets it.
+  char space[32] = "";
+  /// Whether an image in another space is converted; if not (1.0 and 2.0), it draws a warning.
+  bool convertSpaces = true;
+
+  Text error;          // one line, with no "error: " and no line end
+  List<Text> warnings; // likewise; the caller prints and clears them
+  List<Text> opened;   // every file read, the data files of detached headers included
+
+  /// Deletes a half-written output. Safe to call in a signal handler.
+  void removeUnfinishedOutput() const;
+  char unfinishedOutput[4096] = "";
+};
+
+/// A dense row-major array. A bool is one byte, and a string is a `const dsl_string *`.
+struct Leaf {
+  Scalar scalar = Scalar::Float32;
+  Shape shape;
+  const void *data = nullptr;
+};
+
+/// A value that was read: one leaf for each of its type's, and the memory that they point into.
+struct Value {
+  List<Leaf> leaves;
+  List<Block> storage;
+};
+
+// ---- Reading. Elements convert by value, and one that does not fit is an error. ----
+
+struct ReadOptions {
+  const char *member = ""; // of an .npz
+  bool displacement = false;
+};
+
+/// The path "-" is standard input.
+[[nodiscard]] bool readFile(Files &files, const Type &type, const char *path, Value &value,
+                            const ReadOptions &options = {});
+
+/// How many of the words that follow an option are its value: at least 1 unless there are none.
+size_t countWords(const Type &type, std::span<const char *const> following);
+
+/// Reads a value as an option spells it: a word per component, components with commas or spaces
+/// between them, or a file name. The message does not name the option.
+[[nodiscard]] bool readWords(Files &files, const Type &type, std::span<const char *const> words,
+                             Value &value, const ReadOptions &options = {});
+
+/// What a file holds, for types that the file decides.
+struct FileInfo {
+  /// As stored. Scaled NIfTI samples and tables of numbers count as Float64, and Float16 as
+  /// Float32.
+  Scalar scalar = Scalar::Float64;
+  Shape shape;                // as a tensor: slowest axis first, then the shape of a sample
+  int imageDim = 0;           // how many of those axes are an image's grid
+  bool isImageFormat = false; // not NumPy or a table
+};
+
+[[nodiscard]] bool inspectFile(Files &files, const char *path, FileInfo &info,
+                               const ReadOptions &options = {});
+
+// ---- Writing. The name's ending picks the format, NRRD by default; "-" is standard output. ----
+// A file appears whole or not at all.
+
+struct WriteOptions {
+  bool hasRange = false; // --range LO HI
+  double low = 0, high = 1;
+  bool displacement = false;
+};
+
+/// The file of a top-level output `name` when no option gives one: name.nrrd or name.npz.
+Text defaultOutputPath(const Type &type, const char *name);
+
+/// Checks, before the work starts, that `path` can be created and its format can hold the type.
+[[nodiscard]] bool checkOutput(Files &files, const Type &type, const char *path,
+                               const WriteOptions &options = {});
+
+[[nodiscard]] bool writeFile(Files &files, const Type &type, std::span<const Leaf> leaves,
+                             const char *path, const WriteOptions &options = {});
+
+struct StrandLayout {
+  /// The iterators' extents, the first being slowest. Rank 0 stands for a collection.
+  Shape grid;
+  /// For a snapshot, the number of steps done; the path is then a prefix.
+  int64_t snapshot = -1;
+};
+
+/// The file of a strand's output `name` when no option gives one; a prefix for a dynamic sequence.
+Text defaultStrandOutputPath(const Type &type, const char *name);
+
+[[nodiscard]] bool checkStrandOutput(Files &files, const Type &type, const char *path,
+                                     const WriteOptions &options = {});
+
+/// `type` is that of one strand's value, and the leaves are as DSL_PORT_STRAND_OUTPUT describes.
+/// Adds the suffixes of dynamic sequences (-len.nrrd, -data.nrrd) and of snapshots (-0007.nrrd).
+[[nodiscard]] bool writeStrandOutput(Files &files, const Type &type, std::span<const Leaf> leaves,
+                                     const StrandLayout &layout, const char *path,
+                                     const WriteOptions &options = {});
+
+} // namespace dslc::formats

@@ -1,0 +1,188 @@
+#include "stdlib/runtime/formats/type.h"
+
+#include <algorithm>
+
+namespace dslc::formats {
+namespace {
+
+struct ScalarFacts {
+  const char *name;
+  size_t size;
+};
+constexpr ScalarFacts scalarFacts[] = {{"bool", 1},    {"string", sizeof(void *)},
+                                       {"int8", 1},    {"int16", 2},
+                                       {"int32", 4},   {"int64", 8},
+                                       {"uint8", 1},   {"uint16", 2},
+                                       {"uint32", 4},  {"uint64", 8},
+                                       {"float32", 4}, {"float64", 8},
+                                       {"float16", 2}};
+
+class TypeParser {
+public:
+  TypeParser(std::string_view text, Type &type) : rest(text), type(type) {}
+
+  bool parse() { return parseType("") && rest.empty() && !type.leaves.empty(); }
+
+private:
+  bool accept(char c) {
+    if (!rest.starts_with(c))
+      return false;
+    rest.remove_prefix(1);
+    return true;
+  }
+
+  std::string_view word() {
+    std::string_view result(rest.data(), std::min(rest.find_first_of("<>[](){},:"), rest.size()));
+    rest.remove_prefix(result.size());
+    return result;
+  }
+
+  bool number(int64_t &value) {
+    std::string_view digits = word();
+    value = 0;
+    if (digits.empty() || digits.size() > 18)
+      return false;
+    for (char c : digits) {
+      if (c < '0' || c > '9')
+        return false;
+      value = value * 10 + (c - '0');
+    }
+    return true;
+  }
+
+  static bool findScalar(std::string_view name, Scalar &scalar) {
+    for (int index = 0; index <= int(Scalar::Float64); ++index) {
+      scalar = Scalar(index);
+      if (name == nameOf(scalar))
+        return true;
+    }
+    return false;
+  }
+
+  bool parseElement(Scalar &scalar) { return findScalar(word(), scalar) && accept('>'); }
+
+  bool parseExtents(Shape &shape) {
+    if (!accept('['))
+      return false;
+    if (accept(']'))
+      return true;
+    do {
+      int64_t extent = 0;
+      if (shape.rank == maxRank || !number(extent))
+        return false;
+      shape.add(extent);
+    } while (accept(','));
+    return accept(']');
+  }
+
+  bool parseImage(std::string_view member) {
+    LeafType samples{.role = LeafType::Samples, .member = Text(member)};
+    int64_t dim = 0;
+    if (!parseElement(samples.scalar) || !accept('(') || !number(dim) || !accept(')') || dim < 1 ||
+        dim > 3)
+      return false;
+    for (; samples.outerRank < dim; ++samples.outerRank)
+      samples.shape.add(dynamicExtent);
+    if (!parseExtents(samples.shape))
+      return false;
+    type.leaves.add(std::move(samples));
+    type.leaves.add({LeafType::Origin, Scalar::Float64, {1, {dim}}, 0, Text(member)});
+    type.leaves.add({LeafType::Directions, Scalar::Float64, {2, {dim, dim}}, 0, Text(member)});
+    return true;
+  }
+
+  bool parseMembers(std::string_view outer) {
+    type.isStruct = true;
+    do {
+      Text member(outer);
+      if (!outer.empty())
+        member.append('.');
+      member.append(word());
+      if (!accept(':') || !parseType(member.view()))
+        return false;
+    } while (accept(','));
+    return accept('}');
+  }
+
+  bool parseBase(std::string_view member) {
+    std::string_view name = word();
+    if (accept('{'))
+      return parseMembers(member);
+    if (name == "image")
+      return accept('<') && parseImage(member);
+    LeafType &leaf = type.leaves.add({.member = Text(member)});
+    if (name == "tensor")
+      return accept('<') && parseElement(leaf.scalar) && parseExtents(leaf.shape);
+    return findScalar(name, leaf.scalar);
+  }
+
+  bool parseType(std::string_view member) {
+    size_t first = type.leaves.size();
+    if (!parseBase(member))
+      return false;
+    while (accept('[')) {
+      int64_t length = dynamicExtent;
+      if (!accept(']') && !(number(length) && accept(']')))
+        return false;
+      for (size_t index = first; index < type.leaves.size(); ++index) {
+        LeafType &leaf = type.leaves[index];
+        if (leaf.shape.rank == maxRank || leaf.role != LeafType::Plain)
+          return false;
+        leaf.shape.add(length);
+        int64_t *extents = leaf.shape.extents;
+        std::rotate(extents, extents + leaf.shape.rank - 1, extents + leaf.shape.rank);
+        ++leaf.outerRank;
+      }
+    }
+    return true;
+  }
+
+  std::string_view rest;
+  Type &type;
+};
+
+} // namespace
+
+const char *nameOf(Scalar scalar) { return scalarFacts[int(scalar)].name; }
+size_t sizeOf(Scalar scalar) { return scalarFacts[int(scalar)].size; }
+
+Shape Shape::from(int first) const {
+  Shape result;
+  for (int axis = first; axis < rank; ++axis)
+    result.add(extents[axis]);
+  return result;
+}
+
+int64_t Shape::count() const {
+  // Low enough that a count of bytes cannot overflow either.
+  constexpr int64_t limit = int64_t(1) << 56;
+  int64_t product = 1;
+  bool isEmpty = false;
+  for (int axis = 0; axis < rank; ++axis) {
+    if (extents[axis] == 0)
+      isEmpty = true;
+    else if (extents[axis] < 0 || extents[axis] > limit / product)
+      return -1;
+    else
+      product *= extents[axis];
+  }
+  return isEmpty ? 0 : product;
+}
+
+bool Shape::operator==(const Shape &other) const {
+  return rank == other.rank && std::equal(extents, extents + rank, other.extents);
+}
+
+bool Type::parse(std::string_view text) {
+  leaves.clear();
+  isStruct = false;
+  return TypeParser(text, *this).parse();
+}
+
+bool Type::isDynamicSequence() const {
+  return std::ranges::all_of(leaves, [](const LeafType &leaf) {
+    return leaf.role == LeafType::Plain && leaf.shape.rank > 0 && leaf.shape[0] == dynamicExtent;
+  });
+}
+
+} // namespace dslc::formats

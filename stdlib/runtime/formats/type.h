@@ -1,0 +1,65 @@
+// The type of an input or output, parsed from the text that stdlib/runtime/abi.h defines.
+#pragma once
+
+#include "stdlib/runtime/formats/containers.h"
+
+namespace dslc::formats {
+
+enum class Scalar : uint8_t {
+  Bool,
+  String,
+  Int8,
+  Int16,
+  Int32,
+  Int64,
+  UInt8,
+  UInt16,
+  UInt32,
+  UInt64,
+  Float32,
+  Float64,
+  Float16 // only in files
+};
+
+const char *nameOf(Scalar scalar); // "float32"
+size_t sizeOf(Scalar scalar);
+inline bool isFloating(Scalar scalar) { return scalar >= Scalar::Float32; }
+
+constexpr int maxRank = 32;
+constexpr int64_t dynamicExtent = -1;
+
+/// Extents, slowest axis first.
+struct Shape {
+  int rank = 0;
+  int64_t extents[maxRank] = {};
+
+  void add(int64_t extent) { extents[rank++] = extent; }
+  int64_t operator[](int axis) const { return extents[axis]; }
+  /// The axes from `first` on.
+  Shape from(int first) const;
+  /// The number of elements; negative if an extent is dynamic or the product is absurdly large.
+  int64_t count() const;
+  bool operator==(const Shape &other) const;
+};
+
+struct LeafType {
+  enum Role { Plain, Samples, Origin, Directions }; // an image is the last three, in this order
+
+  Role role = Plain;
+  Scalar scalar = Scalar::Float32;
+  Shape shape;
+  int outerRank = 0; // how many leading axes belong to sequences or to an image's grid
+  Text member;       // the path through structs, as "layer.weights"; empty outside one
+};
+
+struct Type {
+  List<LeafType> leaves;
+  bool isStruct = false; // also for a sequence of structs
+
+  /// False if the text is malformed or has more than maxRank axes.
+  [[nodiscard]] bool parse(std::string_view text);
+  bool isImage() const { return !isStruct && leaves[0].role == LeafType::Samples; }
+  bool isDynamicSequence() const;
+};
+
+} // namespace dslc::formats
