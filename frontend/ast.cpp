@@ -1,0 +1,41 @@
+#include "frontend/ast.h"
+
+namespace dslc::ast {
+
+std::string_view spelling(Operator op) {
+  switch (op) {
+  case Operator::None: return "";
+  case Operator::Negate: return "-";
+  case Operator::Not: return "!";
+  case Operator::Norm: return "|…|";
+  case Operator::Gradient: return "∇";
+  case Operator::Jacobian: return "∇⊗";
+  case Operator::Curl: return "∇×";
+  case Operator::Divergence: return "∇•";
+  case Operator::Range: return "..";
+  case Operator::HalfOpenRange: return "..<";
+  case Operator::Or: return "||";
+  case Operator::And: return "&&";
+  case Operator::Less: return "<";
+  case Operator::LessEqual: return "<=";
+  case Operator::Equal: return "==";
+  case Operator::NotEqual: return "!=";
+  case Operator::GreaterEqual: return ">=";
+  case Operator::Greater: return ">";
+  case Operator::Add: return "+";
+  case Operator::Subtract: return "-";
+  case Operator::Concatenate: return "@";
+  case Operator::Multiply: return "*";
+  case Operator::Divide: return "/";
+  case Operator::Remainder: return "%";
+  case Operator::Convolve: return "⊛";
+  case Operator::Dot: return "•";
+  case Operator::Cross: return "×";
+  case Operator::Outer: return "⊗";
+  case Operator::DoubleDot: return ":";
+  case Operator::Power: return "^";
+  }
+  return "";
+}
+
+} // namespace dslc::ast

@@ -1,0 +1,83 @@
+#include "ir/source.h"
+
+#include <algorithm>
+#include <cerrno>
+#include <cstdio>
+#include <cstring>
+#include <memory>
+
+namespace dslc {
+
+SourceFile::SourceFile(std::string name, std::string text)
+    : fileName(std::move(name)), contents(std::move(text)), lineStarts{0} {
+  constexpr std::string_view byteOrderMark = "\xEF\xBB\xBF";
+  if (contents.starts_with(byteOrderMark))
+    contents.erase(0, byteOrderMark.size());
+  for (size_t at = 0; (at = contents.find('\n', at)) != std::string::npos;)
+    lineStarts.push_back(++at);
+}
+
+LineColumn SourceFile::position(uint32_t offset) const {
+  offset = std::min<size_t>(offset, contents.size());
+  auto next = std::upper_bound(lineStarts.begin(), lineStarts.end(), offset);
+  auto startsCharacter = [](char byte) { return (byte & 0xC0) != 0x80; };
+  auto before =
+      std::count_if(contents.data() + next[-1], contents.data() + offset, startsCharacter);
+  return {unsigned(next - lineStarts.begin()), unsigned(before + 1)};
+}
+
+std::string_view SourceFile::line(unsigned number) const {
+  std::string_view text = std::string_view(contents).substr(lineStarts[number - 1]);
+  text = text.substr(0, text.find('\n'));
+  if (text.ends_with('\r'))
+    text.remove_suffix(1);
+  return text;
+}
+
+std::string_view SourceRange::text() const {
+  return file ? std::string_view(file->text()).substr(begin, end - begin) : std::string_view();
+}
+
+LineColumn SourceRange::position() const { return file ? file->position(begin) : LineColumn(); }
+
+std::string SourceRange::describe() const {
+  if (!file)
+    return {};
+  auto [line, column] = position();
+  return file->name() + ":" + std::to_string(line) + ":" + std::to_string(column);
+}
+
+const SourceFile &SourceManager::add(std::string name, std::string text) {
+  return files.emplace_back(std::move(name), std::move(text));
+}
+
+const SourceFile *SourceManager::read(const std::string &path, std::string &cause) {
+  addDependency(path);
+  std::unique_ptr<FILE, int (*)(FILE *)> stream(std::fopen(path.c_str(), "rb"), std::fclose);
+  if (!stream) {
+    cause = std::strerror(errno);
+    return nullptr;
+  }
+  // Read in pieces, since a pipe does not say its size.
+  std::string text;
+  char piece[1 << 16];
+  while (size_t count = std::fread(piece, 1, sizeof piece, stream.get())) {
+    text.append(piece, count);
+    if (text.size() > maxFileBytes) {
+      cause = "it is larger than the limit of " + std::to_string(maxFileBytes >> 20) + " MB";
+      return nullptr;
+    }
+  }
+  if (std::ferror(stream.get())) {
+    cause = std::strerror(errno);
+    return nullptr;
+  }
+  return &add(path, std::move(text));
+}
+
+void SourceManager::addDependency(const std::string &path) {
+  if (std::find(paths.begin(), paths.end(), path) == paths.end())
+    paths.push_back(path);
+}
+
+} // namespace dslc

@@ -1,0 +1,49 @@
+"""Configures lit. Run the tests with `make test`, or some with `build/bin/lit -v test/PATH`."""
+
+import importlib.util
+import os
+import platform
+import shutil
+import sys
+from pathlib import Path
+
+import lit.formats
+
+config = globals()["config"]
+parameters = globals()["lit_config"].params
+build = Path(parameters["build"])
+tests = Path(__file__).resolve().parent
+
+config.name = "dslc"
+config.test_format = lit.formats.ShTest(execute_external=True)
+config.suffixes = [".dsl", ".diderot", ".ir", ".test"]
+config.excludes = ["Inputs", "bench", "unit"]
+config.test_source_root = str(tests)
+config.test_exec_root = str(build / "test" / "output")
+
+search_path = [str(build / "bin"), parameters["llvm_tools"], os.environ["PATH"]]
+config.environment["PATH"] = os.pathsep.join(search_path)
+config.environment["DSLC_VERIFY"] = "1"
+config.environment["DSLC_CACHE_DIR"] = str(build / "test" / "cache")
+config.environment["PYTHONDONTWRITEBYTECODE"] = "1"
+
+config.substitutions += [
+    ("%dslc", str(build / "bin" / "dslc")),
+    ("%python", sys.executable),
+    ("%cc", parameters["cc"]),
+    ("%cxx", parameters["cxx"]),
+    ("%root", str(tests.parent)),
+    ("%build", str(build)),
+    # `%status 2 COMMAND` passes only if the command exits with that status.
+    ("%status", f"sh {tests / 'Inputs' / 'expect_status.sh'}"),
+]
+
+# A test names the oracles that it needs after REQUIRES, and is skipped where one is absent.
+PYTHON_MODULES = ["numpy", "scipy", "nibabel", "PIL", "tifffile", "onnx", "sklearn", "torch"]
+PROGRAMS = ["teem-unu", "gdb", "mpirun", "valgrind", "make", "man", "dpkg-deb"]
+DATA = {"mricron-data": "/usr/share/mricron/templates/ch2.nii.gz"}
+
+config.available_features.add(platform.machine())
+config.available_features.update(m for m in PYTHON_MODULES if importlib.util.find_spec(m))
+config.available_features.update(p for p in PROGRAMS if shutil.which(p))
+config.available_features.update(name for name, path in DATA.items() if Path(path).exists())
