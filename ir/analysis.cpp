@@ -1,0 +1,95 @@
+#include "ir/analysis.h"
+
+#include <llvm/ADT/DenseSet.h>
+
+namespace dslc::ir {
+namespace {
+
+/// Collects the values that are used without having been seen before.
+struct FreeValues {
+  llvm::DenseSet<const Value *> seen;
+  Values found;
+
+  void use(ValueRange values) {
+    for (Value *value : values)
+      if (seen.insert(value).second)
+        found.push_back(value);
+  }
+  void scan(const Op &op) {
+    use(op.operands);
+    for (const auto &region : op.regions)
+      scan(*region);
+    seen.insert(op.results.begin(), op.results.end());
+  }
+  void scan(const Block &block) {
+    seen.insert(block.arguments.begin(), block.arguments.end());
+    for (const auto &op : block.ops)
+      scan(*op);
+    use(block.yields);
+  }
+};
+
+} // namespace
+
+void walk(const Block &block, llvm::function_ref<void(const Op &)> visit) {
+  for (const auto &op : block.ops)
+    walk(*op, visit);
+}
+
+void walk(const Op &op, llvm::function_ref<void(const Op &)> visit) {
+  visit(op);
+  for (const auto &region : op.regions)
+    walk(*region, visit);
+}
+
+bool contains(const Block &block, Opcode opcode) {
+  bool found = false;
+  walk(block, [&](const Op &op) { found |= op.opcode == opcode; });
+  return found;
+}
+
+bool isDefinedWithin(const Value *value, const Block &block) {
+  const Block *place = value->block();
+  while (place && place != &block)
+    place = place->parent ? place->parent->parent : nullptr;
+  return place != nullptr;
+}
+
+Values freeValues(const Block &block) {
+  FreeValues values;
+  values.scan(block);
+  return std::move(values.found);
+}
+
+Values usedValues(const Op &op) {
+  FreeValues values;
+  values.scan(op);
+  return std::move(values.found);
+}
+
+unsigned effectsOf(const Op &op) {
+  unsigned effects = 0;
+  walk(op, [&](const Op &inner) {
+    unsigned traits = infoOf(inner.opcode).traits & (Partial | orderedEffects);
+    if (inner.opcode == Opcode::Call && inner.has(Extern)) {
+      bool onPointers = false;
+      for (const Value *operand : inner.operands)
+        onPointers |= operand->type.scalar == Scalar::Ptr;
+      traits = onPointers ? traits : Partial;
+    }
+    if (traits & Accumulates)
+      for (const auto &region : op.regions)
+        if (isDefinedWithin(inner.operands[0], *region))
+          traits = Partial;
+    effects |= traits;
+  });
+  return effects;
+}
+
+int64_t sizeOf(const Block &block) {
+  int64_t size = 0;
+  walk(block, [&](const Op &op) { size += op.opcode != Opcode::Const; });
+  return size;
+}
+
+} // namespace dslc::ir

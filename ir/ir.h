@@ -1,0 +1,224 @@
+// The IR: typed SSA with nested regions. ops.def gives each operation's meaning.
+#pragma once
+
+#include "ir/constant.h"
+#include "ir/type.h"
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace dslc::ir {
+
+enum class Opcode : uint8_t {
+#define OP(name, text, operands, regions, traits) name,
+#include "ir/ops.def"
+};
+
+/// An operation with regions also has the traits of what they hold; see `effectsOf`.
+enum Trait : unsigned {
+  Pure = 0,
+  Elementwise = 1 << 0, ///< total, on scalars, and the same in each lane
+  Commutative = 1 << 1,
+  Compares = 1 << 2, ///< gives a bool
+  Costly = 1 << 3,   ///< tens of instructions or more
+  Partial = 1 << 4,  ///< pure, but valid only where it stands: it may not run speculatively
+  Faults = 1 << 5,
+  Prints = 1 << 6,
+  Accumulates = 1 << 7,
+  Reads = 1 << 8,
+  Writes = 1 << 9,
+  Allocates = 1 << 10
+};
+
+struct OpInfo {
+  const char *name;
+  int operands; ///< -1 if it varies
+  int regions;
+  unsigned traits;
+};
+const OpInfo &infoOf(Opcode opcode);
+
+enum class Combine : uint8_t { Stack, Add, Mul, Min, Max, And, Or };
+/// The scalar operation of a reduction, and the value that it starts from.
+Opcode opcodeOf(Combine combine);
+Constant identityOf(Combine combine, Scalar scalar);
+
+enum class Kernel : uint8_t { Tent, CatmullRom, BSpline3, BSpline5, C4Hexic };
+/// An image with no border control is probed as with `Clamp`.
+enum class Border : int32_t { None, Clamp, Wrap, Mirror, Constant };
+
+enum class StrandStatus : int32_t { Active, Stable, Dead };
+/// The regions of `strands`. A method that the program lacks holds no operation but constants.
+enum StrandRegion {
+  StrandArguments,  ///< (index of each iterator, from 0) yields the strand's arguments
+  StrandInitialize, ///< (argument...) yields state...
+  StrandStart,      ///< (state...) yields a StrandStatus as an i32, state...
+  StrandUpdate,     ///< likewise
+  StrandStabilize,  ///< (state...) yields state...; the pass runs it when a strand turns stable
+  GlobalStart,
+  GlobalUpdate,
+  GlobalPublish ///< holds an `output` for each top-level output
+};
+
+/// Options of single operations; ops.def says where each applies.
+enum Flag : unsigned {
+  NoWrap = 1 << 0,
+  Plain = 1 << 1,
+  Quiet = 1 << 2,
+  Threads = 1 << 3,
+  Extern = 1 << 4,
+  View = 1 << 5
+};
+
+/// What an operation knows at compile time. Fields that it does not use keep their defaults.
+struct Attributes {
+  unsigned flags = 0;
+  int index = 0;
+  int lanes = 0;
+  Kernel kernel = Kernel::Tent;
+  llvm::SmallVector<Combine, 8> combine;
+  std::vector<int> orders;
+  std::vector<int> ports;
+  std::vector<int> rows;
+  std::string text;
+  std::optional<Type> type;
+  std::optional<Constant> constant;
+
+  bool operator==(const Attributes &) const = default;
+};
+
+/// A place in the user's source, for run-time errors and debug information.
+struct Location {
+  const std::string *file = nullptr; ///< interned; null if unknown
+  int line = 0;
+  int column = 0;
+
+  bool operator==(const Location &) const = default;
+  std::string text() const; ///< "file:line:column", or empty
+};
+
+struct Op;
+struct Block;
+
+/// The result of an operation, or the argument of a block.
+struct Value {
+  Type type;
+  Op *op = nullptr;                  ///< null for an argument
+  Block *argumentOf = nullptr;       ///< null for a result
+  int position = 0;                  ///< among the results or the arguments
+  const std::string *name = nullptr; ///< interned: the user's name for it, if there is one
+
+  /// The block in which it is defined.
+  Block *block() const;
+  /// The operation that defines it, if that has this opcode.
+  Op *definedBy(Opcode opcode) const;
+  const Constant *constant() const;
+  /// Its value, if it is a constant integer or bool.
+  std::optional<int64_t> integer() const;
+};
+
+using Values = llvm::SmallVector<Value *, 4>;
+using ValueRange = llvm::ArrayRef<Value *>;
+using Types = llvm::SmallVector<Type, 2>;
+Types typesOf(ValueRange values);
+
+/// Values that an operation or a block defines, and so owns.
+class Definitions {
+public:
+  Definitions() = default;
+  Definitions(const Definitions &) = delete;
+  Definitions &operator=(const Definitions &) = delete;
+  ~Definitions();
+
+  Value *add(Value value);
+  void erase(size_t position);
+  operator ValueRange() const { return values_; }
+  ValueRange all() const { return values_; }
+  Value *operator[](size_t position) const { return values_[position]; }
+  size_t size() const { return values_.size(); }
+  bool empty() const { return values_.empty(); }
+  auto begin() const { return values_.begin(); }
+  auto end() const { return values_.end(); }
+
+private:
+  llvm::SmallVector<Value *, 2> values_;
+};
+
+struct Block {
+  Definitions arguments;
+  std::vector<std::unique_ptr<Op>> ops;
+  Values yields;
+  Op *parent = nullptr; ///< null for a function's body, and while the block is being built
+
+  Value *addArgument(Type type);
+  Op *append(std::unique_ptr<Op> op);
+};
+
+using Regions = llvm::SmallVector<std::unique_ptr<Block>, 2>;
+
+struct Op {
+  Opcode opcode = Opcode::Const;
+  Values operands;
+  Definitions results;
+  Regions regions;
+  Attributes attributes;
+  Location location;
+  Block *parent = nullptr;
+
+  Value *addResult(Type type);
+  void addRegion(std::unique_ptr<Block> region);
+  Value *result() const { return results[0]; }
+  Block &region(int number = 0) const { return *regions[number]; }
+  ValueRange operandsFrom(size_t first) const { return ValueRange(operands).drop_front(first); }
+  bool is(Trait trait) const { return (infoOf(opcode).traits & trait) != 0; }
+  bool has(Flag flag) const { return (attributes.flags & flag) != 0; }
+};
+
+/// An input, a load or an output. stdlib/runtime/abi.h describes the fields and the type's text.
+struct Port {
+  enum class Role : uint8_t { Input, Load, Output, StrandOutput };
+  Role role = Role::Input;
+  std::string name;
+  std::string type;
+  std::string help;
+  std::string defaultText;
+  std::string file;
+  std::string member;
+  Location location;
+  /// Set if the port is read while compiling: the text given with -D, or an embedded file's path.
+  /// The executable does not offer a fixed port.
+  std::optional<std::string> fixed;
+  /// A fixed port's leaves, once the evaluator has read them.
+  mutable std::optional<std::vector<Constant>> leaves;
+};
+
+/// A parameter or a result of an exported function, with its type in the text of a port.
+struct Parameter {
+  std::string name;
+  std::string type;
+};
+
+/// An entry point. The checker expands calls in place, so no function calls another.
+struct Function {
+  std::string name;
+  bool exported = false; ///< otherwise it is the program, `main`, with no arguments or results
+  /// Their leaves, in order, are the body's arguments and yields until `buffers`.
+  std::vector<Parameter> parameters;
+  std::vector<Parameter> results;
+  std::unique_ptr<Block> body;
+  Location location;
+};
+
+struct Module {
+  enum class Strands : uint8_t { None, Grid, Collection };
+  std::string name;
+  Strands strands = Strands::None;
+  bool fullDialect = true;
+  mutable std::string space; ///< the world space, once the evaluator has read an image naming one
+  std::vector<Port> ports;
+  std::vector<Function> functions;
+};
+
+} // namespace dslc::ir

@@ -1,0 +1,25 @@
+// What every pass is told. Each has a header of its own with one entry point:
+//
+//   void name(ir::Module &, const Options &);
+//
+// docs/ir.md gives their order.
+#pragma once
+
+#include "ir/ir.h"
+
+namespace dslc::passes {
+
+struct Options {
+  bool optimize = true;     ///< false with -O0
+  int vectorBits = 0;       ///< the target's SIMD width; 0 with -O0 and for C, which use one lane
+  int vectorRegisters = 16; ///< how many such registers the target has
+  int64_t staticSteps = 0;  ///< the evaluator's budget, from --static-steps; 0 for its default
+  int64_t maxStack = 65536; ///< bytes of buffers that a function may keep on the stack
+
+  /// How many scalars of this type fill a register; at least 1.
+  int lanesFor(ir::Scalar scalar) const {
+    return vectorBits == 0 ? 1 : vectorBits / (8 * ir::byteSize(scalar));
+  }
+};
+
+} // namespace dslc::passes
