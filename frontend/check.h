@@ -1,0 +1,27 @@
+// The checker: it types a program, and writes its IR as it goes.
+#pragma once
+
+#include "frontend/ast.h"
+#include "ir/diagnostics.h"
+#include "ir/ir.h"
+
+#include <optional>
+
+namespace dslc {
+
+struct CheckOptions {
+  bool doubleReals = false; ///< --double
+  bool longInts = false;    ///< --long-int
+  /// The name and the text of each -D, in order. The last one for a name counts.
+  std::vector<std::pair<std::string, std::string>> definitions;
+  /// Unless this is set, only the full dialect embeds its loads.
+  std::optional<bool> embedLoads;
+  int64_t staticSteps = 0; ///< --static-steps; 0 stands for the default
+};
+
+/// Gives the module, named after the file's stem, or nothing after errors. `sources` gets the
+/// imported modules, and every data file that was read or looked for.
+std::optional<ir::Module> check(const ast::Program &program, const CheckOptions &options,
+                                SourceManager &sources, Diagnostics &diagnostics);
+
+} // namespace dslc
