@@ -7,3 +7,19 @@ add_custom_command(
           -P ${CMAKE_CURRENT_SOURCE_DIR}/embed_stdlib.cmake
   DEPENDS embed_stdlib.cmake ${stdlib_sources})
 target_sources(dslc_frontend PRIVATE stdlib_files.cpp)
+
+find_program(RE2C re2c REQUIRED)
+add_custom_command(
+  OUTPUT lexer.cpp
+  COMMAND ${RE2C} -W -Werror --utf8 --input-encoding utf8 --no-generation-date --no-debug-info
+          -o lexer.cpp ${CMAKE_CURRENT_SOURCE_DIR}/lexer.re
+  DEPENDS lexer.re)
+
+find_package(BISON 3.8 REQUIRED)
+add_custom_command(
+  OUTPUT parser.cpp parser.h
+  COMMAND ${BISON_EXECUTABLE} -Wall -Werror --no-lines --header=parser.h -o parser.cpp
+          ${CMAKE_CURRENT_SOURCE_DIR}/parser.y
+  DEPENDS parser.y)
+set_source_files_properties(parser.cpp PROPERTIES COMPILE_OPTIONS -Wno-unused-but-set-variable)
+target_sources(dslc_frontend PRIVATE lexer.cpp parser.cpp parser.h)

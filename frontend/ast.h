@@ -48,6 +48,7 @@ struct Type {
   const Expr *length = nullptr;
   std::vector<const Expr *> shape;
   std::vector<const Type *> members;
+  unsigned depth = 1; ///< The height of the tree under it, which the parser limits.
 };
 
 enum class Operator {
