@@ -1,0 +1,14 @@
+add_subdirectory(runtime/formats)
+
+# The archive that programs and libraries link. A linker takes only the members that they use.
+file(GLOB sources CONFIGURE_DEPENDS runtime/*.cpp runtime/executable/*.cpp)
+add_library(dsl_runtime STATIC ${sources} $<TARGET_OBJECTS:dslc_formats>)
+set(runtime_folder ${PROJECT_BINARY_DIR}/lib/dslc)
+set_target_properties(dsl_runtime PROPERTIES
+  ARCHIVE_OUTPUT_DIRECTORY ${runtime_folder}
+  POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
+target_compile_options(dsl_runtime PRIVATE
+  -O2 -g0 -fno-exceptions -fno-rtti -ffunction-sections -fdata-sections)
+target_link_libraries(dsl_runtime PUBLIC ${CMAKE_DL_LIBS} m pthread)
+
+configure_file(runtime/abi.h ${runtime_folder}/abi.h COPYONLY)

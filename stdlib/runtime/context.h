@@ -1,0 +1,65 @@
+// The state of one call or run. It is cheap to make, and all that it acquires ends with it.
+#pragma once
+
+#include "stdlib/runtime/abi.h"
+#include "stdlib/runtime/heap.h"
+
+#include <cstdio>
+#include <string_view>
+
+namespace dslc::runtime {
+class Host;
+class ThreadPool;
+struct Run;
+} // namespace dslc::runtime
+
+struct alignas(64) dsl_context {
+  explicit dsl_context(dslc::runtime::Run &run);
+
+  /// The message of a fault. A NUL follows it.
+  std::string_view fault() const { return {faultBytes ? faultBytes : "", size_t(faultLength)}; }
+  void addToFault(std::string_view text);
+  void clearFault();
+
+  dslc::runtime::Run &run;
+  dslc::runtime::ThreadHeap heap;
+  bool insideParallel = false;
+
+private:
+  char *faultBytes = nullptr;
+  int64_t faultLength = 0;
+};
+
+namespace dslc::runtime {
+
+/// An open-addressed set of the strings that a run has made.
+struct StringTable {
+  Mutex mutex;
+  const dsl_string **slots = nullptr;
+  int64_t capacity = 0, count = 0;
+};
+
+struct Run {
+  Run() : root(*this) {}
+
+  /// Turns the status of compiled code into the run's: 0, or 1 with a message in `root`.
+  int32_t conclude(int32_t status);
+
+  LargeHeap heap;
+  StringTable strings;
+  /// Set by an operation that has no way to report it.
+  std::atomic<bool> ranOutOfMemory = false;
+
+  Host *host = nullptr;       // serves a program's ports; null in a function's call
+  FILE *printTo = nullptr;    // null for standard output
+  ThreadPool *pool = nullptr; // may be null if `threads` is 1
+  int threads = 1;
+  dsl_context *workers = nullptr; // `threads` - 1 of them, made when first needed
+  /// How much of the current parallel loop is done, from 0 to 1. Any thread may read it.
+  std::atomic<float> loopProgress = 0;
+  dsl_context root;
+};
+
+} // namespace dslc::runtime
+
+inline dsl_context::dsl_context(dslc::runtime::Run &run) : run(run), heap(run.heap) {}

@@ -1,0 +1,100 @@
+#include "stdlib/runtime/host.h"
+
+#include <algorithm>
+
+namespace dslc::runtime {
+namespace {
+
+Port &portOf(dsl_context *context, int32_t port) { return context->run.host->ports[port]; }
+
+formats::Leaf &outputLeaf(dsl_context *context, int32_t port, int32_t leaf) {
+  List<formats::Leaf> &leaves = portOf(context, port).value.leaves;
+  leaves.resize(std::max<size_t>(leaves.size(), leaf + 1));
+  return leaves[leaf];
+}
+
+void setExtent(formats::Shape &shape, int32_t axis, int32_t extent) {
+  if (axis >= formats::maxRank)
+    return;
+  shape.extents[axis] = extent;
+  shape.rank = std::max(shape.rank, axis + 1);
+}
+
+void setOutputScalars(Port &port) {
+  formats::Leaf *leaf = port.value.leaves.begin();
+  if (port.isOfStrands() && port.type.isDynamicSequence())
+    leaf++->scalar = formats::Scalar::Int32; // the lengths
+  for (const formats::LeafType &type : port.type.leaves)
+    if (leaf != port.value.leaves.end())
+      leaf++->scalar = type.scalar;
+}
+
+} // namespace
+
+Host::Host(const dsl_program &program) : program(program) {
+  std::snprintf(files.space, sizeof files.space, "%s", program.space);
+  files.convertSpaces = program.full_dialect != 0;
+}
+
+bool Host::preparePorts() {
+  for (const dsl_port &declared : std::span(program.ports, program.port_count)) {
+    Port &port = ports.add();
+    port.declared = &declared;
+    if (!port.type.parse(declared.type)) {
+      files.error.print("'%s' has the type %s, which cannot be read or written", declared.name,
+                        declared.type);
+      return false;
+    }
+  }
+  return true;
+}
+
+bool Host::readDefaultFile(Port &port, formats::ReadOptions options) {
+  if (port.given || port.isOutput() || !*port.declared->file)
+    return true;
+  options.member = port.declared->member;
+  return port.given = formats::readFile(files, port.type, port.declared->file, port.value, options);
+}
+
+} // namespace dslc::runtime
+
+using namespace dslc::runtime;
+
+bool dsl_input_given(dsl_context *context, int32_t port) { return portOf(context, port).given; }
+
+const void *dsl_input_data(dsl_context *context, int32_t port, int32_t leaf) {
+  const Port &input = portOf(context, port);
+  return input.given ? input.value.leaves[leaf].data : nullptr;
+}
+
+int32_t dsl_input_extent(dsl_context *context, int32_t port, int32_t leaf, int32_t axis) {
+  const Port &input = portOf(context, port);
+  return input.given ? int32_t(input.value.leaves[leaf].shape[axis]) : 0;
+}
+
+void dsl_output_data(dsl_context *context, int32_t port, int32_t leaf, const void *data) {
+  outputLeaf(context, port, leaf).data = data;
+}
+
+void dsl_output_extent(dsl_context *context, int32_t port, int32_t leaf, int32_t axis,
+                       int32_t extent) {
+  setExtent(outputLeaf(context, port, leaf).shape, axis, extent);
+}
+
+bool dsl_output_done(dsl_context *context, int32_t port) {
+  if (context->run.ranOutOfMemory)
+    return false;
+  Port &output = portOf(context, port);
+  setOutputScalars(output);
+  bool taken = context->run.host->publish(*context, output);
+  output.value.leaves.clear();
+  return taken;
+}
+
+void dsl_grid_extent(dsl_context *context, int32_t axis, int32_t extent) {
+  setExtent(context->run.host->grid, axis, extent);
+}
+
+int32_t dsl_next_request(dsl_context *context, int32_t steps_done, int32_t active, int32_t stable) {
+  return context->run.host->nextRequest(*context, {steps_done, active, stable});
+}

@@ -1,0 +1,74 @@
+// The spatial index behind `sphere`. Points are sorted along a Hilbert curve, and a tree of
+// bounding boxes stands over that order, with 16 children to a node. No part of it depends on a
+// cell size, so it suits any radius and any distribution of points.
+#pragma once
+
+#include "stdlib/runtime/abi.h"
+
+#include <cstring>
+
+namespace dslc::runtime {
+
+constexpr int fanOut = 16;
+
+struct Index {
+  int32_t dim;
+  bool isDouble;
+  /// Level 0 holds the finite points, and each entry of a later one bounds 16 of the one before.
+  /// The last level has at most 16 entries. An unfilled group repeats its last entry.
+  int levelCount;
+  int32_t entryCounts[8];
+  void *groups[8]; // PointGroup on level 0, BoxGroup above
+};
+
+template <typename T, int Dim> struct PointGroup {
+  T at[Dim][fanOut];
+};
+
+template <typename T, int Dim> struct BoxGroup {
+  T low[Dim][fanOut], high[Dim][fanOut];
+};
+
+/// Vectors of the width that every 64-bit CPU has.
+template <typename T> struct Simd {
+  using Vector [[gnu::vector_size(16)]] = T;
+  static constexpr int width = 16 / sizeof(T);
+
+  static Vector load(const T *from) {
+    Vector vector;
+    std::memcpy(&vector, from, sizeof vector);
+    return vector;
+  }
+  static Vector splat(T value) { return value - Vector{}; }
+  static Vector min(Vector a, Vector b) { return a < b ? a : b; }
+  static Vector max(Vector a, Vector b) { return a > b ? a : b; }
+
+  /// Bit i is set if lane i of `a` is at most that of `b`.
+  static unsigned atMost(Vector a, Vector b) {
+    auto flags = a <= b;
+#if defined(__SSE2__)
+    if constexpr (width == 4)
+      return __builtin_ia32_movmskps(Vector(flags));
+    else
+      return __builtin_ia32_movmskpd(Vector(flags));
+#else
+    unsigned bits = 0;
+    for (int lane = 0; lane < width; ++lane)
+      bits |= unsigned(flags[lane]) & 1u << lane;
+    return bits;
+#endif
+  }
+};
+
+/// Calls `action.template operator()<T, Dim>()` for a kind of point.
+template <typename Action> auto withPointType(bool isDouble, int32_t dim, Action action) {
+  auto withScalar = [&]<typename T>() {
+    return dim == 1   ? action.template operator()<T, 1>()
+           : dim == 2 ? action.template operator()<T, 2>()
+                      : action.template operator()<T, 3>();
+  };
+  return isDouble ? withScalar.template operator()<double>()
+                  : withScalar.template operator()<float>();
+}
+
+} // namespace dslc::runtime
