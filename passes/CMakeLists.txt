@@ -1,0 +1,1 @@
+dslc_library(passes dslc_ir)

@@ -1,0 +1,238 @@
+// Rules for branches, loops and maps. Each builds the simplified region first, and then decides
+// from what it holds whether to keep it or to copy it out in line.
+#include "ir/analysis.h"
+#include "passes/simplify/simplifier.h"
+
+namespace dslc::passes {
+
+using namespace ir;
+
+namespace {
+
+constexpr int64_t longestUnrolledAxis = 8;
+constexpr int64_t mostUnrolledTurns = 36;
+constexpr int64_t mostUnrolledOps = 2500;
+constexpr int64_t tooLong = 1 << 24;
+/// An arm of at most this weight runs unconditionally, and its results are selected.
+constexpr int cheapArmWeight = 10;
+
+bool isPositive(const Value *count) { return count->integer().value_or(0) > 0; }
+
+} // namespace
+
+bool Simplifier::isCheapArm(const Block &arm) const {
+  // Under a derivative, an arm that is not taken must contribute nothing, not even a NaN.
+  bool differentiated =
+      llvm::any_of(levels_, [](const Level &level) { return level.kind == Level::Derivative; });
+  int weight = 0;
+  for (const auto &op : arm.ops) {
+    if (op->opcode == Opcode::Array || op->opcode == Opcode::Undefined)
+      continue;
+    if (!op->is(Elementwise) || op->is(Costly) || op->opcode == Opcode::PowInt ||
+        op->opcode == Opcode::Rem || (differentiated && isFloat(op->result()->type.scalar)))
+      return false;
+    weight += op->opcode == Opcode::Div || op->opcode == Opcode::Sqrt ? 5 : 1;
+  }
+  return weight <= cheapArmWeight &&
+         llvm::none_of(arm.yields, [](const Value *value) { return value->type.isArray(); });
+}
+
+/// A result for which neither arm computes anything.
+Value *Simplifier::resultWithoutBranch(Value *test, const Block &then, const Block &otherwise,
+                                       size_t position) {
+  Value *a = then.yields[position], *b = otherwise.yields[position];
+  if (a == b)
+    return a;
+  bool outside = a->block() != &then && b->block() != &otherwise;
+  return outside && !a->type.isArray() ? select(test, a, b) : nullptr;
+}
+
+Values Simplifier::simplifyIf(const Op &op) {
+  Value *test = lookup(op.operands[0]);
+  if (auto taken = known_.truthOf(test))
+    return inlineBlock(op.region(*taken ? 0 : 1));
+  auto makeArm = [&](int number) {
+    return makeLevel({.kind = Level::Branch}, {}, [&](ValueRange) {
+      known_.assume(test, number == 0);
+      return scatter(inlineBlock(op.region(number)));
+    });
+  };
+  auto then = makeArm(0), otherwise = makeArm(1);
+
+  Values results;
+  if (isCheapArm(*then) && isCheapArm(*otherwise)) {
+    Values a = inlineBlock(retire(std::move(then))), b = inlineBlock(retire(std::move(otherwise)));
+    for (auto [x, y] : llvm::zip(a, b))
+      results.push_back(select(test, x, y));
+    return gather(results, typesOf(op.results));
+  }
+  for (size_t position = 0; position < then->yields.size(); ++position)
+    results.push_back(resultWithoutBranch(test, *then, *otherwise, position));
+  Types types = typesOf(then->yields);
+  Values joined =
+      create(Opcode::If, {test}, types, {}, regionsOf(std::move(then), std::move(otherwise)));
+  for (auto [result, fromBranch] : llvm::zip(results, joined))
+    result = result ? result : fromBranch;
+  return gather(results, typesOf(op.results));
+}
+
+/// The most turns that a loop with these counts may take, or `tooLong`.
+int64_t Simplifier::turnsOf(ValueRange counts) {
+  int64_t turns = 1;
+  for (const Value *count : counts) {
+    int64_t most = known_.rangeOf(count, Knowledge::Anywhere).high;
+    turns *= std::max<int64_t>(most, 0);
+    if (most > longestUnrolledAxis || turns > mostUnrolledTurns)
+      return tooLong;
+  }
+  return turns;
+}
+
+int64_t Simplifier::unrolledSize(const Block &block) {
+  int64_t size = 0;
+  for (const auto &op : block.ops) {
+    int64_t inner = 0;
+    for (const auto &region : op->regions)
+      inner += unrolledSize(*region);
+    switch (op->opcode) {
+    case Opcode::Loop: return tooLong;
+    case Opcode::For: inner *= turnsOf(op->operands[0]); break;
+    case Opcode::Map: inner = std::max<int64_t>(inner, 1) * turnsOf(op->operands); break;
+    case Opcode::Print:
+    case Opcode::Rows: inner = 400; break;
+    // The probes of one point share their work, but each further point is a body of its own.
+    case Opcode::Probe:
+    case Opcode::Splat: {
+      ValueRange point = op->operandsFrom(3).take_front(op->attributes.orders.size());
+      bool moves = llvm::any_of(point, [&](const Value *x) { return x->block() == &block; });
+      inner = moves ? 400 : 4;
+      break;
+    }
+    default: break;
+    }
+    size = std::min(size + 1 + inner, tooLong);
+  }
+  return size;
+}
+
+bool Simplifier::shouldUnroll(const Block &body, ValueRange counts) {
+  if (!llvm::all_of(counts, isPositive))
+    return false;
+  int64_t turns = turnsOf(counts);
+  return turns == 1 || turns * std::max<int64_t>(unrolledSize(body), 1) <= mostUnrolledOps;
+}
+
+Values Simplifier::simplifyLoop(const Op &op) {
+  bool counted = op.opcode == Opcode::For;
+  Value *control = lookup(op.operands[0]);
+  Values initial = lookup(op.operandsFrom(1));
+  if (control->integer().value_or(1) <= 0)
+    return initial;
+  const Block &old = op.region();
+  Types types = typesOf(initial);
+  ValueRange oldCarried = old.arguments.all().drop_front(counted);
+  ValueRange oldNext = ValueRange(old.yields).drop_front(!counted);
+  auto keepUnchanged = [&](Values values) {
+    for (size_t i = 0; i < values.size(); ++i)
+      if (oldNext[i] == oldCarried[i] || oldNext[i] == op.operands[1 + i])
+        values[i] = initial[i];
+    return values;
+  };
+
+  Values operands = join({control, scatter(initial)});
+  Level level{.kind = Level::Loop, .surelyRuns = isPositive(control)};
+  Types arguments = typesOf(ValueRange(operands).drop_front(!counted));
+  auto body = makeLevel(level, arguments, [&](ValueRange values) {
+    if (counted)
+      known_.addCounter(values[0], control);
+    Values carried = keepUnchanged(gather(values.drop_front(counted), types));
+    return scatter(inlineBlock(old, join({values.take_front(counted), carried})));
+  });
+
+  Values state(ValueRange(operands).drop_front());
+  if (counted && shouldUnroll(*body, control)) {
+    const Block &turn = retire(std::move(body));
+    for (int64_t i = 0; i < *control->integer(); ++i)
+      state = inlineBlock(turn, join({i32(i), state}));
+  } else if (!counted && isPositive(control) && body->yields[0]->integer() == 0) {
+    state = inlineBlock(retire(std::move(body)), state);
+    state.erase(state.begin());
+  } else {
+    for (size_t i = 0; i < state.size(); ++i)
+      unfinished |= body->yields[i + !counted] == body->arguments[i + counted];
+    state = create(op.opcode, operands, typesOf(state), op.attributes, regionsOf(std::move(body)));
+  }
+  return keepUnchanged(gather(state, types));
+}
+
+Values Simplifier::unrollMap(const Block &body, ValueRange extents,
+                             llvm::ArrayRef<Combine> combine) {
+  Shape shape;
+  for (const Value *extent : extents)
+    shape.push_back(*extent->integer());
+  std::vector<Values> elements(combine.size());
+  for (int64_t flat = 0; flat < Type(Scalar::I32, shape).count(); ++flat) {
+    Values index(shape.size());
+    for (int64_t axis = std::ssize(shape) - 1, rest = flat; axis >= 0; rest /= shape[axis--])
+      index[axis] = i32(rest % shape[axis]);
+    for (auto [position, element] : llvm::enumerate(inlineBlock(body, index)))
+      elements[position].push_back(element);
+  }
+  Values results;
+  for (auto [how, parts] : llvm::zip(combine, elements)) {
+    if (how == Combine::Stack) {
+      results.push_back(assemble(parts, shape));
+      continue;
+    }
+    Value *total = constant(identityOf(how, parts[0]->type.scalar));
+    for (Value *part : parts)
+      total = apply(opcodeOf(how), {total, part});
+    results.push_back(total);
+  }
+  return results;
+}
+
+Values Simplifier::simplifyMap(const Op &op) {
+  Values extents = lookup(op.operands);
+  Attributes attributes = op.attributes;
+  attributes.combine.clear();
+  bool reducesArray = false;
+  // A reduction of small arrays becomes a reduction for each scalar.
+  Level level{.kind = Level::Loop, .surelyRuns = llvm::all_of(extents, isPositive)};
+  auto body = makeLevel(level, typesOf(extents), [&](ValueRange index) {
+    for (auto [counter, extent] : llvm::zip(index, extents))
+      known_.addCounter(counter, extent);
+    Values yields;
+    for (auto [how, value] : llvm::zip(op.attributes.combine, inlineBlock(op.region(), index))) {
+      yields.append(how == Combine::Stack ? Values{value} : scatter(value));
+      attributes.combine.resize(yields.size(), how);
+      reducesArray |= how != Combine::Stack && yields.back()->type.isArray();
+    }
+    return yields;
+  });
+
+  Values results;
+  bool marked = op.has(Threads) || attributes.lanes > 0;
+  if (!marked && !reducesArray && shouldUnroll(*body, extents)) {
+    results = unrollMap(retire(std::move(body)), extents, attributes.combine);
+  } else {
+    Shape axes;
+    for (const Value *extent : extents)
+      axes.push_back(std::max(extent->integer().value_or(dynamicExtent), dynamicExtent));
+    Types types = typesOf(body->yields);
+    for (auto [type, how] : llvm::zip(types, attributes.combine))
+      type = how == Combine::Stack ? type.stacked(axes) : type;
+    results = create(Opcode::Map, extents, types, attributes, regionsOf(std::move(body)));
+  }
+
+  Values originals;
+  ValueRange rest = results;
+  for (auto [how, old] : llvm::zip(op.attributes.combine, op.results)) {
+    bool scattered = how != Combine::Stack && isSmall(old->type);
+    originals.push_back(scattered ? gather(rest, old->type)[0] : cast(rest[0], old->type));
+    rest = rest.drop_front(scattered ? old->type.count() : 1);
+  }
+  return originals;
+}
+
+} // namespace dslc::passes

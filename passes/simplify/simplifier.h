@@ -1,0 +1,86 @@
+// The simplifier rebuilds a function once, from the top down. Each new operation meets the rules
+// before it is placed, so what a rule builds is simplified in turn.
+#pragma once
+
+#include "ir/rewriter.h"
+#include "passes/simplify/ranges.h"
+#include "passes/simplify/sharing.h"
+
+namespace dslc::passes {
+
+class Simplifier : public ir::Rewriter {
+public:
+  /// Set when another round would find more.
+  bool unfinished = false;
+
+  void open(ir::Block &block) override;
+  void close() override;
+
+protected:
+  void visit(const ir::Op &op) override;
+  ir::Values insert(std::unique_ptr<ir::Op> op) override;
+
+private:
+  /// An open block.
+  struct Level {
+    enum Kind : uint8_t { Once, Branch, Loop, Derivative } kind = Once;
+    bool surelyRuns = false; ///< a loop that runs at least once
+    unsigned effects = 0;    ///< of its operations so far
+    size_t assumptions = 0;
+  };
+
+  // simplify.cpp: sharing and hoisting
+  std::optional<ir::Values> fold(ir::Op &op);
+  size_t levelFor(const ir::Op &op, unsigned effects);
+  bool isValidAnywhere(const ir::Op &op);
+  bool indicesAlwaysFit(const ir::Value *array, ir::ValueRange indices, int firstAxis);
+
+  // scalars.cpp: each gives a simpler value, or null
+  ir::Value *foldScalar(ir::Op &op);
+  ir::Value *foldLogic(const ir::Op &op);
+  ir::Value *foldInteger(const ir::Op &op);
+  ir::Value *foldFloat(const ir::Op &op);
+  ir::Value *foldSelect(ir::Value *test, ir::Value *a, ir::Value *b);
+  ir::Value *foldConvert(ir::Value *value, ir::Scalar to);
+  ir::Value *power(ir::Value *base, int64_t exponent);
+
+  // arrays.cpp
+  std::optional<ir::Values> foldArrayOp(ir::Op &op);
+  ir::Value *foldArray(const ir::Op &op);
+  ir::Value *foldExtract(ir::Value *array, ir::ValueRange indices);
+  ir::Value *extractFromMap(ir::Value *array, ir::ValueRange indices);
+  ir::Value *foldUpdate(ir::Value *array, ir::ValueRange indices, ir::Value *part);
+  ir::Value *foldExtent(ir::Value *array, int axis);
+  ir::Value *foldReshape(const ir::Op &op);
+  ir::Value *beforeCast(ir::Value *array);
+  static bool isSmall(const ir::Type &type);
+  /// Replaces each small array with its scalars, and `gather` puts them together again.
+  ir::Values scatter(ir::ValueRange values);
+  ir::Values gather(ir::ValueRange scalars, llvm::ArrayRef<ir::Type> types);
+  ir::Value *assemble(ir::ValueRange parts, llvm::ArrayRef<int64_t> shape);
+
+  // control.cpp
+  ir::Values simplifyIf(const ir::Op &op);
+  ir::Value *resultWithoutBranch(ir::Value *test, const ir::Block &then, const ir::Block &otherwise,
+                                 size_t position);
+  bool isCheapArm(const ir::Block &arm) const;
+  ir::Values simplifyLoop(const ir::Op &op);
+  ir::Values simplifyMap(const ir::Op &op);
+  ir::Values unrollMap(const ir::Block &body, ir::ValueRange extents,
+                       llvm::ArrayRef<ir::Combine> combine);
+  bool shouldUnroll(const ir::Block &body, ir::ValueRange counts);
+  int64_t turnsOf(ir::ValueRange counts);
+  int64_t unrolledSize(const ir::Block &block);
+  std::unique_ptr<ir::Block> makeLevel(Level level, llvm::ArrayRef<ir::Type> arguments, Body body);
+  /// Keeps a block that was built and then copied, since tables still name its values.
+  const ir::Block &retire(std::unique_ptr<ir::Block> block);
+
+  std::vector<Level> levels_;
+  llvm::DenseMap<const ir::Block *, size_t> depths_;
+  AvailableOps available_;
+  Knowledge known_;
+  std::vector<std::unique_ptr<ir::Block>> retiredBlocks_;
+  std::vector<std::unique_ptr<ir::Op>> retiredOps_;
+};
+
+} // namespace dslc::passes

@@ -1,0 +1,187 @@
+#include "passes/simplify/simplify.h"
+
+#include "ir/analysis.h"
+#include "passes/simplify/simplifier.h"
+
+namespace dslc::passes {
+
+using namespace ir;
+
+void Simplifier::open(Block &block) {
+  depths_[&block] = levels_.size();
+  levels_.push_back({.assumptions = known_.mark()});
+  Rewriter::open(block);
+}
+
+void Simplifier::close() {
+  available_.removeAll(block());
+  known_.forget(levels_.back().assumptions);
+  levels_.pop_back();
+  Rewriter::close();
+}
+
+std::unique_ptr<Block> Simplifier::makeLevel(Level level, llvm::ArrayRef<Type> arguments,
+                                             Body body) {
+  return makeBlock(arguments, [&](ValueRange values) {
+    level.assumptions = levels_.back().assumptions;
+    levels_.back() = level;
+    return body(values);
+  });
+}
+
+const Block &Simplifier::retire(std::unique_ptr<Block> block) {
+  return *retiredBlocks_.emplace_back(std::move(block));
+}
+
+void Simplifier::visit(const Op &op) {
+  switch (op.opcode) {
+  case Opcode::If: return bind(op.results, simplifyIf(op));
+  case Opcode::For:
+  case Opcode::Loop: return bind(op.results, simplifyLoop(op));
+  case Opcode::Map: return bind(op.results, simplifyMap(op));
+  default: break;
+  }
+  Level level{.kind = op.opcode == Opcode::Accumulate ? Level::Once : Level::Derivative};
+  Regions regions;
+  for (const auto &region : op.regions)
+    regions.push_back(makeLevel(level, typesOf(region->arguments), [&](ValueRange arguments) {
+      return inlineBlock(*region, arguments);
+    }));
+  bind(op.results, create(op.opcode, lookup(op.operands), typesOf(op.results), op.attributes,
+                          std::move(regions)));
+}
+
+std::optional<Values> Simplifier::fold(Op &op) {
+  if (op.regions.empty())
+    for (Value *&operand : op.operands)
+      if (operand->type == Type(Scalar::Bool) && !operand->constant())
+        if (auto truth = known_.truthOf(operand))
+          operand = boolean(*truth);
+  if (op.opcode == Opcode::Check && op.operands[0]->integer() == 1)
+    return Values();
+  if (!op.is(Elementwise))
+    return foldArrayOp(op);
+  Value *simpler = foldScalar(op);
+  return simpler ? std::optional(Values{simpler}) : std::nullopt;
+}
+
+Values Simplifier::insert(std::unique_ptr<Op> op) {
+  if (auto simpler = fold(*op))
+    return *simpler;
+  unsigned effects = effectsOf(*op);
+  // A check that has passed once passes again, so work that may fault is still shared.
+  bool shareable = (effects & orderedEffects & ~Faults) == 0;
+  if (const Op *twin = shareable ? available_.find(*op) : nullptr) {
+    if (!op->regions.empty())
+      retiredOps_.push_back(std::move(op));
+    return Values(twin->results.all());
+  }
+  size_t level = shareable ? levelFor(*op, effects) : levels_.size() - 1;
+  const Op &placed = *openBlocks()[level]->append(std::move(op));
+  levels_[level].effects |= effects;
+  if (shareable)
+    available_.add(placed);
+  if (placed.opcode == Opcode::Check)
+    known_.assume(placed.operands[0], true);
+  // Asking now, while its operands' ranges are known, keeps long chains from recursing deeply.
+  if (placed.is(Elementwise) && isInteger(placed.result()->type.scalar))
+    known_.rangeOf(placed.result(), Knowledge::Anywhere);
+  return Values(placed.results.all());
+}
+
+/// Just outside the outermost loop that the operation may leave.
+size_t Simplifier::levelFor(const Op &op, unsigned effects) {
+  if (op.opcode == Opcode::Const)
+    return 0;
+  size_t floor = 0;
+  for (const Value *value : usedValues(op))
+    floor = std::max(floor, depths_.lookup(value->block()));
+  size_t best = levels_.size() - 1;
+  if (floor == best)
+    return best;
+
+  bool speculative = !(effects & Faults) && isValidAnywhere(op);
+  bool cheap =
+      op.regions.empty() && !op.is(Costly) && !op.results.empty() && !op.result()->type.isArray();
+  unsigned barriers = effects & Faults ? lastingEffects : Faults;
+  for (size_t depth = best; depth > floor; --depth) {
+    const Level &level = levels_[depth];
+    bool isLoop = level.kind == Level::Loop;
+    if (level.kind == Level::Branch && !(speculative && cheap))
+      break;
+    if (!speculative && ((level.effects & barriers) || (isLoop && !level.surelyRuns)))
+      break;
+    // A derivative's region may never run, as the rule of a function that is not differentiated.
+    if (level.kind == Level::Derivative && !speculative)
+      break;
+    if (isLoop)
+      best = depth - 1;
+  }
+  return best;
+}
+
+bool Simplifier::indicesAlwaysFit(const Value *array, ValueRange indices, int firstAxis) {
+  for (auto [position, index] : llvm::enumerate(indices)) {
+    int axis = firstAxis + static_cast<int>(position);
+    if (known_.rangeOf(index, Knowledge::Anywhere).within(0, array->type.shape[axis] - 1))
+      continue;
+    const Value *count = known_.countOf(index);
+    const Op *extent = count ? count->definedBy(Opcode::Extent) : nullptr;
+    if (!extent || extent->operands[0] != array || extent->attributes.index != axis)
+      return false;
+  }
+  return true;
+}
+
+/// Whether the operation ends, and stays within its arrays, whatever guards it has now.
+bool Simplifier::isValidAnywhere(const Op &op) {
+  bool valid = true;
+  walk(op, [&](const Op &inner) {
+    switch (inner.opcode) {
+    case Opcode::Extract:
+      valid &= indicesAlwaysFit(inner.operands[0], inner.operandsFrom(1), 0);
+      break;
+    case Opcode::Update:
+    case Opcode::AddAt:
+      valid &= indicesAlwaysFit(inner.operands[0], inner.operandsFrom(1).drop_back(), 0);
+      break;
+    case Opcode::Probe: {
+      int dimension = static_cast<int>(inner.attributes.orders.size());
+      valid &= indicesAlwaysFit(inner.operands[0], inner.operandsFrom(3 + dimension), dimension);
+      break;
+    }
+    case Opcode::Reshape:
+      valid &= inner.operands[0]->type.isStatic() && inner.result()->type.isStatic();
+      break;
+    case Opcode::Map:
+    case Opcode::For:
+      for (const Value *count :
+           inner.opcode == Opcode::Map ? ValueRange(inner.operands) : ValueRange(inner.operands[0]))
+        valid &= known_.rangeOf(count, Knowledge::Anywhere).low >= 0;
+      break;
+    case Opcode::Loop:
+    case Opcode::Splat:
+    case Opcode::Call: valid = false; break;
+    default: valid &= !inner.is(Partial);
+    }
+  });
+  return valid;
+}
+
+void simplify(Function &function) {
+  constexpr int mostRounds = 4;
+  for (int round = 0; round < mostRounds; ++round) {
+    Simplifier simplifier;
+    simplifier.rewrite(function);
+    removeDeadCode(*function.body);
+    if (!simplifier.unfinished)
+      break;
+  }
+}
+
+void simplify(Module &module, const Options &) {
+  for (Function &function : module.functions)
+    simplify(function);
+}
+
+} // namespace dslc::passes
