@@ -40,7 +40,8 @@ typedef enum dsl_port_role {
   DSL_PORT_OUTPUT, /* a top-level output */
   /* A strand's output. Each leaf gains a first axis over the strands. For a dynamic sequence the
    * leaves are int32 lengths[strands], then the sequences' elements end to end. */
-  DSL_PORT_STRAND_OUTPUT
+  DSL_PORT_STRAND_OUTPUT,
+  DSL_PORT_FIXED /* an input or load that was read while compiling; it only keeps its number */
 } dsl_port_role;
 
 typedef struct dsl_port {
@@ -70,7 +71,8 @@ typedef struct dsl_program {
 /* An executable's object defines this, and the runtime's main runs it. */
 extern const dsl_program dsl_this_program;
 
-/* ---- Inputs and outputs. Every input is read before `run` starts, and stays until it ends. ---- */
+/* ---- Inputs and outputs. Every input is read before `run` starts, and stays until it ends. ----
+ */
 
 /* False if the program must compute its own default. A default file counts as given. */
 bool dsl_input_given(dsl_context *, int32_t port);
@@ -110,7 +112,8 @@ void *dsl_index_build(dsl_context *, int32_t dim, bool is_double, int32_t count,
  * radius and few others. Returns NULL if memory runs out. */
 int32_t *dsl_index_query(dsl_context *, const void *index, int32_t lanes, const void *queries);
 
-/* ---- Memory. Blocks are 64-byte aligned, may be freed by any thread, and end with the run. ---- */
+/* ---- Memory. Blocks are 64-byte aligned, may be freed by any thread, and end with the run. ----
+ */
 
 /* NULL if memory runs out or `bytes` is negative. An empty block is not NULL. */
 void *dsl_alloc(dsl_context *, int64_t bytes);

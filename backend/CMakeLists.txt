@@ -1,0 +1,1 @@
+dslc_library(backend dslc_ir)

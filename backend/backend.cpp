@@ -1,0 +1,79 @@
+#include "backend/backend.h"
+
+#include "stdlib/runtime/abi.h"
+
+#include <llvm/ADT/StringExtras.h>
+
+namespace dslc::backend {
+
+std::string entrySymbol(const ir::Module &module, const ir::Function &function,
+                        const Options &options) {
+  if (!function.exported)
+    return options.symbolPrefix + "main";
+  std::string symbol =
+      options.symbolPrefix + "entry" + std::to_string(&function - module.functions.data()) + "_";
+  for (char c : function.name)
+    if (llvm::isAlnum(c) || c == '_')
+      symbol += c;
+  return symbol;
+}
+
+std::string programSymbol(const Options &options) { return options.symbolPrefix + "this_program"; }
+
+int64_t workspaceBytes(const ir::Block &body) {
+  for (const auto &op : body.ops)
+    if (op->opcode == ir::Opcode::Workspace)
+      return op->attributes.type->count();
+  return 0;
+}
+
+std::vector<std::string> textPieces(const ir::Op &op) {
+  const std::string &text = op.attributes.text;
+  std::vector<std::string> pieces(1);
+  if (op.opcode == ir::Opcode::Check) {
+    if (text.empty())
+      return {};
+    pieces[0] = op.location.file ? op.location.text() + ": error: " : "error: ";
+  }
+  for (size_t at = 0; at < text.size(); ++at) {
+    std::string_view pair = std::string_view(text).substr(at, 2);
+    if (pair == "{}")
+      pieces.emplace_back();
+    else
+      pieces.back() += text[at];
+    at += pair == "{}" || pair == "{{" || pair == "}}";
+  }
+  return pieces;
+}
+
+RowsOperands::RowsOperands(const ir::Op &op)
+    : samples(op.operands[0]), offset(op.operands[1]), strideY(op.operands[2]),
+      strideZ(op.operands[3]), sampleType(op.attributes.type->scalar), length(op.attributes.index),
+      ny(op.attributes.rows[0]), nz(op.attributes.rows[1]) {
+  const std::vector<int> &rows = op.attributes.rows;
+  int yCount = 0;
+  int zCount = 0;
+  for (size_t at = 2; at < rows.size(); at += 2) {
+    pairs.push_back({rows[at], rows[at + 1]});
+    yCount = std::max(yCount, rows[at] + 1);
+    zCount = std::max(zCount, rows[at + 1] + 1);
+  }
+  ir::ValueRange weights = op.operandsFrom(4);
+  for (int set = 0; set < yCount; ++set)
+    ySets.push_back(weights.slice(static_cast<size_t>(set) * ny, ny));
+  for (int set = 0; set < zCount; ++set)
+    zSets.push_back(weights.slice(static_cast<size_t>(yCount) * ny + set * nz, nz));
+}
+
+PortDescription describe(const ir::Port &port) {
+  static constexpr int32_t roles[] = {DSL_PORT_INPUT, DSL_PORT_LOAD, DSL_PORT_OUTPUT,
+                                      DSL_PORT_STRAND_OUTPUT};
+  int32_t role = roles[static_cast<int>(port.role)];
+  if (port.fixed)
+    role = DSL_PORT_FIXED;
+  return {role,
+          {port.name, port.type, port.help, port.defaultText, port.file, port.member,
+           port.location.text()}};
+}
+
+} // namespace dslc::backend

@@ -1,0 +1,25 @@
+// The LLVM back end. backend/backend.h says what it takes and defines.
+#pragma once
+
+#include "backend/backend.h"
+
+#include <llvm/Support/Error.h>
+
+namespace dslc::backend {
+
+/// The SIMD registers of a target, for `passes::Options`.
+struct VectorUnit {
+  int bits = 128;
+  int registers = 16;
+};
+
+/// Fails, with a message for the user, if the CPU or the triple is unknown or unsupported.
+llvm::Expected<VectorUnit> vectorUnitOf(const Options &);
+/// The triple and the CPU with all its features, as a key for caches. Empty for a bad target.
+std::string describeTarget(const Options &);
+
+enum class LlvmOutput : uint8_t { Ir, Assembly, Object };
+llvm::Error compileWithLlvm(const ir::Module &, const Options &, LlvmOutput,
+                            llvm::raw_pwrite_stream &out);
+
+} // namespace dslc::backend

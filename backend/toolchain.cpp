@@ -1,0 +1,82 @@
+#include "backend/toolchain.h"
+
+#include <llvm/Support/Program.h>
+#include <llvm/TargetParser/Host.h>
+#include <llvm/TargetParser/Triple.h>
+
+#include <cstdlib>
+
+namespace dslc::backend {
+namespace {
+
+llvm::Triple tripleOf(const Options &options) {
+  return llvm::Triple(options.triple.empty() ? llvm::sys::getProcessTriple()
+                                             : llvm::Triple::normalize(options.triple));
+}
+
+bool isForThisMachine(const Options &options) {
+  llvm::Triple host(llvm::sys::getProcessTriple());
+  llvm::Triple target = tripleOf(options);
+  return target.getArch() == host.getArch() && target.getOS() == host.getOS();
+}
+
+std::string compilerName(const Options &options) {
+  if (const char *chosen = std::getenv("DSLC_CC"); chosen && *chosen)
+    return chosen;
+  if (isForThisMachine(options))
+    return "cc";
+  llvm::Triple triple = tripleOf(options);
+  return (triple.getArchName() + "-" + triple.getOSAndEnvironmentName() + "-gcc").str();
+}
+
+/// A path that no tool takes for an option or a file of options.
+std::string asOperand(const std::string &path) {
+  return path.starts_with('-') || path.starts_with('@') ? "./" + path : path;
+}
+
+} // namespace
+
+llvm::Error runCCompiler(const Options &options, llvm::ArrayRef<std::string> arguments) {
+  std::string name = compilerName(options);
+  llvm::ErrorOr<std::string> program = llvm::sys::findProgramByName(name);
+  if (!program)
+    return llvm::createStringError("cannot find the C compiler '" + name +
+                                   "'; install it, or name another in DSLC_CC");
+  llvm::SmallVector<llvm::StringRef> command{*program};
+  command.append(arguments.begin(), arguments.end());
+  std::string cause;
+  int status = llvm::sys::ExecuteAndWait(*program, command, std::nullopt, {}, 0, 0, &cause);
+  if (status < 0)
+    return llvm::createStringError("cannot run '" + name + "': " + cause);
+  if (status > 0)
+    return llvm::createStringError("'" + name + "' failed with status " + llvm::Twine(status));
+  return llvm::Error::success();
+}
+
+llvm::Error compileC(const Options &options, const std::string &source, const std::string &object,
+                     llvm::ArrayRef<std::string> moreFlags) {
+  std::vector<std::string> arguments{"-std=c99", "-fPIC", "-fno-math-errno",
+                                     options.optimize ? "-O2" : "-O0"};
+  if (options.debugInfo)
+    arguments.emplace_back("-g");
+  std::string cpu = options.cpu.empty() && isForThisMachine(options) ? "native" : options.cpu;
+  if (!cpu.empty() && cpu != "generic")
+    arguments.push_back((tripleOf(options).isX86() ? "-march=" : "-mcpu=") + cpu);
+  arguments.insert(arguments.end(), moreFlags.begin(), moreFlags.end());
+  arguments.insert(arguments.end(), {"-c", asOperand(source), "-o", asOperand(object)});
+  return runCCompiler(options, arguments);
+}
+
+llvm::Error link(const Options &options, Linked kind, llvm::ArrayRef<std::string> inputs,
+                 const std::string &output) {
+  std::vector<std::string> arguments{"-O2", "-o", asOperand(output)};
+  if (kind == Linked::SharedLibrary)
+    arguments.insert(arguments.end(), {"-shared", "-fPIC", "-Wl,-z,defs"});
+  if (isForThisMachine(options) && llvm::sys::findProgramByName("ld.lld"))
+    arguments.emplace_back("-fuse-ld=lld");
+  arguments.insert(arguments.end(), inputs.begin(), inputs.end());
+  arguments.insert(arguments.end(), {"-lm", "-pthread", "-Wl,--gc-sections"});
+  return runCCompiler(options, arguments);
+}
+
+} // namespace dslc::backend

@@ -1,0 +1,24 @@
+// Runs the system's C compiler, which also links. It is $DSLC_CC if that is set, or else `cc`, or
+// TRIPLE-gcc for another machine. No shell is involved. A tool's own messages go to standard error.
+#pragma once
+
+#include "backend/backend.h"
+
+#include <llvm/Support/Error.h>
+
+namespace dslc::backend {
+
+/// Runs the C compiler with exactly these arguments.
+llvm::Error runCCompiler(const Options &, llvm::ArrayRef<std::string> arguments);
+
+/// Compiles C source to a position-independent object for the target.
+llvm::Error compileC(const Options &, const std::string &source, const std::string &object,
+                     llvm::ArrayRef<std::string> moreFlags = {});
+
+enum class Linked : uint8_t { Executable, SharedLibrary };
+/// Links the inputs in order (objects, C files, -l and -L options, and last the runtime's archive)
+/// with the C and maths libraries.
+llvm::Error link(const Options &, Linked, llvm::ArrayRef<std::string> inputs,
+                 const std::string &output);
+
+} // namespace dslc::backend
