@@ -1,0 +1,193 @@
+// The operations on arrays and accumulators.
+#include "passes/buffers/lowering.h"
+
+#include "ir/diagnostics.h"
+
+namespace dslc::passes::buffers {
+
+using namespace ir;
+
+void Lowering::lowerStep(const Step &step) {
+  const Op &op = *step.op;
+  switch (op.opcode) {
+  case Opcode::If: return lowerIf(op);
+  case Opcode::For:
+  case Opcode::Loop: return lowerLoop(op);
+  case Opcode::Map: return lowerMap(op);
+  case Opcode::Accumulate: return step.closes ? closeAccumulate(op) : openAccumulate(op);
+  case Opcode::Input: return lowerInput(op);
+  case Opcode::Output: return lowerOutput(op);
+  case Opcode::InputGiven:
+    return bind(op.results, call("dsl_input_given", {i32(op.attributes.index)}, {Scalar::Bool}));
+  default: break;
+  }
+  if (op.opcode == Opcode::Call && op.has(Extern))
+    lowerExternCall(op);
+  else if (llvm::any_of(op.operands, isBuffered) || llvm::any_of(op.results, isBuffered))
+    lowerArrayOp(op);
+  else
+    clone(op);
+}
+
+void Lowering::lowerArrayOp(const Op &op) {
+  auto indexedPart = [&](const Buffer &buffer) {
+    return partOf(buffer, lookup(op.operandsFrom(1).drop_back()));
+  };
+  switch (op.opcode) {
+  case Opcode::Const: {
+    Value *data = create(Opcode::Data, {}, {Scalar::Ptr}, op.attributes)[0];
+    return define(op.result(), bufferAt(op.result()->type, data));
+  }
+  case Opcode::Undefined: {
+    const Type &type = op.result()->type;
+    Values zeros(type.rank(), i32(0));
+    return define(op.result(), placeFor(op.result(), zeros));
+  }
+  case Opcode::Array: return lowerArray(op);
+  case Opcode::Extract: return lowerExtract(op);
+  case Opcode::Append: return lowerAppend(op);
+  case Opcode::Load: return lowerLoad(op);
+  case Opcode::Extent:
+    return bind(op.result(), bufferOf(op.operands[0]).extents[op.attributes.index]);
+  case Opcode::Reshape:
+    return define(op.result(), reshaped(bufferOf(op.operands[0]), op.result()->type,
+                                        lookup(op.operandsFrom(1))));
+  case Opcode::Update: {
+    Buffer buffer = takeOrCopy(op.operands[0], op.result(), op.operands.back());
+    copy(indexedPart(buffer), sourceOf(op.operands.back()));
+    return define(op.result(), buffer);
+  }
+  case Opcode::AddAt: {
+    Buffer part = indexedPart(bufferOf(op.operands[0]));
+    if (op.has(Plain))
+      return copy(part, sourceOf(op.operands.back()));
+    return combineInto(part, sourceOf(op.operands.back()), Combine::Add);
+  }
+  case Opcode::Store: {
+    const Buffer &source = bufferOf(op.operands[2]);
+    Buffer target = bufferAtOffset(source.type, op);
+    return copy(target, source);
+  }
+  case Opcode::ToBytes: {
+    Value *string = create(Opcode::Bitcast, {lookup(op.operands[0])}, {Scalar::Ptr})[0];
+    Value *length = convert(load(Scalar::I64, string, i32(0)), Scalar::I32);
+    Value *bytes = load(Scalar::Ptr, string, i32(1));
+    return define(op.result(), bufferAt(op.result()->type, bytes, length));
+  }
+  case Opcode::FromBytes: {
+    const Buffer &bytes = bufferOf(op.operands[0]);
+    Value *string =
+        call("dsl_string_from_bytes", {addressOf(bytes), bytes.extents[0]}, {Scalar::Str})[0];
+    check(ne(create(Opcode::Bitcast, {string}, {Scalar::Ptr})[0], nullPointer()),
+          "out of memory for a string of {} bytes", bytes.extents[0]);
+    return bind(op.result(), string);
+  }
+  case Opcode::Rows:
+  case Opcode::Call: {
+    Values operands;
+    for (Value *operand : op.operands)
+      operands.push_back(isBuffered(operand) ? addressOf(bufferOf(operand)) : lookup(operand));
+    return bind(op.results, create(op.opcode, operands, typesOf(op.results), op.attributes));
+  }
+  default: internalError(std::string("`buffers` met ") + infoOf(op.opcode).name + " on an array");
+  }
+}
+
+void Lowering::lowerArray(const Op &op) {
+  const Value *result = op.result();
+  std::vector<Buffer> parts;
+  for (Value *operand : op.operands)
+    parts.push_back(sourceOf(operand));
+  bool loose = llvm::none_of(parts, [](const Buffer &part) { return part.pointer; });
+  if (loose && frame_->lifetimes.isOnlyCopied(result)) {
+    Buffer buffer{.type = result->type, .extents = allExtents(result->type, {})};
+    for (const Buffer &part : parts)
+      buffer.scalars.append(part.scalars);
+    return define(result, buffer);
+  }
+  Buffer buffer = placeFor(result);
+  for (auto [number, part] : llvm::enumerate(parts))
+    copy(partOf(buffer, i32(static_cast<int64_t>(number))), part);
+  define(result, buffer);
+}
+
+void Lowering::lowerExtract(const Op &op) {
+  const Value *array = op.operands[0];
+  const Value *result = op.result();
+  Buffer part = partOf(bufferOf(array), lookup(op.operandsFrom(1)));
+  if (!isBuffered(result))
+    return bind(result, load(result->type, part.pointer, part.offset));
+  // Copying a row now is cheaper than copying the whole array at its next update.
+  if (frame_->claims.contains(bufferOf(array).storage()) &&
+      frame_->lifetimes.wouldPin(result, array)) {
+    Buffer view = std::exchange(part, placeFor(result, part.dynamicExtents()));
+    copy(part, view);
+  }
+  define(result, part);
+}
+
+void Lowering::lowerAppend(const Op &op) {
+  const Buffer &first = bufferOf(op.operands[0]);
+  const Buffer &second = bufferOf(op.operands[1]);
+  Value *length = add(first.extents[0], second.extents[0]);
+  check(le(i32(0), length), "joining {} elements and {} makes a sequence that is too long",
+        {first.extents[0], second.extents[0]});
+  Buffer joined;
+  if (canTake(op.operands[0]) && isMovableBlock(first)) {
+    joined = bufferAt(op.result()->type, nullptr, length);
+    joined.pointer = growBlock(first, joined.extents);
+    frame_->claims.erase(first.storage());
+    joined = own(joined, Storage::Kind::Heap);
+  } else {
+    joined = allocate(op.result()->type, length);
+    copy(joined, first);
+  }
+  copy(partOf(joined, first.extents[0]), second);
+  define(op.result(), joined);
+}
+
+/// The array that a `load` or a `store` moves.
+Buffer Lowering::bufferAtOffset(const Type &type, const Op &access) {
+  Values dynamicExtents = access.opcode == Opcode::Load
+                              ? lookup(access.operandsFrom(2))
+                              : bufferOf(access.operands[2]).dynamicExtents();
+  Buffer buffer = bufferAt(type, lookup(access.operands[0]), dynamicExtents);
+  Value *offset = lookup(access.operands[1]);
+  buffer.offset = buffer.offset->type == Scalar::I64 ? convert(offset, Scalar::I64) : offset;
+  return buffer;
+}
+
+void Lowering::lowerLoad(const Op &op) {
+  Buffer source = bufferAtOffset(op.result()->type, op);
+  if (op.has(View))
+    return define(op.result(), source);
+  Buffer buffer = placeFor(op.result(), source.dynamicExtents());
+  copy(buffer, source);
+  define(op.result(), buffer);
+}
+
+void Lowering::openAccumulate(const Op &op) {
+  std::vector<Buffer> buffers;
+  for (auto [initial, accumulator] : llvm::zip(op.operands, op.region().arguments)) {
+    buffers.push_back(isBuffered(initial) ? takeOrCopy(initial, accumulator)
+                                          : allocate(initial->type));
+    if (!isBuffered(initial))
+      copy(buffers.back(), sourceOf(initial));
+  }
+  for (auto [accumulator, buffer] : llvm::zip(op.region().arguments, buffers))
+    define(accumulator, buffer);
+}
+
+void Lowering::closeAccumulate(const Op &op) {
+  Values sources = join({op.region().arguments, op.region().yields});
+  for (auto [result, source] : llvm::zip(op.results, sources)) {
+    if (isBuffered(result))
+      define(result, bufferOf(source));
+    else if (isBuffered(source))
+      bind(result, load(result->type, bufferOf(source).pointer, bufferOf(source).offset));
+    else
+      bind(result, lookup(source));
+  }
+}
+
+} // namespace dslc::passes::buffers

@@ -1,0 +1,293 @@
+// Branches, loops and maps. A static array that leaves a region is left in a place chosen
+// beforehand; a dynamic one is a heap block that changes hands.
+#include "passes/buffers/lowering.h"
+
+#include "ir/analysis.h"
+
+namespace dslc::passes::buffers {
+
+using namespace ir;
+
+namespace {
+
+/// A branch between arrays that already exist picks a pointer, unless they are this small.
+constexpr int64_t mostCopiedByBranch = 16;
+
+bool isStaticArray(const Value *value) { return isBuffered(value) && value->type.isStatic(); }
+
+bool pointsIntoLocal(const Value *pointer) {
+  while (const Op *address = pointer->definedBy(Opcode::Address))
+    pointer = address->operands[0];
+  return pointer->definedBy(Opcode::Local);
+}
+
+/// Whether two elements might add to one place. `schedule` gives each thread its own accumulator.
+bool addsToShared(const Op &map) {
+  bool shared = false;
+  walk(map, [&](const Op &op) {
+    shared |=
+        op.is(Accumulates) && !op.has(Plain) && !isDefinedWithin(op.operands[0], map.region());
+  });
+  return shared;
+}
+
+} // namespace
+
+void Lowering::receive(ValueRange old, ValueRange values, const Places &places,
+                       llvm::function_ref<Buffer(Buffer)> ownBlock) {
+  for (auto [value, place] : llvm::zip(old, places)) {
+    size_t used = place ? 0 : 1 + std::ranges::count(value->type.shape, dynamicExtent);
+    if (place)
+      buffers_[value] = *place;
+    else if (isBuffered(value))
+      buffers_[value] = ownBlock(bufferAt(value->type, values[0], values.drop_front()));
+    else
+      bind(value, values[0]);
+    values = values.drop_front(used);
+  }
+}
+
+/// Whether an array that a branch yields is a view of one that outlives it. Adds that one's bases.
+bool Lowering::isBorrowed(Value *array, llvm::SmallVectorImpl<const Storage *> &bases) const {
+  if (buffers_.contains(array)) {
+    const Buffer &buffer = bufferOf(array);
+    llvm::append_range(bases, buffer.bases);
+    return !pointsIntoLocal(buffer.pointer) &&
+           llvm::none_of(buffer.bases, [&](const Storage *base) { return endsHere(base); });
+  }
+  switch (array->op->opcode) {
+  case Opcode::Const:
+  case Opcode::Input: return true;
+  case Opcode::Extract:
+  case Opcode::Reshape: return isBorrowed(array->op->operands[0], bases);
+  case Opcode::If:
+    if (array->type.isStatic() && array->type.count() <= mostCopiedByBranch)
+      return false;
+    return llvm::all_of(array->op->regions, [&](const auto &arm) {
+      return isBorrowed(arm->yields[array->position], bases);
+    });
+  default: return false;
+  }
+}
+
+/// Prefers the memory that an arm would update in place.
+Buffer Lowering::placeForBranch(Value *result, const Places &taken) {
+  auto isAvailable = [&](const Buffer &buffer) {
+    return endsHere(buffer.storage()) && llvm::none_of(taken, [&](const auto &place) {
+             return place && place->storage() == buffer.storage();
+           });
+  };
+  auto hint = frame_->hints.find(result);
+  bool hasHint = hint != frame_->hints.end();
+  std::vector<Buffer> candidates;
+  for (const Value *origin : origins_.of(result)) {
+    bool isHinted = hasHint && bufferOf(origin).storage() == hint->second.storage();
+    candidates.insert(isHinted ? candidates.begin() : candidates.end(), bufferOf(origin));
+  }
+  if (hasHint)
+    candidates.push_back(hint->second);
+  auto found = llvm::find_if(candidates, isAvailable);
+  return found == candidates.end() ? allocate(result->type) : reshaped(*found, result->type);
+}
+
+void Lowering::lowerIf(const Op &op) {
+  size_t count = op.results.size();
+  Places places(count);
+  std::vector<std::optional<Buffer>> borrowed(count);
+  for (Value *result : op.results) {
+    if (Buffer view; isBuffered(result) && isBorrowed(result, view.bases))
+      borrowed[result->position] = view;
+    else if (isStaticArray(result))
+      places[result->position] = placeForBranch(result, places);
+  }
+
+  // The arms inherit whatever dies here, and each frees the heap blocks that it does not hand on.
+  Claims inherited;
+  for (const auto &place : places)
+    if (place)
+      inherited[place->storage()] = {};
+  for (auto [storage, claim] : frame_->claims)
+    if (claim.busyUntil == frame_->position)
+      inherited.insert({storage, {.frees = claim.frees && storage->kind == Storage::Kind::Heap}});
+  frame_->claims.remove_if([&](auto &entry) { return inherited.lookup(entry.first).frees; });
+
+  auto ownedOf = [&](const auto &all) {
+    std::remove_cvref_t<decltype(all)> owned;
+    for (size_t i = 0; i < count; ++i)
+      if (!borrowed[i])
+        owned.push_back(all[i]);
+    return owned;
+  };
+  auto lowerArm = [&](const Block &arm) {
+    return lowerBlock(arm, inherited, places, [&] {
+      Values yields;
+      for (auto [value, view] : llvm::zip(arm.yields, borrowed))
+        if (view)
+          yields.append(join({addressOf(bufferOf(value)), bufferOf(value).dynamicExtents()}));
+      yields.append(deliver(ownedOf(arm.yields), ownedOf(places)));
+      return yields;
+    });
+  };
+  Values results = ifElse(
+      lookup(op.operands[0]), [&] { return lowerArm(op.region(0)); },
+      [&] { return lowerArm(op.region(1)); });
+
+  ValueRange rest = results;
+  for (auto [result, view] : llvm::zip(op.results, borrowed)) {
+    if (!view)
+      continue;
+    Buffer buffer = bufferAt(result->type, rest[0], rest.drop_front());
+    buffer.bases = view->bases;
+    rest = rest.drop_front(1 + buffer.dynamicExtents().size());
+    buffers_[result] = buffer;
+  }
+  receive(ownedOf(Values(op.results.all())), rest, ownedOf(places),
+          [&](Buffer block) { return own(std::move(block), Storage::Kind::Heap); });
+  for (const Value *result : llvm::make_filter_range(op.results, isBuffered))
+    define(result, bufferOf(result));
+}
+
+void Lowering::lowerLoop(const Op &op) {
+  const Block &body = op.region();
+  bool counted = op.opcode == Opcode::For;
+  Places places(op.results.size());
+  Values initial;
+  for (auto [value, result, place] : llvm::zip(op.operandsFrom(1), op.results, places)) {
+    if (isStaticArray(value))
+      place = takeOrCopy(value, result);
+    else if (isBuffered(value))
+      initial.append(
+          join({giveAway(bufferOf(value), canTake(value)), bufferOf(value).dynamicExtents()}));
+    else
+      initial.push_back(lookup(value));
+  }
+
+  Places yieldPlaces = places;
+  if (!counted)
+    yieldPlaces.emplace(yieldPlaces.begin());
+  auto lowerTurn = [&](ValueRange arguments) {
+    Claims claims;
+    for (const auto &place : places)
+      if (place)
+        claims[place->storage()] = {};
+    if (counted)
+      bind(body.arguments[0], arguments[0]);
+    receive(body.arguments.all().drop_front(counted), arguments.drop_front(counted), places,
+            [&](Buffer block) {
+              block = withStorage(std::move(block), Storage::Kind::Heap);
+              claims[block.storage()] = {.frees = true};
+              return block;
+            });
+    return lowerBlock(body, claims, yieldPlaces, [&] { return deliver(body.yields, yieldPlaces); });
+  };
+  Value *control = lookup(op.operands[0]);
+  Values results =
+      counted ? forLoop(control, initial, lowerTurn) : loop(control, initial, lowerTurn);
+  receive(op.results, results, places,
+          [&](Buffer block) { return own(std::move(block), Storage::Kind::Heap); });
+  for (const Value *result : llvm::make_filter_range(op.results, isBuffered))
+    define(result, bufferOf(result));
+}
+
+/// A map of scalars overwrites an array that dies with it, if each element reads only its own.
+Buffer Lowering::placeForMap(const Op &op, const Value *result) {
+  Values dynamicExtents;
+  for (auto [extent, operand] : llvm::zip(result->type.shape, op.operands))
+    if (extent == dynamicExtent)
+      dynamicExtents.push_back(lookup(operand));
+  if (isBuffered(op.region().yields[result->position]))
+    return placeFor(result, dynamicExtents);
+
+  auto hint = frame_->hints.find(result);
+  for (const Value *array : frame_->lifetimes.steps()[frame_->position].arrays) {
+    const Buffer &buffer = bufferOf(array);
+    bool isWanted = hint == frame_->hints.end() || hint->second.storage() == buffer.storage();
+    if (isWanted && array->type == result->type && buffer.dynamicExtents() == dynamicExtents &&
+        canTake(array) && readsOnlyOwnElement(op, array) && frame_->lifetimes.lastUse(result) >= 0)
+      return buffer;
+  }
+  return placeFor(result, dynamicExtents);
+}
+
+/// Lowers one element of a map, and gives its share of the scalar reductions.
+Values Lowering::lowerElement(const Op &op, const Places &results, ValueRange indices) {
+  const Block &body = op.region();
+  const auto &combine = op.attributes.combine;
+  bind(body.arguments, indices);
+  Places places(results.size());
+  Claims claims;
+  for (size_t i = 0; i < results.size(); ++i) {
+    if (combine[i] != Combine::Stack || !isBuffered(body.yields[i]))
+      continue;
+    places[i] = withStorage(partOf(*results[i], indices), Storage::Kind::Lent);
+    claims[places[i]->storage()] = {};
+  }
+  return lowerBlock(body, claims, places, [&] {
+    Values shares;
+    Values arrays;
+    Places arrayPlaces;
+    for (auto [value, how, result, place] : llvm::zip(body.yields, combine, results, places)) {
+      if (place) {
+        arrays.push_back(value);
+        arrayPlaces.push_back(place);
+      } else if (!result) {
+        shares.push_back(lookup(value));
+      } else if (how != Combine::Stack) {
+        combineInto(*result, bufferOf(value), how);
+      } else if (!value->definedBy(Opcode::Undefined)) {
+        copy(partOf(*result, indices), sourceOf(value));
+      }
+    }
+    deliver(arrays, arrayPlaces);
+    return shares;
+  });
+}
+
+Values Lowering::runInOrder(ValueRange extents, llvm::ArrayRef<Combine> combine, ValueRange totals,
+                            ValueRange indices, Body element) {
+  if (!extents.empty())
+    return forLoop(extents[0], totals, [&](ValueRange arguments) {
+      return runInOrder(extents.drop_front(), combine, arguments.drop_front(),
+                        join({indices, arguments[0]}), element);
+    });
+  Values shares = element(indices);
+  for (auto [share, how, total] : llvm::zip(shares, combine, totals))
+    share = apply(opcodeOf(how), {total, share});
+  return shares;
+}
+
+void Lowering::lowerMap(const Op &op) {
+  Attributes attributes = op.attributes;
+  attributes.combine.clear();
+  Places results(op.results.size());
+  Values reductions;
+  bool inOrder = false;
+  for (auto [result, how, place] : llvm::zip(op.results, op.attributes.combine, results)) {
+    if (!isBuffered(result)) {
+      reductions.push_back(result);
+      attributes.combine.push_back(how);
+      continue;
+    }
+    place = how == Combine::Stack ? placeForMap(op, result) : placeFor(result);
+    define(result, *place);
+    if (how != Combine::Stack) {
+      fill(*place, constant(identityOf(how, result->type.scalar)));
+      attributes.flags &= ~Threads;
+      inOrder |= how != Combine::Add;
+    }
+  }
+
+  if (addsToShared(op))
+    attributes.flags &= ~Threads;
+
+  Values extents = lookup(op.operands);
+  auto element = [&](ValueRange indices) { return lowerElement(op, results, indices); };
+  if (!inOrder)
+    return bind(reductions, map(extents, element, attributes));
+  Values identities;
+  for (auto [result, how] : llvm::zip(reductions, attributes.combine))
+    identities.push_back(constant(identityOf(how, result->type.scalar)));
+  bind(reductions, runInOrder(extents, attributes.combine, identities, {}, element));
+}
+
+} // namespace dslc::passes::buffers

@@ -1,0 +1,103 @@
+// The state of `buffers`. Its parts are in ownership.cpp, arrays.cpp, control.cpp and ports.cpp.
+#pragma once
+
+#include "passes/buffers/buffer.h"
+#include "passes/buffers/lifetimes.h"
+
+#include <llvm/ADT/MapVector.h>
+
+#include <deque>
+#include <unordered_map>
+
+namespace dslc::passes::buffers {
+
+class Lowering : public BufferBuilder {
+public:
+  using BufferBuilder::BufferBuilder;
+  void lower(ir::Function &function);
+
+private:
+  /// A block's right to change some storage.
+  struct Claim {
+    bool frees = false; ///< the block must free it or hand it on; otherwise it stays where it is
+    int busyUntil = -1; ///< the last step that needs what it holds now
+  };
+  using Claims = llvm::MapVector<const Storage *, Claim>;
+  /// For each yield of a block, the place where a static array must be left.
+  using Places = std::vector<std::optional<Buffer>>;
+
+  /// The block being lowered.
+  struct Frame {
+    Lifetimes lifetimes;
+    Claims claims;
+    /// Where an array had best be built, since it will be yielded there.
+    std::unordered_map<const ir::Value *, Buffer> hints;
+    int position = -1;
+  };
+
+  // ownership.cpp
+  /// Lowers a block whose arguments are bound. `finish` deals with its yields.
+  ir::Values lowerBlock(const ir::Block &block, Claims claims, const Places &places,
+                        llvm::function_ref<ir::Values()> finish);
+  void spreadHints(const ir::Block &block, const Places &places);
+  void freeDeadStorage();
+  /// Copies static arrays to their places. Gives the scalars, and for a dynamic array a heap block
+  /// and its dynamic extents.
+  ir::Values deliver(ir::ValueRange yields, const Places &places);
+  void define(const ir::Value *array, Buffer buffer);
+  const Buffer &bufferOf(const ir::Value *array) const { return buffers_.at(array); }
+  /// The buffer of an array, or of a scalar that is not in memory.
+  Buffer sourceOf(ir::Value *value);
+  Buffer withStorage(Buffer buffer, Storage::Kind kind);
+  Buffer own(Buffer buffer, Storage::Kind kind);
+  Buffer allocate(const ir::Type &type, ir::ValueRange dynamicExtents = {});
+  /// Memory for a result: its hinted place if that is free.
+  Buffer placeFor(const ir::Value *result, ir::ValueRange dynamicExtents = {});
+  /// Whether the storage is ours, and nothing needs its contents after this step.
+  bool endsHere(const Storage *storage) const;
+  /// Whether this step may overwrite the array. `reader` is an operand that is read beforehand.
+  bool canTake(const ir::Value *array, const ir::Value *reader = nullptr) const;
+  bool isMovableBlock(const Buffer &buffer) const;
+  Buffer takeOrCopy(const ir::Value *array, const ir::Value *result,
+                    const ir::Value *reader = nullptr);
+  /// A heap block with the array's contents, which the caller must free or hand on.
+  ir::Value *giveAway(const Buffer &buffer, bool mayMove);
+
+  // arrays.cpp
+  void lowerStep(const Step &step);
+  void lowerArrayOp(const ir::Op &op);
+  void lowerArray(const ir::Op &op);
+  void lowerExtract(const ir::Op &op);
+  void lowerAppend(const ir::Op &op);
+  void lowerLoad(const ir::Op &op);
+  void openAccumulate(const ir::Op &op);
+  void closeAccumulate(const ir::Op &op);
+  Buffer bufferAtOffset(const ir::Type &type, const ir::Op &access);
+
+  // control.cpp
+  void lowerIf(const ir::Op &op);
+  bool isBorrowed(ir::Value *array, llvm::SmallVectorImpl<const Storage *> &bases) const;
+  Buffer placeForBranch(ir::Value *result, const Places &taken);
+  void lowerLoop(const ir::Op &op);
+  /// Binds each old value to the next of `values`, its place, or a heap block made of `values`.
+  void receive(ir::ValueRange old, ir::ValueRange values, const Places &places,
+               llvm::function_ref<Buffer(Buffer)> ownBlock);
+  void lowerMap(const ir::Op &op);
+  Buffer placeForMap(const ir::Op &op, const ir::Value *result);
+  ir::Values lowerElement(const ir::Op &op, const Places &results, ir::ValueRange indices);
+  ir::Values runInOrder(ir::ValueRange extents, llvm::ArrayRef<ir::Combine> combine,
+                        ir::ValueRange totals, ir::ValueRange indices, Body element);
+
+  // ports.cpp
+  void lowerInput(const ir::Op &op);
+  void lowerOutput(const ir::Op &op);
+  void lowerExternCall(const ir::Op &op);
+  ir::Value *addressOfLeaf(ir::Value *leaf);
+
+  Frame *frame_ = nullptr;
+  Origins origins_;
+  std::deque<Storage> storages_;
+  std::unordered_map<const ir::Value *, Buffer> buffers_;
+};
+
+} // namespace dslc::passes::buffers

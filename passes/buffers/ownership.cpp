@@ -1,0 +1,174 @@
+// Who may overwrite which memory, and when it is freed.
+#include "passes/buffers/lowering.h"
+
+namespace dslc::passes::buffers {
+
+using namespace ir;
+
+Values Lowering::lowerBlock(const Block &block, Claims claims, const Places &places,
+                            llvm::function_ref<Values()> finish) {
+  Frame frame{.lifetimes = Lifetimes(block), .claims = std::move(claims)};
+  Frame *outer = std::exchange(frame_, &frame);
+  Location outerLocation = location;
+  for (const Value *array : frame.lifetimes.arrays())
+    if (buffers_.contains(array))
+      define(array, bufferOf(array));
+  spreadHints(block, places);
+  for (const Step &step : frame.lifetimes.steps()) {
+    freeDeadStorage();
+    ++frame.position;
+    location = step.op->location.file ? step.op->location : outerLocation;
+    lowerStep(step);
+  }
+  location = outerLocation;
+  ++frame.position;
+  Values yields = finish();
+  // A local ends with its block anyway.
+  frame.claims.remove_if([](auto &claim) { return claim.first->kind != Storage::Kind::Heap; });
+  freeDeadStorage();
+  frame_ = outer;
+  return yields;
+}
+
+void Lowering::spreadHints(const Block &block, const Places &places) {
+  for (auto [yielded, place] : llvm::zip(block.yields, places)) {
+    Values pending;
+    if (place)
+      pending.push_back(yielded);
+    while (!pending.empty()) {
+      Value *array = pending.pop_back_val();
+      if (array->type.isStatic() && !buffers_.contains(array) &&
+          frame_->hints.try_emplace(array, *place).second)
+        pending.append(origins_.of(array));
+    }
+  }
+}
+
+void Lowering::freeDeadStorage() {
+  frame_->claims.remove_if([&](auto &entry) {
+    auto [storage, claim] = entry;
+    if (!claim.frees || claim.busyUntil > frame_->position)
+      return false;
+    if (storage->kind == Storage::Kind::Heap)
+      call("dsl_free", {storage->pointer});
+    else
+      create(Opcode::Release, {storage->pointer}, {});
+    return true;
+  });
+}
+
+Values Lowering::deliver(ValueRange yields, const Places &places) {
+  Values delivered;
+  llvm::SmallVector<std::pair<const Buffer *, Buffer>, 2> moves;
+  for (auto [value, place] : llvm::zip(yields, places)) {
+    if (!isBuffered(value)) {
+      delivered.push_back(lookup(value));
+    } else if (!place) {
+      delivered.push_back(giveAway(bufferOf(value), true));
+      delivered.append(bufferOf(value).dynamicExtents());
+    } else if (bufferOf(value).storage() != place->storage()) {
+      moves.emplace_back(&*place, bufferOf(value));
+    }
+  }
+  // The moves happen at once, so one that reads what an earlier one writes is set aside first.
+  for (size_t later = 0; later < moves.size(); ++later) {
+    Buffer &source = moves[later].second;
+    auto overwrites = [&](auto &move) {
+      return llvm::is_contained(source.bases, move.first->storage());
+    };
+    if (llvm::none_of(llvm::ArrayRef(moves).take_front(later), overwrites))
+      continue;
+    Buffer aside = allocate(source.type);
+    copy(aside, source);
+    source = aside;
+  }
+  for (auto &[place, source] : moves)
+    copy(*place, source);
+  return delivered;
+}
+
+void Lowering::define(const Value *array, Buffer buffer) {
+  for (const Storage *base : buffer.bases)
+    if (auto *claim = frame_->claims.find(base); claim != frame_->claims.end())
+      claim->second.busyUntil = std::max(claim->second.busyUntil, frame_->lifetimes.lastUse(array));
+  if (buffer.whole && !buffer.pointer->name)
+    buffer.pointer->name = array->name;
+  buffers_[array] = std::move(buffer);
+}
+
+Buffer Lowering::sourceOf(Value *value) {
+  if (isBuffered(value))
+    return bufferOf(value);
+  return {.type = value->type, .scalars = {lookup(value)}};
+}
+
+Buffer Lowering::withStorage(Buffer buffer, Storage::Kind kind) {
+  buffer.bases = {&storages_.emplace_back(kind, buffer.pointer)};
+  buffer.whole = true;
+  return buffer;
+}
+
+Buffer Lowering::own(Buffer buffer, Storage::Kind kind) {
+  buffer = withStorage(std::move(buffer), kind);
+  frame_->claims[buffer.storage()] = {.frees = true, .busyUntil = frame_->position};
+  return buffer;
+}
+
+Buffer Lowering::allocate(const Type &type, ValueRange dynamicExtents) {
+  if (type.isStatic())
+    return own(bufferAt(type, makeLocal(type)), Storage::Kind::Local);
+  Buffer buffer = bufferAt(type, nullptr, dynamicExtents);
+  buffer.pointer = makeBlockFor(type.scalar, buffer.extents);
+  return own(buffer, Storage::Kind::Heap);
+}
+
+Buffer Lowering::placeFor(const Value *result, ValueRange dynamicExtents) {
+  if (auto hint = frame_->hints.find(result); hint != frame_->hints.end()) {
+    Claim &claim = frame_->claims[hint->second.storage()];
+    if (claim.busyUntil < frame_->position) {
+      claim.busyUntil = frame_->position;
+      return reshaped(hint->second, result->type);
+    }
+  }
+  return allocate(result->type, dynamicExtents);
+}
+
+bool Lowering::endsHere(const Storage *storage) const {
+  const auto *claim = frame_->claims.find(storage);
+  return claim != frame_->claims.end() && claim->second.busyUntil <= frame_->position;
+}
+
+bool Lowering::canTake(const Value *array, const Value *reader) const {
+  const Storage *storage = bufferOf(array).storage();
+  auto shares = [&](const Value *other) {
+    return other != reader && llvm::is_contained(bufferOf(other).bases, storage);
+  };
+  return endsHere(storage) &&
+         llvm::count_if(frame_->lifetimes.steps()[frame_->position].arrays, shares) == 1;
+}
+
+bool Lowering::isMovableBlock(const Buffer &buffer) const {
+  const Storage *storage = buffer.storage();
+  return storage && storage->kind == Storage::Kind::Heap && frame_->claims.lookup(storage).frees;
+}
+
+Buffer Lowering::takeOrCopy(const Value *array, const Value *result, const Value *reader) {
+  const Buffer &source = bufferOf(array);
+  if (canTake(array, reader))
+    return source;
+  Buffer place = placeFor(result, source.dynamicExtents());
+  copy(place, source);
+  return place;
+}
+
+Value *Lowering::giveAway(const Buffer &buffer, bool mayMove) {
+  if (mayMove && isMovableBlock(buffer)) {
+    frame_->claims.erase(buffer.storage());
+    return buffer.pointer;
+  }
+  Value *block = makeBlockFor(buffer.type.scalar, buffer.extents);
+  copy(bufferAt(buffer.type, block, buffer.dynamicExtents()), buffer);
+  return block;
+}
+
+} // namespace dslc::passes::buffers

@@ -1,0 +1,125 @@
+// Where arrays cross the program's boundary: entry points, ports and the user's C functions.
+#include "passes/buffers/buffers.h"
+#include "passes/buffers/lowering.h"
+
+namespace dslc::passes {
+
+using namespace ir;
+
+namespace buffers {
+
+void Lowering::lower(Function &function) {
+  const Block &old = *function.body;
+  auto body = std::make_unique<Block>();
+  open(*body);
+  location = function.location;
+  for (const Value *parameter : old.arguments) {
+    if (!isBuffered(parameter)) {
+      bind(parameter, body->addArgument(parameter->type));
+      continue;
+    }
+    Value *pointer = body->addArgument(Scalar::Ptr);
+    pointer->name = parameter->name;
+    Values dynamicExtents;
+    for (int64_t extent : parameter->type.shape)
+      if (extent == dynamicExtent)
+        dynamicExtents.push_back(body->addArgument(Scalar::I32));
+    buffers_[parameter] = bufferAt(parameter->type, pointer, dynamicExtents);
+  }
+
+  Places places(old.yields.size());
+  Claims claims;
+  std::vector<std::pair<Value *, int>> rooms; // where each value that `deliver` gives is stored
+  for (auto [result, place] : llvm::zip(old.yields, places)) {
+    Value *pointer = body->addArgument(Scalar::Ptr);
+    if (isBuffered(result) && result->type.isStatic()) {
+      place = withStorage(bufferAt(result->type, pointer), Storage::Kind::Lent);
+      claims[place->storage()] = {};
+      continue;
+    }
+    rooms.emplace_back(pointer, 0);
+    Value *extents = isBuffered(result) ? body->addArgument(Scalar::Ptr) : nullptr;
+    for (int i = 0; i < std::ranges::count(result->type.shape, dynamicExtent); ++i)
+      rooms.emplace_back(extents, i);
+  }
+
+  lowerBlock(old, claims, places, [&] {
+    Values delivered = deliver(old.yields, places);
+    for (auto [value, room] : llvm::zip(delivered, rooms))
+      store(room.first, i32(room.second), value);
+    return Values();
+  });
+  close();
+  function.body = std::move(body);
+}
+
+void Lowering::lowerInput(const Op &op) {
+  Value *port = i32(op.attributes.index);
+  for (const Value *result : op.results) {
+    Value *leaf = i32(result->position);
+    Value *data = call("dsl_input_data", {port, leaf}, {Scalar::Ptr})[0];
+    if (!isBuffered(result)) {
+      bind(result, load(result->type, data, i32(0)));
+      continue;
+    }
+    Values dynamicExtents;
+    for (int axis = 0; axis < result->type.rank(); ++axis)
+      if (result->type.shape[axis] == dynamicExtent)
+        dynamicExtents.append(call("dsl_input_extent", {port, leaf, i32(axis)}, {Scalar::I32}));
+    data->name = result->name;
+    define(result, bufferAt(result->type, data, dynamicExtents));
+  }
+}
+
+Value *Lowering::addressOfLeaf(Value *leaf) {
+  if (isBuffered(leaf))
+    return addressOf(bufferOf(leaf));
+  Buffer room = allocate(leaf->type);
+  copy(room, sourceOf(leaf));
+  return room.pointer;
+}
+
+void Lowering::lowerOutput(const Op &op) {
+  Value *port = i32(op.attributes.index);
+  for (auto [number, value] : llvm::enumerate(op.operands)) {
+    Value *leaf = i32(static_cast<int64_t>(number));
+    call("dsl_output_data", {port, leaf, addressOfLeaf(value)});
+    for (int axis = 0; axis < value->type.rank(); ++axis)
+      call("dsl_output_extent", {port, leaf, i32(axis), bufferOf(value).extents[axis]});
+  }
+  check(call("dsl_output_done", {port}, {Scalar::Bool})[0], "");
+}
+
+void Lowering::lowerExternCall(const Op &op) {
+  Values arguments;
+  for (Value *operand : op.operands) {
+    arguments.push_back(isBuffered(operand) ? addressOf(bufferOf(operand)) : lookup(operand));
+    if (isBuffered(operand))
+      arguments.append(bufferOf(operand).dynamicExtents());
+  }
+  if (op.results.size() == 1 && !isBuffered(op.result()))
+    return bind(op.results, create(Opcode::Call, arguments, typesOf(op.results), op.attributes));
+
+  std::vector<Buffer> rooms;
+  for (const Value *result : op.results) {
+    rooms.push_back(placeFor(result));
+    arguments.push_back(addressOf(rooms.back()));
+  }
+  Value *status = create(Opcode::Call, arguments, {Scalar::I32}, op.attributes)[0];
+  check(eq(status, i32(0)), "the external function " + op.attributes.text + " returned {}", status);
+  for (auto [result, room] : llvm::zip(op.results, rooms)) {
+    if (isBuffered(result))
+      define(result, room);
+    else
+      bind(result, load(result->type, room.pointer, room.offset));
+  }
+}
+
+} // namespace buffers
+
+void lowerBuffers(Module &module, const Options &options) {
+  for (Function &function : module.functions)
+    buffers::Lowering(options).lower(function);
+}
+
+} // namespace dslc::passes
