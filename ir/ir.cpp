@@ -1,5 +1,7 @@
 #include "ir/ir.h"
 
+#include <deque>
+
 #include <limits>
 
 namespace dslc::ir {
@@ -38,6 +40,13 @@ Constant identityOf(Combine combine, Scalar scalar) {
   case Combine::Or: break;
   }
   return Constant::zeros(scalar);
+}
+
+const Location *intern(const Location &location) {
+  static auto &kept = *new std::deque<Location>;
+  if (kept.empty() || kept.back() != location)
+    kept.push_back(location);
+  return &kept.back();
 }
 
 std::string Location::text() const {

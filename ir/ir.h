@@ -94,10 +94,13 @@ struct Location {
   const std::string *file = nullptr; ///< interned; null if unknown
   int line = 0;
   int column = 0;
+  const Location *caller = nullptr; ///< interned: the call that was expanded to give this place
 
   bool operator==(const Location &) const = default;
   std::string text() const; ///< "file:line:column", or empty
 };
+/// A copy that lives as long as the process.
+const Location *intern(const Location &location);
 
 struct Op;
 struct Block;

@@ -7,6 +7,8 @@
 
 #include "ir/ir.h"
 
+#include <functional>
+
 namespace dslc::passes {
 
 struct Options {
@@ -15,6 +17,8 @@ struct Options {
   int vectorRegisters = 16; ///< how many such registers the target has
   int64_t staticSteps = 0;  ///< the evaluator's budget, from --static-steps; 0 for its default
   int64_t maxStack = 65536; ///< bytes of buffers that a function may keep on the stack
+  /// Reports an error in the user's program. The pipeline stops after the pass.
+  std::function<void(const ir::Location &, const std::string &message)> refuse;
 
   /// How many scalars of this type fill a register; at least 1.
   int lanesFor(ir::Scalar scalar) const {
