@@ -57,6 +57,8 @@ struct Run {
   dsl_context *workers = nullptr; // `threads` - 1 of them, made when first needed
   /// How much of the current parallel loop is done, from 0 to 1. Any thread may read it.
   std::atomic<float> loopProgress = 0;
+  std::atomic<uint32_t> loopsStarted = 0;
+  bool isWatched = false; // whether those two must be kept up even with one thread
   dsl_context root;
 };
 

@@ -40,7 +40,7 @@ bool Host::preparePorts() {
   for (const dsl_port &declared : std::span(program.ports, program.port_count)) {
     Port &port = ports.add();
     port.declared = &declared;
-    if (!port.type.parse(declared.type)) {
+    if (!port.isFixed() && !port.type.parse(declared.type)) {
       files.error.print("'%s' has the type %s, which cannot be read or written", declared.name,
                         declared.type);
       return false;
@@ -50,10 +50,18 @@ bool Host::preparePorts() {
 }
 
 bool Host::readDefaultFile(Port &port, formats::ReadOptions options) {
-  if (port.given || port.isOutput() || !*port.declared->file)
+  if (port.given || port.isOutput() || port.isFixed() || !*port.declared->file)
     return true;
   options.member = port.declared->member;
   return port.given = formats::readFile(files, port.type, port.declared->file, port.value, options);
+}
+
+const char *Host::whyNoOutput(StrandCounts counts) const {
+  bool strandsHaveOutputs =
+      std::any_of(ports.begin(), ports.end(), [](const Port &port) { return port.isOfStrands(); });
+  if (program.strands == DSL_COLLECTION && strandsHaveOutputs && counts.stable == 0)
+    return "error: no stable strands at termination, so no output";
+  return nullptr;
 }
 
 } // namespace dslc::runtime

@@ -17,6 +17,7 @@ struct Port {
   bool given = false;
 
   bool isInput() const { return declared->role == DSL_PORT_INPUT; }
+  bool isFixed() const { return declared->role == DSL_PORT_FIXED; }
   bool isOfStrands() const { return declared->role == DSL_PORT_STRAND_OUTPUT; }
   bool isOutput() const { return declared->role == DSL_PORT_OUTPUT || isOfStrands(); }
   bool isRequired() const { return isInput() && !*declared->default_text && !*declared->file; }
@@ -35,6 +36,9 @@ public:
   [[nodiscard]] bool preparePorts();
   /// Reads the file that the program names for a port, unless the port has a value.
   [[nodiscard]] bool readDefaultFile(Port &port, formats::ReadOptions options = {});
+
+  /// The fault of a run that ends with these strands and so has nothing to give; null if it has.
+  const char *whyNoOutput(StrandCounts counts) const;
 
   /// Takes a published output. False after a fault, whose message is in the context.
   virtual bool publish(dsl_context &, Port &) { return true; }

@@ -33,6 +33,15 @@ public:
     while (!isDone())
       pthread_cond_wait(&handle, &mutex.handle);
   }
+  /// The caller holds `mutex`. It may wake early.
+  void waitAtMost(Mutex &mutex, double seconds) {
+    constexpr long second = 1'000'000'000;
+    timespec end;
+    clock_gettime(CLOCK_MONOTONIC, &end);
+    long nanoseconds = end.tv_nsec + long(seconds * second);
+    end = {end.tv_sec + nanoseconds / second, nanoseconds % second};
+    pthread_cond_clockwait(&handle, &mutex.handle, CLOCK_MONOTONIC, &end);
+  }
   void wakeAll() { pthread_cond_broadcast(&handle); }
 
 private:

@@ -11,6 +11,7 @@ namespace {
 /// Each turn takes this fraction of a thread's fair share of what is left: few turns at first, and
 /// fine ones at the end, where they even out ragged work.
 constexpr int turnsPerShare = 8;
+constexpr int watchedTurns = 128; // so that a progress bar moves smoothly
 
 class Loop {
 public:
@@ -22,10 +23,12 @@ public:
   int32_t run() {
     Run &run = caller->run;
     auto job = [](void *loop, int helper) { static_cast<Loop *>(loop)->join(helper); };
-    run.loopProgress = 0;
+    run.loopProgress.store(0, std::memory_order_relaxed);
+    run.loopsStarted.fetch_add(1, std::memory_order_relaxed);
     caller->insideParallel = true;
     run.pool->run(job, this, threads - 1);
     caller->insideParallel = false;
+    run.loopProgress.store(1, std::memory_order_relaxed);
     if (firstFailure && firstFailure != caller) {
       caller->clearFault();
       caller->addToFault(firstFailure->fault());
@@ -49,9 +52,10 @@ private:
   }
 
   void work(dsl_context *context, void *scratch) {
+    int turns = std::max(threads * turnsPerShare, caller->run.isWatched ? watchedTurns : 0);
     int32_t begin = next.load(std::memory_order_relaxed);
     while (begin < count) {
-      int32_t end = begin + std::max(1, (count - begin) / (threads * turnsPerShare));
+      int32_t end = begin + std::max(1, (count - begin) / turns);
       if (!next.compare_exchange_weak(begin, end, std::memory_order_relaxed))
         continue;
       if (task(context, captures, scratch, begin, end) != 0)
@@ -107,8 +111,9 @@ int32_t dsl_parallel(dsl_context *context, dsl_task task, const void *captures, 
   using namespace dslc::runtime;
   if (count <= 0)
     return 0;
-  if (count == 1 || context->run.threads == 1 || context->insideParallel ||
-      !makeWorkers(context->run))
+  Run &run = context->run;
+  if (count == 1 || (run.threads == 1 && !run.isWatched) || context->insideParallel ||
+      !makeWorkers(run))
     return task(context, captures, workspace, 0, count);
   return Loop(context, task, captures, count, workspace, workspace_bytes).run();
 }

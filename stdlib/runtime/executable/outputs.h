@@ -1,0 +1,33 @@
+// Where an executable's outputs and snapshots go.
+#pragma once
+
+#include "stdlib/runtime/executable/options.h"
+
+namespace dslc::runtime {
+
+Text defaultPathOf(const Port &output);
+
+/// A function that returns false leaves its message in the host's `files.error`.
+class OutputFiles {
+public:
+  OutputFiles(Host &host, const Options &options) : host(host), options(options) {}
+
+  /// Tests, before the work starts, that every file can be written.
+  [[nodiscard]] bool check();
+  /// Writes a published output. `snapshot` is the number of steps done, or -1 for the final one.
+  [[nodiscard]] bool write(const Port &output, int32_t snapshot);
+  Text pathOf(const Port &output, int32_t snapshot) const;
+
+private:
+  bool checkFile(const Port &output, const Text &path);
+  bool checkDistinct(const Port &output);
+  const PortOptions &optionsOf(const Port &port) const {
+    return options.ports[&port - host.ports.begin()];
+  }
+  formats::WriteOptions writeOptionsOf(const Port &output) const;
+
+  Host &host;
+  const Options &options;
+};
+
+} // namespace dslc::runtime
