@@ -23,3 +23,6 @@ add_custom_command(
   DEPENDS parser.y)
 set_source_files_properties(parser.cpp PROPERTIES COMPILE_OPTIONS -Wno-unused-but-set-variable)
 target_sources(dslc_frontend PRIVATE lexer.cpp parser.cpp parser.h)
+
+# Clang 19 finds a deprecated call inside the std::stable_sort of GCC 12's library.
+target_compile_options(dslc_frontend PRIVATE -Wno-deprecated-declarations)

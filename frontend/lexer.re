@@ -83,7 +83,7 @@ TokenKind Scanner::scan() {
 
       "π" | "∞"                          { return Token::Real; }
       coreLetter (coreLetter | [0-9_'])* { return word(); }
-      letter (letter | [0-9'])*          { return fullOnly(Token::Identifier, "the name '" + range().text() + llvm::Twine("'")); }
+      letter (letter | [0-9'])*          { return fullOnly(Token::Identifier, llvm::Twine("the name '") + range().text() + "'"); }
       digits                             { return Token::Integer; }
       '0x' [0-9a-fA-F]+                  { return fullOnly(Token::Integer, "a hexadecimal integer"); }
       digits "." digits exponent?        { return Token::Real; }

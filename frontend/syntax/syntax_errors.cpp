@@ -2,6 +2,7 @@
 
 #include "frontend/syntax/keywords.h"
 
+#include <llvm/ADT/ArrayRef.h>
 #include <llvm/ADT/STLExtras.h>
 
 namespace dslc::syntax {

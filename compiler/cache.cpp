@@ -1,0 +1,188 @@
+#include "compiler/cache.h"
+
+#include "backend/llvm/compile.h"
+
+#include <llvm/ADT/StringExtras.h>
+#include <llvm/Support/Endian.h>
+#include <llvm/Support/FileSystem.h>
+#include <llvm/Support/MemoryBuffer.h>
+#include <llvm/Support/Path.h>
+#include <llvm/Support/xxhash.h>
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cstring>
+#include <ctime>
+
+namespace dslc {
+namespace {
+
+namespace fs = llvm::sys::fs;
+using llvm::StringRef;
+
+constexpr time_t unusedSecondsToExpire = 14 * 24 * 3600;
+constexpr StringRef entryEnding = ".run";
+
+std::string hashOf(StringRef bytes) {
+  llvm::XXH128_hash_t hash = llvm::xxh3_128bits(llvm::arrayRefFromStringRef(bytes));
+  return llvm::utohexstr(hash.high64, true, 16) + llvm::utohexstr(hash.low64, true, 16);
+}
+
+/// Empty for a pipe and the like, whose next contents nothing predicts.
+std::string hashOfFile(const std::string &path) {
+  if (!fs::exists(path))
+    return "absent";
+  if (!fs::is_regular_file(path))
+    return "";
+  auto bytes = llvm::MemoryBuffer::getFile(path, false, /*RequiresNullTerminator=*/false);
+  return bytes ? hashOf((*bytes)->getBuffer()) : "";
+}
+
+int64_t nanoseconds(timespec time) { return time.tv_sec * 1'000'000'000LL + time.tv_nsec; }
+
+/// When the file last changed, by the clock that `fileClock` reads; 0 if it is absent.
+int64_t changeTime(const std::string &path) {
+  struct stat status {};
+  return stat(path.c_str(), &status) == 0 ? nanoseconds(status.st_ctim) : 0;
+}
+
+int64_t fileClock() {
+  timespec time{};
+  clock_gettime(CLOCK_REALTIME_COARSE, &time);
+  return nanoseconds(time);
+}
+
+std::string variable(const char *name) {
+  const char *value = std::getenv(name);
+  return value ? value : "";
+}
+
+/// Empty if there is no folder to which we can write.
+std::string cacheFolder() {
+  llvm::SmallString<128> folder(variable("DSLC_CACHE_DIR"));
+  if (folder.empty() && llvm::sys::path::cache_directory(folder))
+    llvm::sys::path::append(folder, "dslc");
+  if (folder.empty() || fs::create_directories(folder, true, fs::owner_all) ||
+      fs::access(folder, fs::AccessMode::Write))
+    return "";
+  return folder.str().str();
+}
+
+std::string keyOf(const Invocation &invocation, llvm::ArrayRef<std::string> variant) {
+  llvm::SmallString<128> workingFolder;
+  fs::current_path(workingFolder);
+  std::vector<std::string> parts = {workingFolder.str().str(), invocation.file, variable("DSLC_CC"),
+                                    backend::describeTarget(invocation.target)};
+  for (const std::string &own : {compilerPath(), runtimePath("libdsl_runtime.a")})
+    parts.push_back(own + " " + std::to_string(changeTime(own)));
+  for (llvm::ArrayRef<std::string> words :
+       {llvm::ArrayRef(invocation.optionWords), llvm::ArrayRef(invocation.linkInputs), variant}) {
+    parts.push_back(std::to_string(words.size()));
+    llvm::append_range(parts, words);
+  }
+  return hashOf(llvm::join(parts, StringRef("\0", 1)));
+}
+
+/// Paths and hashes, each ended by a NUL, then the length of those in 8 bytes. Gives nothing if the
+/// build may not be kept: a file cannot be hashed, or it changed while the compiler ran.
+std::optional<std::string> recordOf(const SourceManager &sources, int64_t started) {
+  std::string record;
+  for (const std::string &path : sources.dependencies()) {
+    std::string hash = hashOfFile(path);
+    if (hash.empty() || changeTime(path) >= started)
+      return std::nullopt;
+    record += path + '\0' + hash + '\0';
+  }
+  char length[8];
+  llvm::support::endian::write64le(length, record.size());
+  return record.append(length, sizeof length);
+}
+
+bool isCurrent(int entry) {
+  auto buffer = llvm::MemoryBuffer::getOpenFile(entry, "", -1, /*RequiresNullTerminator=*/false);
+  if (!buffer || (*buffer)->getBufferSize() < 8)
+    return false;
+  StringRef bytes = (*buffer)->getBuffer().drop_back(8);
+  uint64_t length = llvm::support::endian::read64le(bytes.end());
+  if (length == 0 || length > bytes.size())
+    return false;
+  for (StringRef rest = bytes.take_back(length); !rest.empty();) {
+    StringRef path, hash;
+    std::tie(path, rest) = rest.split('\0');
+    std::tie(hash, rest) = rest.split('\0');
+    if (hash.empty() || hashOfFile(path.str()) != hash)
+      return false;
+  }
+  return true;
+}
+
+void removeExpired(const std::string &folder) {
+  std::error_code error;
+  for (fs::directory_iterator file(folder, error), end; !error && file != end;
+       file.increment(error)) {
+    struct stat status {};
+    bool isEntry = StringRef(file->path()).ends_with(entryEnding) &&
+                   llvm::sys::path::stem(file->path()).size() == hashOf("").size();
+    if (isEntry && stat(file->path().c_str(), &status) == 0 &&
+        std::time(nullptr) - status.st_mtime > unusedSecondsToExpire)
+      fs::remove(file->path());
+  }
+}
+
+/// A full disk costs the next run a compilation, and this one nothing.
+void store(const std::string &executable, const std::string &record, const std::string &entry) {
+  auto code = llvm::MemoryBuffer::getFile(executable, false, /*RequiresNullTerminator=*/false);
+  if (!code)
+    return;
+  Compilation unreported({});
+  unreported.write(entry, (*code)->getBuffer().str() + record, /*executable=*/true);
+}
+
+void execute(Compilation &compilation, int executable, llvm::ArrayRef<std::string> arguments) {
+  std::string name = llvm::sys::path::stem(compilation.invocation.file).str();
+  std::vector<char *> words = {name.data()};
+  for (const std::string &argument : arguments)
+    words.push_back(const_cast<char *>(argument.c_str()));
+  words.push_back(nullptr);
+  compilation.finish();
+  llvm::outs().flush();
+  fexecve(executable, words.data(), environ);
+}
+
+} // namespace
+
+void runCached(Compilation &compilation, llvm::ArrayRef<std::string> variant,
+               llvm::function_ref<std::optional<std::string>()> build,
+               llvm::ArrayRef<std::string> arguments) {
+  const Invocation &invocation = compilation.invocation;
+  // We do not know which headers a C file reads, nor which archive a -L folder will give.
+  bool knowsInputs = llvm::none_of(invocation.linkInputs, [](StringRef input) {
+    return input.ends_with(".c") || input.starts_with("-L");
+  });
+  std::string folder = knowsInputs ? cacheFolder() : "";
+  std::string entry = folder + "/" + keyOf(invocation, variant) + entryEnding.str();
+
+  if (int cached = folder.empty() ? -1 : open(entry.c_str(), O_RDONLY | O_CLOEXEC); cached >= 0) {
+    if (isCurrent(cached)) {
+      futimens(cached, nullptr);
+      execute(compilation, cached, arguments);
+    }
+    close(cached);
+  }
+
+  int64_t started = fileClock();
+  std::optional<std::string> executable = build();
+  if (!executable)
+    return;
+  if (!folder.empty()) {
+    removeExpired(folder);
+    if (std::optional<std::string> record = recordOf(compilation.sources, started))
+      store(*executable, *record, entry);
+  }
+  execute(compilation, open(executable->c_str(), O_RDONLY | O_CLOEXEC), arguments);
+  compilation.fail("cannot run '" + *executable + "': " + std::strerror(errno));
+}
+
+} // namespace dslc

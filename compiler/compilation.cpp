@@ -1,0 +1,162 @@
+#include "compiler/compilation.h"
+
+#include "frontend/parse.h"
+
+#include <llvm/Support/FileSystem.h>
+#include <llvm/Support/Format.h>
+#include <llvm/Support/MemoryBuffer.h>
+#include <llvm/Support/Path.h>
+
+#include <chrono>
+
+namespace dslc {
+namespace {
+
+namespace fs = llvm::sys::fs;
+
+const char *volatile currentPhase = nullptr;
+
+double now() {
+  return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();
+}
+
+std::error_code writeAndClose(int descriptor, llvm::StringRef bytes) {
+  llvm::raw_fd_ostream out(descriptor, /*shouldClose=*/true);
+  out << bytes;
+  out.close();
+  std::error_code error = out.error();
+  out.clear_error();
+  return error;
+}
+
+std::error_code writeWhole(const std::string &path, llvm::StringRef bytes, bool executable) {
+  int descriptor = -1;
+  // Renaming would replace a device or a link, where the user means to write through it.
+  if ((fs::exists(path) && !fs::is_regular_file(path)) || llvm::StringRef(path).starts_with("/dev/")) {
+    std::error_code error = fs::openFileForWrite(path, descriptor);
+    return error ? error : writeAndClose(descriptor, bytes);
+  }
+  llvm::SmallString<128> target;
+  if (fs::real_path(path, target))
+    target = path;
+  std::string temporary = (target + ".tmp" + llvm::Twine(std::hash<double>()(now()))).str();
+  if (std::error_code error = fs::openFileForWrite(temporary, descriptor, fs::CD_CreateNew,
+                                                   fs::OF_None, executable ? 0777 : 0666))
+    return error;
+  std::error_code error = writeAndClose(descriptor, bytes);
+  if (!error)
+    error = fs::rename(temporary, target);
+  if (error)
+    fs::remove(temporary);
+  return error;
+}
+
+} // namespace
+
+bool Compilation::fail(const llvm::Twine &message) {
+  diagnostics.error({}, message);
+  return false;
+}
+
+bool Compilation::succeeded(llvm::Error error) {
+  return !error || fail(llvm::toString(std::move(error)));
+}
+
+const SourceFile *Compilation::readSource() {
+  std::string cause;
+  const SourceFile *file = sources.read(invocation.file == "-" ? "/dev/stdin" : invocation.file, cause);
+  if (!file)
+    fail("cannot read '" + invocation.file + "': " + cause);
+  return file;
+}
+
+std::unique_ptr<ast::Program> Compilation::parse(const SourceFile &file) {
+  Phase phase(*this, "parse");
+  return dslc::parse(file, diagnostics);
+}
+
+std::optional<ir::Module> Compilation::check(const ast::Program &program) {
+  Phase phase(*this, "check");
+  std::optional<ir::Module> module = dslc::check(program, invocation.check, sources, diagnostics);
+  diagnostics.flush(llvm::errs());
+  return module;
+}
+
+std::optional<ir::Module> Compilation::readAndCheck() {
+  const SourceFile *file = readSource();
+  std::unique_ptr<ast::Program> program = file ? parse(*file) : nullptr;
+  return program ? check(*program) : std::nullopt;
+}
+
+bool Compilation::write(const std::string &path, llvm::StringRef bytes, bool executable) {
+  if (path == "-") {
+    llvm::outs() << bytes;
+    return true;
+  }
+  if (fs::is_regular_file(path))
+    for (const std::string &input : sources.dependencies())
+      if (fs::equivalent(input, path))
+        return fail("the output '" + path + "' is also an input; name another with -o");
+  std::error_code error = writeWhole(path, bytes, executable);
+  return !error || fail("cannot write '" + path + "': " + error.message());
+}
+
+bool Compilation::copy(const std::string &from, const std::string &to, bool executable) {
+  auto bytes = llvm::MemoryBuffer::getFile(from, /*IsText=*/false, /*RequiresNullTerminator=*/false);
+  if (!bytes)
+    return fail("cannot read '" + from + "': " + bytes.getError().message());
+  return write(to, (*bytes)->getBuffer(), executable);
+}
+
+std::optional<std::string> Compilation::scratchPath(const llvm::Twine &name) {
+  if (scratchFolder.empty()) {
+    llvm::SmallString<128> folder;
+    if (std::error_code error = fs::createUniqueDirectory("dslc", folder)) {
+      fail("cannot make the temporary folder '" + folder + "': " + error.message());
+      return std::nullopt;
+    }
+    scratchFolder = folder.str();
+  }
+  return (scratchFolder + "/" + name).str();
+}
+
+void Compilation::removeScratch() {
+  if (!scratchFolder.empty())
+    fs::remove_directories(std::exchange(scratchFolder, {}));
+}
+
+void Compilation::finish() {
+  diagnostics.flush(llvm::errs());
+  removeScratch();
+  if (!invocation.timePasses || seconds.empty())
+    return;
+  double total = 0;
+  for (auto [name, taken] : seconds)
+    total += taken;
+  seconds.emplace_back("total", total);
+  for (auto [name, taken] : std::exchange(seconds, {}))
+    llvm::errs() << llvm::format("%10.2f ms  %s\n", 1000 * taken, name);
+}
+
+Phase::Phase(Compilation &compilation, const char *name)
+    : compilation(compilation), outer(currentPhase), start(now()) {
+  currentPhase = name;
+}
+
+Phase::~Phase() {
+  compilation.seconds.emplace_back(current(), now() - start);
+  currentPhase = outer;
+}
+
+const char *Phase::current() { return currentPhase; }
+
+std::string compilerPath() {
+  return fs::getMainExecutable("dslc", reinterpret_cast<void *>(&compilerPath));
+}
+
+std::string runtimePath(llvm::StringRef name) {
+  using llvm::sys::path::parent_path;
+  return (parent_path(parent_path(compilerPath())) + "/lib/dslc/" + name).str();
+}
+
+} // namespace dslc

@@ -1,0 +1,110 @@
+#include "compiler/emit.h"
+
+#include "backend/c/emit.h"
+#include "backend/llvm/compile.h"
+#include "backend/toolchain.h"
+
+#include <llvm/ADT/SmallString.h>
+#include <llvm/Support/MemoryBuffer.h>
+#include <llvm/Support/Path.h>
+
+namespace dslc {
+namespace {
+
+bool writeWithLlvm(Compilation &compilation, const ir::Module &module, backend::LlvmOutput kind,
+                   const std::string &path) {
+  Phase phase(compilation, "llvm");
+  llvm::SmallString<0> bytes;
+  llvm::raw_svector_ostream out(bytes);
+  return compilation.succeeded(
+             backend::compileWithLlvm(module, compilation.invocation.target, kind, out)) &&
+         compilation.write(path, bytes);
+}
+
+bool writeC(Compilation &compilation, const ir::Module &module, const std::string &path) {
+  Phase phase(compilation, "c");
+  std::string header = runtimePath("abi.h");
+  auto declarations = llvm::MemoryBuffer::getFile(header);
+  if (!declarations)
+    return compilation.fail("cannot read '" + header + "': " + declarations.getError().message());
+  return compilation.write(path, (*declarations)->getBuffer().str() +
+                                     backend::emitC(module, compilation.invocation.target).text);
+}
+
+} // namespace
+
+std::string outputPath(const Invocation &invocation) {
+  std::string stem = llvm::sys::path::stem(invocation.file).str();
+  switch (invocation.emit) {
+  case Emit::Executable: return invocation.outputOr(stem == "-" ? "a.out" : stem);
+  case Emit::Object: return invocation.outputOr(stem + ".o");
+  case Emit::Static: return invocation.outputOr("lib" + stem + ".a");
+  case Emit::Shared: return invocation.outputOr("lib" + stem + ".so");
+  default: return invocation.outputOr("-");
+  }
+}
+
+std::optional<std::string> buildObject(Compilation &compilation, const ir::Module &module) {
+  std::optional<std::string> object = compilation.scratchPath("program.o");
+  if (!object)
+    return std::nullopt;
+  if (!compilation.invocation.throughC)
+    return writeWithLlvm(compilation, module, backend::LlvmOutput::Object, *object) ? object
+                                                                                    : std::nullopt;
+  std::string source = *compilation.scratchPath("program.c");
+  if (!writeC(compilation, module, source))
+    return std::nullopt;
+  Phase phase(compilation, "cc");
+  llvm::Error error = backend::compileC(compilation.invocation.target, source, *object);
+  return compilation.succeeded(std::move(error)) ? object : std::nullopt;
+}
+
+std::optional<std::string> buildExecutable(Compilation &compilation, const ir::Module &module) {
+  const Invocation &invocation = compilation.invocation;
+  if (llvm::all_of(module.functions, [](const ir::Function &f) { return f.exported; })) {
+    compilation.diagnostics.error({}, "'" + invocation.file + "' has functions but nothing to run")
+        .note("use 'dslc call', or build a library with --emit=shared, static or c");
+    return std::nullopt;
+  }
+  if (invocation.mpi) {
+    compilation.fail("this compiler was built without MPI");
+    return std::nullopt;
+  }
+  std::optional<std::string> object = buildObject(compilation, module);
+  if (!object)
+    return std::nullopt;
+
+  Phase phase(compilation, "link");
+  std::vector<std::string> inputs = {*object};
+  llvm::append_range(inputs, invocation.linkInputs);
+  inputs.push_back(runtimePath("libdsl_runtime.a"));
+  std::optional<std::string> executable = compilation.scratchPath("program");
+  llvm::Error error =
+      backend::link(invocation.target, backend::Linked::Executable, inputs, *executable);
+  return compilation.succeeded(std::move(error)) ? executable : std::nullopt;
+}
+
+bool emit(Compilation &compilation, const ir::Module &module) {
+  std::string path = outputPath(compilation.invocation);
+  switch (compilation.invocation.emit) {
+  case Emit::Llvm: return writeWithLlvm(compilation, module, backend::LlvmOutput::Ir, path);
+  case Emit::Asm: return writeWithLlvm(compilation, module, backend::LlvmOutput::Assembly, path);
+  case Emit::C: return writeC(compilation, module, path);
+  case Emit::Object: {
+    std::optional<std::string> object = buildObject(compilation, module);
+    return object && compilation.copy(*object, path);
+  }
+  case Emit::Executable: {
+    std::optional<std::string> executable = buildExecutable(compilation, module);
+    return executable && compilation.copy(*executable, path, /*executable=*/true);
+  }
+  case Emit::Static:
+  case Emit::Shared: return compilation.fail("this compiler cannot build libraries");
+  case Emit::Tokens:
+  case Emit::Ast:
+  case Emit::Ir: break;
+  }
+  internalError("the back end was asked for the front end's output");
+}
+
+} // namespace dslc

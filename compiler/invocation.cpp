@@ -1,0 +1,239 @@
+#include "compiler/invocation.h"
+
+#include "compiler/options.h"
+
+#include <llvm/ADT/StringExtras.h>
+#include <llvm/Support/FileSystem.h>
+#include <llvm/Support/Format.h>
+#include <llvm/Support/Path.h>
+#include <llvm/Support/raw_ostream.h>
+
+#include <cstdlib>
+
+namespace dslc {
+namespace {
+
+using llvm::StringRef;
+
+struct CommandName {
+  StringRef name;
+  Command command;
+};
+const CommandName commandNames[] = {{"run", Command::Run},
+                                    {"call", Command::Call},
+                                    {"check", Command::Check},
+                                    {"import", Command::Import},
+                                    {"opt", Command::Opt}};
+
+std::string spelling(Command command) {
+  for (const CommandName &entry : commandNames)
+    if (entry.command == command)
+      return ("'dslc " + entry.name + "'").str();
+  return "'dslc FILE'";
+}
+
+bool isLinkInput(StringRef path) {
+  StringRef ending = llvm::sys::path::extension(path);
+  return ending == ".c" || ending == ".o" || ending == ".a" || ending == ".so";
+}
+
+/// Arguments of `call` such as -1, -.5 and -inf are values.
+bool isOption(StringRef word) {
+  if (!word.consume_front("-") || word.empty())
+    return false;
+  return !llvm::isDigit(word[0]) && word[0] != '.' && word != "inf" && !word.starts_with("inf,");
+}
+
+class CommandLineParser {
+public:
+  CommandLineParser(llvm::ArrayRef<std::string> words, Diagnostics &diagnostics)
+      : words(words), diagnostics(diagnostics) {}
+
+  Invocation parse() {
+    while (!words.empty()) {
+      StringRef word = next();
+      if (word == "--")
+        takeRest();
+      else if (isOption(word))
+        takeOption(word);
+      else
+        takeOperand(word);
+    }
+    if (!onlyInforms() && !diagnostics.hasErrors())
+      validate();
+    return std::move(invocation);
+  }
+
+private:
+  StringRef next() {
+    StringRef word = words.front();
+    words = words.drop_front();
+    return word;
+  }
+
+  Diagnostic &error(const llvm::Twine &message) { return diagnostics.error({}, message); }
+  bool is(Command command) const { return invocation.command == command; }
+  bool onlyInforms() const {
+    return is(Command::Help) || is(Command::Version) || is(Command::ListPasses);
+  }
+
+  void takeRest() {
+    while (!words.empty())
+      if (is(Command::Run) && !invocation.file.empty())
+        invocation.arguments.emplace_back(next());
+      else
+        takeOperand(next());
+  }
+
+  void takeOperand(StringRef word) {
+    if (onlyInforms())
+      return;
+    if (is(Command::Compile) && invocation.file.empty())
+      for (const CommandName &entry : commandNames)
+        if (entry.name == word) {
+          invocation.command = entry.command;
+          return;
+        }
+    if (isLinkInput(word))
+      invocation.linkInputs.emplace_back(word);
+    else if (invocation.file.empty())
+      takeFile(word);
+    else if (is(Command::Call))
+      invocation.arguments.emplace_back(word);
+    else
+      rejectOperand(word);
+  }
+
+  void takeFile(StringRef word) {
+    auto [file, function] = word.rsplit(':');
+    bool namesFunction = is(Command::Call) && !function.empty() && !llvm::sys::fs::exists(word) &&
+                         function.find_first_of("./") == StringRef::npos;
+    invocation.file = namesFunction ? file : word;
+    invocation.function = namesFunction ? function : "";
+  }
+
+  void rejectOperand(StringRef word) {
+    if (is(Command::Compile) && !llvm::sys::path::has_extension(invocation.file)) {
+      std::vector<std::string> names;
+      for (const CommandName &entry : commandNames)
+        names.emplace_back(entry.name);
+      error("there is no command '" + invocation.file + "'").suggest(invocation.file, names);
+      return;
+    }
+    Diagnostic &message =
+        error("'" + word + "' is a second source file, after '" + invocation.file + "'");
+    message.note(is(Command::Run) ? "the program's own arguments go after '--'"
+                                  : "a program reads other source files with 'import'");
+  }
+
+  void takeOption(StringRef word) {
+    for (const Option &option : options()) {
+      StringRef value = word;
+      if (!value.consume_front(option.name))
+        continue;
+      if (value.empty() && !option.value.empty()) {
+        if (words.empty())
+          error(option.name + " needs a value: " + option.value);
+        else
+          apply(option, next());
+        return;
+      }
+      if (value.empty() || option.joins())
+        return apply(option, value);
+      if (value.consume_front("=")) {
+        if (option.value.empty())
+          error(option.name + " takes no value");
+        return apply(option, value);
+      }
+    }
+    rejectOption(word.split('=').first);
+  }
+
+  void apply(const Option &option, StringRef value) {
+    option.apply({invocation, diagnostics, option.name, value});
+    if (option.only)
+      restricted.push_back(&option);
+    if (option.name != "-o")
+      invocation.optionWords.push_back((option.name + "=" + value).str());
+  }
+
+  void rejectOption(StringRef name) {
+    std::vector<std::string> names;
+    for (const Option &option : options())
+      if (option.name.size() > 3)
+        names.emplace_back(option.name);
+    Diagnostic &message = error("unknown option '" + name + "'").suggest(name, names);
+    if (is(Command::Run))
+      message.note("the program's own options go after '--'");
+    words = {}; // What follows may be its value.
+  }
+
+  void validate() {
+    if (invocation.file.empty()) {
+      error("no source file is given").note("'dslc --help' shows how to use the compiler");
+      return;
+    }
+    for (const Option *option : restricted)
+      if (!is(*option->only))
+        error(option->name + " goes only with " + spelling(*option->only));
+    if (!invocation.outputs.empty() && (is(Command::Run) || is(Command::Check)))
+      error(spelling(invocation.command) + " takes no -o");
+    else if (invocation.outputs.size() > 1 && !is(Command::Call))
+      error("-o is given more than once");
+    if (llvm::is_contained(invocation.outputs, ""))
+      error("-o needs a file name");
+    if (!invocation.dumpAfter.empty() && !is(Command::Compile) && !is(Command::Opt))
+      error("--dump-after does not go with " + spelling(invocation.command));
+    if (is(Command::Import) && !invocation.isModel())
+      error("'dslc import' takes an .onnx file, not '" + invocation.file + "'");
+    if (!invocation.shapes.empty() && !invocation.isModel())
+      error("--shape goes only with an .onnx model");
+    if (!invocation.target.triple.empty() && (is(Command::Run) || is(Command::Call)))
+      error("--triple does not go with " + spelling(invocation.command));
+    if (invocation.mpi && invocation.emit != Emit::Executable)
+      error("--mpi builds only executables");
+  }
+
+  llvm::ArrayRef<std::string> words;
+  Diagnostics &diagnostics;
+  Invocation invocation;
+  std::vector<const Option *> restricted;
+};
+
+} // namespace
+
+bool Invocation::isModel() const { return StringRef(file).ends_with_insensitive(".onnx"); }
+
+std::optional<Invocation> parseCommandLine(llvm::ArrayRef<std::string> words,
+                                           Diagnostics &diagnostics) {
+  Invocation invocation = CommandLineParser(words, diagnostics).parse();
+  if (diagnostics.hasErrors())
+    return std::nullopt;
+  if (const char *verify = std::getenv("DSLC_VERIFY"))
+    invocation.verifyEach |= StringRef(verify) == "1";
+  return invocation;
+}
+
+void printHelp(llvm::raw_ostream &out) {
+  out << R"(usage: dslc FILE [more.c more.o -lname] [OPTIONS] [-o OUT]   compile
+       dslc run FILE [OPTIONS] [-- ARGS]                     compile, with a cache, and run
+       dslc call FILE[:FUNCTION] ARG... [-o OUT]...          apply a function to files or values
+       dslc check FILE                                       show errors and warnings only
+       dslc import MODEL.onnx [-o MODEL.dsl]                 write a model as source and weights
+       dslc opt FILE.ir --passes=A,B                         run passes on IR text
+
+FILE is a .dsl, .diderot or .ddro source, or an .onnx model. By default it becomes an executable
+named after it.
+
+options:
+)";
+  for (const Option &option : options()) {
+    if (option.help.empty())
+      continue;
+    StringRef joint = option.value.empty() ? "" : option.joins() ? " " : "=";
+    out << "  " << llvm::left_justify((option.name + joint + option.value).str(), 21) << option.help
+        << "\n";
+  }
+}
+
+} // namespace dslc

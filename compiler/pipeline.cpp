@@ -1,0 +1,153 @@
+#include "compiler/pipeline.h"
+
+#include "backend/llvm/compile.h"
+#include "ir/printer.h"
+#include "ir/verifier.h"
+#include "passes/memory.h"
+#include "passes/simplify/simplify.h"
+#include "passes/static_eval.h"
+#include "passes/structure.h"
+
+#include <llvm/Support/Format.h>
+#include <llvm/Support/raw_ostream.h>
+
+namespace dslc {
+namespace {
+
+enum Need : uint8_t { Always, Optimizing };
+
+struct Pass {
+  llvm::StringRef name;
+  Need need;
+  void (*run)(ir::Module &, const passes::Options &);
+  llvm::StringRef summary;
+};
+
+// clang-format off
+const Pass pipeline[] = {
+  // {"strands", Always, passes::lowerStrands, "turns strands into maps and loops over their state"},
+
+  // {"structure", Always, passes::structure, "turns jumps into branches, and variables into values"},
+
+  {"simplify", Optimizing, passes::simplify, "folds, shares, hoists, proves checks and unrolls"},
+
+  // {"differentiate", Always, passes::differentiate, "expands derivatives, innermost first"},
+
+  // {"static-eval", Always, passes::staticEval, "turns fixed inputs and static work into constants"},
+
+  // {"fuse", Optimizing, passes::fuse, "moves indexing through maps, and merges sibling maps"},
+
+  // {"schedule", Always, passes::schedule, "splits sums, tiles, and marks threads and lanes"},
+
+  // {"probes", Always, passes::lowerProbes, "turns probes into shared row loads and arithmetic"},
+
+  {"simplify", Optimizing, passes::simplify, "shares the weights and addresses of probes"},
+
+  // {"buffers", Always, passes::lowerBuffers, "turns arrays into loads and stores, in place if it can"},
+
+  {"simplify", Optimizing, passes::simplify, "folds and hoists addresses"},
+
+  // {"lanes", Always, passes::lowerLanes, "turns maps into loops, SIMD lanes and threads"},
+
+  // {"memory", Always, passes::placeMemory, "places buffers in the stack, the workspace or the heap"},
+};
+// clang-format on
+
+std::optional<passes::Options> optionsFor(Compilation &compilation) {
+  const Invocation &invocation = compilation.invocation;
+  passes::Options options{.optimize = invocation.target.optimize,
+                          .staticSteps = invocation.check.staticSteps,
+                          .maxStack = invocation.maxStack};
+  if (invocation.command == Command::Opt && invocation.target.cpu.empty()) {
+    // IR tests must give the same text on every machine.
+    options.vectorBits = invocation.vectorBits.value_or(options.optimize ? 256 : 0);
+    return options;
+  }
+  llvm::Expected<backend::VectorUnit> unit = backend::vectorUnitOf(invocation.target);
+  if (!unit) {
+    compilation.succeeded(unit.takeError());
+    compilation.commandLineAtFault = true;
+    return std::nullopt;
+  }
+  bool oneLane = !options.optimize || invocation.throughC || invocation.emit == Emit::C;
+  options.vectorBits = invocation.vectorBits.value_or(oneLane ? 0 : unit->bits);
+  options.vectorRegisters = unit->registers;
+  return options;
+}
+
+void verifyAfter(llvm::StringRef step, Compilation &compilation, const ir::Module &module) {
+  if (!compilation.invocation.verifyEach)
+    return;
+  Phase phase(compilation, "verify");
+  if (std::optional<ir::Violation> violation = ir::verify(module))
+    internalError("the IR is invalid after '" + step + "': " + violation->message);
+}
+
+bool runPasses(Compilation &compilation, ir::Module &module, std::vector<const Pass *> list) {
+  const std::vector<std::string> &dumpAfter = compilation.invocation.dumpAfter;
+  auto isDumped = [&](const Pass *pass) {
+    return llvm::is_contained(dumpAfter, pass->name) || llvm::is_contained(dumpAfter, "all");
+  };
+  if (!dumpAfter.empty()) {
+    while (!list.empty() && !isDumped(list.back()))
+      list.pop_back();
+    if (list.empty()) {
+      compilation.commandLineAtFault = true;
+      return compilation.fail("the pass '" + dumpAfter[0] + "' does not run with these options");
+    }
+  }
+  std::optional<passes::Options> options = optionsFor(compilation);
+  if (!options)
+    return false;
+
+  bool headings = llvm::count_if(list, isDumped) > 1;
+  for (const Pass *pass : list) {
+    {
+      Phase phase(compilation, pass->name.data());
+      pass->run(module, *options);
+    }
+    if (compilation.diagnostics.hasErrors())
+      return false;
+    if (isDumped(pass)) {
+      if (headings)
+        llvm::outs() << "// after " << pass->name << "\n";
+      ir::print(llvm::outs(), module);
+    }
+    verifyAfter(pass->name, compilation, module);
+  }
+  return true;
+}
+
+} // namespace
+
+std::vector<std::string> passNames() {
+  std::vector<std::string> names;
+  for (const Pass &pass : pipeline)
+    if (!llvm::is_contained(names, pass.name))
+      names.emplace_back(pass.name);
+  return names;
+}
+
+void listPasses(llvm::raw_ostream &out) {
+  for (const Pass &pass : pipeline)
+    out << llvm::left_justify(pass.name, 15) << pass.summary
+        << (pass.need == Optimizing ? " (not with -O0)\n" : "\n");
+}
+
+bool lower(Compilation &compilation, ir::Module &module) {
+  verifyAfter("check", compilation, module);
+  std::vector<const Pass *> list;
+  for (const Pass &pass : pipeline)
+    if (pass.need == Always || compilation.invocation.target.optimize)
+      list.push_back(&pass);
+  return runPasses(compilation, module, std::move(list));
+}
+
+bool runNamedPasses(Compilation &compilation, ir::Module &module) {
+  std::vector<const Pass *> list;
+  for (const std::string &name : compilation.invocation.passes)
+    list.push_back(llvm::find_if(pipeline, [&](const Pass &pass) { return pass.name == name; }));
+  return runPasses(compilation, module, std::move(list));
+}
+
+} // namespace dslc
