@@ -3,6 +3,7 @@
 #include "backend/llvm/compile.h"
 #include "ir/printer.h"
 #include "ir/verifier.h"
+#include "passes/buffers/buffers.h"
 #include "passes/memory.h"
 #include "passes/simplify/simplify.h"
 #include "passes/static_eval.h"
@@ -43,7 +44,7 @@ const Pass pipeline[] = {
 
   {"simplify", Optimizing, passes::simplify, "shares the weights and addresses of probes"},
 
-  // {"buffers", Always, passes::lowerBuffers, "turns arrays into loads and stores, in place if it can"},
+  {"buffers", Always, passes::lowerBuffers, "turns arrays into loads and stores, in place if it can"},
 
   {"simplify", Optimizing, passes::simplify, "folds and hoists addresses"},
 
