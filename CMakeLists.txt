@@ -10,6 +10,9 @@ if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release)
 endif()
 
+# Assertions stay on: a wrong number is worse than a slower compiler.
+set(CMAKE_CXX_FLAGS_RELEASE -O2)
+
 option(DSLC_WERROR "Treat compiler warnings as errors" OFF)
 # Designated initialisers leave fields at their defaults on purpose.
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers $<$<BOOL:${DSLC_WERROR}>:-Werror>)
@@ -20,10 +23,22 @@ add_library(dslc_llvm INTERFACE)
 target_include_directories(dslc_llvm SYSTEM INTERFACE ${LLVM_INCLUDE_DIRS})
 target_link_libraries(dslc_llvm INTERFACE LLVM)
 
+# Most of the time to compile a file goes to these headers.
+option(DSLC_PRECOMPILE "Precompile the common standard and LLVM headers" ON)
+function(dslc_precompile target)
+  if(DSLC_PRECOMPILE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
+    target_precompile_headers(${target} PRIVATE
+      <algorithm> <deque> <functional> <map> <memory> <optional> <span> <string> <vector>
+      <llvm/ADT/ArrayRef.h> <llvm/ADT/DenseMap.h> <llvm/ADT/STLExtras.h> <llvm/ADT/Twine.h> ${ARGN})
+  endif()
+endfunction()
+
 # Makes the library dslc_NAME from every source under the current folder.
 function(dslc_library name)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+  list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
   add_library(dslc_${name} STATIC ${sources})
+  dslc_precompile(dslc_${name})
   target_link_libraries(dslc_${name} PUBLIC dslc_llvm ${ARGN})
 endfunction()
 
@@ -32,3 +47,5 @@ foreach(folder stdlib ir frontend passes backend compiler test)
     add_subdirectory(${folder})
   endif()
 endforeach()
+
+include(compiler/install/install.cmake)

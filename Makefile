@@ -1,0 +1,51 @@
+# Short-cuts over CMake. Each first installs the Debian packages that it needs and that are missing.
+
+BUILD ?= build
+PREFIX ?= /usr/local
+CMAKE_FLAGS ?=
+TEST_FLAGS ?=
+SCAN ?= /usr/share/mricron/templates/ch2.nii.gz
+
+BUILD_PACKAGES := $(shell cat .ci/packages-build.txt)
+TEST_PACKAGES := $(shell cat .ci/packages-test.txt)
+
+# $(call build,MORE PACKAGES,TARGETS). CMake runs each time, to find packages that are new.
+define build
+	@.ci/install-packages $(BUILD_PACKAGES) $(1)
+	@cmake -S . -B $(BUILD) --log-level=WARNING $(if $(wildcard $(BUILD)/build.ninja),,-G Ninja \
+	  -DCMAKE_BUILD_TYPE=Release -DCMAKE_C_COMPILER=clang-19 -DCMAKE_CXX_COMPILER=clang++-19) \
+	  $(CMAKE_FLAGS)
+	@cmake --build $(BUILD) --parallel $$(nproc) --target $(2)
+endef
+
+.PHONY: all test demo bench install package clean
+.NOTPARALLEL:
+
+all:
+	$(call build,,all)
+
+test:
+	$(call build,$(TEST_PACKAGES),all unit_tests)
+	@/usr/bin/python3 test/run_tests.py $(BUILD) $(TEST_FLAGS)
+
+demo:
+	$(call build,mricron-data,all)
+	$(BUILD)/bin/dslc docs/examples/render.dsl -o $(BUILD)/render
+	$(BUILD)/render -scan $(SCAN) -o $(BUILD)/demo.png
+	@echo "The picture is $(abspath $(BUILD))/demo.png"
+
+# Every executable file in test/bench is a benchmark. It finds the compiler through DSLC.
+bench:
+	$(call build,$(TEST_PACKAGES),all)
+	@status=0; for benchmark in $$(find test/bench -maxdepth 1 -type f -executable | sort); do \
+	  echo "== $$benchmark"; DSLC=$(abspath $(BUILD))/bin/dslc $$benchmark || status=1; \
+	done; exit $$status
+
+install: all
+	cmake --install $(BUILD) --prefix $(PREFIX)
+
+package:
+	$(call build,dpkg-dev file,package)
+
+clean:
+	rm -rf $(BUILD)
