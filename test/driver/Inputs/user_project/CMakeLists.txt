@@ -1,0 +1,7 @@
+cmake_minimum_required(VERSION 3.25)
+project(user C)
+find_package(dslc REQUIRED)
+dslc_add_executable(hello hello.dsl -Dn=2)
+dslc_add_library(scale scale.dsl)
+add_executable(caller caller.c)
+target_link_libraries(caller PRIVATE scale)

@@ -1,0 +1,5 @@
+#include "scale.h"
+
+#include <stdio.h>
+
+int main(void) { printf("%d\n", (int)scale(4)); }

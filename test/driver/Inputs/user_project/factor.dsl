@@ -1,0 +1,1 @@
+const int value = 3;

@@ -1,0 +1,3 @@
+import "factor.dsl";
+input int n;
+print(n * factor.value, "\n");

@@ -1,0 +1,2 @@
+import "factor.dsl";
+export function int scale(int x) = x * factor.value;
