@@ -4,9 +4,12 @@
 #include "ir/printer.h"
 #include "ir/verifier.h"
 #include "passes/buffers/buffers.h"
+#include "passes/lanes/lanes.h"
 #include "passes/memory.h"
+#include "passes/probes/probes.h"
 #include "passes/simplify/simplify.h"
 #include "passes/static_eval.h"
+#include "passes/strands/strands.h"
 #include "passes/structure.h"
 
 #include <llvm/Support/Format.h>
@@ -26,9 +29,9 @@ struct Pass {
 
 // clang-format off
 const Pass pipeline[] = {
-  // {"strands", Always, passes::lowerStrands, "turns strands into maps and loops over their state"},
+  {"strands", Always, passes::lowerStrands, "turns strands into maps and loops over their state"},
 
-  // {"structure", Always, passes::structure, "turns jumps into branches, and variables into values"},
+  {"structure", Always, passes::structure, "turns jumps into branches, and variables into values"},
 
   {"simplify", Optimizing, passes::simplify, "folds, shares, hoists, proves checks and unrolls"},
 
@@ -40,7 +43,7 @@ const Pass pipeline[] = {
 
   // {"schedule", Always, passes::schedule, "splits sums, tiles, and marks threads and lanes"},
 
-  // {"probes", Always, passes::lowerProbes, "turns probes into shared row loads and arithmetic"},
+  {"probes", Always, passes::lowerProbes, "turns probes into shared row loads and arithmetic"},
 
   {"simplify", Optimizing, passes::simplify, "shares the weights and addresses of probes"},
 
@@ -48,7 +51,7 @@ const Pass pipeline[] = {
 
   {"simplify", Optimizing, passes::simplify, "folds and hoists addresses"},
 
-  // {"lanes", Always, passes::lowerLanes, "turns maps into loops, SIMD lanes and threads"},
+  {"lanes", Always, passes::lowerLanes, "turns maps into loops, SIMD lanes and threads"},
 
   // {"memory", Always, passes::placeMemory, "places buffers in the stack, the workspace or the heap"},
 };

@@ -1,0 +1,115 @@
+// Branches and loops in lanes.
+#include "passes/lanes/widener.h"
+
+namespace dslc::passes {
+
+using namespace ir;
+
+namespace {
+
+/// Whether an arm is harmless with no lane running, and quicker to run than to skip.
+bool runsUnguarded(const Block &arm) {
+  constexpr int heaviest = 16;
+  int weight = 0;
+  for (const auto &op : arm.ops) {
+    if (op->opcode == Opcode::Const || op->opcode == Opcode::Undefined)
+      continue;
+    if (!op->is(Elementwise) || op->is(Costly) || op->opcode == Opcode::Rem ||
+        op->operands[0]->type.scalar == Scalar::Str)
+      return false;
+    weight += op->opcode == Opcode::Div || op->opcode == Opcode::Sqrt ? 12 : 1;
+  }
+  return weight <= heaviest;
+}
+
+} // namespace
+
+Values Widener::underMask(Value *lanes, const Block &block, ValueRange arguments) {
+  Value *outer = std::exchange(mask_, lanes);
+  Values yields = inlineBlock(block, arguments);
+  mask_ = outer;
+  return yields;
+}
+
+Values Widener::widenUniformIf(const Op &op) {
+  auto arm = [&](int number) { return widenLike(inlineBlock(op.region(number)), op.results); };
+  return ifElse(lookup(op.operands[0]), [&] { return arm(0); }, [&] { return arm(1); });
+}
+
+/// One arm runs, and then the other replaces the results in its own lanes.
+Values Widener::widenVaryingIf(const Op &op) {
+  Value *test = lookup(op.operands[0]);
+  auto runArm = [&](int number, ValueRange earlier) {
+    const Block &arm = op.region(number);
+    Value *takes = number == 0 ? test : invert(test), *lanes = where(takes);
+    auto run = [&] {
+      Values results = widen(underMask(lanes, arm));
+      for (auto [result, other] : llvm::zip(results, earlier))
+        result = select(takes, result, other);
+      return results;
+    };
+    auto skip = [&] {
+      Values results(earlier);
+      for (const Value *result : op.results.all().drop_front(earlier.size()))
+        results.push_back(widen(constant(Constant::zeros(result->type))));
+      return results;
+    };
+    return runsUnguarded(arm) ? run() : ifElse(any(lanes), run, skip);
+  };
+  int first = runsUnguarded(op.region(1)) ? 1 : 0;
+  return runArm(1 - first, runArm(first, {}));
+}
+
+Values Widener::widenUniformLoop(const Op &op) {
+  const Block &body = op.region();
+  Values initial = widenLike(lookup(op.operandsFrom(1)), op.results);
+  auto turn = [&](ValueRange arguments) {
+    Values yields = inlineBlock(body, arguments);
+    ValueRange all = yields;
+    return join(
+        {all.drop_back(initial.size()), widenLike(all.take_back(initial.size()), op.results)});
+  };
+  Value *control = lookup(op.operands[0]);
+  return op.opcode == Opcode::For ? forLoop(control, initial, turn) : loop(control, initial, turn);
+}
+
+/// It turns while any lane is left. It carries the mask, a counter, the old carried values, and for
+/// each of those that is uniform but wanted afterwards, what it was as each lane left.
+Values Widener::widenDivergentLoop(const Op &op) {
+  const Block &body = op.region();
+  bool counted = op.opcode == Opcode::For;
+  size_t count = op.results.size();
+  ValueRange oldCarried = body.arguments.all().take_back(count);
+  Value *control = widen(lookup(op.operands[0]));
+  Values initial = widenLike(lookup(op.operandsFrom(1)), oldCarried);
+  llvm::SmallVector<size_t> captured;
+  for (size_t i = 0; i < count; ++i)
+    if (variance_.isUsed(op.results[i]) && !variance_.varies(oldCarried[i])) {
+      captured.push_back(i);
+      initial.push_back(widen(initial[i]));
+    }
+
+  Value *entering = where(counted ? lt(splat(Scalar::I32, 0), control) : control);
+  Values last = loop(any(entering), join({{entering, i32(0)}, initial}), [&](ValueRange carried) {
+    Value *running = carried[0], *turn = add(carried[1], i32(1));
+    ValueRange before = carried.drop_front(2);
+    Values yields =
+        underMask(running, body, join({carried.slice(1, counted), before.take_front(count)}));
+    Value *goesOn = counted ? lt(widen(turn), control) : widen(yields[0]);
+    Values after = widenLike(ValueRange(yields).take_back(count), oldCarried);
+    for (size_t i = 0; i < count; ++i)
+      if (variance_.isUsed(op.results[i]) && variance_.varies(oldCarried[i]))
+        after[i] = select(running, after[i], before[i]);
+    for (size_t i : captured)
+      after.push_back(select(running, widen(after[i]), before[after.size()]));
+    Value *staying = select(running, goesOn, splat(Scalar::Bool, 0));
+    return join({{any(staying), staying, turn}, after});
+  });
+
+  Values results = widen(ValueRange(last).slice(2, count));
+  for (auto [number, i] : llvm::enumerate(captured))
+    results[i] = last[2 + count + number];
+  return results;
+}
+
+} // namespace dslc::passes

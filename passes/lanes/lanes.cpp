@@ -1,0 +1,234 @@
+#include "passes/lanes/lanes.h"
+
+#include "ir/analysis.h"
+#include "passes/lanes/serial.h"
+#include "passes/lanes/widener.h"
+
+namespace dslc::passes {
+
+using namespace ir;
+
+namespace {
+
+/// Threads share a map in chunks. Their number comes from the size alone, so that reductions give
+/// the same result with any number of threads.
+constexpr int64_t mostChunks = 4096;
+constexpr int64_t mostReducedChunks = 1024;
+/// Operations that make a chunk worth waking a thread for.
+constexpr double leastChunkWork = 40000;
+/// The turns that a loop of unknown length is taken to have.
+constexpr double typicalTurns = 64;
+constexpr int64_t enoughItems = 64;
+/// A longer body is built once, with a mask, and not again without one for whole packets.
+constexpr int64_t longestRepeatedBody = 250;
+constexpr int64_t largestPrivateLocal = 1 << 16;
+
+double workOf(const Block &block) {
+  double work = 0;
+  for (const auto &op : block.ops) {
+    double turns = op->opcode == Opcode::Loop ? typicalTurns : 1;
+    if (op->opcode == Opcode::For || op->opcode == Opcode::Map)
+      for (const Value *count :
+           ValueRange(op->operands).take_front(op->opcode == Opcode::For ? 1 : op->operands.size()))
+        turns *= count->integer() ? static_cast<double>(*count->integer()) : typicalTurns;
+    work += op->is(Costly) || op->opcode == Opcode::Call ? 30 : op->opcode != Opcode::Const;
+    for (const auto &region : op->regions)
+      work += turns * workOf(*region);
+  }
+  return work;
+}
+
+bool fitsInLanes(const Block &body) {
+  bool fits = true;
+  walk(body, [&](const Op &op) {
+    fits &= op.opcode != Opcode::Local || op.attributes.type->count() <= largestPrivateLocal;
+  });
+  return fits;
+}
+
+class LaneLowering : public SerialLowering {
+public:
+  explicit LaneLowering(const Options &options) : options_(options) {}
+
+  Values inlineBlock(const Block &block, ValueRange arguments = {}) override {
+    size_t outerQueries = queries_.size();
+    Values yields = Rewriter::inlineBlock(block, arguments);
+    while (queries_.size() > outerQueries)
+      call("dsl_free", queries_.pop_back_val());
+    return yields;
+  }
+
+protected:
+  void visit(const Op &op) override {
+    switch (op.opcode) {
+    case Opcode::Map: return bind(op.results, lowerMap(op));
+    case Opcode::StoreAdd: {
+      Values at = lookup(op.operands);
+      return store(at[0], at[1], add(load(at[2]->type, at[0], at[1]), at[2]));
+    }
+    case Opcode::Candidates:
+      queries_.push_back(queryIndex(*this, lookup(op.operands[0]), lookup(op.operandsFrom(1))));
+      return bind(op.result(), queries_.back());
+    default: SerialLowering::visit(op);
+    }
+  }
+
+private:
+  /// A map as a nest of loops. With lanes, the last of `counts` counts packets.
+  struct Plan {
+    const Op &map;
+    int lanes = 1;
+    Values counts;
+    Value *lastExtent = nullptr;
+    const Block *body = nullptr;
+    std::optional<Variance> variance;
+  };
+
+  Values lowerMap(const Op &op) {
+    Plan plan{.map = op, .counts = lookup(op.operands)};
+    bool isOrdered = contains(op.region(), Opcode::Print);
+    if (op.attributes.lanes > 1 && options_.vectorBits > 0 && !isOrdered &&
+        fitsInLanes(op.region())) {
+      plan.lanes = op.attributes.lanes;
+      plan.body = prepared_.emplace_back(prepareForLanes(op.region(), *this)).get();
+      plan.variance.emplace(*plan.body);
+      plan.lastExtent = plan.counts.back();
+      plan.counts.back() = packetsOf(plan.lastExtent, plan.lanes);
+    }
+    if (op.has(Threads) && !isOrdered && !inThreads_)
+      return runInThreads(plan);
+    return reduceLanes(plan, runNest(plan, {}, identitiesOf(op, plan.lanes)));
+  }
+
+  Value *packetsOf(Value *extent, int lanes) {
+    if (auto known = extent->integer())
+      return i32(llvm::divideCeil(*known, lanes));
+    return convert(div(add(convert(extent, Scalar::U32), integer(Scalar::U32, lanes - 1)),
+                       integer(Scalar::U32, lanes)),
+                   Scalar::I32);
+  }
+
+  /// Runs the axes after those of `outer`.
+  Values runNest(const Plan &plan, ValueRange outer, ValueRange initial) {
+    return nest(ValueRange(plan.counts).drop_front(outer.size()), outer, initial,
+                [&](ValueRange index, ValueRange totals) {
+                  return combine(plan.map, totals,
+                                 plan.lanes > 1 ? runPacket(plan, index)
+                                                : inlineBlock(plan.map.region(), index));
+                });
+  }
+
+  Values runPacket(const Plan &plan, ValueRange packet) {
+    Value *first = apply(Opcode::Mul, {packet.back(), i32(plan.lanes)}, NoWrap);
+    auto run = [&](Value *end) {
+      Values idle = identitiesOf(plan.map);
+      Widener widener(block(), *plan.body, *plan.variance, plan.lanes);
+      widener.location = location;
+      return widener.run(join({packet.drop_back(), first}), end, idle);
+    };
+    Value *end = plan.lastExtent;
+    auto known = end->integer();
+    if (known && *known % plan.lanes == 0)
+      return run(nullptr);
+    if ((known && *known < plan.lanes) || sizeOf(*plan.body) > longestRepeatedBody)
+      return run(end);
+    return ifElse(
+        le(first, sub(end, i32(plan.lanes))), [&] { return run(nullptr); },
+        [&] { return run(end); });
+  }
+
+  Values reduceLanes(const Plan &plan, ValueRange totals) {
+    Values scalars(totals);
+    if (plan.lanes > 1)
+      for (auto [how, total] : llvm::zip(plan.map.attributes.combine, scalars))
+        total = create(Opcode::ReduceLanes, total, total->type.withLanes(1), {.combine = {how}})[0];
+    return scalars;
+  }
+
+  /// How many leading axes the threads share out. Each further one costs a division per item.
+  static size_t sharedAxesOf(ValueRange counts) {
+    size_t axes = 0;
+    for (int64_t items = 1; axes < counts.size() && items < enoughItems; ++axes)
+      items *= counts[axes]->integer().value_or(enoughItems / 2);
+    while (axes > 1 && counts[axes - 1]->integer() == 1)
+      --axes;
+    return axes;
+  }
+
+  Value *chunkCountOf(const Plan &plan, Value *items) {
+    double perElement = std::min(workOf(plan.map.region()) + 1, 1e30);
+    Value *worth = real(Scalar::F64, perElement / leastChunkWork);
+    for (Value *count : plan.counts)
+      worth = mul(worth, convert(count, Scalar::F64));
+    auto most = static_cast<double>(plan.map.results.empty() ? mostChunks : mostReducedChunks);
+    worth = min(max(worth, real(Scalar::F64, 1)), real(Scalar::F64, most));
+    return min(convert(worth, Scalar::I64, NoWrap), items);
+  }
+
+  /// Runs `length` items of the shared axes from `first` on.
+  Values runItems(const Plan &plan, size_t axes, Value *first, Value *length) {
+    Values totals = forLoop(length, identitiesOf(plan.map, plan.lanes), [&](ValueRange carried) {
+      Value *item = add(first, convert(carried[0], Scalar::I64));
+      Values outer(axes);
+      for (size_t axis = axes; axis-- > 0;) {
+        Value *count = convert(plan.counts[axis], Scalar::I64);
+        outer[axis] = convert(axis == 0 ? item : rem(item, count), Scalar::I32);
+        item = div(item, count);
+      }
+      return runNest(plan, outer, carried.drop_front());
+    });
+    return reduceLanes(plan, totals);
+  }
+
+  Values runInThreads(const Plan &plan) {
+    size_t axes = sharedAxesOf(plan.counts);
+    Value *items = i64(1);
+    for (Value *count : ValueRange(plan.counts).take_front(axes))
+      items = mul(items, convert(count, Scalar::I64));
+    Value *chunks = chunkCountOf(plan, items);
+    Values partials;
+    for (const Value *result : plan.map.results)
+      partials.push_back(create(Opcode::Local, {}, {Scalar::Ptr},
+                                {.type = result->type.stacked({mostReducedChunks})})[0]);
+
+    auto runChunks = [&](ValueRange range) {
+      return forLoop(sub(range[1], range[0]), {}, [&](ValueRange counter) {
+        Value *chunk = add(range[0], counter[0]), *wide = convert(chunk, Scalar::I64);
+        Value *first = div(mul(wide, items), chunks);
+        Value *end = div(mul(add(wide, i64(1)), items), chunks);
+        Values totals = runItems(plan, axes, first, convert(sub(end, first), Scalar::I32));
+        for (auto [partial, total] : llvm::zip(partials, totals))
+          store(partial, chunk, total);
+        return Values();
+      });
+    };
+    Value *count = convert(chunks, Scalar::I32);
+    inThreads_ = true;
+    create(Opcode::Parallel, count, {}, {},
+           regionsOf(makeBlock({Scalar::I32, Scalar::I32}, runChunks)));
+    inThreads_ = false;
+
+    return forLoop(count, identitiesOf(plan.map), [&](ValueRange carried) {
+      Values elements;
+      for (auto [partial, total] : llvm::zip(partials, carried.drop_front()))
+        elements.push_back(load(total->type, partial, carried[0]));
+      return combine(plan.map, carried.drop_front(), elements);
+    });
+  }
+
+  const Options &options_;
+  bool inThreads_ = false;
+  Values queries_; ///< to be freed as their blocks end
+  std::vector<std::unique_ptr<Block>> prepared_;
+};
+
+} // namespace
+
+void lowerLanes(Module &module, const Options &options) {
+  for (Function &function : module.functions) {
+    LaneLowering(options).rewrite(function);
+    removeDeadCode(*function.body);
+  }
+}
+
+} // namespace dslc::passes

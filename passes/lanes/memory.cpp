@@ -1,0 +1,103 @@
+// Loads and stores in lanes.
+#include "passes/lanes/serial.h"
+#include "passes/lanes/widener.h"
+
+namespace dslc::passes {
+
+using namespace ir;
+
+void Widener::widenLocal(const Op &op) {
+  const Type &each = *op.attributes.type;
+  Value *all = create(Opcode::Local, {}, {Scalar::Ptr},
+                      {.type = Type(each.scalar, {each.count() * lanes_})})[0];
+  if (variance_.isInterleaved(op.result())) {
+    owners_[op.result()] = mask_;
+    return bind(op.result(), all);
+  }
+  Value *outer = std::exchange(mask_, nullptr);
+  bind(op.results, laneByLane({Scalar::Ptr}, [&](Value *lane) {
+         return create(Opcode::Address, {all, mul(lane, i32(each.count()))}, {Scalar::Ptr},
+                       {.type = each.scalar});
+       }));
+  mask_ = outer;
+}
+
+Values Widener::addressOf(const Op &op) {
+  Value *pointer = lookup(op.operands[0]), *offset = lookup(op.operands[1]);
+  Scalar scalar = offset->type.scalar;
+  if (variance_.isInterleaved(op.operands[0])) {
+    if (offset->type.lanes == 1)
+      return {pointer, apply(Opcode::Mul, {offset, integer(scalar, lanes_)}, NoWrap)};
+    return {pointer, add(mul(convert(offset, Scalar::I32), splat(Scalar::I32, lanes_)),
+                         laneNumbers(Scalar::I32))};
+  }
+  auto ramp = rampOf(offset);
+  bool isConsecutive = pointer->type.lanes == 1 && ramp && ramp->stride == 1;
+  return {pointer, isConsecutive ? ramp->first : widen(offset)};
+}
+
+void Widener::widenLoad(const Op &op) {
+  Values address = addressOf(op);
+  // Every lane has room in a local, whether it runs or not.
+  bool isSafe = variance_.isInterleaved(op.operands[0]) && address[1]->type.lanes == 1;
+  address.push_back(isSafe ? splat(Scalar::Bool, 1) : mask());
+  bind(op.results, create(Opcode::LoadLanes, address, op.result()->type.withLanes(lanes_)));
+}
+
+void Widener::widenStore(const Op &op) {
+  Values address = addressOf(op);
+  // The lanes that were idle when a local was made never read it.
+  bool isSafe = variance_.isInterleaved(op.operands[0]) && address[1]->type.lanes == 1 &&
+                owners_.lookup(op.operands[0]) == mask_;
+  Value *lanes = isSafe ? splat(Scalar::Bool, 1) : mask();
+  create(Opcode::StoreLanes, join({address, {widen(lookup(op.operands[2])), lanes}}), {});
+}
+
+void Widener::widenStoreAdd(const Op &op) {
+  Value *amount = widen(lookup(op.operands[2]));
+  Scalar scalar = amount->type.scalar;
+  Value *pointer = lookup(op.operands[0]), *offset = lookup(op.operands[1]);
+  auto addTo = [&](Value *at, Value *place, Value *more) {
+    store(at, place, add(load(scalar, at, place), more));
+    return Values();
+  };
+  if (!variance_.anyVaries(ValueRange(op.operands).take_front(2))) {
+    Value *amounts = ifRunning(amount, constant(identityOf(Combine::Add, scalar)));
+    addTo(pointer, offset,
+          create(Opcode::ReduceLanes, amounts, {scalar}, {.combine = {Combine::Add}})[0]);
+    return;
+  }
+  Values address = addressOf(op);
+  if (variance_.isInterleaved(op.operands[0]) || address[1]->type.lanes == 1) {
+    Value *before = create(Opcode::LoadLanes, join({address, mask()}), amount->type)[0];
+    create(Opcode::StoreLanes, join({address, {add(before, amount), mask()}}), {});
+    return;
+  }
+  // Two lanes may add to one place.
+  laneByLane({}, [&](Value *lane) {
+    return addTo(laneOf(pointer, lane), laneOf(offset, lane), laneOf(amount, lane));
+  });
+}
+
+void Widener::widenRows(const Op &op) {
+  if (variance_.anyVaries({op.operands[0], op.operands[2], op.operands[3]}))
+    return runLaneByLane(op);
+  Values operands = lookup(op.operands);
+  // Some lane's window fits in the image, so one at its start does too.
+  operands[1] = ifRunning(widen(operands[1]), i32(0));
+  for (Value *&weight : llvm::drop_begin(operands, 4))
+    weight = widen(weight);
+  bind(op.results,
+       create(Opcode::Rows, operands, Types(op.results.size(), operands[4]->type), op.attributes));
+}
+
+/// The lanes share one list, so they walk it together and each neighbour is loaded once.
+void Widener::widenCandidates(const Op &op) {
+  Values point = widen(lookup(op.operandsFrom(1)));
+  for (Value *&coordinate : point)
+    coordinate = ifRunning(coordinate, real(coordinate->type.scalar, 0));
+  queries_.push_back(queryIndex(*this, lookup(op.operands[0]), point));
+  bind(op.result(), queries_.back());
+}
+
+} // namespace dslc::passes

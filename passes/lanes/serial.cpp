@@ -1,0 +1,150 @@
+#include "passes/lanes/serial.h"
+
+#include "ir/analysis.h"
+
+namespace dslc::passes {
+
+using namespace ir;
+
+void SerialLowering::visit(const Op &op) {
+  if (op.opcode == Opcode::PowInt)
+    return bind(op.result(), power(lookup(op.operands[0]), lookup(op.operands[1])));
+  if (op.opcode != Opcode::Map) {
+    clone(op);
+    return;
+  }
+  bind(op.results,
+       nest(lookup(op.operands), {}, identitiesOf(op), [&](ValueRange index, ValueRange totals) {
+         return combine(op, totals, inlineBlock(op.region(), index));
+       }));
+}
+
+Values SerialLowering::identitiesOf(const Op &map, int lanes) {
+  Values identities;
+  for (auto [how, result] : llvm::zip(map.attributes.combine, map.results)) {
+    Value *identity = constant(identityOf(how, result->type.scalar));
+    if (lanes > 1)
+      identity = create(Opcode::Broadcast, identity, identity->type.withLanes(lanes))[0];
+    identities.push_back(identity);
+  }
+  return identities;
+}
+
+Values SerialLowering::combine(const Op &map, ValueRange totals, ValueRange elements) {
+  Values combined;
+  for (auto [how, total, element] : llvm::zip(map.attributes.combine, totals, elements))
+    combined.push_back(apply(opcodeOf(how), {total, element}));
+  return combined;
+}
+
+Values SerialLowering::nest(ValueRange extents, ValueRange outer, ValueRange totals,
+                            NestBody body) {
+  if (extents.empty())
+    return body(outer, totals);
+  if (extents[0]->integer() == 1)
+    return nest(extents.drop_front(), join({outer, i32(0)}), totals, body);
+  return forLoop(extents[0], totals, [&](ValueRange carried) {
+    return nest(extents.drop_front(), join({outer, carried[0]}), carried.drop_front(), body);
+  });
+}
+
+Value *SerialLowering::power(Value *base, Value *exponent) {
+  Scalar whole = exponent->type.scalar;
+  Value *zero = integer(whole, 0), *one = real(base->type.scalar, 1);
+  Value *isNegative = lt(exponent, zero);
+  // Unsigned, so that the least integer has a magnitude too.
+  Scalar counter = byteSize(whole) == 8 ? Scalar::U64 : Scalar::U32;
+  Value *wide = convert(exponent, counter), *none = integer(counter, 0), *bit = integer(counter, 1);
+  Value *magnitude = select(isNegative, neg(wide), wide);
+  Value *product = loop(ne(magnitude, none), {one, base, magnitude}, [&](ValueRange carried) {
+    Value *isOdd = ne(apply(Opcode::And, {carried[2], bit}), none);
+    Value *left = apply(Opcode::Shr, {carried[2], bit});
+    return Values{ne(left, none), select(isOdd, mul(carried[0], carried[1]), carried[0]),
+                  mul(carried[1], carried[1]), left};
+  })[0];
+  return select(isNegative, div(one, product), product);
+}
+
+namespace {
+
+class LanePreparation : public SerialLowering {
+protected:
+  void visit(const Op &op) override {
+    switch (op.opcode) {
+    case Opcode::Load:
+    case Opcode::Store:
+    case Opcode::StoreAdd: {
+      Values operands = lookup(op.operands);
+      const Value *moved = op.opcode == Opcode::Load ? op.result() : op.operands[2];
+      lookThroughAddresses(operands[0], operands[1], moved->type.scalar);
+      return bind(op.results, create(op.opcode, operands, typesOf(op.results), op.attributes));
+    }
+    case Opcode::Copy: return prepareCopy(op);
+    default: SerialLowering::visit(op);
+    }
+  }
+
+private:
+  Value *sum(Value *a, Value *b) {
+    Scalar wider = a->type == b->type ? a->type.scalar : Scalar::I64;
+    return apply(Opcode::Add, {convert(a, wider), convert(b, wider)}, NoWrap);
+  }
+
+  void lookThroughAddresses(Value *&pointer, Value *&offset, Scalar moved) {
+    for (const Op *address = pointer->definedBy(Opcode::Address);
+         address && address->attributes.type->scalar == moved && !address->operands[1]->constant();
+         address = pointer->definedBy(Opcode::Address)) {
+      offset = sum(convert(address->operands[1], Scalar::I64), offset);
+      pointer = address->operands[0];
+    }
+  }
+
+  /// A copy between a local and other memory cannot overlap, so it may be a loop.
+  void prepareCopy(const Op &op) {
+    Values operands = lookup(op.operands);
+    Value *to = operands[0], *from = operands[2];
+    auto isApart = [](const Value *local, const Value *other) {
+      return local->definedBy(Opcode::Local) && other != local &&
+             !other->definedBy(Opcode::Address);
+    };
+    if (!isApart(to, from) && !isApart(from, to)) {
+      clone(op);
+      return;
+    }
+    forLoop(convert(operands[4], Scalar::I32), {}, [&](ValueRange i) {
+      store(to, sum(operands[1], i[0]),
+            load(op.attributes.type->scalar, from, sum(operands[3], i[0])));
+      return Values();
+    });
+  }
+};
+
+} // namespace
+
+std::unique_ptr<Block> prepareForLanes(const Block &body, const Rewriter &outside) {
+  LanePreparation preparation;
+  Values free = freeValues(body);
+  preparation.bind(free, outside.lookup(free));
+  return preparation.cloneBlock(body);
+}
+
+Value *queryIndex(Builder &b, Value *index, ValueRange point) {
+  const Type &type = point[0]->type;
+  int64_t lanes = type.lanes;
+  Type room(type.scalar, {std::ssize(point) * lanes});
+  Value *queries = b.create(Opcode::Local, {}, {Scalar::Ptr}, {.type = room})[0];
+  for (auto [row, value] : llvm::enumerate(point)) {
+    Value *offset = b.i32(static_cast<int64_t>(row) * lanes);
+    if (lanes == 1) {
+      b.store(queries, offset, value);
+      continue;
+    }
+    Value *all = b.create(Opcode::Broadcast, b.boolean(true), type.withScalar(Scalar::Bool))[0];
+    b.create(Opcode::StoreLanes, {queries, offset, value, all}, {});
+  }
+  Value *found = b.call("dsl_index_query", {index, b.i32(lanes), queries}, {Scalar::Ptr})[0];
+  b.check(b.ne(found, b.integer(Scalar::Ptr, 0)), "out of memory: cannot list the neighbours");
+  return found;
+}
+
+} // namespace dslc::passes

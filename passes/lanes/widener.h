@@ -1,0 +1,81 @@
+// Runs the body of a map for several elements at once, as ISPC does. A value is a scalar if all
+// lanes share it and a vector if not, and a mask says which lanes are running. Some lane always is,
+// so whatever is uniform runs unmasked. An idle lane's values mean nothing.
+#pragma once
+
+#include "ir/rewriter.h"
+#include "passes/lanes/variance.h"
+
+namespace dslc::passes {
+
+class Widener : public ir::Rewriter {
+public:
+  /// `body` comes from `prepareForLanes`. The code is appended to `place`.
+  Widener(ir::Block &place, const ir::Block &body, const Variance &variance, int lanes);
+
+  /// `index` is that of lane 0, and `end` bounds the last axis, unless it is null. Gives a vector
+  /// for each yield, which holds `idle` in the lanes past the end.
+  ir::Values run(ir::ValueRange index, ir::Value *end, ir::ValueRange idle);
+
+  ir::Values inlineBlock(const ir::Block &block, ir::ValueRange arguments = {}) override;
+
+protected:
+  void visit(const ir::Op &op) override;
+
+private:
+  /// An integer that is `first + stride * lane`.
+  struct Ramp {
+    ir::Value *first;
+    int64_t stride;
+  };
+
+  // widener.cpp
+  ir::Value *widen(ir::Value *value);
+  ir::Values widen(ir::ValueRange values);
+  /// Widens the new values whose old `shapes` vary.
+  ir::Values widenLike(ir::ValueRange values, ir::ValueRange shapes);
+  ir::Value *splat(ir::Scalar scalar, int64_t value) { return widen(integer(scalar, value)); }
+  ir::Value *laneNumbers(ir::Scalar scalar);
+  ir::Value *laneOf(ir::Value *value, ir::Value *lane);
+  ir::Value *mask();
+  /// The running lanes in which `test` holds.
+  ir::Value *where(ir::Value *test);
+  ir::Value *any(ir::Value *lanes);
+  ir::Value *ifRunning(ir::Value *value, ir::Value *otherwise);
+  std::optional<Ramp> rampOf(ir::Value *value) const;
+  std::optional<Ramp> deriveRamp(const ir::Op &op, ir::ValueRange operands);
+  void widenElementwise(const ir::Op &op);
+  void widenCheck(const ir::Op &op);
+  /// Calls `body` with the number of each running lane, and collects its scalars into vectors.
+  ir::Values laneByLane(llvm::ArrayRef<ir::Type> results,
+                        llvm::function_ref<ir::Values(ir::Value *lane)> body);
+  void runLaneByLane(const ir::Op &op);
+
+  // control.cpp
+  ir::Values underMask(ir::Value *lanes, const ir::Block &block, ir::ValueRange arguments = {});
+  ir::Values widenUniformIf(const ir::Op &op);
+  ir::Values widenVaryingIf(const ir::Op &op);
+  ir::Values widenUniformLoop(const ir::Op &op);
+  ir::Values widenDivergentLoop(const ir::Op &op);
+
+  // memory.cpp
+  void widenLocal(const ir::Op &op);
+  /// The pointer and offset of an access, as `load_lanes` takes them.
+  ir::Values addressOf(const ir::Op &op);
+  void widenLoad(const ir::Op &op);
+  void widenStore(const ir::Op &op);
+  void widenStoreAdd(const ir::Op &op);
+  void widenRows(const ir::Op &op);
+  void widenCandidates(const ir::Op &op);
+
+  const ir::Block &body_;
+  const Variance &variance_;
+  int lanes_;
+  ir::Value *mask_ = nullptr; ///< null while every lane runs
+  llvm::DenseMap<const ir::Value *, Ramp> ramps_;
+  /// The mask under which each interleaved local was made.
+  llvm::DenseMap<const ir::Value *, ir::Value *> owners_;
+  ir::Values queries_; ///< to be freed as their blocks end
+};
+
+} // namespace dslc::passes

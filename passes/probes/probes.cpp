@@ -1,0 +1,164 @@
+#include "passes/probes/probes.h"
+
+#include "ir/analysis.h"
+#include "ir/rewriter.h"
+#include "passes/probes/group.h"
+
+namespace dslc::passes {
+
+using namespace ir;
+
+namespace {
+
+/// The operands of a probe or a splat that come before its point.
+constexpr size_t leadingOperands = 3;
+constexpr int widestRow = 8;
+
+ValueRange pointOf(const Op &op) {
+  return op.operandsFrom(leadingOperands).take_front(op.attributes.orders.size());
+}
+
+ValueRange componentOf(const Op &op) {
+  return op.operandsFrom(leadingOperands + op.attributes.orders.size());
+}
+
+/// Probes with equal keys can be built at the place of the first.
+std::pair<Kernel, std::vector<const Value *>> groupKeyOf(const Op &probe) {
+  std::vector<const Value *> key(probe.operands.begin(), probe.operands.end());
+  for (const Value *&index : llvm::MutableArrayRef(key).take_back(componentOf(probe).size()))
+    index = index->constant() ? nullptr : index;
+  return {probe.attributes.kernel, key};
+}
+
+/// A `loop`, which is never unrolled: this path is rare, and should cost little to compile.
+Values forEachRow(Builder &b, int64_t count, ValueRange initial, Builder::Body body) {
+  Values last = b.loop(b.boolean(true), join({b.i32(0), initial}), [&](ValueRange carried) {
+    Value *next = b.add(carried[0], b.i32(1));
+    return join({{b.lt(next, b.i32(count)), next}, body(carried)});
+  });
+  return Values(ValueRange(last).drop_front());
+}
+
+class ProbeLowering : public Rewriter {
+public:
+  explicit ProbeLowering(const Options &options) : options_(options) {}
+
+  Values inlineBlock(const Block &block, ValueRange arguments) override {
+    std::map<decltype(groupKeyOf(Op())), const Op *> leaders;
+    for (const auto &op : block.ops)
+      if (op->opcode == Opcode::Probe)
+        groups_[leaders.try_emplace(groupKeyOf(*op), op.get()).first->second].push_back(op.get());
+    return Rewriter::inlineBlock(block, arguments);
+  }
+
+protected:
+  void visit(const Op &op) override {
+    if (op.opcode == Opcode::Splat)
+      lowerSplat(op);
+    else if (op.opcode != Opcode::Probe)
+      clone(op);
+    else if (auto group = groups_.find(&op); group != groups_.end())
+      lowerGroup(group->second);
+  }
+
+private:
+  Window windowOf(const Op &op) {
+    return {*this, lookup(op.operands[0]), lookup(op.operands[1]), lookup(pointOf(op)),
+            op.attributes.kernel};
+  }
+
+  void lowerGroup(llvm::ArrayRef<const Op *> probes) {
+    const Op &first = *probes[0];
+    Window window = windowOf(first);
+    ProbeGroup group{*this, lookup(first.operands[0]), lookup(first.operands[2]), window};
+    for (const Op *probe : probes) {
+      Request &request = group.requests.emplace_back(Request{probe->attributes.orders});
+      for (Value *index : componentOf(*probe))
+        request.component.push_back(index->constant() ? constant(*index->constant())
+                                                      : lookup(index));
+      for (auto [axis, order] : llvm::enumerate(request.orders))
+        window.weights(static_cast<int>(axis), order);
+    }
+    int lanes = options_.lanesFor(group.fill->type.scalar);
+    Values results = lanes > 1 && hasRows(group) ? probeByRows(group, std::min(lanes, widestRow))
+                                                 : probeAnywhere(group);
+    for (auto [probe, result] : llvm::zip(probes, results))
+      bind(probe->result(), result);
+  }
+
+  void lowerSplat(const Op &op) {
+    Window window = windowOf(op);
+    const std::vector<int> &orders = op.attributes.orders;
+    for (auto [axis, order] : llvm::enumerate(orders))
+      window.weights(static_cast<int>(axis), order);
+    Value *accumulator = lookup(op.operands[0]);
+    ifThen(window.hasSamples(), [&] {
+      Values starts = window.foldedStarts();
+      forEachRow(*this, window.rowCount(), {}, [&](ValueRange number) {
+        Window::Row row = window.row(starts, number[0]);
+        Value *share = mul(lookup(op.operands[2]), window.weightOf(row, orders));
+        for (auto [tap, weight] : llvm::enumerate(window.weights(0, orders[0]))) {
+          auto place = window.redirect(0, starts[0], i32(static_cast<int64_t>(tap)));
+          Value *amount = convert(mul(share, weight), accumulator->type.scalar);
+          ifThen(both(row.isInside, place.second), [&] {
+            addAt(accumulator, join({row.indices, place.first, lookup(componentOf(op))}), amount);
+          });
+        }
+        return Values();
+      });
+    });
+  }
+
+  const Options &options_;
+  /// By the first probe of each.
+  std::map<const Op *, std::vector<const Op *>> groups_;
+};
+
+/// The integers of constant components, and the values of computed ones.
+std::vector<int64_t> identityOf(ValueRange component) {
+  std::vector<int64_t> identity;
+  for (const Value *index : component)
+    identity.push_back(index->integer().value_or(reinterpret_cast<intptr_t>(index)));
+  return identity;
+}
+
+} // namespace
+
+Values probeAnywhere(const ProbeGroup &group) {
+  Builder &b = group.builder;
+  Window &window = group.window;
+  Scalar real = group.fill->type.scalar;
+  auto sum = [&] {
+    Values starts = window.foldedStarts();
+    Values zeros(group.requests.size(), b.real(real, 0));
+    return forEachRow(b, window.rowCount(), zeros, [&](ValueRange carried) {
+      Window::Row row = window.row(starts, carried[0]);
+      std::map<std::vector<int64_t>, Values> loaded;
+      Values sums;
+      for (auto [request, total] : llvm::zip(group.requests, carried.drop_front())) {
+        Values &samples = loaded[identityOf(request.component)];
+        for (int tap = static_cast<int>(samples.size()); tap < window.taps; ++tap) {
+          auto [index, isInside] = window.redirect(0, starts[0], b.i32(tap));
+          Value *sample = b.extract(group.samples, join({row.indices, index, request.component}));
+          samples.push_back(
+              b.select(b.both(row.isInside, isInside), b.convert(sample, real), group.fill));
+        }
+        Value *along = nullptr;
+        for (auto [weight, sample] : llvm::zip(window.weights(0, request.orders[0]), samples))
+          along = along ? b.add(along, b.mul(weight, sample)) : b.mul(weight, sample);
+        sums.push_back(b.add(total, b.mul(window.weightOf(row, request.orders), along)));
+      }
+      return sums;
+    });
+  };
+  return b.ifElse(window.hasSamples(), sum,
+                  [&] { return Values(group.requests.size(), group.fill); });
+}
+
+void lowerProbes(Module &module, const Options &options) {
+  for (Function &function : module.functions)
+    if (contains(*function.body, Opcode::Probe) || contains(*function.body, Opcode::Splat))
+      ProbeLowering(options).rewrite(function);
+}
+
+} // namespace dslc::passes

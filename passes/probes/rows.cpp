@@ -1,0 +1,171 @@
+// The fast way to probe. A window's rows are contiguous, so `rows` sums them over y and z in a few
+// wide pieces, and only then are the sums weighted along x.
+#include "passes/probes/group.h"
+
+#include <llvm/Support/MathExtras.h>
+
+namespace dslc::passes {
+
+using namespace ir;
+
+namespace {
+
+constexpr int mostRowAxes = 3;
+
+/// Scalars of a row that one `rows` operation reads.
+struct Piece {
+  int64_t first;
+  int length;
+};
+
+class RowProbe {
+public:
+  RowProbe(const ProbeGroup &group, int widestRow)
+      : group_(group), b_(group.builder), window_(group.window),
+        value_(group.samples->type.element(window_.dimension())) {
+    std::vector<int64_t> needed;
+    for (const Request &request : group.requests)
+      for (int tap = 0; tap < window_.taps; ++tap)
+        needed.push_back(positionOf(request, tap));
+    llvm::sort(needed);
+    for (auto next = needed.begin(); next != needed.end();) {
+      auto end = std::lower_bound(next, needed.end(), *next + widestRow);
+      auto length = static_cast<int>(llvm::PowerOf2Ceil(*(end - 1) - *next + 1));
+      pieces_.push_back({*next, std::max(length, 2)});
+      next = end;
+    }
+  }
+
+  Values emit() {
+    Value *stride = b_.i32(value_.count()), *offset = b_.i32(0), *isInterior = b_.boolean(true);
+    Value *total = b_.real(Scalar::F64, static_cast<double>(value_.count()));
+    for (Value *size : window_.sizes)
+      total = b_.mul(total, b_.convert(size, Scalar::F64));
+    Value *offsetsFit = b_.le(total, b_.real(Scalar::F64, INT32_MAX));
+
+    Value *lastRow = b_.i32(0);
+    for (int axis = 0; axis < window_.dimension(); ++axis) {
+      Value *size = window_.sizes[axis], *start = wrappedOnce(window_.starts[axis], size);
+      Value *places = b_.max(b_.sub(size, b_.i32(window_.taps - 1)), b_.i32(0));
+      isInterior = b_.both(isInterior, b_.inRange(start, b_.select(offsetsFit, places, b_.i32(0))));
+      offset = b_.add(offset, b_.mul(start, stride));
+      if (axis > 0)
+        lastRow = b_.add(lastRow, b_.mul(stride, b_.i32(window_.taps - 1)));
+      strides_.push_back(stride);
+      stride = b_.mul(stride, size);
+    }
+    // A piece may reach past its row, but not past the image.
+    int64_t reach = pieces_.back().first + pieces_.back().length;
+    if (reach > window_.taps * value_.count())
+      isInterior =
+          b_.both(isInterior, b_.le(offset, b_.sub(b_.sub(stride, lastRow), b_.i32(reach))));
+    strides_.resize(mostRowAxes, b_.i32(0));
+    return b_.ifElse(
+        isInterior, [&] { return sumRows(offset); }, [&] { return probeAnywhere(group_); });
+  }
+
+private:
+  /// Keeps the periods on either side of a wrapped image on the fast path.
+  Value *wrappedOnce(Value *start, Value *size) {
+    Value *wrapped = b_.select(b_.lt(start, b_.i32(0)), b_.add(start, size),
+                               b_.select(b_.lt(start, size), start, b_.sub(start, size)));
+    return b_.select(window_.hasBorder(Border::Wrap), wrapped, start);
+  }
+
+  int64_t positionOf(const Request &request, int tap) const {
+    int64_t position = tap;
+    for (auto [index, extent] : llvm::zip(request.component, value_.shape))
+      position = position * extent + *index->integer();
+    return position;
+  }
+
+  using Orders = std::pair<int, int>;
+  static Orders rowOrdersOf(const Request &request) {
+    const auto &orders = request.orders;
+    return {orders.size() > 1 ? orders[1] : 0, orders.size() > 2 ? orders[2] : 0};
+  }
+
+  /// Appends the weights of each order that is used on an axis, and renumbers the orders as sets.
+  int addWeights(int axis, std::vector<int> &orders, Values &operands) {
+    if (axis >= window_.dimension()) {
+      operands.push_back(b_.real(group_.fill->type.scalar, 1));
+      return 1;
+    }
+    std::vector<int> sets;
+    for (int &order : orders) {
+      if (!llvm::is_contained(sets, order)) {
+        sets.push_back(order);
+        operands.append(window_.weights(axis, order));
+      }
+      order = static_cast<int>(llvm::find(sets, order) - sets.begin());
+    }
+    return window_.taps;
+  }
+
+  void sumPiece(const Piece &piece, Value *offset) {
+    std::vector<Orders> wanted;
+    for (const Request &request : group_.requests)
+      for (int tap = 0; tap < window_.taps; ++tap)
+        if (int64_t at = positionOf(request, tap) - piece.first;
+            at >= 0 && at < piece.length && !llvm::is_contained(wanted, rowOrdersOf(request)))
+          wanted.push_back(rowOrdersOf(request));
+
+    std::vector<int> ySets, zSets;
+    for (auto [y, z] : wanted) {
+      ySets.push_back(y);
+      zSets.push_back(z);
+    }
+    Values operands{group_.samples, b_.add(offset, b_.i32(piece.first)), strides_[1], strides_[2]};
+    Attributes attributes{.index = piece.length};
+    attributes.rows.push_back(addWeights(1, ySets, operands));
+    attributes.rows.push_back(addWeights(2, zSets, operands));
+    for (auto [y, z] : llvm::zip(ySets, zSets))
+      attributes.rows.insert(attributes.rows.end(), {y, z});
+    Values results = b_.create(Opcode::Rows, operands,
+                               Types(wanted.size() * piece.length, group_.fill->type), attributes);
+    for (auto [number, result] : llvm::enumerate(results))
+      sums_[{wanted[number / piece.length], piece.first + number % piece.length}] = result;
+  }
+
+  Values sumRows(Value *offset) {
+    for (const Piece &piece : pieces_)
+      sumPiece(piece, offset);
+    Values results;
+    for (const Request &request : group_.requests) {
+      Value *sum = nullptr;
+      for (auto [tap, weight] : llvm::enumerate(window_.weights(0, request.orders[0]))) {
+        int64_t position = positionOf(request, static_cast<int>(tap));
+        Value *term = b_.mul(weight, sums_.at({rowOrdersOf(request), position}));
+        sum = sum ? b_.add(sum, term) : term;
+      }
+      results.push_back(sum);
+    }
+    return results;
+  }
+
+  const ProbeGroup &group_;
+  Builder &b_;
+  Window &window_;
+  Type value_;
+  std::vector<Piece> pieces_;
+  Values strides_;
+  std::map<std::pair<Orders, int64_t>, Value *> sums_;
+};
+
+} // namespace
+
+bool hasRows(const ProbeGroup &group) {
+  int dimension = group.window.dimension();
+  auto isKnown = [](const Value *index) { return index->constant() != nullptr; };
+  return dimension <= mostRowAxes && group.samples->type.scalar != Scalar::Bool &&
+         group.samples->type.element(dimension).isStatic() &&
+         llvm::all_of(group.requests, [&](const Request &request) {
+           return llvm::all_of(request.component, isKnown);
+         });
+}
+
+Values probeByRows(const ProbeGroup &group, int widestRow) {
+  return RowProbe(group, widestRow).emit();
+}
+
+} // namespace dslc::passes

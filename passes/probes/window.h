@@ -1,0 +1,54 @@
+#pragma once
+
+#include "ir/builder.h"
+
+#include <map>
+
+namespace dslc::passes {
+
+/// Builds the code that finds the samples around a point, and their weights. Axis 0 is the fastest.
+class Window {
+public:
+  /// `samples` is an array or an accumulator, and `border` an i32.
+  Window(ir::Builder &builder, ir::Value *samples, ir::Value *border, ir::ValueRange point,
+         ir::Kernel kernel);
+
+  int dimension() const { return static_cast<int>(sizes.size()); }
+  ir::Value *hasSamples() const;
+  ir::Value *hasBorder(ir::Border wanted) const;
+  /// The weight of each tap in a derivative along an axis. They are built on the first request, so
+  /// that must come from a block that encloses the later ones.
+  const ir::Values &weights(int axis, int order);
+
+  /// One of the rows along axis 0, after the border control has redirected it.
+  struct Row {
+    ir::Values indices; ///< slowest axis first, without axis 0
+    ir::Values taps;    ///< by axis; null for axis 0
+    ir::Value *isInside;
+  };
+  int64_t rowCount() const;
+  /// `starts` comes from `foldedStarts`, and `number` counts to `rowCount`.
+  Row row(ir::ValueRange starts, ir::Value *number) const;
+  /// The product of a row's weights on every axis but 0.
+  ir::Value *weightOf(const Row &row, llvm::ArrayRef<int> orders);
+  /// `starts`, brought into the first period of a border that repeats.
+  ir::Values foldedStarts() const;
+  /// The sample that stands for a tap, and whether it is not the constant border's `fill`.
+  std::pair<ir::Value *, ir::Value *> redirect(int axis, ir::Value *foldedStart,
+                                               ir::Value *tap) const;
+
+  const int taps;
+  ir::Values sizes;
+  ir::Values starts; ///< the index of the first tap on each axis
+
+private:
+  ir::Value *periodOf(int axis) const;
+
+  ir::Builder &builder_;
+  ir::Value *border_;
+  ir::Kernel kernel_;
+  ir::Values fractions_;
+  std::map<std::pair<int, int>, ir::Values> weights_;
+};
+
+} // namespace dslc::passes

@@ -1,0 +1,188 @@
+// Strands that move in super-steps. Each reads the others through a copy made when the step starts,
+// and changes only its own row, so no result depends on the order in which they run.
+#include "ir/analysis.h"
+#include "passes/strands/lowering.h"
+
+#include <llvm/ADT/Sequence.h>
+
+namespace dslc::passes {
+
+using namespace ir;
+
+namespace {
+
+/// A newborn strand waits in a node: the address of the next node, then a table of one row.
+constexpr int64_t linkBytes = 8;
+
+Value *rowOfNode(Builder &builder, Value *node) {
+  return builder.create(Opcode::Address, {node, builder.i32(linkBytes)}, {Scalar::Ptr},
+                        {.type = Scalar::U8})[0];
+}
+
+} // namespace
+
+void StrandLowering::runInLockStep(Value *steps) {
+  loop(boolean(true), steps, [&](ValueRange left) {
+    superStep();
+    Value *remaining = sub(left[0], i32(1));
+    return Values{both(lt(i32(0), remaining), lt(i32(0), get(active_))), remaining};
+  });
+}
+
+void StrandLowering::superStep() {
+  Value *count = get(count_);
+  if (model_.query)
+    shareState();
+  if (model_.spawns) {
+    newborn_ = allocateBlock(*this, count, linkBytes);
+    forEach(count, [&](Value *row) { store(newborn_, row, integer(Scalar::Ptr, 0)); });
+  }
+  if (model_.has(StrandStart))
+    forEachStrand(get(started_), true, [&](Value *row) { runMethod(StrandStart, row); });
+  forEachStrand(i32(0), model_.prints({StrandInitialize, StrandUpdate, StrandStabilize}),
+                [&](Value *row) { runMethod(StrandUpdate, row); });
+  if (model_.query)
+    unshareState();
+
+  recount();
+  if (model_.dies)
+    ifThen(lt(add(get(active_), get(stable_)), count), [&] { removeDead(); });
+  set(started_, get(count_));
+  if (model_.spawns)
+    addNewborn(count);
+  increase(steps_, i32(1));
+  inlineBlock(model_.region(GlobalUpdate));
+}
+
+void StrandLowering::forEachStrand(Value *first, bool inOrder, RowBody body) {
+  forEachInParallel(sub(get(count_), first), [&](Value *number) {
+    bool bySlot = shared_ && !inOrder;
+    row_ = bySlot ? load(Scalar::I32, rowOfSlot_, number) : add(first, number);
+    slot_ = bySlot ? number : shared_ ? shared_->load(model_.shared.size(), row_) : row_;
+    body(row_);
+  });
+  row_ = slot_ = nullptr;
+}
+
+/// The radius of a query if all strands surely share it, and otherwise 0.
+Value *StrandLowering::typicalRadius() {
+  auto isGlobal = [&](const Value *value) {
+    return llvm::none_of(model_.op.regions,
+                         [&](const auto &region) { return isDefinedWithin(value, *region); });
+  };
+  Value *radius = model_.query->operands[1];
+  if (const Constant *known = radius->constant())
+    return real(Scalar::F64, known->asReal());
+  if (const Op *read = radius->definedBy(Opcode::Get); read && isGlobal(read->operands[0]))
+    return convert(get(read->operands[0]), Scalar::F64);
+  return isGlobal(radius) ? convert(radius, Scalar::F64) : real(Scalar::F64, 0);
+}
+
+void StrandLowering::shareState() {
+  Value *count = get(count_);
+  size_t position = model_.op.attributes.index;
+  const Type &point = model_.state[position];
+  rowOfSlot_ = allocateBlock(*this, count, sizeof(int32_t));
+  index_ = call("dsl_index_build",
+                {i32(point.count()), boolean(point.scalar == Scalar::F64), count,
+                 table_.column(position), typicalRadius(), rowOfSlot_},
+                {Scalar::Ptr})[0];
+  check(ne(index_, integer(Scalar::Ptr, 0)), "out of memory: cannot index {} strands", count);
+
+  Types columns;
+  for (size_t leaf : model_.shared)
+    columns.push_back(model_.state[leaf]);
+  columns.push_back(Scalar::I32);
+  shared_.emplace(*this, columns).allocate(count);
+  auto copyRow = [&](ValueRange slot) {
+    Value *row = load(Scalar::I32, rowOfSlot_, slot[0]);
+    for (auto [column, leaf] : llvm::enumerate(model_.shared))
+      shared_->store(column, slot[0], table_.load(leaf, row, View));
+    shared_->store(model_.shared.size(), row, slot[0]);
+    return Values();
+  };
+  // Gathers and scatters gain nothing over scalar moves.
+  map(count, copyRow, {.flags = Threads, .lanes = 1});
+}
+
+void StrandLowering::unshareState() {
+  auto columns = llvm::to_vector(llvm::seq<size_t>(0, model_.shared.size()));
+  forEach(get(count_), [&](Value *slot) { freeBlocks(shared_->blocksOf(columns, slot)); });
+  shared_->free();
+  shared_.reset();
+  freeBlocks({index_, rowOfSlot_});
+}
+
+Value *StrandLowering::nearby(Value *centre, Value *radius) {
+  Values operands{index_};
+  for (int64_t axis = 0; axis < centre->type.count(); ++axis)
+    operands.push_back(centre->type.isArray() ? extract(centre, i32(axis)) : centre);
+  operands.push_back(radius);
+  Value *found = create(Opcode::Candidates, operands, {Scalar::Ptr})[0];
+  return load(Type(Scalar::I32, {dynamicExtent}), found, i32(1), load(Scalar::I32, found, i32(0)),
+              View);
+}
+
+Value *StrandLowering::stateOfOther(size_t leaf, Value *handle) {
+  if (shared_)
+    return shared_->load(llvm::find(model_.shared, leaf) - model_.shared.begin(), handle, View);
+  // A global block may stabilise the strands, and so change their rows, while this is in use.
+  return table_.load(leaf, handle);
+}
+
+void StrandLowering::spawn(ValueRange arguments) {
+  Values state = inlineBlock(model_.region(StrandInitialize), arguments);
+  state.push_back(integer(Scalar::U8, static_cast<int>(StrandStatus::Active)));
+  StateTable child(*this, typesOf(state));
+  Value *node = allocateBlock(*this, i32(1), linkBytes + child.rowBytes());
+  child.placeAt(rowOfNode(*this, node));
+  for (auto [leaf, value] : llvm::enumerate(state))
+    child.store(leaf, i32(0), value);
+  store(node, i32(0), load(Scalar::Ptr, newborn_, row_));
+  store(newborn_, row_, node);
+}
+
+void StrandLowering::removeDead() {
+  Value *kept = variable(i32(0));
+  forEach(get(count_), [&](Value *row) {
+    Value *isDead = hasStatus(loadStatus(row), StrandStatus::Dead);
+    ifThen(isDead, [&] { freeBlocks(table_.blocksOf(model_.all, row)); });
+    ifThen(invert(isDead), [&] {
+      table_.moveRow(get(kept), table_, row);
+      increase(kept, i32(1));
+    });
+  });
+  set(count_, get(kept));
+}
+
+/// Appends them by parent, and then in the order of their births.
+void StrandLowering::addNewborn(Value *parents) {
+  Types leaves = model_.state;
+  leaves.push_back(Scalar::U8);
+  auto exists = [&](Value *node) { return ne(node, integer(Scalar::Ptr, 0)); };
+  forEach(parents, [&](Value *parent) {
+    Value *youngest = load(Scalar::Ptr, newborn_, parent);
+    ifThen(exists(youngest), [&] {
+      Value *births = loop(boolean(true), {youngest, i32(0)}, [&](ValueRange carried) {
+        Value *next = load(Scalar::Ptr, carried[0], i32(0));
+        return Values{exists(next), next, add(carried[1], i32(1))};
+      })[1];
+      Value *count = add(get(count_), births);
+      check(lt(i32(0), count), "too many strands: the limit is " + std::to_string(INT32_MAX));
+      table_.grow(get(count_), count);
+      set(count_, count);
+      increase(active_, births);
+      forLoop(births, youngest, [&](ValueRange carried) {
+        Value *node = carried[1], *next = load(Scalar::Ptr, node, i32(0));
+        StateTable child(*this, leaves);
+        child.placeAt(rowOfNode(*this, node));
+        table_.moveRow(sub(sub(count, i32(1)), carried[0]), child, i32(0));
+        freeBlocks(node);
+        return Values{next};
+      });
+    });
+  });
+  freeBlocks(newborn_);
+}
+
+} // namespace dslc::passes

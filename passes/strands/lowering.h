@@ -1,0 +1,101 @@
+// The lowering of one `strands` operation. Its methods build code; the values that it holds are
+// variables of that code.
+#pragma once
+
+#include "ir/rewriter.h"
+#include "passes/passes.h"
+#include "passes/strands/model.h"
+#include "passes/strands/table.h"
+
+namespace dslc::passes {
+
+class StrandLowering : public ir::Rewriter {
+public:
+  /// Appends to `main`, which no longer holds the operation.
+  StrandLowering(ir::Block &main, const ir::Op &strands, bool isGrid, const Options &options);
+  void run();
+
+protected:
+  void visit(const ir::Op &op) override;
+
+private:
+  using RowBody = llvm::function_ref<void(ir::Value *)>;
+
+  // strands.cpp: the requests, and what both ways of running share
+  void countStrands();
+  void serve(ir::Value *request);
+  ir::Values coordinatesOf(ir::Value *row);
+  ir::Values initialState(ir::ValueRange coordinates);
+  void createAll();
+  ir::Value *statusValue(ir::StrandStatus status);
+  ir::Value *hasStatus(ir::Value *status, ir::StrandStatus wanted);
+  ir::Value *loadStatus(ir::Value *row);
+  void storeStatus(ir::Value *row, ir::Value *status);
+  ir::Values loadState(ir::Value *row);
+  /// `replaces` says whether the row has blocks to free; null stands for yes.
+  void storeState(ir::Value *row, ir::ValueRange state, const Leaves &leaves,
+                  ir::Value *replaces = nullptr);
+  void freeBlocks(ir::ValueRange blocks);
+  ir::Values stabilizeIfStable(ir::Value *status, ir::ValueRange state);
+  /// Runs a method of one strand, if it is active.
+  void runMethod(ir::StrandRegion method, ir::Value *row);
+  ir::Attributes parallelAttributes() const;
+  void forEachInParallel(ir::Value *count, RowBody body);
+  void forEach(ir::Value *count, RowBody body);
+  void increase(ir::Value *counter, ir::Value *amount);
+  void recount();
+  void stopStrands(ir::StrandStatus status);
+
+  // independent.cpp
+  void runIndependently(ir::Value *steps);
+  /// Gives whether the lane has a strand, then its coordinates.
+  ir::Values placeInTile(ir::ValueRange tileCounts, ir::Value *packet, ir::Value *lane);
+  llvm::SmallVector<int> tileShape() const;
+  ir::Value *runAlone(ir::ValueRange coordinates, ir::Value *steps);
+
+  // lock_step.cpp
+  void runInLockStep(ir::Value *steps);
+  void superStep();
+  /// From row `first` on. Unless `inOrder`, which any other first row needs, neighbours share a
+  /// packet.
+  void forEachStrand(ir::Value *first, bool inOrder, RowBody body);
+  void shareState();
+  void unshareState();
+  ir::Value *typicalRadius();
+  ir::Value *nearby(ir::Value *centre, ir::Value *radius);
+  ir::Value *stateOfOther(size_t leaf, ir::Value *handle);
+  void spawn(ir::ValueRange arguments);
+  void removeDead();
+  void addNewborn(ir::Value *parents);
+
+  // outputs.cpp
+  ir::Value *strandsWhere(llvm::function_ref<ir::Value *(ir::Value *status)> test);
+  ir::Value *strandSet(int status);
+  void publish(ir::Value *isFinal);
+  void publishSequences(int port, const Leaves &leaves, ir::Value *rows);
+
+  StrandModel model_;
+  bool isGrid_;
+  int lanes_;
+  /// Strands are created by the first map that runs them, so their state may never be stored.
+  bool createsLazily_;
+  ir::Values extents_;
+  StateTable table_;   ///< the state's leaves, then the status as a byte
+  ir::Value *count_;   ///< rows in use
+  ir::Value *started_; ///< rows before this one have run their `start` method
+  ir::Value *active_;
+  ir::Value *stable_;
+  ir::Value *steps_;
+  ir::Value *uncreated_;
+
+  /// During a super-step: what strands see of each other, by slot of the spatial index. A last
+  /// column gives each row's slot.
+  std::optional<StateTable> shared_;
+  ir::Value *index_ = nullptr;
+  ir::Value *rowOfSlot_ = nullptr;
+  ir::Value *newborn_ = nullptr; ///< for each row, a list of the strands that it has made
+  ir::Value *row_ = nullptr;     ///< of the running strand
+  ir::Value *slot_ = nullptr;
+};
+
+} // namespace dslc::passes

@@ -1,0 +1,92 @@
+// Sets of strands, and the outputs that are gathered over them.
+#include "passes/strands/lowering.h"
+
+#include <map>
+
+namespace dslc::passes {
+
+using namespace ir;
+
+Value *StrandLowering::strandsWhere(llvm::function_ref<Value *(Value *)> test) {
+  Value *rows = allocateBlock(*this, get(count_), sizeof(int32_t));
+  Value *found = forLoop(get(count_), i32(0), [&](ValueRange carried) {
+    store(rows, carried[1], carried[0]);
+    return Values{add(carried[1], convert(test(loadStatus(carried[0])), Scalar::I32))};
+  })[0];
+  Value *set = load(Type(Scalar::I32, {dynamicExtent}), rows, i32(0), found);
+  freeBlocks(rows);
+  return set;
+}
+
+Value *StrandLowering::strandSet(int status) {
+  if (status >= 0)
+    return strandsWhere([&](Value *own) { return eq(own, i32(status)); });
+  if (model_.dies)
+    return strandsWhere([&](Value *own) { return invert(hasStatus(own, StrandStatus::Dead)); });
+  return map(get(count_), [](ValueRange row) { return Values(row); })[0];
+}
+
+void StrandLowering::publish(Value *isFinal) {
+  auto isShown = [&](Value *status) {
+    return either(hasStatus(status, StrandStatus::Stable),
+                  both(invert(isFinal), hasStatus(status, StrandStatus::Active)));
+  };
+  Value *rows = isGrid_ ? strandSet(-1) : strandsWhere(isShown);
+  auto gather = [&](size_t leaf) {
+    if (isGrid_)
+      return load(model_.state[leaf].stacked({dynamicExtent}), table_.column(leaf), i32(0),
+                  get(count_), View);
+    return map(extent(rows, 0), [&](ValueRange number) {
+      return Values{table_.load(leaf, extract(rows, number), View)};
+    })[0];
+  };
+
+  std::map<int, Leaves> ports;
+  for (size_t leaf : model_.outputs)
+    ports[model_.op.attributes.ports[leaf]].push_back(leaf);
+  for (const auto &[port, leaves] : ports) {
+    if (!model_.state[leaves[0]].isStatic()) {
+      publishSequences(port, leaves, rows);
+      continue;
+    }
+    Values columns;
+    for (size_t leaf : leaves)
+      columns.push_back(gather(leaf));
+    create(Opcode::Output, columns, {}, {.index = port});
+  }
+  inlineBlock(model_.region(GlobalPublish));
+}
+
+/// Publishes the lengths, and then each leaf's elements end to end.
+void StrandLowering::publishSequences(int port, const Leaves &leaves, Value *rows) {
+  auto sequence = [&](size_t leaf, Value *number) {
+    return table_.load(leaf, extract(rows, number));
+  };
+  Value *count = extent(rows, 0);
+  Values sizes = map(count,
+                     [&](ValueRange number) {
+                       Value *length = extent(sequence(leaves[0], number[0]), 0);
+                       return Values{length, convert(length, Scalar::I64)};
+                     },
+                     {.combine = {Combine::Stack, Combine::Add}});
+  check(le(sizes[1], i64(INT32_MAX)),
+        "the output has {} elements, where the limit is " + std::to_string(INT32_MAX), sizes[1]);
+
+  Values published{sizes[0]}, blocks;
+  for (size_t leaf : leaves) {
+    const Type &type = model_.state[leaf];
+    int64_t scalars = type.element().count();
+    Value *block = allocateBlock(*this, sizes[1], scalars * byteSize(type.scalar));
+    forLoop(count, i64(0), [&](ValueRange carried) {
+      Value *elements = sequence(leaf, carried[0]);
+      store(block, carried[1], elements);
+      return Values{add(carried[1], mul(convert(extent(elements, 0), Scalar::I64), i64(scalars)))};
+    });
+    published.push_back(load(type, block, i32(0), convert(sizes[1], Scalar::I32), View));
+    blocks.push_back(block);
+  }
+  create(Opcode::Output, published, {}, {.index = port});
+  freeBlocks(blocks);
+}
+
+} // namespace dslc::passes
