@@ -37,7 +37,7 @@ const Pass pipeline[] = {
 
   // {"differentiate", Always, passes::differentiate, "expands derivatives, innermost first"},
 
-  // {"static-eval", Always, passes::staticEval, "turns fixed inputs and static work into constants"},
+  {"static-eval", Always, passes::staticEval, "turns fixed inputs and static work into constants"},
 
   // {"fuse", Optimizing, passes::fuse, "moves indexing through maps, and merges sibling maps"},
 

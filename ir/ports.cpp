@@ -1,0 +1,100 @@
+#include "ir/ports.h"
+
+#include "stdlib/runtime/abi.h"
+#include "stdlib/runtime/formats/formats.h"
+
+#include <cstdio>
+
+namespace dslc::ir {
+namespace {
+
+Scalar scalarOf(formats::Scalar scalar) {
+  static constexpr Scalar scalars[] = {
+      Scalar::Bool, Scalar::Str, Scalar::I8,  Scalar::I16, Scalar::I32, Scalar::I64, Scalar::U8,
+      Scalar::U16,  Scalar::U32, Scalar::U64, Scalar::F32, Scalar::F64, Scalar::F32};
+  return scalars[static_cast<int>(scalar)];
+}
+
+Type typeOf(formats::Scalar scalar, const formats::Shape &shape) {
+  return {scalarOf(scalar), llvm::ArrayRef(shape.extents, shape.rank)};
+}
+
+/// The constant shares the memory that was read, so a large volume is never copied.
+Constant constantOf(const formats::Leaf &leaf, const std::shared_ptr<formats::Value> &owner) {
+  Type type = typeOf(leaf.scalar, leaf.shape);
+  Type flat(type.scalar, {type.count()});
+  if (type.scalar != Scalar::Str) {
+    auto *data = static_cast<std::byte *>(const_cast<void *>(leaf.data));
+    return Constant::array(flat, {owner, data}).view(0, type);
+  }
+  Constant strings = Constant::zeros(flat);
+  for (int64_t i = 0; i < type.count(); ++i) {
+    const dsl_string *text = static_cast<const dsl_string *const *>(leaf.data)[i];
+    strings.set(i, Constant::string({text->bytes, static_cast<size_t>(text->length)}));
+  }
+  return strings.view(0, type);
+}
+
+/// Reads a file, or else the words of an option, and sets `space` if an image is first to name one.
+PortReading read(const Module &module, const Port &port, const std::string &source, bool isPath,
+                 formats::Value &value, std::string &space) {
+  formats::Type type;
+  if (!type.parse(port.type))
+    return {.error = "values of type " + port.type + " cannot be read"};
+  formats::Files files;
+  files.convertSpaces = module.fullDialect;
+  std::snprintf(files.space, sizeof files.space, "%s", space.c_str());
+  const char *word = source.c_str();
+  bool namesOwnFile = isPath || source == port.file;
+  formats::ReadOptions options{.member = namesOwnFile ? port.member.c_str() : ""};
+  bool isRead = isPath ? formats::readFile(files, type, word, value, options)
+                       : formats::readWords(files, type, {&word, 1}, value, options);
+
+  PortReading reading;
+  if (isRead)
+    space = files.space;
+  else
+    reading.error = files.error.view();
+  for (const formats::Text &warning : files.warnings)
+    reading.warnings.emplace_back(warning.view());
+  for (const formats::Text &path : files.opened)
+    reading.opened.emplace_back(path.view());
+  return reading;
+}
+
+} // namespace
+
+PortReading readFixedPort(const Module &module, const Port &port) {
+  if (port.leaves)
+    return {};
+  if (!port.fixed)
+    return {.error = "'" + port.name + "' is not fixed"};
+  auto value = std::make_shared<formats::Value>();
+  PortReading reading =
+      read(module, port, *port.fixed, port.role == Port::Role::Load, *value, module.space);
+  if (!reading)
+    return reading;
+  std::vector<Constant> leaves;
+  for (const formats::Leaf &leaf : value->leaves)
+    leaves.push_back(constantOf(leaf, value));
+  port.leaves = std::move(leaves);
+  return reading;
+}
+
+PortReading checkPortFile(const Module &module, const Port &port, const std::string &path) {
+  formats::Value value;
+  std::string space = module.space;
+  return read(module, port, path, true, value, space);
+}
+
+std::optional<Types> leafTypesOf(std::string_view portType) {
+  formats::Type type;
+  if (!type.parse(portType))
+    return std::nullopt;
+  Types types;
+  for (const formats::LeafType &leaf : type.leaves)
+    types.push_back(typeOf(leaf.scalar, leaf.shape));
+  return types;
+}
+
+} // namespace dslc::ir
