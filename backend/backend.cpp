@@ -3,6 +3,7 @@
 #include "stdlib/runtime/abi.h"
 
 #include <llvm/ADT/StringExtras.h>
+#include <llvm/Support/ErrorHandling.h>
 
 namespace dslc::backend {
 
@@ -19,6 +20,10 @@ std::string entrySymbol(const ir::Module &module, const ir::Function &function,
 }
 
 std::string programSymbol(const Options &options) { return options.symbolPrefix + "this_program"; }
+
+void notLowered(ir::Opcode opcode) {
+  llvm::report_fatal_error(llvm::Twine("the back end cannot translate '") + ir::infoOf(opcode).name + "'");
+}
 
 int64_t workspaceBytes(const ir::Block &body) {
   for (const auto &op : body.ops)

@@ -27,6 +27,9 @@ struct Options {
 std::string entrySymbol(const ir::Module &, const ir::Function &, const Options &);
 std::string programSymbol(const Options &);
 
+/// Stops the compiler at an operation that the passes should have removed.
+[[noreturn]] void notLowered(ir::Opcode);
+
 /// The size of the workspace that a function's or a `parallel`'s body needs. It may be 0.
 int64_t workspaceBytes(const ir::Block &body);
 

@@ -15,6 +15,8 @@ struct VectorUnit {
 
 /// Fails, with a message for the user, if the CPU or the triple is unknown or unsupported.
 llvm::Expected<VectorUnit> vectorUnitOf(const Options &);
+/// The features that the code may use, as `dsl_program` lists them. Empty for a bad target.
+std::string featuresOf(const Options &);
 /// The triple and the CPU with all its features, as a key for caches. Empty for a bad target.
 std::string describeTarget(const Options &);
 

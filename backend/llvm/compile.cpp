@@ -1,0 +1,74 @@
+#include "backend/llvm/compile.h"
+
+#include "backend/llvm/module.h"
+
+#include <llvm-c/Transforms/PassBuilder.h>
+#include <llvm/Analysis/TargetLibraryInfo.h>
+#include <llvm/IR/LegacyPassManager.h>
+#include <llvm/IR/Verifier.h>
+#include <llvm/Target/TargetMachine.h>
+
+namespace dslc::backend {
+namespace {
+
+/// Our own passes have inlined, unrolled and vectorised. What is left for LLVM is the code that
+/// lowering adds: addresses, masks and loop counters.
+constexpr const char *pipeline = "function("
+                                 "sroa,early-cse<memssa>,simplifycfg,"
+                                 "instcombine<no-verify-fixpoint>,"
+                                 "loop-mssa(licm),loop(indvars,loop-deletion),"
+                                 "early-cse<memssa>,instcombine<no-verify-fixpoint>,"
+                                 "adce,simplifycfg)";
+
+void optimize(llvm::Module &module, const codegen::Target &target) {
+  // Through the C interface, whose header compiles in no time.
+  LLVMPassBuilderOptionsRef settings = LLVMCreatePassBuilderOptions();
+  llvm::cantFail(llvm::unwrap(
+      LLVMRunPasses(llvm::wrap(&module), pipeline,
+                    reinterpret_cast<LLVMTargetMachineRef>(target.machine.get()), settings)));
+  LLVMDisposePassBuilderOptions(settings);
+  for (llvm::Function &function : module)
+    codegen::widenMasks(function, target);
+}
+
+void verify(const llvm::Module &module) {
+  if (llvm::verifyModule(module, &llvm::errs()))
+    llvm::report_fatal_error("the LLVM back end made an invalid module");
+}
+
+} // namespace
+
+llvm::Error compileWithLlvm(const ir::Module &source, const Options &options, LlvmOutput output,
+                            llvm::raw_pwrite_stream &out) {
+  llvm::Expected<codegen::Target> target = codegen::resolveTarget(options);
+  if (!target)
+    return target.takeError();
+  llvm::TargetMachine &machine = *target->machine;
+
+  llvm::LLVMContext context;
+  context.setDiscardValueNames(output == LlvmOutput::Object);
+  llvm::Module module(source.name, context);
+  module.setTargetTriple(machine.getTargetTriple().str());
+  module.setDataLayout(machine.createDataLayout());
+  module.setPICLevel(llvm::PICLevel::BigPIC);
+  codegen::ModuleEmitter(module, *target, options).emit(source);
+  verify(module);
+  if (options.optimize)
+    optimize(module, *target);
+
+  if (output == LlvmOutput::Ir) {
+    verify(module);
+    module.print(out, nullptr);
+    return llvm::Error::success();
+  }
+  llvm::legacy::PassManager passes;
+  passes.add(new llvm::TargetLibraryInfoWrapperPass(machine.getTargetTriple()));
+  auto kind = output == LlvmOutput::Object ? llvm::CodeGenFileType::ObjectFile
+                                           : llvm::CodeGenFileType::AssemblyFile;
+  if (machine.addPassesToEmitFile(passes, out, nullptr, kind))
+    return llvm::createStringError("cannot write code for " + machine.getTargetTriple().str());
+  passes.run(module);
+  return llvm::Error::success();
+}
+
+} // namespace dslc::backend
