@@ -53,7 +53,7 @@ const Pass pipeline[] = {
 
   {"lanes", Always, passes::lowerLanes, "turns maps into loops, SIMD lanes and threads"},
 
-  // {"memory", Always, passes::placeMemory, "places buffers in the stack, the workspace or the heap"},
+  {"memory", Always, passes::placeMemory, "places buffers in the stack, the workspace or the heap"},
 };
 // clang-format on
 
