@@ -1,0 +1,85 @@
+#include "backend/c/emit.h"
+
+#include "backend/c/unit.h"
+#include "ir/analysis.h"
+
+namespace dslc::backend {
+namespace {
+
+constexpr const char *preamble = R"(#include <math.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
+
+/* The program may make a test that is always true, and has tests before its indices. */
+#if defined(__GNUC__)
+#pragma GCC diagnostic ignored "-Warray-bounds"
+#pragma GCC diagnostic ignored "-Wtautological-compare"
+#pragma GCC diagnostic ignored "-Wtype-limits"
+#endif
+
+)";
+
+/// The C compiler chooses the instructions, so its macros say which the program needs.
+constexpr const char *neededFeatures = R"(  ""
+#if defined(__AVX512F__)
+  "avx512f,"
+#endif
+#if defined(__AVX2__)
+  "avx2,"
+#endif
+#if defined(__FMA__)
+  "fma,"
+#endif
+#if defined(__AVX__)
+  "avx,"
+#endif
+#if defined(__ARM_FEATURE_SVE)
+  "sve,"
+#endif
+  ,
+)";
+
+std::string describeProgram(c::Unit &unit, const ir::Module &module, const std::string &run) {
+  static constexpr const char *kinds[] = {"DSL_NO_STRANDS", "DSL_GRID", "DSL_COLLECTION"};
+  std::string text;
+  std::string ports = "NULL";
+  if (!module.ports.empty()) {
+    ports = unit.uniqueName("dsl_ports");
+    text = "\nstatic const dsl_port " + ports + "[] = {\n";
+    for (const ir::Port &port : module.ports) {
+      PortDescription description = describe(port);
+      text += "  {" + std::to_string(description.role);
+      for (const std::string &field : description.texts)
+        text += ", " + unit.text(field);
+      text += "},\n";
+    }
+    text += "};\n";
+  }
+  return text + "\nconst dsl_program " + programSymbol(unit.options) + " = {\n  " +
+         unit.text(module.name) + ", " + kinds[static_cast<int>(module.strands)] + ", " +
+         std::to_string(module.fullDialect) + ", " + unit.text(module.space) + ",\n" +
+         neededFeatures + "  " + std::to_string(module.ports.size()) + ", " + ports + ", " + run +
+         "\n};\n";
+}
+
+} // namespace
+
+CSource emitC(const ir::Module &module, const Options &options, bool staticEntries) {
+  c::Unit unit(options);
+  for (const ir::Function &function : module.functions)
+    ir::walk(*function.body, [&](const ir::Op &op) {
+      if (op.opcode == ir::Opcode::Call && op.has(ir::Extern))
+        unit.externs.insert(op.attributes.text);
+    });
+  for (const ir::Function &function : module.functions) {
+    std::string symbol = entrySymbol(module, function, options);
+    c::emitEntry(unit, function, symbol, staticEntries);
+    if (!function.exported)
+      unit.functions += describeProgram(unit, module, symbol);
+  }
+  return {preamble + unit.definitions + unit.functions, std::move(unit.runtimeCalls)};
+}
+
+} // namespace dslc::backend

@@ -1,0 +1,346 @@
+// The walk through a function: control flow, memory, calls and threads.
+#include "backend/c/rows.h"
+#include "ir/analysis.h"
+
+#include <llvm/ADT/StringExtras.h>
+
+namespace dslc::backend::c {
+namespace {
+
+using ir::Opcode;
+using ir::Scalar;
+using Expressions = std::vector<Expression>;
+
+bool isConstant(const ir::Value *value) {
+  return value->constant() || value->definedBy(Opcode::Undefined) || value->definedBy(Opcode::Data);
+}
+
+/// Whether the code of a frame mentions its context.
+bool needsContext(const ir::Block &body) {
+  bool needs = false;
+  ir::walk(body, [&](const ir::Op &op) {
+    bool writes = op.opcode == Opcode::Check || op.opcode == Opcode::Print;
+    needs |= op.opcode == Opcode::Parallel || (op.opcode == Opcode::Call && !op.has(ir::Extern)) ||
+             (writes && !op.attributes.text.empty());
+  });
+  return needs;
+}
+
+class FunctionEmitter {
+public:
+  FunctionEmitter(Unit &unit, const ir::Block &body, std::string name)
+      : unit_(unit), body_(body), name_(std::move(name)), scope_(unit, body) {}
+
+  void emitEntry(const ir::Function &function, bool isStatic) {
+    std::string parameters = "dsl_context *context";
+    if (function.exported)
+      parameters += ", void *workspace";
+    for (const ir::Value *argument : body_.arguments)
+      parameters += ", " + parameter(argument);
+    finish(isStatic ? "static " : "", parameters, function.exported);
+  }
+
+private:
+  std::string parameter(const ir::Value *argument) {
+    std::string name = scope_.freshName(argument);
+    bool isPointer = argument->type.scalar == Scalar::Ptr;
+    scope_.bindVariable(argument, name);
+    if (!scope_.isUsed(argument)) {
+      scope_.line("(void)" + name + ";");
+    } else if (isPointer) {
+      std::string untyped = scope_.freshName(name + "_data");
+      std::string type = scope_.typeOf(argument);
+      scope_.line(declaration(type, name) + " = (" + type + ")" + untyped + ";");
+      name = untyped;
+    }
+    return declaration(isPointer ? "const void *" : scope_.typeOf(argument), name);
+  }
+
+  void finish(const std::string &storage, const std::string &parameters, bool hasWorkspace) {
+    if (!needsContext(body_))
+      scope_.line("(void)context;");
+    if (hasWorkspace && workspaceBytes(body_) == 0)
+      scope_.line("(void)workspace;");
+    emitBlock(body_);
+    scope_.line("return 0;");
+    unit_.functions +=
+        "\n" + storage + "int32_t " + name_ + "(" + parameters + ") {\n" + scope_.text() + "}\n";
+  }
+
+  Expressions use(ir::ValueRange values) {
+    Expressions expressions;
+    for (const ir::Value *value : values)
+      expressions.push_back(scope_.use(value));
+    return expressions;
+  }
+
+  void emitBlock(const ir::Block &block) {
+    for (const auto &op : block.ops) {
+      if (op->results.size() == 1 && isConstant(op->result()))
+        continue;
+      if (op->location.file)
+        scope_.locate(op->location);
+      if (op->opcode == Opcode::Rows) {
+        emitRows(scope_, *op);
+        continue;
+      }
+      bool readsMemory = op->opcode == Opcode::Load ||
+                         llvm::any_of(op->operands, [&](auto *v) { return scope_.readsMemory(v); });
+      Expressions operands = use(op->operands);
+      if (op->is(ir::Writes) || !op->regions.empty())
+        scope_.finishLoads();
+      if (std::optional<Expression> value = expressionFor(*op, operands))
+        scope_.define(op->result(), std::move(*value), readsMemory);
+      else
+        emitStatement(*op, operands);
+    }
+  }
+
+  static Expression element(const Expression &pointer, const Expression &offset, Scalar scalar) {
+    Expression typed = pointer.pointee == scalar ? pointer : pointer.pointingTo(scalar);
+    return {typed.within(Precedence::Postfix) + "[" + offset.text + "]"};
+  }
+
+  static Expression address(const Expression &pointer, const Expression &offset, Scalar scalar) {
+    Expression moved = pointer.pointingTo(scalar);
+    if (offset.text != "0" && offset.text != "0LL")
+      moved = infix(moved, "+", offset, Precedence::Sum);
+    moved.pointee = scalar;
+    return moved;
+  }
+
+  std::optional<Expression> expressionFor(const ir::Op &op, const Expressions &operands) {
+    if (op.is(ir::Elementwise))
+      return elementwise(unit_, op, operands);
+    if (op.opcode == Opcode::Load)
+      return element(operands[0], operands[1], op.result()->type.scalar);
+    if (op.opcode == Opcode::Address)
+      return address(operands[0], operands[1], op.attributes.type->scalar);
+    if (op.opcode == Opcode::Workspace)
+      return Expression{"workspace"};
+    return std::nullopt;
+  }
+
+  void emitStatement(const ir::Op &op, const Expressions &operands) {
+    switch (op.opcode) {
+    case Opcode::If:
+      return emitIf(op, operands[0]);
+    case Opcode::For:
+    case Opcode::Loop:
+      return emitLoop(op, operands);
+    case Opcode::Check:
+      return scope_.braces("if (" + negation(operands[0]).text + ")", [&] {
+        writeText(op, "DSL_FAULT", llvm::ArrayRef(operands).drop_front());
+        scope_.line("return 1;");
+      });
+    case Opcode::Print:
+      return writeText(op, "DSL_PRINT", operands);
+    case Opcode::Call:
+      return emitCall(op, operands);
+    case Opcode::Parallel:
+      return emitParallel(op, operands);
+    case Opcode::Local:
+      return declareLocal(op);
+    case Opcode::Store: {
+      Scalar scalar = op.operands[2]->type.scalar;
+      Expression value = operands[2].pointsToConst ? operands[2].pointingTo({}) : operands[2];
+      return scope_.line(element(operands[0].pointingTo(scalar), operands[1], scalar).text + " = " +
+                         value.text + ";");
+    }
+    case Opcode::Copy:
+      return emitCopy(op.attributes.type->scalar, operands);
+    default:
+      notLowered(op.opcode);
+    }
+  }
+
+  void declareLocal(const ir::Op &op) {
+    const ir::Type &type = *op.attributes.type;
+    const ir::Value *local = op.result();
+    if (!scope_.isUsed(local))
+      return;
+    std::string name = scope_.freshName(local->name ? *local->name : "buffer");
+    scope_.line(declaration(typeName(type.scalar), name) + "[" +
+                std::to_string(std::max<int64_t>(type.count(), 1)) + "];");
+    scope_.bind(local, {name, Precedence::Postfix, type.scalar});
+  }
+
+  void emitCopy(Scalar scalar, const Expressions &operands) {
+    unit_.define("dsl_move_items",
+                 "static inline void dsl_move_items(void *to, const void *from, int64_t count, "
+                 "size_t size) {\n  if (count > 0) memmove(to, from, (size_t)count * size);\n}\n");
+    Expression move = call("dsl_move_items", {address(operands[0], operands[1], scalar),
+                                              address(operands[2], operands[3], scalar), operands[4],
+                                              {"sizeof(" + typeName(scalar) + ")"}});
+    scope_.line(move.text + ";");
+  }
+
+  void assign(const ir::Value *variable, const Expression &value) {
+    scope_.line(scope_.use(variable).text + " = " + scope_.convertedFor(variable, value).text + ";");
+  }
+
+  void emitIf(const ir::Op &op, const Expression &test) {
+    for (const ir::Value *result : op.results) {
+      std::string name = scope_.freshName(result);
+      scope_.line(declaration(scope_.typeOf(result), name) + ";");
+      scope_.bindVariable(result, name);
+    }
+    auto arm = [&](const ir::Block &block) {
+      scope_.indented([&] {
+        emitBlock(block);
+        for (auto [result, yield] : llvm::zip_equal(op.results, block.yields))
+          assign(result, scope_.use(yield));
+      });
+    };
+    scope_.line("if (" + test.text + ") {");
+    arm(op.region(0));
+    if (!op.results.empty() || !op.region(1).ops.empty()) {
+      scope_.line("} else {");
+      arm(op.region(1));
+    }
+    scope_.line("}");
+    for (const ir::Value *result : op.results)
+      if (!scope_.isUsed(result))
+        scope_.line("(void)" + scope_.use(result).text + ";");
+  }
+
+  void emitLoop(const ir::Op &op, const Expressions &operands) {
+    const ir::Block &body = op.region();
+    ir::ValueRange carried = body.arguments.all().take_back(op.results.size());
+    for (auto [at, variable] : llvm::enumerate(carried)) {
+      scope_.declare(variable, operands[at + 1]);
+      scope_.bind(op.results[at], scope_.use(variable));
+    }
+    bool isCounted = op.opcode == Opcode::For;
+    std::string control = isCounted ? scope_.freshName(body.arguments[0]) : scope_.freshName("go");
+    std::string header = "for (bool " + control + " = " + operands[0].text + "; " + control + ";)";
+    if (isCounted) {
+      scope_.bindVariable(body.arguments[0], control);
+      header = "for (" + scope_.typeOf(body.arguments[0]) + " " + control + " = 0; " + control +
+               " < " + operands[0].text + "; ++" + control + ")";
+    }
+    scope_.braces(header, [&] {
+      emitBlock(body);
+      if (!isCounted)
+        scope_.line(control + " = " + scope_.use(body.yields[0]).text + ";");
+      assignTogether(carried, ir::ValueRange(body.yields).take_back(carried.size()));
+    });
+    for (const ir::Value *result : op.results)
+      if (!scope_.isUsed(result))
+        scope_.line("(void)" + scope_.use(result).text + ";");
+  }
+
+  /// Where one variable takes the value of an earlier one, that value is saved first.
+  void assignTogether(ir::ValueRange variables, ir::ValueRange values) {
+    Expressions sources = use(values);
+    for (auto [at, value] : llvm::enumerate(values)) {
+      if (!llvm::is_contained(variables.take_front(at), value))
+        continue;
+      std::string saved = scope_.freshName("previous");
+      scope_.line(declaration(scope_.typeOf(value), saved) + " = " + sources[at].text + ";");
+      sources[at].text = saved;
+    }
+    for (auto [variable, value, source] : llvm::zip_equal(variables, values, sources))
+      if (variable != value)
+        assign(variable, source);
+  }
+
+  void writeText(const ir::Op &op, const char *channel, llvm::ArrayRef<Expression> scalars) {
+    auto write = [&](const std::string &kind, Expressions arguments) {
+      arguments.insert(arguments.begin(), {channel});
+      scope_.line(unit_.callRuntime("dsl_write_" + kind, arguments).text + ";");
+    };
+    ir::ValueRange values = ir::ValueRange(op.operands).take_back(scalars.size());
+    std::vector<std::string> pieces = textPieces(op);
+    for (auto [at, piece] : llvm::enumerate(pieces)) {
+      if (!piece.empty())
+        write("text", {{unit_.text(piece)}, {std::to_string(piece.size())}});
+      if (at >= scalars.size())
+        break;
+      Scalar scalar = values[at]->type.scalar;
+      std::string object = scalars[at].within(Precedence::Postfix);
+      if (scalar == Scalar::Str)
+        write("text", {{object + "->bytes"}, {object + "->length"}});
+      else if (ir::isFloat(scalar))
+        write(scalar == Scalar::F32 ? "float32" : "float64", {scalars[at]});
+      else
+        write(scalar == Scalar::Bool ? "bool" : ir::isSigned(scalar) ? "signed" : "unsigned",
+              {scalars[at]});
+    }
+  }
+
+  void emitCall(const ir::Op &op, Expressions arguments) {
+    for (Expression &argument : arguments)
+      if (argument.pointee)
+        argument = argument.pointingTo(std::nullopt);
+    const std::string &callee = op.attributes.text;
+    if (op.has(ir::Extern))
+      declareExtern(op);
+    Expression result =
+        op.has(ir::Extern) ? call(callee, arguments) : unit_.callRuntime(callee, arguments);
+    if (op.results.empty() || !scope_.isUsed(op.result()))
+      return scope_.line(result.text + ";");
+    result.pointsToConst = op.result()->type.scalar == Scalar::Ptr;
+    scope_.declare(op.result(), result);
+  }
+
+  void declareExtern(const ir::Op &op) {
+    std::vector<std::string> parameters;
+    for (const ir::Value *operand : op.operands)
+      parameters.push_back(typeName(operand->type.scalar));
+    std::string result = op.results.empty() ? "void" : typeName(op.result()->type.scalar);
+    // The parentheses keep a macro of the same name away.
+    unit_.define(op.attributes.text,
+                 "extern " + declaration(result, "(" + op.attributes.text + ")") + "(" +
+                     (parameters.empty() ? "void" : llvm::join(parameters, ", ")) + ");\n");
+  }
+
+  /// The region becomes a dsl_task, which gets what it reads from outside in a struct.
+  void emitParallel(const ir::Op &op, const Expressions &operands) {
+    const ir::Block &region = op.region();
+    FunctionEmitter task(unit_, region, unit_.uniqueName(name_ + "_task"));
+    std::string layout = "struct " + task.name_ + "_captures";
+    std::string fields;
+    std::vector<std::string> values;
+    for (const ir::Value *value : ir::freeValues(region)) {
+      if (isConstant(value))
+        continue;
+      std::string field = task.scope_.freshName(value);
+      std::string member = declaration(task.scope_.typeOf(value), field);
+      fields += "  " + member + ";\n";
+      values.push_back(task.scope_.convertedFor(value, scope_.use(value)).text);
+      task.scope_.line(member + " = ((const " + layout + " *)captures)->" + field + ";");
+      task.scope_.bindVariable(value, field);
+    }
+    std::string captures = "NULL";
+    if (values.empty()) {
+      task.scope_.line("(void)captures;");
+    } else {
+      unit_.functions += "\n" + layout + " {\n" + fields + "};\n";
+      captures = "&(" + layout + "){" + llvm::join(values, ", ") + "}";
+    }
+    std::string parameters = "dsl_context *context, const void *captures, void *workspace";
+    for (const ir::Value *bound : region.arguments)
+      parameters += ", " + task.parameter(bound);
+    task.finish("static ", parameters, true);
+
+    Expression status = unit_.callRuntime(
+        "dsl_parallel", {{task.name_}, {captures}, operands[0],
+                         operands.size() > 1 ? operands[1] : Expression{"NULL"},
+                         {std::to_string(workspaceBytes(region))}});
+    scope_.line("if (" + status.text + " != 0) return 1;");
+  }
+
+  Unit &unit_;
+  const ir::Block &body_;
+  std::string name_;
+  Scope scope_;
+};
+
+} // namespace
+
+void emitEntry(Unit &unit, const ir::Function &function, const std::string &symbol, bool isStatic) {
+  FunctionEmitter(unit, *function.body, symbol).emitEntry(function, isStatic);
+}
+
+} // namespace dslc::backend::c

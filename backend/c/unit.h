@@ -1,0 +1,47 @@
+// One C file: what its functions share, each piece defined when it is first needed.
+#pragma once
+
+#include "backend/c/emit.h"
+#include "backend/c/expression.h"
+
+#include <map>
+
+namespace dslc::backend::c {
+
+class Unit {
+public:
+  explicit Unit(const Options &options) : options(options) {}
+
+  const Options &options;
+  std::set<std::string> runtimeCalls;
+  std::set<std::string> externs; ///< the user's C functions, which no variable may hide
+  std::string definitions;       ///< helpers, prototypes and constants
+  std::string functions;
+
+  /// Adds `text` to the definitions, unless `name` has been defined.
+  void define(const std::string &name, const std::string &text);
+  /// A name at file scope that nothing else has.
+  std::string uniqueName(const std::string &stem);
+
+  Expression scalar(const ir::Constant &);
+  Expression data(const ir::Constant &);
+  /// The bytes as a `const char *`.
+  std::string text(const std::string &bytes);
+  Expression callRuntime(const std::string &function, std::vector<Expression> arguments);
+
+private:
+  std::string defineArray(const ir::Constant &);
+  std::string defineAsBytes(const ir::Constant &);
+
+  std::set<std::string> defined_;
+  std::map<std::string, int> stems_;
+  std::map<std::string, std::string> strings_;
+  std::map<std::tuple<const std::byte *, ir::Scalar, int64_t>, std::string> arrays_;
+};
+
+// scalars.cpp
+Expression elementwise(Unit &, const ir::Op &, llvm::ArrayRef<Expression> operands);
+// function.cpp
+void emitEntry(Unit &, const ir::Function &, const std::string &symbol, bool isStatic);
+
+} // namespace dslc::backend::c
