@@ -108,6 +108,8 @@ void opt(Compilation &compilation) {
     return;
   if (invocation.evaluate)
     evaluate(compilation, *module);
+  else if (invocation.emitGiven && invocation.emit > Emit::Ir)
+    emit(compilation, *module);
   else
     compilation.write(invocation.outputOr("-"), ir::toText(*module));
 }

@@ -176,6 +176,8 @@ private:
     for (const Option *option : restricted)
       if (!is(*option->only))
         error(option->name + " goes only with " + spelling(*option->only));
+    if (invocation.emitGiven && !is(Command::Compile) && !is(Command::Opt))
+      error("--emit goes only with " + spelling(Command::Compile));
     if (!invocation.outputs.empty() && (is(Command::Run) || is(Command::Check)))
       error(spelling(invocation.command) + " takes no -o");
     else if (invocation.outputs.size() > 1 && !is(Command::Call))

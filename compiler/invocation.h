@@ -31,6 +31,7 @@ struct Invocation {
 
   backend::Options target;
   Emit emit = Emit::Executable;
+  bool emitGiven = false;
   bool throughC = false; ///< --backend=c
   bool mpi = false;
   std::string prefix;

@@ -38,6 +38,7 @@ void define(Use use) {
 }
 
 void setEmit(Use use) {
+  use.invocation.emitGiven = true;
   use.invocation.emit = Emit(
       use.choice({"tokens", "ast", "ir", "llvm", "asm", "c", "obj", "exe", "static", "shared"}));
 }
@@ -56,7 +57,8 @@ void setShape(Use use) {
 
 void setPrefix(Use use) {
   auto continuesName = [](char c) { return llvm::isAlnum(c) || c == '_'; };
-  if (!llvm::all_of(use.value, continuesName) || (!use.value.empty() && llvm::isDigit(use.value[0])))
+  if (!llvm::all_of(use.value, continuesName) ||
+      (!use.value.empty() && llvm::isDigit(use.value[0])))
     use.reject("the start of a C name");
   use.invocation.prefix = use.value;
 }
@@ -92,8 +94,7 @@ void ignore(Use) {}
 const Option table[] = {
     {"-o", "FILE", "where to write; - is standard output",
      [](Use use) { use.invocation.outputs.emplace_back(use.value); }},
-    {"--emit", "KIND", "exe, obj, static, shared; as text: c, asm, llvm, ir, ast, tokens", setEmit,
-     Command::Compile},
+    {"--emit", "KIND", "exe, obj, static, shared; as text: c, asm, llvm, ir, ast, tokens", setEmit},
     {"-D", "NAME=VALUE", "fix an input or a constant", define},
     {"--C", "NAME=VALUE", "", define},
     {"--double", "", "make real 64 bits wide",

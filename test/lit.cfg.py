@@ -41,6 +41,7 @@ config.substitutions += [
 # A test names the oracles that it needs after REQUIRES, and is skipped where one is absent.
 PYTHON_MODULES = ["numpy", "scipy", "nibabel", "PIL", "tifffile", "onnx", "sklearn", "torch"]
 PROGRAMS = ["teem-unu", "gdb", "mpirun", "valgrind", "make", "man", "dpkg-deb"]
+PROGRAMS += ["gcc", "clang-19", "qemu-aarch64", "aarch64-linux-gnu-g++"]
 DATA = {"mricron-data": "/usr/share/mricron/templates/ch2.nii.gz"}
 
 config.available_features.add(platform.machine())
