@@ -87,7 +87,10 @@ void Lowering::lowerArrayOp(const Op &op) {
     Values operands;
     for (Value *operand : op.operands)
       operands.push_back(isBuffered(operand) ? addressOf(bufferOf(operand)) : lookup(operand));
-    return bind(op.results, create(op.opcode, operands, typesOf(op.results), op.attributes));
+    Attributes attributes = op.attributes;
+    if (op.opcode == Opcode::Rows)
+      attributes.type = op.operands[0]->type.scalar;
+    return bind(op.results, create(op.opcode, operands, typesOf(op.results), attributes));
   }
   default: internalError(std::string("`buffers` met ") + infoOf(op.opcode).name + " on an array");
   }

@@ -91,11 +91,15 @@ def rows(lanes):
             constant(f"weights{n}", [random.randint(-5, 5) for _ in range(count)], real)
             body.append(f"%w{n} = extract %weights{n}, %i : {real}")
         types = [real] * (3 * length)
+        sums = ", ".join(f"%s{n}" for n in range(len(types)))
         body.append(
-            f"{', '.join(f'%r{n}' for n in range(len(types)))} = rows %samples, %offset, %y, %z, "
+            f"{sums} = rows %samples, %offset, %y, %z, "
             f"{', '.join(f'%w{n}' for n in range(10))} index={length} "
             f"rows=[3, 2, 0, 0, 1, 0, 0, 1] : {', '.join(types)}"
         )
+        # Adding 0 hides the sign of a zero, which depends on the order.
+        body.append(f"%zero = const 0 : {real}")
+        body += [f"%r{n} = add %s{n}, %zero : {real}" for n in range(len(types))]
         table(f"{length} {sample} x{lanes}", count, lanes, body, types)
         print("} else {\n}")
 
