@@ -4,9 +4,11 @@
 #include "ir/printer.h"
 #include "ir/verifier.h"
 #include "passes/buffers/buffers.h"
+#include "passes/fuse/fuse.h"
 #include "passes/lanes/lanes.h"
 #include "passes/memory.h"
 #include "passes/probes/probes.h"
+#include "passes/schedule/schedule.h"
 #include "passes/simplify/simplify.h"
 #include "passes/static_eval.h"
 #include "passes/strands/strands.h"
@@ -39,9 +41,9 @@ const Pass pipeline[] = {
 
   {"static-eval", Always, passes::staticEval, "turns fixed inputs and static work into constants"},
 
-  // {"fuse", Optimizing, passes::fuse, "moves indexing through maps, and merges sibling maps"},
+  {"fuse", Optimizing, passes::fuse, "moves indexing through maps, and merges sibling maps"},
 
-  // {"schedule", Always, passes::schedule, "splits sums, tiles, and marks threads and lanes"},
+  {"schedule", Always, passes::schedule, "splits sums, tiles, and marks threads and lanes"},
 
   {"probes", Always, passes::lowerProbes, "turns probes into shared row loads and arithmetic"},
 

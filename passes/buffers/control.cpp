@@ -2,7 +2,7 @@
 // beforehand; a dynamic one is a heap block that changes hands.
 #include "passes/buffers/lowering.h"
 
-#include "ir/analysis.h"
+#include "passes/nests.h"
 
 namespace dslc::passes::buffers {
 
@@ -19,16 +19,6 @@ bool pointsIntoLocal(const Value *pointer) {
   while (const Op *address = pointer->definedBy(Opcode::Address))
     pointer = address->operands[0];
   return pointer->definedBy(Opcode::Local);
-}
-
-/// Whether two elements might add to one place. `schedule` gives each thread its own accumulator.
-bool addsToShared(const Op &map) {
-  bool shared = false;
-  walk(map, [&](const Op &op) {
-    shared |=
-        op.is(Accumulates) && !op.has(Plain) && !isDefinedWithin(op.operands[0], map.region());
-  });
-  return shared;
 }
 
 } // namespace
@@ -277,7 +267,7 @@ void Lowering::lowerMap(const Op &op) {
     }
   }
 
-  if (addsToShared(op))
+  if (op.has(Threads) && !sharedAccumulators(op).empty())
     attributes.flags &= ~Threads;
 
   Values extents = lookup(op.operands);

@@ -2,6 +2,7 @@
 
 #include "ir/analysis.h"
 #include "ir/builder.h"
+#include "passes/nests.h"
 
 #include <llvm/ADT/DenseSet.h>
 
@@ -44,10 +45,6 @@ Values arraysNeededBy(const Op &op) {
   return arrays;
 }
 
-bool isView(const Op &op) {
-  return (op.opcode == Opcode::Extract || op.opcode == Opcode::Reshape) && isBuffered(op.result());
-}
-
 } // namespace
 
 Lifetimes::Lifetimes(const Block &block) {
@@ -59,7 +56,7 @@ Lifetimes::Lifetimes(const Block &block) {
     if (isBuffered(value))
       use(value, end());
   for (const Step &step : llvm::reverse(steps_)) {
-    if (!isView(*step.op))
+    if (!isView(*step.op) || step.op->opcode == Opcode::Load)
       continue;
     int last = uses_.lookup(step.op->result()).lastOfViews;
     int &ofBase = uses_[step.op->operands[0]].lastOfViews;

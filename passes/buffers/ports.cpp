@@ -1,12 +1,9 @@
 // Where arrays cross the program's boundary: entry points, ports and the user's C functions.
-#include "passes/buffers/buffers.h"
 #include "passes/buffers/lowering.h"
 
-namespace dslc::passes {
+namespace dslc::passes::buffers {
 
 using namespace ir;
-
-namespace buffers {
 
 void Lowering::lower(Function &function) {
   const Block &old = *function.body;
@@ -115,11 +112,4 @@ void Lowering::lowerExternCall(const Op &op) {
   }
 }
 
-} // namespace buffers
-
-void lowerBuffers(Module &module, const Options &options) {
-  for (Function &function : module.functions)
-    buffers::Lowering(options).lower(function);
-}
-
-} // namespace dslc::passes
+} // namespace dslc::passes::buffers

@@ -1,0 +1,141 @@
+#include "passes/fuse/elements.h"
+
+#include "ir/analysis.h"
+#include "ir/rewriter.h"
+#include "passes/nests.h"
+
+namespace dslc::passes::fusion {
+
+using namespace ir;
+
+namespace {
+
+/// The operations of a block that the needed values depend on, in order. Adds what they use.
+std::vector<const Op *> sliceOf(const Block &block, llvm::DenseSet<const Value *> &needed,
+                                const Op *opened = nullptr) {
+  std::vector<const Op *> slice;
+  for (const auto &op : llvm::reverse(block.ops)) {
+    bool isNeeded = llvm::any_of(op->results, [&](Value *value) { return needed.contains(value); });
+    if (isNeeded)
+      slice.push_back(op.get());
+    if (isNeeded || op.get() == opened)
+      for (const Value *used : usedValues(*op))
+        needed.insert(used);
+  }
+  std::ranges::reverse(slice);
+  return slice;
+}
+
+/// What one element takes from a map's body.
+struct Opening {
+  const Op &map;
+  bool stacks;
+  Value *yielded;
+  size_t indicesLeft;
+  bool opensInner; ///< it is part of an array that an inner map gives, and that is not built either
+  std::vector<const Op *> slice;
+
+  Opening(const Value *array, size_t indices)
+      : map(*array->op), stacks(map.attributes.combine[array->position] == Combine::Stack),
+        yielded(map.region().yields[array->position]),
+        indicesLeft(indices - (stacks ? map.operands.size() : 0)),
+        opensInner(yielded->block() == &map.region() && canOpen(yielded, indicesLeft)) {
+    llvm::DenseSet<const Value *> needed;
+    if (!opensInner)
+      needed.insert(yielded);
+    slice = sliceOf(map.region(), needed, opensInner ? yielded->op : nullptr);
+  }
+};
+
+/// Addressing absorbs it.
+bool isIndexArithmetic(const Op &op) {
+  return (op.opcode == Opcode::Add || op.opcode == Opcode::Sub || op.opcode == Opcode::Mul) &&
+         op.result()->type == Scalar::I32;
+}
+
+double workOfChecks(const Block &block) {
+  llvm::DenseSet<const Value *> needed;
+  double work = 0;
+  for (const auto &op : block.ops) {
+    if (!(effectsOf(*op) & Faults))
+      continue;
+    bool isMap = op->opcode == Opcode::Map;
+    work += isMap ? tripsOf(*op) * workOfChecks(op->region()) : workOf(*op);
+    for (const Value *used : usedValues(*op))
+      needed.insert(used);
+  }
+  for (const Op *op : sliceOf(block, needed))
+    work += workOf(*op);
+  return work;
+}
+
+class Recomputer : public Rewriter {
+public:
+  using Rewriter::Rewriter;
+
+  Value *element(const Value *array, ValueRange indices) {
+    Opening opening(array, indices.size());
+    auto compute = [&](ValueRange counters) {
+      bind(opening.map.region().arguments, counters);
+      for (const Op *op : opening.slice) {
+        location = op->location;
+        clone(*op);
+      }
+      ValueRange rest = indices.take_back(opening.indicesLeft);
+      return Values{opening.opensInner ? element(opening.yielded, rest)
+                                       : extract(lookup(opening.yielded), rest)};
+    };
+    if (opening.stacks)
+      return compute(indices.drop_back(opening.indicesLeft))[0];
+    const Attributes &old = opening.map.attributes;
+    return map(lookup(opening.map.operands), compute,
+               {.flags = old.flags, .combine = {old.combine[array->position]}})[0];
+  }
+
+private:
+  void visit(const Op &op) override {
+    if (op.opcode != Opcode::Check)
+      clone(op);
+  }
+};
+
+} // namespace
+
+bool canOpen(const Value *array, size_t indices) {
+  const Op *map = array->definedBy(Opcode::Map);
+  if (!map || indices == 0 || map->has(Threads) || map->attributes.lanes > 0)
+    return false;
+  return map->attributes.combine[array->position] != Combine::Stack ||
+         indices >= map->operands.size();
+}
+
+ElementCost costOfElement(const Value *array, size_t indices) {
+  Opening opening(array, indices);
+  ElementCost cost;
+  if (opening.opensInner)
+    cost = costOfElement(opening.yielded, opening.indicesLeft);
+  else if (opening.indicesLeft > 0)
+    cost.alone = cost.amortized = 1;
+  double siblings = std::max(
+      countOf(opening.yielded->type) / std::max(countOf(array->type.element(indices)), 1.0), 1.0);
+  for (const Op *op : opening.slice) {
+    double work = isIndexArithmetic(*op) ? 0 : workOf(*op);
+    cost.alone += work;
+    cost.amortized += work / siblings;
+    walk(*op, [&](const Op &inner) { cost.hasLoops |= tripsOf(inner) > 1; });
+  }
+  cost.checks = workOfChecks(opening.map.region()) / siblings;
+  if (!opening.stacks) {
+    double terms = tripsOf(opening.map);
+    return {(cost.alone + 1) * terms, (cost.amortized + 1) * terms, cost.checks * terms, true};
+  }
+  return cost;
+}
+
+Value *computeElement(Builder &builder, Value *array, ValueRange indices) {
+  Recomputer recomputer(builder.block());
+  recomputer.location = builder.location;
+  return recomputer.element(array, indices);
+}
+
+} // namespace dslc::passes::fusion

@@ -1,0 +1,272 @@
+// Maps are judged in order, each with the work of those that have been fused into it.
+#include "ir/analysis.h"
+#include "ir/rewriter.h"
+#include "passes/fuse/elements.h"
+#include "passes/fuse/steps.h"
+#include "passes/nests.h"
+
+#include <unordered_map>
+
+namespace dslc::passes::fusion {
+
+using namespace ir;
+
+namespace {
+
+/// What it costs to store a scalar and load it again.
+constexpr double roundTrip = 4;
+/// The share of extra work that is worth the saving in memory.
+constexpr double slack = 0.25;
+constexpr double unboundedReuse = 1e6;
+
+bool isCheapEnough(const ElementCost &cost, double reuse) {
+  return reuse * (cost.alone - 1) + cost.checks <= (1 + slack) * cost.amortized + roundTrip - 1;
+}
+
+/// Whether an index differs for each value of the counter, the others being fixed.
+bool follows(const Value *index, const Value *counter, int depth = 0) {
+  constexpr int deepest = 4;
+  const Op *op = index->op;
+  if (!op || depth == deepest)
+    return index == counter;
+  bool keepsApart = op->opcode == Opcode::Add || op->opcode == Opcode::Sub ||
+                    op->opcode == Opcode::Convert ||
+                    (op->opcode == Opcode::Mul && op->operands[1]->constant());
+  return keepsApart && llvm::any_of(op->operands, [&](const Value *operand) {
+           return follows(operand, counter, depth + 1);
+         });
+}
+
+/// How often the load reads each element of its array, on average.
+double reuseOf(const Op &load) {
+  const Value *array = load.operands[0];
+  llvm::SmallVector<std::pair<const Value *, const Value *>> loops; // counters and their extents
+  for (const Block *block = load.parent; block != array->block(); block = block->parent->parent) {
+    const Op &op = *block->parent;
+    if (op.opcode == Opcode::Loop)
+      return unboundedReuse;
+    size_t axes = op.opcode == Opcode::Map ? op.operands.size() : op.opcode == Opcode::For;
+    for (size_t axis = 0; axis < axes; ++axis)
+      loops.emplace_back(block->arguments[axis], op.operands[axis]);
+  }
+  double reuse = 1;
+  for (auto [axis, index] : llvm::enumerate(indicesOf(load))) {
+    if (array->type.shape[axis] != dynamicExtent) {
+      reuse /= static_cast<double>(std::max<int64_t>(array->type.shape[axis], 1));
+      if (index->constant() || !llvm::any_of(loops, [&](auto loop) {
+            return boundOf(loop.second) == INT32_MAX && follows(index, loop.first);
+          }))
+        continue;
+      reuse *= static_cast<double>(array->type.shape[axis]);
+    }
+    // A dynamic axis cancels the longest loop that walks along it.
+    auto *longest = loops.end();
+    for (auto *loop = loops.begin(); loop != loops.end(); ++loop)
+      if (follows(index, loop->first) &&
+          (longest == loops.end() || boundOf(loop->second) > boundOf(longest->second)))
+        longest = loop;
+    if (longest != loops.end())
+      loops.erase(longest);
+  }
+  for (auto [counter, extent] : loops)
+    reuse *= boundOf(extent) == INT32_MAX ? unboundedReuse : tripsOf(extent);
+  return reuse;
+}
+
+/// Whether the load's map has the same elements as the array, so that it can still be tiled.
+bool isEpilogue(const Op &load) {
+  const Op *map = load.parent->parent;
+  return map && map->opcode == Opcode::Map && stacksAll(*map) &&
+         llvm::all_of(indicesOf(load),
+                      [&](const Value *index) { return index->argumentOf == load.parent; });
+}
+
+class Uses {
+public:
+  struct OfArray {
+    std::vector<const Op *> loads;
+    bool isNeededWhole = false;
+    int lastLoad = 0;
+    std::vector<int> overwrites;
+  };
+
+  explicit Uses(const Block &body) { scan(body); }
+  const OfArray &of(const Value *array) { return arrays_[array]; }
+
+  /// Whether reading the map's operands as late as `array` is read would cost one of them a copy.
+  bool delaysPastOverwrite(const Op &map, const Value *array) {
+    int first = positions_.lookup(&map), last = of(array).lastLoad;
+    for (const Value *used : usedValues(map))
+      if (used->type.isArray() && llvm::any_of(of(used).overwrites, [&](int position) {
+            return position > first && position < last;
+          }))
+        return true;
+    return false;
+  }
+
+private:
+  void scan(const Block &block) {
+    for (const auto &op : block.ops) {
+      int position = positions_[op.get()] = ++count_;
+      for (const Value *operand : op->operands) {
+        if (!operand->type.isArray() || op->opcode == Opcode::Extent)
+          continue;
+        OfArray &uses = arrays_[operand];
+        if (op->opcode == Opcode::Extract) {
+          uses.loads.push_back(op.get());
+          uses.lastLoad = position;
+        }
+        uses.isNeededWhole |= op->opcode != Opcode::Extract;
+        if (mayOverwrite(*op, operand))
+          uses.overwrites.push_back(position);
+      }
+      for (const auto &region : op->regions)
+        scan(*region);
+    }
+    for (const Value *yielded : block.yields)
+      if (yielded->type.isArray())
+        arrays_[yielded].isNeededWhole = true;
+  }
+
+  std::unordered_map<const Value *, OfArray> arrays_;
+  llvm::DenseMap<const Op *, int> positions_;
+  int count_ = 0;
+};
+
+class Indexer : public Rewriter {
+public:
+  explicit Indexer(const Block &body) : uses_(body) {}
+  bool changed = false;
+
+private:
+  void visit(const Op &op) override {
+    if (op.opcode == Opcode::Extract) {
+      Value *array = op.operands[0];
+      Value *element = fused_.contains(array)
+                           ? computeElement(*this, lookup(array), lookup(indicesOf(op)))
+                           : throughReshape(lookup(array), lookup(indicesOf(op)));
+      changed |= element != nullptr;
+      if (element)
+        return bind(op.result(), element);
+    }
+    Values results = clone(op);
+    if (op.opcode != Opcode::Map || (effectsOf(*block().ops.back()) & orderedEffects & ~Faults))
+      return;
+    for (auto [old, result] : llvm::zip(op.results, results)) {
+      if (shouldFuse(op, old, result))
+        fused_.insert(old);
+      else if (results.size() == 1 && shouldCollapse(result))
+        bind(old, collapse(result));
+    }
+  }
+
+  bool shouldFuse(const Op &map, const Value *old, const Value *array) {
+    const Uses::OfArray &uses = uses_.of(old);
+    if (uses.isNeededWhole || uses.loads.empty() || uses_.delaysPastOverwrite(map, old))
+      return false;
+    size_t indices = indicesOf(*uses.loads[0]).size();
+    double reuse = 0;
+    for (const Op *load : uses.loads) {
+      if (indicesOf(*load).size() != indices || !canOpen(array, indices))
+        return false;
+      reuse += reuseOf(*load);
+    }
+    ElementCost cost = costOfElement(array, indices);
+    constexpr size_t mostCopies = 4;
+    if (cost.hasLoops && (uses.loads.size() > 1 || (indices > 1 && !isEpilogue(*uses.loads[0]))))
+      return false;
+    if (uses.loads.size() > mostCopies && cost.alone > 2 * roundTrip)
+      return false;
+    // The other results may share its work, which would then be done twice.
+    return isCheapEnough(cost, reuse + (map.results.size() > 1 ? 1 : 0));
+  }
+
+  /// Whether the map's elements are the results of an inner map, with little work in between.
+  static bool shouldCollapse(const Value *array) {
+    const Block &body = array->op->region();
+    const Value *element = body.yields[0];
+    return element->block() == &body && canOpen(element, element->type.rank()) &&
+           canOpen(array, array->type.rank()) &&
+           isCheapEnough(costOfElement(array, array->type.rank()), 1);
+  }
+
+  Value *collapse(Value *array) {
+    changed = true;
+    Values sizes;
+    for (auto [axis, extent] : llvm::enumerate(array->type.shape))
+      sizes.push_back(extent == dynamicExtent ? array->op->operands[axis] : i32(extent));
+    auto element = [&](ValueRange indices) {
+      return Values{computeElement(*this, array, indices)};
+    };
+    return cast(map(sizes, element)[0], array->type);
+  }
+
+  /// Reads the map under a reshape, where that takes no division.
+  Value *throughReshape(const Value *array, ValueRange indices) {
+    const Op *view = array->definedBy(Opcode::Reshape);
+    Value *source = view ? view->operands[0] : nullptr;
+    if (!source || !source->definedBy(Opcode::Map) ||
+        static_cast<int>(indices.size()) != array->type.rank())
+      return nullptr;
+    if (isCast(*view))
+      return extract(source, indices);
+    if (!source->type.isStatic() || !array->type.isStatic() || array->type.count() == 0)
+      return nullptr;
+    llvm::SmallVector<size_t> ends; // of the run of axes into which each of the source's is split
+    size_t axis = 0;
+    for (int64_t extent : source->type.shape) {
+      int64_t covered = 1;
+      while (covered < extent && axis < indices.size())
+        covered *= array->type.shape[axis++];
+      if (covered != extent)
+        return nullptr;
+      ends.push_back(axis);
+    }
+    Values joined;
+    axis = 0;
+    for (size_t end : ends) {
+      Value *index = i32(0);
+      for (; axis < end; ++axis)
+        index = apply(
+            Opcode::Add,
+            {apply(Opcode::Mul, {index, i32(array->type.shape[axis])}, NoWrap), indices[axis]},
+            NoWrap);
+      joined.push_back(index);
+    }
+    return extract(source, joined);
+  }
+
+  /// Whether a reshape of a map's result keeps every extent.
+  static bool isCast(const Op &view) {
+    const Type &from = view.operands[0]->type, &to = view.result()->type;
+    ValueRange given = view.operandsFrom(1);
+    if (from.rank() != to.rank())
+      return false;
+    // With as many scalars, a last extent that is in doubt must be equal too.
+    int inDoubt = 0;
+    for (int axis = 0; axis < to.rank(); ++axis) {
+      const Value *extent = to.shape[axis] == dynamicExtent ? given.front() : nullptr;
+      given = given.drop_front(extent ? 1 : 0);
+      if (from.shape[axis] == dynamicExtent)
+        inDoubt += extent != view.operands[0]->op->operands[axis];
+      else
+        inDoubt += from.shape[axis] != (extent ? extent->integer() : to.shape[axis]);
+    }
+    return inDoubt <= 1;
+  }
+
+  Uses uses_;
+  llvm::DenseSet<const Value *> fused_;
+};
+
+} // namespace
+
+bool moveIndexing(Function &function) {
+  if (!contains(*function.body, Opcode::Map))
+    return false;
+  Indexer indexer(*function.body);
+  indexer.rewrite(function);
+  return indexer.changed;
+}
+
+} // namespace dslc::passes::fusion

@@ -1,0 +1,99 @@
+#include "passes/schedule/nest_builder.h"
+
+#include "ir/analysis.h"
+
+namespace dslc::passes::scheduling {
+
+using namespace ir;
+
+void NestBuilder::restructure(const Op &map, llvm::function_ref<Values(Body)> nest) {
+  const auto &combine = map.attributes.combine;
+  Values stacked, reduced, blanks;
+  for (auto [result, how] : llvm::zip(map.results, combine)) {
+    (how == Combine::Stack ? stacked : reduced).push_back(result);
+    if (how == Combine::Stack)
+      blanks.push_back(blankFor(map, result));
+  }
+  auto run = [&](ValueRange accumulators) {
+    return nest([&](ValueRange indices) {
+      Values shares;
+      const auto *next = accumulators.begin();
+      for (auto [element, how] : llvm::zip(inlineBlock(map.region(), indices), combine)) {
+        if (how == Combine::Stack)
+          place(*next++, indices, element);
+        else
+          shares.push_back(element);
+      }
+      return shares;
+    });
+  };
+  bind(join({stacked, reduced}), blanks.empty() ? run({}) : accumulate(blanks, run));
+}
+
+Value *NestBuilder::blankFor(const Op &map, const Value *result) {
+  if (result->type.isStatic())
+    return undefined(result->type);
+  Values extents = lookup(map.operands);
+  Value *element = undefined(map.region().yields[result->position]->type);
+  auto body = makeBlock(typesOf(extents), [&](ValueRange) { return Values{element}; });
+  return create(Opcode::Map, extents, {result->type}, {.combine = {Combine::Stack}},
+                regionsOf(std::move(body)))[0];
+}
+
+void NestBuilder::place(Value *accumulator, ValueRange indices, Value *part) {
+  create(Opcode::AddAt, join({accumulator, indices, part}), {}, {.flags = Plain});
+}
+
+Blocks NestBuilder::cut(Value *extent, Value *size) {
+  if (extent->integer() && size->integer())
+    return {extent, size, i32((*extent->integer() + *size->integer() - 1) / *size->integer())};
+  Value *partial = convert(ne(rem(extent, size), i32(0)), Scalar::I32);
+  return {extent, size, add(div(extent, size), partial)};
+}
+
+Value *NestBuilder::lengthOf(const Blocks &blocks, Value *block) {
+  auto extent = blocks.extent->integer(), size = blocks.size->integer();
+  if (extent && size && *extent % *size == 0)
+    return blocks.size;
+  Value *start = apply(Opcode::Mul, {block, blocks.size}, NoWrap);
+  return min(apply(Opcode::Sub, {blocks.extent, start}, NoWrap), blocks.size);
+}
+
+Value *NestBuilder::indexIn(const Blocks &blocks, Value *block, Value *offset) {
+  return apply(Opcode::Add, {apply(Opcode::Mul, {block, blocks.size}, NoWrap), offset}, NoWrap);
+}
+
+void NestBuilder::keep(const Op &op) {
+  Rewriter copier(block());
+  copier.location = location;
+  for (Value *used : usedValues(op))
+    copier.bind(used, lookup(used));
+  bind(op.results, copier.clone(op));
+}
+
+Attributes reductionsOf(const Op &map) {
+  Attributes attributes = map.attributes;
+  llvm::erase(attributes.combine, Combine::Stack);
+  return attributes;
+}
+
+int64_t blockSizeFor(const Value *extent, int64_t wanted, int64_t unit) {
+  int64_t units = std::max<int64_t>(wanted / unit, 1);
+  if (auto known = extent->integer())
+    for (int64_t tried = units; 3 * tried > units; --tried)
+      if (*known % (tried * unit) == 0)
+        return tried * unit;
+  return units * unit;
+}
+
+bool mayOverlap(const Op &map) {
+  return (effectsOf(map) & (Prints | Writes)) == 0 && !contains(map.region(), Opcode::Input) &&
+         !contains(map.region(), Opcode::Candidates);
+}
+
+void setBody(Op &op, std::unique_ptr<Block> body) {
+  op.regions.clear();
+  op.addRegion(std::move(body));
+}
+
+} // namespace dslc::passes::scheduling

@@ -1,0 +1,186 @@
+#include "passes/schedule/packet.h"
+
+#include "ir/analysis.h"
+
+#include <map>
+
+namespace dslc::passes::scheduling {
+
+using namespace ir;
+
+namespace {
+
+constexpr double largestSlab = 1 << 14;
+constexpr double largestCopiedAccumulator = 1 << 16; // for all lanes together
+
+bool alwaysFits(const Value *index, const Value *array, size_t axis) {
+  int64_t extent = array->type.shape[axis];
+  if (auto known = index->integer())
+    return *known >= 0 && *known < extent;
+  const Op *loop = index->argumentOf ? index->argumentOf->parent : nullptr;
+  if (!loop || loop->opcode != Opcode::Map)
+    return false;
+  const Value *count = loop->operands[index->position];
+  if (const Op *size = count->definedBy(Opcode::Extent))
+    return size->operands[0] == array && size->attributes.index == static_cast<int>(axis);
+  return boundOf(count) <= extent;
+}
+
+} // namespace
+
+bool Slab::isWorthStaging(double repeats) const {
+  // Consecutive lanes gain only from a panel that is dense in the cache.
+  double reuse = access == Access::Scattered ? 1.5 : 48;
+  return size > 1 && size <= largestSlab && reads * repeats >= reuse * size;
+}
+
+Packet::Packet(const Op &map, int axis)
+    : map_(map), varying_(map.region(), map.region().arguments[axis]) {}
+
+bool Packet::isPrivate(const Value *array) const {
+  while (array->op && isView(*array->op) && array->op->opcode != Opcode::Load) {
+    if (varying_.containsAny(array->op->operandsFrom(1)))
+      return false;
+    array = array->op->operands[0];
+  }
+  return varying_.contains(array) && !array->definedBy(Opcode::Load);
+}
+
+std::optional<size_t> Packet::steppingIndex(const Op &access) const {
+  std::optional<size_t> found;
+  for (auto [position, index] : llvm::enumerate(indicesOf(access))) {
+    if (!varying_.contains(index))
+      continue;
+    if (found || varying_.slopeOf(index) != 1)
+      return std::nullopt;
+    found = position;
+  }
+  return found;
+}
+
+Access Packet::accessOf(const Op &access) const {
+  const Value *array = access.operands[0];
+  bool moves = varying_.containsAny(indicesOf(access));
+  if (varying_.contains(array))
+    return isPrivate(array) && !moves ? Access::Consecutive : Access::Scattered;
+  if (!moves)
+    return Access::Uniform;
+  auto stepping = steppingIndex(access);
+  if (!stepping)
+    return Access::Scattered;
+  bool isLast = array->type.element(static_cast<int>(*stepping) + 1).count() == 1 &&
+                array->type.element(static_cast<int>(*stepping) + 1).isStatic();
+  // `layOutConstants` sees to a constant.
+  return isLast || array->constant() ? Access::Consecutive : Access::Scattered;
+}
+
+std::optional<Slab> Packet::slabOf(const Op &load) const {
+  const Block &body = map_.region();
+  auto isInner = [&](const Value *value) {
+    return value->block() != &body && isDefinedWithin(value, body);
+  };
+  Value *array = load.operands[0];
+  Access access = accessOf(load);
+  if (load.parent == &body || load.result()->type.isArray() || access == Access::Uniform ||
+      isInner(array) || isPrivate(array))
+    return std::nullopt;
+
+  // The copy is made before the loops, where no branch or check within them guards its indices.
+  const Op *outermost = &load;
+  bool surelyRuns = true;
+  while (outermost->parent != &body) {
+    outermost = outermost->parent->parent;
+    surelyRuns &= outermost->opcode == Opcode::Map &&
+                  llvm::all_of(outermost->operands, [](const Value *extent) {
+                    return extent->integer().value_or(0) > 0 || extent->definedBy(Opcode::Min);
+                  });
+  }
+  Slab slab{.array = array, .access = access};
+  bool needsGuard = false;
+  for (auto [axis, index] : llvm::enumerate(indicesOf(load))) {
+    bool moves = isInner(index) || (index->constant() && array->type.shape[axis] > 0);
+    if (moves && (varying_.contains(index) || array->type.shape[axis] == dynamicExtent))
+      return std::nullopt;
+    slab.fixed.push_back(moves ? nullptr : index);
+    slab.size *= moves ? static_cast<double>(array->type.shape[axis]) : 1;
+    needsGuard |= !moves && !alwaysFits(index, array, axis);
+  }
+  if (needsGuard && (!surelyRuns || (effectsOf(*outermost) & Faults)))
+    return std::nullopt;
+  return slab;
+}
+
+std::vector<Slab> Packet::slabs() const {
+  std::vector<Slab> slabs;
+  std::map<std::pair<const Value *, Values>, size_t> numbers;
+  walkWithTrips(map_.region(), [&](const Op &op, double trips) {
+    auto slab = op.opcode == Opcode::Extract ? slabOf(op) : std::nullopt;
+    if (!slab)
+      return;
+    auto [entry, isNew] = numbers.try_emplace({slab->array, slab->fixed}, slabs.size());
+    if (isNew)
+      slabs.push_back(*slab);
+    slabs[entry->second].reads += trips;
+    slabs[entry->second].loads.push_back(&op);
+  });
+  return slabs;
+}
+
+Values Packet::accumulatorsToCopy(int lanes) const {
+  Values found;
+  for (Value *accumulator : sharedAccumulators(map_)) {
+    double collisions = 0;
+    bool onlyAdds = true;
+    walkWithTrips(map_.region(), [&](const Op &op, double trips) {
+      if (!op.is(Accumulates) || op.operands[0] != accumulator)
+        return;
+      onlyAdds &= op.opcode == Opcode::AddAt;
+      if (onlyAdds && accessOf(op) == Access::Uniform)
+        collisions += trips * countOf(op.operands.back()->type);
+    });
+    double size = countOf(accumulator->type) * lanes;
+    if (onlyAdds && accumulator->type.isStatic() && size <= largestCopiedAccumulator &&
+        collisions * tripsOf(map_) >= 4 * size)
+      found.push_back(accumulator);
+  }
+  return found;
+}
+
+void walkWithTrips(const Block &block, llvm::function_ref<void(const Op &, double)> visit,
+                   double trips) {
+  for (const auto &op : block.ops) {
+    visit(*op, trips);
+    for (const auto &region : op->regions)
+      walkWithTrips(*region, visit, trips * tripsOf(*op));
+  }
+}
+
+std::vector<const Op *> tightSums(const Block &block) {
+  constexpr int64_t mostOps = 120;
+  constexpr double leastWork = 32;
+  std::vector<const Op *> sums;
+  for (const auto &op : block.ops) {
+    if (!isReduction(*op) || sizeOf(op->region()) > mostOps || workOf(*op) < leastWork ||
+        llvm::any_of(op->results, [](const Value *total) { return total->type.isArray(); }))
+      continue;
+    bool isCheap = (effectsOf(*op) & orderedEffects) == 0;
+    walk(op->region(), [&](const Op &inner) {
+      isCheap &= !inner.is(Costly) && (inner.opcode != Opcode::Map || isReduction(inner));
+    });
+    if (isCheap)
+      sums.push_back(op.get());
+  }
+  return sums;
+}
+
+bool canJam(const Op &map) {
+  constexpr int64_t mostOps = 400;
+  if (map.opcode != Opcode::Map || !stacksAll(map) || tripsOf(map) < 2 ||
+      sizeOf(map.region()) > mostOps || tightSums(map.region()).empty())
+    return false;
+  return llvm::all_of(map.region().ops, [](const auto &op) {
+    return op->opcode == Opcode::AddAt || (effectsOf(*op) & orderedEffects) == 0;
+  });
+}
+
+} // namespace dslc::passes::scheduling
