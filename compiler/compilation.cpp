@@ -32,7 +32,8 @@ std::error_code writeAndClose(int descriptor, llvm::StringRef bytes) {
 std::error_code writeWhole(const std::string &path, llvm::StringRef bytes, bool executable) {
   int descriptor = -1;
   // Renaming would replace a device or a link, where the user means to write through it.
-  if ((fs::exists(path) && !fs::is_regular_file(path)) || llvm::StringRef(path).starts_with("/dev/")) {
+  if ((fs::exists(path) && !fs::is_regular_file(path)) ||
+      llvm::StringRef(path).starts_with("/dev/")) {
     std::error_code error = fs::openFileForWrite(path, descriptor);
     return error ? error : writeAndClose(descriptor, bytes);
   }
@@ -58,13 +59,26 @@ bool Compilation::fail(const llvm::Twine &message) {
   return false;
 }
 
+void Compilation::refuse(const ir::Location &location, const std::string &message) {
+  auto placeOf = [&](const ir::Location &at) {
+    return at.file ? sources.find(*at.file, at.line, at.column) : SourceRange();
+  };
+  SourceRange place = placeOf(location);
+  Diagnostic &error = diagnostics.error(
+      place, place || !location.file ? message : message + " (at " + location.text() + ")");
+  for (const ir::Location *call = location.caller; call; call = call->caller)
+    if (SourceRange where = placeOf(*call))
+      error.note(where, "called from here");
+}
+
 bool Compilation::succeeded(llvm::Error error) {
   return !error || fail(llvm::toString(std::move(error)));
 }
 
 const SourceFile *Compilation::readSource() {
   std::string cause;
-  const SourceFile *file = sources.read(invocation.file == "-" ? "/dev/stdin" : invocation.file, cause);
+  const SourceFile *file =
+      sources.read(invocation.file == "-" ? "/dev/stdin" : invocation.file, cause);
   if (!file)
     fail("cannot read '" + invocation.file + "': " + cause);
   return file;
@@ -102,7 +116,8 @@ bool Compilation::write(const std::string &path, llvm::StringRef bytes, bool exe
 }
 
 bool Compilation::copy(const std::string &from, const std::string &to, bool executable) {
-  auto bytes = llvm::MemoryBuffer::getFile(from, /*IsText=*/false, /*RequiresNullTerminator=*/false);
+  auto bytes =
+      llvm::MemoryBuffer::getFile(from, /*IsText=*/false, /*RequiresNullTerminator=*/false);
   if (!bytes)
     return fail("cannot read '" + from + "': " + bytes.getError().message());
   return write(to, (*bytes)->getBuffer(), executable);

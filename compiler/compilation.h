@@ -17,6 +17,8 @@ public:
 
   /// Reports an error that has no place in a source file. Always false.
   bool fail(const llvm::Twine &message);
+  /// Reports an error that a pass found, with the calls that led to it.
+  void refuse(const ir::Location &location, const std::string &message);
   /// Reports the error, if it is one.
   bool succeeded(llvm::Error error);
 

@@ -5,6 +5,7 @@
 #include "ir/verifier.h"
 #include "passes/buffers/buffers.h"
 #include "passes/fuse/fuse.h"
+#include "passes/differentiate/differentiate.h"
 #include "passes/lanes/lanes.h"
 #include "passes/memory.h"
 #include "passes/probes/probes.h"
@@ -37,7 +38,7 @@ const Pass pipeline[] = {
 
   {"simplify", Optimizing, passes::simplify, "folds, shares, hoists, proves checks and unrolls"},
 
-  // {"differentiate", Always, passes::differentiate, "expands derivatives, innermost first"},
+  {"differentiate", Always, passes::differentiate, "expands derivatives, innermost first"},
 
   {"static-eval", Always, passes::staticEval, "turns fixed inputs and static work into constants"},
 
@@ -105,6 +106,10 @@ bool runPasses(Compilation &compilation, ir::Module &module, std::vector<const P
   std::optional<passes::Options> options = optionsFor(compilation);
   if (!options)
     return false;
+
+  options->refuse = [&](const ir::Location &location, const std::string &message) {
+    compilation.refuse(location, message);
+  };
 
   bool headings = llvm::count_if(list, isDumped) > 1;
   for (const Pass *pass : list) {

@@ -75,6 +75,19 @@ const SourceFile *SourceManager::read(const std::string &path, std::string &caus
   return &add(path, std::move(text));
 }
 
+SourceRange SourceManager::find(const std::string &name, unsigned line, unsigned column) const {
+  for (const SourceFile &file : files) {
+    if (file.name() != name || line == 0 || line > file.position(file.text().size()).line)
+      continue;
+    std::string_view text = file.line(line);
+    auto begin = static_cast<uint32_t>(text.data() - file.text().data());
+    for (uint32_t offset = begin; offset < begin + text.size(); ++offset)
+      if (file.position(offset).column == column)
+        return {&file, offset, offset + 1};
+  }
+  return {};
+}
+
 void SourceManager::addDependency(const std::string &path) {
   if (std::find(paths.begin(), paths.end(), path) == paths.end())
     paths.push_back(path);

@@ -57,6 +57,8 @@ public:
   const SourceFile &add(std::string name, std::string text);
   /// Reads a file and records it as a dependency. On failure gives null and sets `cause`.
   const SourceFile *read(const std::string &path, std::string &cause);
+  /// The character at a position in a file that was added; nowhere if there is none.
+  SourceRange find(const std::string &name, unsigned line, unsigned column) const;
 
   /// Records a file on which the result depends, for `--depfile` and the cache of `dslc run`.
   /// Record also a path that was tried and found absent, if its presence would change the result.

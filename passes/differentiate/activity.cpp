@@ -1,0 +1,198 @@
+#include "passes/differentiate/activity.h"
+
+#include "ir/analysis.h"
+
+#include <llvm/ADT/DenseMap.h>
+
+namespace dslc::passes::derivatives {
+
+using namespace ir;
+
+namespace {
+
+using Edges = llvm::DenseMap<const Value *, llvm::SmallVector<const Value *, 2>>;
+
+/// Which values pass a derivative to which. Integers take part only so that a real which travels
+/// through `bitcast` and back is noticed.
+class Flow {
+public:
+  Edges forward, backward;
+
+  explicit Flow(const Block &block) { scan(block); }
+
+private:
+  void link(const Value *from, const Value *to) {
+    forward[from].push_back(to);
+    backward[to].push_back(from);
+  }
+  void pass(const Value *from, const Value *to) {
+    Scalar a = from->type.scalar, b = to->type.scalar;
+    if ((isFloat(a) && isFloat(b)) || (isInteger(a) && isInteger(b)))
+      link(from, to);
+  }
+  void passEach(ValueRange from, ValueRange to) {
+    for (auto [a, b] : llvm::zip(from, to))
+      pass(a, b);
+  }
+  void passAll(ValueRange from, ValueRange to) {
+    for (const Value *a : from)
+      for (const Value *b : to)
+        pass(a, b);
+  }
+
+  void scan(const Block &block) {
+    for (const auto &op : block.ops) {
+      scan(*op);
+      if (op->opcode != Opcode::WithDerivative)
+        for (const auto &region : op->regions)
+          scan(*region);
+    }
+  }
+
+  void scan(const Op &op) {
+    switch (op.opcode) {
+    case Opcode::Floor:
+    case Opcode::Ceil:
+    case Opcode::Trunc:
+    case Opcode::Round:
+    case Opcode::Extent:
+    case Opcode::StopGradient: return;
+    case Opcode::Bitcast: return link(op.operands[0], op.result());
+    case Opcode::Extract:
+    case Opcode::Reshape: return pass(op.operands[0], op.result());
+    case Opcode::Update: return passAll({op.operands[0], op.operands.back()}, op.results);
+    case Opcode::AddAt: return pass(op.operands.back(), op.operands[0]);
+    case Opcode::Splat: return passAll(op.operandsFrom(2), op.operands[0]);
+    case Opcode::If:
+    case Opcode::Map:
+      for (const auto &region : op.regions)
+        passEach(region->yields, op.results);
+      return;
+    case Opcode::For:
+    case Opcode::Loop:
+      passEach(op.operandsFrom(1), carriedArguments(op));
+      passEach(carriedYields(op), carriedArguments(op));
+      return passEach(carriedArguments(op), op.results);
+    case Opcode::Accumulate:
+      passEach(op.operands, op.region().arguments);
+      passEach(op.region().arguments, op.results);
+      return passEach(op.region().yields, op.results.all().drop_front(op.operands.size()));
+    case Opcode::WithDerivative: passAll(freeValues(op.region()), op.results); [[fallthrough]];
+    default: return passAll(op.operands, op.results);
+    }
+  }
+};
+
+llvm::DenseSet<const Value *> reach(const Edges &edges, ValueRange start,
+                                    llvm::function_ref<bool(const Value *)> allowed) {
+  llvm::DenseSet<const Value *> reached;
+  llvm::SmallVector<const Value *> pending;
+  for (const Value *value : start)
+    if (isFloat(value->type.scalar))
+      pending.push_back(value);
+  while (!pending.empty()) {
+    const Value *value = pending.pop_back_val();
+    if (!allowed(value) || !reached.insert(value).second)
+      continue;
+    if (auto found = edges.find(value); found != edges.end())
+      pending.append(found->second);
+  }
+  return reached;
+}
+
+} // namespace
+
+bool isLoop(const Op &op) { return op.opcode == Opcode::For || op.opcode == Opcode::Loop; }
+
+ValueRange carriedArguments(const Op &loop) {
+  return loop.region().arguments.all().take_back(loop.results.size());
+}
+
+ValueRange carriedYields(const Op &loop) {
+  return ValueRange(loop.region().yields).take_back(loop.results.size());
+}
+
+Activity::Activity(const Block &block, llvm::ArrayRef<Values> inputs) : block_(block) {
+  Flow flow(block);
+  auto useful = reach(flow.backward, block.yields, [](const Value *) { return true; });
+  for (const Values &varying : inputs)
+    active_.push_back(
+        reach(flow.forward, varying, [&](const Value *value) { return useful.contains(value); }));
+
+  auto active = [&](const Value *value) { return isActive(value); };
+  walk(block, [&](const Op &op) {
+    bool adds =
+        op.is(Accumulates) && active(op.operands[0]) && llvm::any_of(op.operandsFrom(1), active);
+    if (!adds && llvm::none_of(op.results, active))
+      return;
+    const Op *holder = &op;
+    while (ops_.insert(holder).second && holder->parent != &block)
+      holder = holder->parent->parent;
+  });
+}
+
+bool Activity::isActive(const Value *value) const {
+  return llvm::any_of(active_, [&](const auto &values) { return values.contains(value); });
+}
+
+Activity activityOfRule(const Op &op) {
+  return {op.region(1), Values(op.region(1).arguments.all().drop_front(op.operands.size()))};
+}
+
+std::optional<Refusal> Activity::refusalOf(const Op &op) const {
+  switch (op.opcode) {
+  case Opcode::Call:
+    return Refusal{op.location, "cannot differentiate the extern function '" + op.attributes.text +
+                                    "'; give it a rule with 'with_derivative'"};
+  case Opcode::Bitcast:
+    if (op.operands[0]->type == op.result()->type)
+      return std::nullopt;
+    return Refusal{op.location, "cannot differentiate through 'bitcast'; give the function a rule "
+                                "with 'with_derivative', or use 'stop_gradient'"};
+  case Opcode::WithDerivative:
+    for (const Value *captured : freeValues(op.region()))
+      if (isActive(captured))
+        return Refusal{op.location,
+                       "cannot differentiate a function of 'with_derivative' with respect to " +
+                           (captured->name ? "'" + *captured->name + "', which" : "a value that") +
+                           " it reads from outside; its rule covers only its parameter"};
+    if (const Op *nonlinear = activityOfRule(op).findNonlinear())
+      return Refusal{nonlinear->location, "the rule given to 'with_derivative' must be linear in "
+                                          "its second parameter, and this operation is not"};
+    return std::nullopt;
+  default: return std::nullopt;
+  }
+}
+
+std::optional<Refusal> Activity::findRefusal() const {
+  std::optional<Refusal> first;
+  walk(block_, [&](const Op &op) {
+    if (!first && isActive(op))
+      first = refusalOf(op);
+  });
+  return first;
+}
+
+const Op *Activity::findNonlinear() const {
+  auto isLinear = [&](const Op &op) {
+    switch (op.opcode) {
+    case Opcode::Add:
+    case Opcode::Sub:
+    case Opcode::Neg:
+    case Opcode::Select:
+    case Opcode::Convert: return true;
+    case Opcode::Mul:
+    case Opcode::Scale: return !isActive(op.operands[0]) || !isActive(op.operands[1]);
+    case Opcode::Div: return !isActive(op.operands[1]);
+    default: return !op.is(Elementwise);
+    }
+  };
+  const Op *first = nullptr;
+  walk(block_, [&](const Op &op) {
+    if (!first && isActive(op) && !isLinear(op))
+      first = &op;
+  });
+  return first;
+}
+
+} // namespace dslc::passes::derivatives

@@ -1,0 +1,110 @@
+// Each round expands the derivatives that hold no other, and simplifies. So an outer derivative
+// sees ordinary code, in which equal terms are already shared.
+#include "passes/differentiate/differentiate.h"
+
+#include "ir/analysis.h"
+#include "ir/diagnostics.h"
+#include "ir/rewriter.h"
+#include "passes/differentiate/forward.h"
+#include "passes/differentiate/gather.h"
+#include "passes/differentiate/reductions.h"
+#include "passes/differentiate/reverse.h"
+#include "passes/simplify/simplify.h"
+
+namespace dslc::passes {
+
+using namespace ir;
+using namespace derivatives;
+
+namespace {
+
+bool isDerivative(const Op &op) { return op.opcode == Opcode::Jvp || op.opcode == Opcode::Vjp; }
+
+bool holdsDerivative(const Block &block) {
+  return contains(block, Opcode::Jvp) || contains(block, Opcode::Vjp);
+}
+
+class Expander : public Rewriter {
+public:
+  std::optional<Refusal> refusal;
+
+private:
+  /// The arguments that vary, for each direction.
+  static std::vector<Values> inputsOf(const Op &op, ValueRange operands, const Block &body) {
+    if (op.opcode == Opcode::Vjp)
+      return {Values(body.arguments.all())};
+    std::vector<Values> inputs(op.attributes.index);
+    for (auto [direction, varying] : llvm::enumerate(inputs))
+      for (Value *argument : body.arguments)
+        if (!isZero(operands[(direction + 1) * body.arguments.size() + argument->position]))
+          varying.push_back(argument);
+    return inputs;
+  }
+
+  void visit(const Op &op) override {
+    if (refusal || !isDerivative(op) || holdsDerivative(op.region())) {
+      clone(op);
+      return;
+    }
+    Values operands = lookup(op.operands);
+    std::unique_ptr<Block> body = cloneBlock(op.region());
+    body = withSumsOnly(*body, Activity(*body, inputsOf(op, operands, *body)));
+    Activity activity(*body, inputsOf(op, operands, *body));
+    if ((refusal = activity.findRefusal())) {
+      clone(op);
+      return;
+    }
+    auto expand = op.opcode == Opcode::Jvp ? expandForward : expandReverse;
+    bind(op.results, expand(block(), op, operands, *body, activity));
+  }
+};
+
+/// Removes what only guided the derivatives.
+class Finisher : public Rewriter {
+  void visit(const Op &op) override {
+    if (op.opcode == Opcode::StopGradient)
+      bind(op.results, lookup(op.operands));
+    else if (op.opcode == Opcode::WithDerivative)
+      bind(op.results, inlineBlock(op.region(), lookup(op.operands)));
+    else if (isTapeLength(op))
+      bind(op.result(), checkTapeLength(*this, lookup(op.operands[0])));
+    else
+      clone(op);
+  }
+};
+
+void differentiate(Function &function, const Options &options) {
+  bool expands = holdsDerivative(*function.body), reverses = contains(*function.body, Opcode::Vjp);
+  if (!expands && !contains(*function.body, Opcode::StopGradient) &&
+      !contains(*function.body, Opcode::WithDerivative))
+    return;
+  for (bool more = expands; more;) {
+    Expander expander;
+    expander.rewrite(function);
+    if (const auto &refusal = expander.refusal) {
+      if (!options.refuse)
+        internalError(refusal->message);
+      return options.refuse(refusal->location, refusal->message);
+    }
+    removeDeadCode(*function.body);
+    more = holdsDerivative(*function.body);
+    // Folding extents frees tapes, and those must go before `Finisher` checks their lengths.
+    if (options.optimize && (more || reverses))
+      simplify(function);
+  }
+  Finisher().rewrite(function);
+  removeDeadCode(*function.body);
+  if (options.optimize && reverses)
+    turnScattersIntoGathers(function);
+  if (options.optimize)
+    simplify(function);
+}
+
+} // namespace
+
+void differentiate(Module &module, const Options &options) {
+  for (Function &function : module.functions)
+    differentiate(function, options);
+}
+
+} // namespace dslc::passes

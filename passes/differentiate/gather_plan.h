@@ -1,0 +1,45 @@
+// Decides which additions of one `accumulate` become sums, and how.
+#pragma once
+
+#include "ir/ir.h"
+
+#include <llvm/ADT/SetVector.h>
+
+namespace dslc::passes::derivatives {
+
+/// One axis of the map that replaces some additions.
+struct GatherAxis {
+  ir::Value *counter; ///< of one of the maps around the additions
+  /// Without `covers` the axis is the counter's own. With it the axis is the target's, and the
+  /// counter is the index less these terms, where that lies within the counter's range.
+  bool covers = false;
+  ir::Values added, subtracted;
+
+  bool operator==(const GatherAxis &) const = default;
+};
+
+/// Additions of one block that become one map of sums, and so share their work.
+struct Gather {
+  std::vector<const ir::Op *> additions;
+  std::vector<GatherAxis> axes;
+  ir::Values summed;                      ///< the other counters
+  std::vector<const ir::Block *> guards;  ///< the arms around the additions, outermost first
+  /// The map yields whole elements of the targets. Otherwise it still adds, but once for each sum.
+  bool dense = false;
+  /// If not null, the amounts are still computed where they are, and are stacked by the maps down
+  /// to this one and summed by those within it.
+  const ir::Op *lastStacked = nullptr;
+  /// Values that the old maps store for the new one, since they are too costly to compute again.
+  llvm::SmallSetVector<ir::Value *, 4> stored;
+};
+
+std::vector<Gather> planGathers(const ir::Op &accumulate);
+
+/// The counters of the maps between a block and the `accumulate`, outermost first.
+ir::Values countersAround(const ir::Block &block, const ir::Op &accumulate);
+/// The extent of a map's counter.
+ir::Value *extentOf(const ir::Value *counter);
+/// Whether the array is made by filling it with zeros.
+bool isZeroFill(const ir::Value *array);
+
+} // namespace dslc::passes::derivatives

@@ -1,0 +1,184 @@
+// A loop stores what it carries at the start of each turn, and the way back recomputes one turn at
+// a time from that. Tapes are made at their full length, so a loop whose turns or sizes are not
+// known beforehand runs twice: first to count, and then to store.
+#include "passes/differentiate/reverse.h"
+#include "passes/differentiate/reverser.h"
+
+#include <llvm/Support/SaveAndRestore.h>
+
+namespace dslc::passes::derivatives {
+
+using namespace ir;
+
+Value *markTapeLength(Builder &builder, Value *count) {
+  return builder.convert(count, Scalar::I32, Quiet);
+}
+
+bool isTapeLength(const Op &op) { return op.opcode == Opcode::Convert && op.has(Quiet); }
+
+Value *checkTapeLength(Builder &builder, Value *count) {
+  builder.check(builder.le(count, builder.i64(INT32_MAX)),
+                "the gradient of this loop must store {} values, and the limit is 2147483647",
+                count);
+  return builder.convert(count, Scalar::I32);
+}
+
+Values Reverser::emptyTapes(Value *turns, llvm::ArrayRef<Type> types) {
+  Values tapes;
+  for (const Type &type : types) {
+    Values sizes{turns};
+    for (int64_t extent : type.shape)
+      sizes.push_back(i32(extent));
+    tapes.push_back(turns->integer() ? undefined(type.stacked({*turns->integer()}))
+                                     : filled(sizes, constant(Constant::zeros(type.scalar))));
+  }
+  return tapes;
+}
+
+Values Reverser::record(ValueRange tapes, Value *turn, ValueRange values) {
+  Values written;
+  for (auto [tape, value] : llvm::zip(tapes, values))
+    written.push_back(update(tape, turn, value));
+  return written;
+}
+
+Value *Reverser::scalarCount(Value *array, Scalar type) {
+  Value *count = integer(type, 1);
+  for (Value *extent : extents(array))
+    count = mul(count, convert(extent, type));
+  return count;
+}
+
+/// Appends an array of dynamic shape to its tape. `state` is the elements, the shapes and the
+/// offset.
+Values Reverser::recordDynamic(Value *array, Value *turn, ValueRange state) {
+  Value *count = scalarCount(array, Scalar::I32), *offset = state[2];
+  Value *flat = reshape(array, {dynamicExtent}, count);
+  Value *elements = forLoop(count, state[0], [&](ValueRange values) {
+    return Values{update(values[1], add(offset, values[0]), extract(flat, values[0]))};
+  })[0];
+  Value *shapes = update(state[1], turn, this->array(join({offset, dynamicExtents(array)})));
+  return {elements, shapes, add(offset, count)};
+}
+
+Value *Reverser::readTape(const Tape &tape, Value *turn, const Type &type) {
+  if (!tape.shapes)
+    return extract(tape.elements, turn);
+  int field = 0;
+  auto nextField = [&] { return extract(tape.shapes, {turn, i32(field++)}); };
+  Value *offset = nextField();
+  Values sizes;
+  for (int64_t extent : type.shape)
+    sizes.push_back(extent == dynamicExtent ? nextField() : i32(extent));
+  return map(sizes, [&](ValueRange index) {
+    Value *flat = i32(0);
+    for (auto [size, i] : llvm::zip(sizes, index))
+      flat = add(mul(flat, size), i);
+    return Values{extract(tape.elements, add(offset, flat))};
+  })[0];
+}
+
+void Reverser::sweepLoop(const Op &op) {
+  bool inherits = isLogged(op), counted = op.opcode == Opcode::For;
+  Log outerLog = log;
+  if (!inherits)
+    startCounting(std::make_shared<LoggedReads>(op));
+  Values fixed, dynamic;
+  for (auto [argument, next] : llvm::zip(carriedArguments(op), carriedYields(op)))
+    if (argument != next)
+      (argument->type.isStatic() ? fixed : dynamic).push_back(argument);
+  LoopRecord result{.tapes = std::vector<Tape>(op.results.size())};
+  auto tapeOf = [&](const Value *argument) -> Tape & {
+    return result.tapes[argument->position - (counted ? 1 : 0)];
+  };
+  if (counted) {
+    Value *count = lookup(op.operands[0]);
+    result.turns =
+        count->integer() ? i32(std::max<int64_t>(*count->integer(), 0)) : max(count, i32(0));
+  }
+
+  // The first run has the effects. It counts, and a `for` also stores its values of fixed size.
+  Values counts(dynamic.size() + 1, i64(0));
+  Values tapes = counted ? emptyTapes(result.turns, typesOf(fixed)) : Values();
+  Values first = copyLoop(op, result.turns, join({counts, tapes}), [&](Value *turn, auto extra) {
+    Values next{add(extra[0], i64(1))};
+    for (auto [array, total] : llvm::zip(dynamic, extra.drop_front()))
+      next.push_back(add(total, scalarCount(lookup(array), Scalar::I64)));
+    return join({next, record(extra.drop_front(next.size()), turn, lookup(fixed))});
+  });
+  counts = Values(ValueRange(first).slice(op.results.size(), counts.size()));
+  tapes = Values(ValueRange(first).take_back(tapes.size()));
+  if (!counted)
+    result.turns = markTapeLength(*this, counts[0]);
+
+  // The second run stores the rest. It is dead code unless the way back reads some of that.
+  Log afterLoop = log;
+  if (inherits)
+    log = outerLog;
+  else
+    startRecording();
+  Values later = counted ? Values() : fixed;
+  Values state = emptyTapes(result.turns, typesOf(join({later, log.cursors})));
+  size_t plainTapes = state.size();
+  for (auto [array, total] : llvm::zip(dynamic, ValueRange(counts).drop_front())) {
+    Type shape(Scalar::I32, {1 + llvm::count(array->type.shape, dynamicExtent)});
+    state.append({emptyTapes(markTapeLength(*this, total), Type(array->type.scalar))[0],
+                  emptyTapes(result.turns, shape)[0], i32(0)});
+  }
+  Values second = withoutEffects(op.region(), [&] {
+    return copyLoop(op, result.turns, state, [&](Value *turn, ValueRange extra) {
+      Values next = record(extra, turn, join({lookup(later), log.cursors}));
+      for (Value *array : dynamic)
+        next.append(recordDynamic(lookup(array), turn, extra.slice(next.size(), 3)));
+      return next;
+    });
+  });
+
+  ValueRange stored = ValueRange(second).drop_front(op.results.size());
+  for (auto [argument, tape] : llvm::zip(fixed, counted ? ValueRange(tapes) : stored))
+    tapeOf(argument).elements = tape;
+  result.cursorTapes = Values(stored.slice(later.size(), log.cursors.size()));
+  for (auto [number, argument] : llvm::enumerate(dynamic))
+    tapeOf(argument) = {stored[plainTapes + 3 * number], stored[plainTapes + 3 * number + 1]};
+  startReplaying();
+  result.log = log;
+  log = inherits ? afterLoop : outerLog;
+  bind(op.results, ValueRange(first).take_front(op.results.size()));
+  loops_[&op] = std::move(result);
+}
+
+void Reverser::reverseLoop(const Op &op) {
+  LoopRecord stored = loops_.lookup(&op);
+  llvm::SaveAndRestore ownLog(log, stored.log);
+  Values outer = outerValues(op), carried, initial;
+  for (auto [argument, result] : llvm::zip(carriedArguments(op), op.results))
+    if (activity_.isActive(argument)) {
+      carried.push_back(argument);
+      initial.push_back(adjointOrZeros(result));
+    }
+  auto slotOf = [&](const Value *argument) {
+    return argument->position - (op.opcode == Opcode::For ? 1 : 0);
+  };
+
+  initial.append(adjointsOrZeros(outer));
+  Values results = forLoop(stored.turns, initial, [&](ValueRange values) {
+    Value *last = apply(Opcode::Sub, {stored.turns, i32(1)}, NoWrap);
+    Value *turn = apply(Opcode::Sub, {last, values[0]}, NoWrap);
+    Values arguments(op.opcode == Opcode::For ? 1 : 0, turn);
+    for (auto [tape, start] : llvm::zip(stored.tapes, op.operandsFrom(1)))
+      arguments.push_back(tape.elements ? readTape(tape, turn, start->type) : lookup(start));
+    for (auto [cursor, tape] : llvm::zip(log.cursors, stored.cursorTapes))
+      cursor = extract(tape, turn);
+    sweepAgain(op.region(), arguments);
+    setAdjoints(outer, values.take_back(outer.size()));
+    for (auto [argument, adjoint] : llvm::zip(carried, values.drop_front()))
+      passAdjoint(argument, carriedYields(op)[slotOf(argument)], adjoint);
+    walkBack(op.region());
+    return adjointsOrZeros(join({carried, outer}));
+  });
+  setAdjoints(outer, ValueRange(results).take_back(outer.size()));
+  for (auto [argument, adjoint] : llvm::zip(carried, results))
+    passAdjoint(argument, op.operands[1 + slotOf(argument)], adjoint);
+}
+
+} // namespace dslc::passes::derivatives
