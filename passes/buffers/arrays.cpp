@@ -66,7 +66,10 @@ void Lowering::lowerArrayOp(const Op &op) {
   case Opcode::Store: {
     const Buffer &source = bufferOf(op.operands[2]);
     Buffer target = bufferAtOffset(source.type, op);
-    return copy(target, source);
+    if (source.pointer != target.pointer || source.offset->integer() != 0 ||
+        target.offset->integer() != 0)
+      copy(target, source);
+    return;
   }
   case Opcode::ToBytes: {
     Value *string = create(Opcode::Bitcast, {lookup(op.operands[0])}, {Scalar::Ptr})[0];

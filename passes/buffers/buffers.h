@@ -15,6 +15,7 @@ namespace dslc::passes {
 /// scalar reductions as results, but one whose elements add to a shared array loses its threads.
 ///
 /// `add_at` with Plain, which `schedule` makes, is the only write to its place, and so a store.
+/// `store` with Plain promises that nothing else uses its place, so its array may be built there.
 void lowerBuffers(ir::Module &module, const Options &options);
 
 } // namespace dslc::passes

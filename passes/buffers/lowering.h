@@ -40,6 +40,7 @@ private:
   ir::Values lowerBlock(const ir::Block &block, Claims claims, const Places &places,
                         llvm::function_ref<ir::Values()> finish);
   void spreadHints(const ir::Block &block, const Places &places);
+  void spreadHint(ir::Value *last, const Buffer &place);
   void freeDeadStorage();
   /// Copies static arrays to their places. Gives the scalars, and for a dynamic array a heap block
   /// and its dynamic extents.

@@ -31,16 +31,27 @@ Values Lowering::lowerBlock(const Block &block, Claims claims, const Places &pla
 }
 
 void Lowering::spreadHints(const Block &block, const Places &places) {
-  for (auto [yielded, place] : llvm::zip(block.yields, places)) {
-    Values pending;
+  for (auto [yielded, place] : llvm::zip(block.yields, places))
     if (place)
-      pending.push_back(yielded);
-    while (!pending.empty()) {
-      Value *array = pending.pop_back_val();
-      if (array->type.isStatic() && !buffers_.contains(array) &&
-          frame_->hints.try_emplace(array, *place).second)
-        pending.append(origins_.of(array));
-    }
+      spreadHint(yielded, *place);
+  for (const auto &op : block.ops) {
+    if (op->opcode != Opcode::Store || !op->has(Plain) || !isBuffered(op->operands[2]) ||
+        op->operands[0]->op || op->operands[1]->integer() != 0)
+      continue;
+    Buffer place{.pointer = lookup(op->operands[0]), .offset = i64(0)};
+    spreadHint(op->operands[2], withStorage(place, Storage::Kind::Lent));
+  }
+}
+
+void Lowering::spreadHint(Value *last, const Buffer &place) {
+  Values pending{last};
+  while (!pending.empty()) {
+    Value *array = pending.pop_back_val();
+    // Through a branch or a loop, a dynamic array may change its size.
+    bool keepsSize = array->type.isStatic() || !array->op || array->op->regions.empty() ||
+                     array->op->opcode == Opcode::Accumulate || array->op->opcode == Opcode::Map;
+    if (keepsSize && !buffers_.contains(array) && frame_->hints.try_emplace(array, place).second)
+      pending.append(origins_.of(array));
   }
 }
 
@@ -127,7 +138,7 @@ Buffer Lowering::placeFor(const Value *result, ValueRange dynamicExtents) {
     Claim &claim = frame_->claims[hint->second.storage()];
     if (claim.busyUntil < frame_->position) {
       claim.busyUntil = frame_->position;
-      return reshaped(hint->second, result->type);
+      return reshaped(hint->second, result->type, dynamicExtents);
     }
   }
   return allocate(result->type, dynamicExtents);
