@@ -14,12 +14,6 @@ llvm::Triple tripleOf(const Options &options) {
                                              : llvm::Triple::normalize(options.triple));
 }
 
-bool isForThisMachine(const Options &options) {
-  llvm::Triple host(llvm::sys::getProcessTriple());
-  llvm::Triple target = tripleOf(options);
-  return target.getArch() == host.getArch() && target.getOS() == host.getOS();
-}
-
 std::string compilerName(const Options &options) {
   if (const char *chosen = std::getenv("DSLC_CC"); chosen && *chosen)
     return chosen;
@@ -35,6 +29,12 @@ std::string asOperand(const std::string &path) {
 }
 
 } // namespace
+
+bool isForThisMachine(const Options &options) {
+  llvm::Triple host(llvm::sys::getProcessTriple());
+  llvm::Triple target = tripleOf(options);
+  return target.getArch() == host.getArch() && target.getOS() == host.getOS();
+}
 
 llvm::Error runCCompiler(const Options &options, llvm::ArrayRef<std::string> arguments) {
   std::string name = compilerName(options);

@@ -8,6 +8,9 @@
 
 namespace dslc::backend {
 
+/// Whether the target has the architecture and the system of the running compiler.
+bool isForThisMachine(const Options &);
+
 /// Runs the C compiler with exactly these arguments.
 llvm::Error runCCompiler(const Options &, llvm::ArrayRef<std::string> arguments);
 

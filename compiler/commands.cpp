@@ -1,7 +1,9 @@
 #include "compiler/commands.h"
 
 #include "compiler/cache.h"
+#include "compiler/call/call.h"
 #include "compiler/emit.h"
+#include "compiler/library.h"
 #include "compiler/pipeline.h"
 #include "frontend/print.h"
 #include "ir/evaluator.h"
@@ -56,6 +58,8 @@ bool writeOutput(Compilation &compilation) {
     return false;
   if (invocation.emit == Emit::Ir && invocation.dumpAfter.empty())
     return compilation.write(outputPath(invocation), ir::toText(*module));
+  if (isLibrary(invocation.emit) && !prepareLibrary(compilation, *module))
+    return false;
   return lower(compilation, *module) &&
          (!invocation.dumpAfter.empty() || emit(compilation, *module));
 }
@@ -129,7 +133,7 @@ void dispatch(Compilation &compilation) {
   switch (compilation.invocation.command) {
   case Command::Compile: compile(compilation); break;
   case Command::Run: run(compilation); break;
-  case Command::Call: compilation.fail("this compiler cannot call functions"); break;
+  case Command::Call: callFunction(compilation); break;
   case Command::Check: compilation.readAndCheck(); break;
   case Command::Import: compilation.fail("this compiler cannot import models"); break;
   case Command::Opt: opt(compilation); break;

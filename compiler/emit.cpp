@@ -3,6 +3,7 @@
 #include "backend/c/emit.h"
 #include "backend/llvm/compile.h"
 #include "backend/toolchain.h"
+#include "compiler/library.h"
 
 #include <llvm/ADT/SmallString.h>
 #include <llvm/Support/MemoryBuffer.h>
@@ -89,17 +90,14 @@ bool emit(Compilation &compilation, const ir::Module &module) {
   switch (compilation.invocation.emit) {
   case Emit::Llvm: return writeWithLlvm(compilation, module, backend::LlvmOutput::Ir, path);
   case Emit::Asm: return writeWithLlvm(compilation, module, backend::LlvmOutput::Assembly, path);
-  case Emit::C: return writeC(compilation, module, path);
-  case Emit::Object: {
-    std::optional<std::string> object = buildObject(compilation, module);
-    return object && compilation.copy(*object, path);
-  }
   case Emit::Executable: {
     std::optional<std::string> executable = buildExecutable(compilation, module);
     return executable && compilation.copy(*executable, path, /*executable=*/true);
   }
+  case Emit::C:
+  case Emit::Object:
   case Emit::Static:
-  case Emit::Shared: return compilation.fail("this compiler cannot build libraries");
+  case Emit::Shared: return emitLibrary(compilation, module);
   case Emit::Tokens:
   case Emit::Ast:
   case Emit::Ir: break;

@@ -1,0 +1,34 @@
+#include "backend/library/interface.h"
+
+namespace dslc::backend {
+
+std::string Interface::add(const CFunction &function) {
+  std::string signature =
+      cCall(function.returns + function.name,
+            function.parameters.empty() ? std::vector<std::string>{"void"} : function.parameters);
+  if (!function.comment.empty())
+    declarations += "\n" + cComment(function.comment);
+  declarations += signature + ";\n";
+  definitions += "\n" + signature + " {\n" + function.body + "}\n";
+  return symbols.emplace_back(function.name);
+}
+
+llvm::json::Object manifestOf(const CValue &value) {
+  static constexpr const char *roles[] = {"plain", "samples", "origin", "directions", "lengths"};
+  llvm::json::Array leaves;
+  for (const CLeaf &leaf : value.leaves) {
+    llvm::json::Array shape; // extent k is written as -1 - k
+    for (CAxis axis : leaf.axes)
+      shape.push_back(axis.isDynamic() ? -1 - axis.extent : axis.size);
+    leaves.push_back(llvm::json::Object{{"role", roles[int(leaf.role)]},
+                                        {"member", leaf.member},
+                                        {"scalar", leaf.scalar},
+                                        {"shape", std::move(shape)}});
+  }
+  return llvm::json::Object{{"name", value.name},
+                            {"type", value.type},
+                            {"leaves", std::move(leaves)},
+                            {"extents", value.extents.size()}};
+}
+
+} // namespace dslc::backend

@@ -1,0 +1,229 @@
+#include "backend/library/signature.h"
+
+#include <llvm/ADT/StringExtras.h>
+
+namespace dslc::backend {
+namespace {
+
+template <typename Test> bool anyLeaf(llvm::ArrayRef<CValue> values, Test test) {
+  return llvm::any_of(values,
+                      [&](const CValue &value) { return llvm::any_of(value.leaves, test); });
+}
+
+std::string refuseIf(const std::string &condition, const Signature &signature,
+                     const std::string &cause) {
+  return fill("  if ($0)\n    return dsl_refuse(context, $1);\n",
+              {condition, cString("error: " + signature.name + ": " + cause)});
+}
+
+class AdapterWriter {
+public:
+  explicit AdapterWriter(Signature &signature) : signature(signature) {}
+
+  void write(Interface &interface) {
+    pass("dsl_context *", "context");
+    pass("void *", "dsl_aligned(workspace)");
+    before = refuseNulls(signature, Passing::In, signature.workspaceBytes);
+    for (const CValue &parameter : signature.parameters) {
+      checkExtents(parameter);
+      for (const CLeaf &leaf : parameter.leaves)
+        passParameter(parameter, leaf);
+    }
+    for (const CValue &result : signature.results)
+      for (const CLeaf &leaf : result.leaves)
+        passResult(result, leaf);
+
+    Strings first = {"dsl_context *context", "void *workspace"};
+    if (signature.givesMemory())
+      first.insert(first.begin() + 1, "dsl_gift **gifts");
+    std::string head = cCall("static int32_t " + signature.adapter,
+                             concat({first, declare(signature.parameters, Passing::In),
+                                     declare(signature.results, Passing::Out)}));
+    std::string call = after.empty() ? cCall("  return " + signature.entry, arguments) + ";\n"
+                                     : cCall("  if (" + signature.entry, arguments) +
+                                           " != 0)\n    return 1;\n" + after + "  return 0;\n";
+    interface.entries += cCall("int32_t " + signature.entry, types) + ";\n";
+    interface.definitions += "\n" + head + " {\n" + before + call + "}\n";
+  }
+
+private:
+  void pass(std::string type, std::string argument) {
+    types.push_back(std::move(type));
+    arguments.push_back(std::move(argument));
+  }
+  void passPointer(const std::string &pointer) { pass("void *", "(void *)" + pointer); }
+  void failIf(std::string &statements, const std::string &condition) {
+    statements += "  if (" + condition + ")\n    return 1;\n";
+  }
+
+  void checkExtents(const CValue &parameter) {
+    Strings tests;
+    for (const std::string &extent : parameter.extents)
+      tests.push_back(extent + " > INT32_MAX");
+    for (const CLeaf &leaf : parameter.leaves)
+      if (leaf.role == CLeaf::Role::Samples)
+        tests.push_back("(double)" + CValue::countOf(leaf, parameter.extents) + " > INT32_MAX");
+    if (!tests.empty())
+      before += refuseIf(llvm::join(tests, " ||\n      "), signature,
+                         "'" + parameter.name + "' is too large");
+  }
+
+  void passParameter(const CValue &parameter, const CLeaf &leaf) {
+    if (leaf.isString()) {
+      std::string strings = signature.locals.claim(leaf.name + "_strings");
+      before += fill("  const dsl_string **$0 = dsl_take_strings(context, $1$2, $3);\n",
+                     {strings, leaf.isScalar() ? "&" : "", leaf.name,
+                      CValue::countOf(leaf, parameter.extents)});
+      failIf(before, "!" + strings);
+      passPointer(leaf.isScalar() ? strings + "[0]" : strings);
+    } else if (leaf.isScalar()) {
+      pass(leaf.numberType(), leaf.name);
+    } else {
+      passPointer(leaf.name);
+    }
+    for (CAxis axis : leaf.axes)
+      if (axis.isDynamic())
+        pass("int32_t", "(int32_t)" + parameter.extents[axis.extent]);
+  }
+
+  void passResult(const CValue &result, const CLeaf &leaf) {
+    if (leaf.isDynamic())
+      return passDynamicResult(result, leaf);
+    if (!leaf.isString())
+      return passPointer(leaf.name);
+    std::string strings = signature.locals.claim(leaf.name + "_strings");
+    std::string count = std::to_string(leaf.staticCount());
+    before +=
+        fill("  void *$0 = dsl_alloc(context, $1 * (int64_t)sizeof(char *));\n", {strings, count});
+    failIf(before, "!" + strings);
+    passPointer(strings);
+    failIf(after,
+           fill("!dsl_give_strings(context, gifts, $0, $1, $2)", {leaf.name, strings, count}));
+  }
+
+  void passDynamicResult(const CValue &result, const CLeaf &leaf) {
+    std::string block = signature.locals.claim(leaf.name + "_block");
+    std::string shape = signature.locals.claim(leaf.name + "_shape");
+    int rank = 0;
+    for (CAxis axis : leaf.axes)
+      if (axis.isDynamic())
+        after += fill("  *$0 = (size_t)$1[$2];\n",
+                      {result.extents[axis.extent], shape, std::to_string(rank++)});
+    before +=
+        fill("  void *$0 = NULL;\n  int32_t $1[$2] = {0};\n", {block, shape, std::to_string(rank)});
+    passPointer("&" + block);
+    passPointer(shape);
+
+    Strings extents;
+    for (const std::string &extent : result.extents)
+      extents.push_back("(*" + extent + ")");
+    std::string count = CValue::countOf(leaf, extents);
+    after += fill("  *$0 = ($1*)dsl_give(context, gifts, $2, $3 * sizeof **$0);\n",
+                  {leaf.name, leaf.isString() ? "char *" : leaf.numberType() + " ", block, count});
+    failIf(after, "!*" + leaf.name);
+    if (leaf.isString())
+      failIf(after,
+             fill("!dsl_give_strings(context, gifts, *$0, $1, $2)", {leaf.name, block, count}));
+  }
+
+  Signature &signature;
+  Strings types, arguments; // of the entry point
+  std::string before, after;
+};
+
+} // namespace
+
+Signature::Signature(const Interface &interface, const ir::Function &function, std::string cName)
+    : function(function), name(std::move(cName)),
+      entry(entrySymbol(interface.module, function, interface.options.target)),
+      adapter("dsl_call_" + name), workspaceBytes(backend::workspaceBytes(*function.body)),
+      locals(CNames::Function, {"call", "context", "free", "gifts", "malloc", "n", "row", "rows",
+                                "status", "workspace"}) {
+  for (const ir::Parameter &parameter : function.parameters)
+    parameters.emplace_back(parameter.name, parameter.type, locals);
+  for (const ir::Parameter &result : function.results) {
+    std::string number = function.results.size() == 1 ? "" : std::to_string(results.size());
+    results.emplace_back("result" + number, result.type, locals);
+  }
+}
+
+const CLeaf *Signature::returnedScalar() const {
+  if (results.size() != 1 || results[0].leaves.size() != 1)
+    return nullptr;
+  const CLeaf &leaf = results[0].leaves[0];
+  return leaf.isScalar() && leaf.member.empty() ? &leaf : nullptr;
+}
+
+bool Signature::hasDynamicExtents() const {
+  auto test = [](const CLeaf &leaf) { return leaf.isDynamic(); };
+  return anyLeaf(parameters, test) || anyLeaf(results, test);
+}
+
+bool Signature::hasStrings() const {
+  auto test = [](const CLeaf &leaf) { return leaf.isString(); };
+  return anyLeaf(parameters, test) || anyLeaf(results, test);
+}
+
+bool Signature::givesMemory() const {
+  return anyLeaf(results, [](const CLeaf &leaf) { return leaf.isString() || leaf.isDynamic(); });
+}
+
+Strings declare(llvm::ArrayRef<CValue> values, Passing passing) {
+  Strings declarations;
+  for (const CValue &value : values)
+    llvm::append_range(declarations, declare(value, passing));
+  return declarations;
+}
+
+Strings namesOf(llvm::ArrayRef<CValue> values) {
+  Strings names;
+  for (const CValue &value : values)
+    llvm::append_range(names, namesOf(value));
+  return names;
+}
+
+Strings concat(std::initializer_list<Strings> lists) {
+  Strings all;
+  for (const Strings &list : lists)
+    llvm::append_range(all, list);
+  return all;
+}
+
+void addAdapter(Interface &interface, Signature &signature) {
+  AdapterWriter(signature).write(interface);
+}
+
+std::string refuseNulls(const Signature &signature, Passing ofParameters, int64_t workspaceBytes) {
+  Strings tests;
+  for (const CValue &parameter : signature.parameters)
+    for (const CLeaf &leaf : parameter.leaves) {
+      if (leaf.staticCount() == 0 || (leaf.isScalar() && ofParameters == Passing::In))
+        continue;
+      std::string test = "!" + leaf.name;
+      for (CAxis axis : leaf.axes)
+        if (axis.isDynamic())
+          test += " && " + parameter.extents[axis.extent] + " > 0";
+      tests.push_back(leaf.isDynamic() ? "(" + test + ")" : test);
+    }
+  for (const CValue &result : signature.results) {
+    for (const CLeaf &leaf : result.leaves)
+      if (leaf.staticCount() > 0 || leaf.isDynamic())
+        tests.push_back("!" + leaf.name);
+    for (const std::string &extent : result.extents)
+      tests.push_back("!" + extent);
+  }
+  std::string statements;
+  if (!tests.empty())
+    statements = refuseIf(llvm::join(tests, tests.size() > 4 ? " ||\n      " : " || "), signature,
+                          "an argument is a null pointer");
+  if (workspaceBytes > 0)
+    statements += refuseIf("!workspace", signature, "there is no memory for the workspace");
+  return statements;
+}
+
+std::string roomFor(int64_t workspaceBytes) {
+  constexpr int64_t alignment = 64;
+  return std::to_string(workspaceBytes > 0 ? workspaceBytes + alignment - 1 : 0);
+}
+
+} // namespace dslc::backend

@@ -1,0 +1,50 @@
+// An exported function as C sees it, and the one static function that calls its entry point.
+#pragma once
+
+#include "backend/library/interface.h"
+
+namespace dslc::backend {
+
+using Strings = std::vector<std::string>;
+
+struct Signature {
+  Signature(const Interface &, const ir::Function &, std::string cName);
+
+  const ir::Function &function;
+  std::string name;  ///< in C
+  std::string entry; ///< its symbol
+  std::string adapter;
+  int64_t workspaceBytes;
+  CNames locals;
+  std::vector<CValue> parameters, results;
+
+  /// The result, if it is one scalar, which NAME returns.
+  const CLeaf *returnedScalar() const;
+  bool hasDynamicExtents() const;
+  bool hasStrings() const;
+  /// Whether some result comes in memory that the caller frees.
+  bool givesMemory() const;
+};
+
+Strings declare(llvm::ArrayRef<CValue> values, Passing);
+Strings namesOf(llvm::ArrayRef<CValue> values);
+Strings concat(std::initializer_list<Strings> lists);
+
+/// Declares the entry point, and defines
+///
+///     int32_t ADAPTER(dsl_context *context, [dsl_gift **gifts,] void *workspace,
+///                     parameter..., result...)
+///
+/// which checks and converts what a caller passes. `gifts` is there if the function gives memory.
+void addAdapter(Interface &, Signature &);
+
+/// Statements that refuse null pointers for the leaves that the caller passes by pointer.
+std::string refuseNulls(const Signature &, Passing ofParameters, int64_t workspaceBytes);
+
+/// The size of memory of any alignment that holds a workspace.
+std::string roomFor(int64_t workspaceBytes);
+
+/// Adds m2cgen's `score`, if the model has one input of numbers and gives numbers.
+void addScore(Interface &, const Signature &predict, const std::string &withName);
+
+} // namespace dslc::backend

@@ -1,0 +1,266 @@
+#include "compiler/call/call.h"
+
+#include "compiler/cache.h"
+#include "compiler/call/argument.h"
+#include "compiler/call/pruning.h"
+#include "compiler/emit.h"
+#include "compiler/pipeline.h"
+#include "frontend/parse.h"
+
+#include <llvm/ADT/StringExtras.h>
+
+namespace dslc {
+namespace {
+
+using Strings = std::vector<std::string>;
+
+/// For a function whose result is `auto`.
+constexpr size_t mostResultsTried = 8;
+
+std::string countOf(size_t count, const std::string &noun) {
+  return std::to_string(count) + " " + noun + (count == 1 ? "" : "s");
+}
+
+class Call {
+public:
+  Call(Compilation &compilation, ast::Program &program)
+      : compilation(compilation), invocation(compilation.invocation), program(program) {}
+
+  void run() {
+    if (!findFunction())
+      return;
+    keepOnlyWhatIsNeeded(program, function->name.text);
+    reserveNames();
+    if (!addArguments() || !countResults())
+      return;
+    for (size_t number = 0; number < invocation.outputs.size(); ++number)
+      llvm::append_range(options,
+                         Strings{"--output-" + outputNames[number], invocation.outputs[number]});
+
+    std::string caller = writeCaller();
+    Strings variant = {program.file->text(), caller};
+    for (const auto &[name, text] : invocation.check.definitions)
+      llvm::append_range(variant, Strings{name, text});
+    auto build = [&]() -> std::optional<std::string> {
+      std::optional<ir::Module> module = checkWith(caller, compilation.diagnostics);
+      if (!module || !lower(compilation, *module))
+        return std::nullopt;
+      return buildExecutable(compilation, *module);
+    };
+    runCached(compilation, variant, build, options);
+  }
+
+private:
+  Diagnostic &refuse(const llvm::Twine &message) {
+    compilation.commandLineAtFault = true;
+    return compilation.diagnostics.error({}, message);
+  }
+
+  std::string quotedName() const { return "'" + std::string(function->name.text) + "'"; }
+
+  bool findFunction() {
+    std::vector<const ast::Function *> all, exported;
+    Strings names;
+    for (const ast::Stmt *stmt : program.globals)
+      if (stmt->function) {
+        all.push_back(stmt->function);
+        names.emplace_back(stmt->function->name.text);
+        if (stmt->function->linkage == ast::Linkage::Export)
+          exported.push_back(stmt->function);
+      }
+    std::string wanted = invocation.function;
+    if (wanted.empty() && invocation.isModel())
+      wanted = "predict";
+    if (wanted.empty() && (exported.size() == 1 || all.size() == 1))
+      wanted = (exported.empty() ? all : exported)[0]->name.text;
+    for (const ast::Function *candidate : all)
+      if (candidate->name.text == wanted &&
+          (!function || candidate->parameters.size() == invocation.arguments.size()))
+        function = candidate;
+
+    if (all.empty())
+      refuse("'" + invocation.file + "' has no function to call");
+    else if (wanted.empty())
+      refuse("'" + invocation.file + "' has several functions: " + llvm::join(names, ", "))
+          .note("name one, as in '" + invocation.file + ":" + names.back() + "'");
+    else if (!function)
+      refuse("'" + invocation.file + "' has no function '" + wanted + "'").suggest(wanted, names);
+    return function;
+  }
+
+  void reserveNames() {
+    taken = {"assert", "length"};
+    for (const ast::Stmt *stmt : program.globals) {
+      taken.insert(stmt->function ? stmt->function->name.text : stmt->name.text);
+      for (const ast::Name &name : stmt->names)
+        taken.insert(name.text);
+      collectWords(stmt->kind == ast::StmtKind::Import ? stmt->text : "", taken);
+    }
+    for (const ast::Parameter &parameter : function->parameters)
+      collectWords(parameter.type->range.text(), taken);
+    row = freshName("row");
+  }
+
+  std::string freshName(std::string name) {
+    while (!taken.insert(name).second)
+      name += '_';
+    return name;
+  }
+
+  bool addArguments() {
+    const std::vector<ast::Parameter> &parameters = function->parameters;
+    size_t given = invocation.arguments.size();
+    if (given > parameters.size() ||
+        (given < parameters.size() && !parameters[given].defaultValue)) {
+      refuse(quotedName() + " takes " + countOf(parameters.size(), "argument") + ", not " +
+             llvm::Twine(given))
+          .note(function->name.range, "it is declared here");
+      return false;
+    }
+    for (size_t number = 0; number < given; ++number)
+      if (!addArgument(parameters[number], invocation.arguments[number]))
+        return false;
+    if (invocation.batch && firstBatched.empty()) {
+      refuse("--batch needs an argument to take the rows of");
+      return false;
+    }
+    return true;
+  }
+
+  bool addArgument(const ast::Parameter &parameter, const std::string &word) {
+    bool isBatch = invocation.batch && !parameter.isConst;
+    std::optional<CallArgument> argument =
+        readArgument(compilation, *function, parameter, word, isBatch);
+    if (!argument)
+      return false;
+    std::string name = freshName(std::string(parameter.name.text));
+    inputs += "input " + argument->type + (isBatch ? "[] " : " ") + name + ";\n";
+    if (parameter.isConst)
+      compilation.invocation.check.definitions.emplace_back(name, argument->text);
+    else
+      options.push_back("-" + name + "=" + argument->text);
+
+    std::string value = isBatch ? name + "[" + row + "]" : name;
+    arguments.push_back(argument->needsFirstAxis ? "[" + value + "]" : value);
+    rowsLackFirstAxis |= argument->needsFirstAxis;
+    if (isBatch && firstBatched.empty())
+      firstBatched = name;
+    else if (isBatch)
+      rowChecks += "assert(length(" + name + ") == length(" + firstBatched + "), \"" + name +
+                   " has \", length(" + name + "), \" rows, but " + firstBatched +
+                   " has \", length(" + firstBatched + "));\n";
+    return true;
+  }
+
+  void setResultCount(size_t count) {
+    resultCount = count;
+    while (outputNames.size() < count) {
+      std::string number = std::to_string(outputNames.size() + 1);
+      valueNames.push_back(freshName("value_" + number));
+      outputNames.push_back(freshName("result_" + number));
+    }
+  }
+
+  bool countResults() {
+    const ast::Type &result = *function->result;
+    size_t files = invocation.outputs.size();
+    if (result.kind == ast::TypeKind::Auto)
+      findResultCount();
+    else
+      setResultCount(result.range.text() == "void" ? 0
+                                                   : std::max<size_t>(1, result.members.size()));
+    if (files > resultCount)
+      refuse(quotedName() + " has " + countOf(resultCount, "result") + ", but -o is given " +
+             countOf(files, "time"));
+    for (size_t number = files; number < resultCount; ++number)
+      if (typeOfResult(number).kind == ast::TypeKind::Image)
+        refuse(quotedName() + " gives an image, which needs a file: add -o FILE");
+    return !compilation.diagnostics.hasErrors();
+  }
+
+  /// Only the checker knows, and it accepts a caller with the right count alone.
+  void findResultCount() {
+    for (size_t count = 1; count <= mostResultsTried; ++count) {
+      setResultCount(count);
+      Diagnostics unreported;
+      if (checkWith(writeCaller(), unreported))
+        return;
+    }
+    setResultCount(std::max<size_t>(1, invocation.outputs.size()));
+  }
+
+  const ast::Type &typeOfResult(size_t number) const {
+    const ast::Type &result = *function->result;
+    return result.members.empty() ? result : *result.members[number];
+  }
+
+  std::string writeCaller() const {
+    std::string call = std::string(function->name.text) + "(" + llvm::join(arguments, ", ") + ");";
+    std::string values = llvm::join(llvm::ArrayRef(valueNames).take_front(resultCount), ", ");
+    if (resultCount > 0)
+      call = "auto " + (resultCount > 1 ? "(" + values + ")" : values) + " = " + call;
+    std::string rows = row + " in 0..<length(" + firstBatched + ")";
+    std::string text = inputs + rowChecks;
+    if (!invocation.batch)
+      text += call + "\n";
+    else if (resultCount == 0)
+      text += "foreach (int " + rows + ") { " + call + " }\n";
+
+    for (size_t number = 0; number < resultCount; ++number) {
+      std::string value = valueNames[number];
+      if (invocation.batch) {
+        std::string part = outputNames[number] + "_of_row";
+        bool dropsAxis = rowsLackFirstAxis && startsWithUnitAxis(typeOfResult(number));
+        text += "function auto " + part + "(int " + row + ") { " + call + " return " + value +
+                (dropsAxis ? "[0]; }\n" : "; }\n");
+        value = "{ " + part + "(" + row + ") | " + rows + " }";
+      }
+      if (number < invocation.outputs.size())
+        text += "output auto " + outputNames[number] + " = " + value + ";\n";
+      else if (invocation.batch)
+        text += "foreach (auto " + row + "_value in " + value + ") { print(" + row +
+                "_value, \"\\n\"); }\n";
+      else
+        text += "print(" + value + ", \"\\n\");\n";
+    }
+    return text;
+  }
+
+  std::optional<ir::Module> checkWith(const std::string &caller, Diagnostics &diagnostics) {
+    Phase phase(compilation, "check");
+    std::unique_ptr<ast::Program> tail =
+        parse(compilation.sources.add("<call>", caller), diagnostics);
+    if (!tail)
+      return std::nullopt;
+    size_t ownCount = program.globals.size();
+    llvm::append_range(program.globals, tail->globals);
+    std::optional<ir::Module> module =
+        check(program, invocation.check, compilation.sources, diagnostics);
+    program.globals.resize(ownCount);
+    return module;
+  }
+
+  Compilation &compilation;
+  const Invocation &invocation;
+  ast::Program &program;
+  const ast::Function *function = nullptr;
+
+  llvm::StringSet<> taken;
+  std::string inputs, rowChecks; // source
+  Strings arguments;             // likewise
+  Strings options;               // of the executable
+  std::string row, firstBatched;
+  bool rowsLackFirstAxis = false;
+  size_t resultCount = 0;
+  Strings valueNames, outputNames;
+};
+
+} // namespace
+
+void callFunction(Compilation &compilation) {
+  const SourceFile *file = compilation.readSource();
+  if (std::unique_ptr<ast::Program> program = file ? compilation.parse(*file) : nullptr)
+    Call(compilation, *program).run();
+}
+
+} // namespace dslc

@@ -1,0 +1,15 @@
+// --emit=c, obj, static and shared: code for other programs, with its header.
+#pragma once
+
+#include "compiler/compilation.h"
+
+namespace dslc {
+
+bool isLibrary(Emit);
+
+/// Before lowering: leaves in a checked module the entry points that a library needs.
+bool prepareLibrary(Compilation &, ir::Module &);
+
+bool emitLibrary(Compilation &, const ir::Module &lowered);
+
+} // namespace dslc

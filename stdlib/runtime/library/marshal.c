@@ -1,0 +1,68 @@
+/* Pieces of C, as in portable.c, that turn a caller's arguments into leaves and leaves into
+ * results. They serve with either runtime. */
+
+/* piece dsl_refuse */
+static int32_t dsl_refuse(dsl_context *context, const char *message) {
+  dsl_write_text(context, DSL_FAULT, message, (int64_t)strlen(message));
+  return 1;
+}
+
+/* piece dsl_aligned */
+static void *dsl_aligned(void *workspace) {
+  return workspace ? (char *)workspace + (0 - (uintptr_t)workspace) % 64 : NULL;
+}
+
+/* piece dsl_take_strings */
+/* NULL after a fault. */
+static const dsl_string **dsl_take_strings(dsl_context *context, const char *const *texts,
+                                           size_t count) {
+  const dsl_string **strings =
+      (const dsl_string **)dsl_alloc(context, (int64_t)(count * sizeof *strings));
+  for (size_t i = 0; strings && i < count; ++i) {
+    if (!texts[i] || strlen(texts[i]) > INT32_MAX) {
+      dsl_refuse(context, "error: a string is a null pointer, or too long");
+      return NULL;
+    }
+    strings[i] = dsl_string_from_bytes(context, texts[i], (int32_t)strlen(texts[i]));
+  }
+  return strings;
+}
+
+/* piece dsl_gift */
+/* Memory that becomes the caller's if the call succeeds. */
+typedef struct dsl_gift {
+  struct dsl_gift *previous;
+  void *memory;
+} dsl_gift;
+
+/* piece dsl_give */
+/* A copy of `data`, or NULL if memory runs out. */
+static void *dsl_give(dsl_context *context, dsl_gift **gifts, const void *data, size_t bytes) {
+  dsl_gift *gift = (dsl_gift *)dsl_alloc(context, (int64_t)sizeof *gift);
+  void *memory = gift ? malloc(bytes > 0 ? bytes : 1) : NULL;
+  if (!memory)
+    return NULL;
+  gift->previous = *gifts;
+  gift->memory = memory;
+  *gifts = gift;
+  return bytes > 0 ? memcpy(memory, data, bytes) : memory;
+}
+
+/* piece dsl_give_strings */
+static bool dsl_give_strings(dsl_context *context, dsl_gift **gifts, char **texts, const void *leaf,
+                             size_t count) {
+  const dsl_string *const *strings = (const dsl_string *const *)leaf;
+  for (size_t i = 0; i < count; ++i) {
+    texts[i] = (char *)dsl_give(context, gifts, strings[i]->bytes, (size_t)strings[i]->length + 1);
+    if (!texts[i])
+      return false;
+  }
+  return true;
+}
+
+/* piece dsl_settle_gifts */
+static int32_t dsl_settle_gifts(dsl_gift *gifts, int32_t status) {
+  for (; status != 0 && gifts; gifts = gifts->previous)
+    free(gifts->memory);
+  return status;
+}

@@ -1,0 +1,17 @@
+// What all the calls into one library share: its threads, and each caller's last message.
+#pragma once
+
+#include "stdlib/runtime/context.h"
+
+namespace dslc::runtime {
+
+/// Gives the run as many threads as the library's user allows.
+void lendThreads(Run &run);
+
+/// Sets the calling thread's last message. Always 1, the status of a fault.
+[[gnu::format(printf, 1, 2)]] int reportFault(const char *format, ...);
+
+/// If not, it reports the fault.
+bool cpuCanRun(const char *features);
+
+} // namespace dslc::runtime

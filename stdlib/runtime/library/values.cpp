@@ -1,0 +1,142 @@
+#include "stdlib/runtime/library/values.h"
+
+#include "stdlib/runtime/abi.h"
+
+#include <cstdio>
+#include <cstring>
+
+namespace dslc::runtime {
+namespace {
+
+using namespace formats;
+
+bool refuse(Files &files, const char *cause) {
+  files.error.append(cause);
+  return false;
+}
+
+void *allocate(Value &value, size_t bytes) {
+  Block &block = value.storage.add();
+  return block.allocate(bytes) ? block.data() : nullptr;
+}
+
+/// Gives a leaf's data: pointers to the strings, which follow them in one block with their bytes.
+template <typename TextAt> const void *copyStrings(Value &value, size_t count, TextAt textAt) {
+  size_t bytes = count * (sizeof(dsl_string *) + sizeof(dsl_string) + 1);
+  for (size_t index = 0; index < count; ++index)
+    bytes += textAt(index).size();
+  auto **pointers = static_cast<dsl_string **>(allocate(value, bytes));
+  if (!pointers)
+    return nullptr;
+  auto *strings = reinterpret_cast<dsl_string *>(pointers + count);
+  auto *next = reinterpret_cast<char *>(strings + count);
+  for (size_t index = 0; index < count; ++index) {
+    std::string_view text = textAt(index);
+    strings[index] = {int64_t(text.size()), next};
+    pointers[index] = &strings[index];
+    std::memcpy(next, text.data(), text.size());
+    next += text.size();
+    *next++ = '\0';
+  }
+  return pointers;
+}
+
+bool takeStrings(Files &files, Value &value, Leaf leaf) {
+  std::span texts(static_cast<const char *const *>(leaf.data), leaf.shape.count());
+  for (const char *text : texts)
+    if (!text)
+      return refuse(files, "a string is a null pointer");
+  leaf.data =
+      copyStrings(value, texts.size(), [&](size_t i) { return std::string_view(texts[i]); });
+  return value.leaves.add(leaf).data || refuse(files, "out of memory");
+}
+
+bool takeLeaf(Files &files, const LeafType &type, const void *data, const size_t *&extents,
+              Value &value) {
+  Leaf leaf{type.scalar, type.shape, data};
+  for (int64_t &extent : std::span(leaf.shape.extents, leaf.shape.rank))
+    if (extent == dynamicExtent) {
+      if (*extents > INT32_MAX)
+        return refuse(files, "a size is over 2147483647");
+      extent = int64_t(*extents++);
+    }
+  int64_t count = leaf.shape.count();
+  if (count < 0 || (type.role == LeafType::Samples && count > INT32_MAX))
+    return refuse(files, "it has too many elements");
+  if (!data && count > 0)
+    return refuse(files, "it is a null pointer");
+  if (type.scalar == Scalar::String)
+    return takeStrings(files, value, leaf);
+  if (type.shape.count() >= 0 || count == 0)
+    return addCopy(value, leaf) || refuse(files, "out of memory");
+  value.leaves.add(leaf);
+  return true;
+}
+
+bool isAnatomical(std::string_view space) {
+  return space == "RAS" || space == "LAS" || space == "LPS";
+}
+
+/// Brings the image that the last leaves hold, whose geometry is our copy, into the run's space.
+bool placeImage(Files &files, const char *space, Value &value) {
+  if (!space || !*space || std::strcmp(space, files.space) == 0)
+    return true;
+  if (!*files.space) {
+    std::snprintf(files.space, sizeof files.space, "%s", space);
+    return true;
+  }
+  const Leaf *geometry = value.leaves.end() - 2;
+  int64_t dim = geometry[0].shape.count();
+  if (!files.convertSpaces || !isAnatomical(space) || !isAnatomical(files.space) || dim > 3) {
+    files.warnings.add().print("an image is in %s space but the run is in %s; it is not converted",
+                               space, files.space);
+    return true;
+  }
+  auto *origin = static_cast<double *>(const_cast<void *>(geometry[0].data));
+  auto *directions = static_cast<double *>(const_cast<void *>(geometry[1].data));
+  for (int64_t row = 0; row < dim; ++row) {
+    double sign = space[row] == files.space[row] ? 1 : -1;
+    origin[row] *= sign;
+    for (double &step : std::span(directions + row * dim, dim))
+      step *= sign;
+  }
+  return true;
+}
+
+} // namespace
+
+bool takeFromCaller(Files &files, const Type &type, CallerValue given, Value &value) {
+  for (const LeafType &leaf : type.leaves) {
+    if (!takeLeaf(files, leaf, *given.leaves++, given.extents, value))
+      return false;
+    if (leaf.role == LeafType::Directions && !placeImage(files, given.space, value))
+      return false;
+  }
+  return true;
+}
+
+bool addCopy(Value &value, Leaf leaf) {
+  size_t count = leaf.shape.count();
+  if (leaf.scalar == Scalar::String) {
+    const auto *strings = static_cast<const dsl_string *const *>(leaf.data);
+    leaf.data = copyStrings(value, count, [&](size_t index) {
+      return std::string_view(strings[index]->bytes, strings[index]->length);
+    });
+  } else {
+    void *copy = allocate(value, count * sizeOf(leaf.scalar));
+    leaf.data =
+        copy && count > 0 ? std::memcpy(copy, leaf.data, count * sizeOf(leaf.scalar)) : copy;
+  }
+  return value.leaves.add(leaf).data != nullptr;
+}
+
+List<const char *> textsOf(const Leaf &leaf) {
+  List<const char *> texts;
+  if (leaf.scalar == Scalar::String)
+    for (const dsl_string *string :
+         std::span(static_cast<const dsl_string *const *>(leaf.data), leaf.shape.count()))
+      texts.add(string->bytes);
+  return texts;
+}
+
+} // namespace dslc::runtime
