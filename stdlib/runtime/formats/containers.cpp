@@ -7,12 +7,15 @@
 
 namespace dslc::formats {
 
+void stopForLackOfMemory() {
+  std::fputs("error: out of memory\n", stderr);
+  std::_Exit(1);
+}
+
 void *reallocateOrStop(void *block, size_t bytes) {
   void *result = std::realloc(block, bytes);
-  if (!result) {
-    std::fputs("error: out of memory\n", stderr);
-    std::_Exit(1);
-  }
+  if (!result)
+    stopForLackOfMemory();
   return result;
 }
 
@@ -25,8 +28,15 @@ Text &Text::append(std::string_view text) {
 }
 
 Text &Text::print(const char *format, ...) {
-  va_list arguments, again;
+  va_list arguments;
   va_start(arguments, format);
+  printList(format, arguments);
+  va_end(arguments);
+  return *this;
+}
+
+Text &Text::printList(const char *format, va_list arguments) {
+  va_list again;
   va_copy(again, arguments);
   int length = std::vsnprintf(nullptr, 0, format, arguments);
   if (length > 0) {
@@ -35,7 +45,6 @@ Text &Text::print(const char *format, ...) {
     std::vsnprintf(&bytes[used], length + 1, format, again);
   }
   va_end(again);
-  va_end(arguments);
   return *this;
 }
 

@@ -1,6 +1,7 @@
 // Owning containers on malloc, since executables do not link the C++ library.
 #pragma once
 
+#include <cstdarg>
 #include <cstddef>
 #include <cstdint>
 #include <cstdlib>
@@ -9,6 +10,8 @@
 #include <utility>
 
 namespace dslc::formats {
+
+[[noreturn]] void stopForLackOfMemory();
 
 /// For bookkeeping of modest size; stops the process if even that cannot be had.
 void *reallocateOrStop(void *block, size_t bytes);
@@ -74,6 +77,7 @@ public:
   Text &append(std::string_view text);
   Text &append(char c) { return append(std::string_view(&c, 1)); }
   [[gnu::format(printf, 2, 3)]] Text &print(const char *format, ...);
+  [[gnu::format(printf, 2, 0)]] Text &printList(const char *format, va_list arguments);
   void clear() { bytes.clear(); }
 
   size_t size() const { return bytes.empty() ? 0 : bytes.size() - 1; }

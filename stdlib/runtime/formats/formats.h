@@ -15,6 +15,8 @@ struct Files {
   char space[32] = "";
   /// Whether an image in another space is converted; if not (1.0 and 2.0), it draws a warning.
   bool convertSpaces = true;
+  /// Whether a 2-D image has named a space. If none has, 2-D outputs are taken to lie in none.
+  bool planesHaveSpace = false;
 
   Text error;          // one line, with no "error: " and no line end
   List<Text> warnings; // likewise; the caller prints and clears them
@@ -22,7 +24,7 @@ struct Files {
 
   /// Deletes a half-written output. Safe to call in a signal handler.
   void removeUnfinishedOutput() const;
-  char unfinishedOutput[4096] = "";
+  char unfinishedOutputs[4][4096] = {};
 };
 
 /// A dense row-major array. A bool is one byte, and a string is a `const dsl_string *`.

@@ -124,6 +124,8 @@ private:
       int64_t length = dynamicExtent;
       if (!accept(']') && !(number(length) && accept(']')))
         return false;
+      ++sequences;
+      type.isSequence = member.empty();
       for (size_t index = first; index < type.leaves.size(); ++index) {
         LeafType &leaf = type.leaves[index];
         if (leaf.shape.rank == maxRank || leaf.role != LeafType::Plain)
@@ -131,6 +133,8 @@ private:
         leaf.shape.add(length);
         int64_t *extents = leaf.shape.extents;
         std::rotate(extents, extents + leaf.shape.rank - 1, extents + leaf.shape.rank);
+        std::shift_right(leaf.sequenceOfAxis, leaf.sequenceOfAxis + maxRank, 1);
+        leaf.sequenceOfAxis[0] = sequences;
         ++leaf.outerRank;
       }
     }
@@ -139,6 +143,7 @@ private:
 
   std::string_view rest;
   Type &type;
+  int sequences = 0;
 };
 
 } // namespace
@@ -150,6 +155,40 @@ Shape Shape::from(int first) const {
   Shape result;
   for (int axis = first; axis < rank; ++axis)
     result.add(extents[axis]);
+  return result;
+}
+
+Shape Shape::first(int count) const {
+  Shape result = *this;
+  result.rank = count;
+  return result;
+}
+
+Shape Shape::squeezed() const {
+  Shape result;
+  for (int axis = 0; axis < rank; ++axis)
+    if (extents[axis] != 1)
+      result.add(extents[axis]);
+  return result;
+}
+
+Shape Shape::then(const Shape &inner) const {
+  Shape result = *this;
+  for (int axis = 0; axis < inner.rank && result.rank < maxRank; ++axis)
+    result.add(inner[axis]);
+  return result;
+}
+
+Text Shape::text() const {
+  Text result("[");
+  for (int axis = 0; axis < rank; ++axis) {
+    result.append(axis ? "," : "");
+    if (extents[axis] == dynamicExtent)
+      result.append('N');
+    else
+      result.print("%lld", static_cast<long long>(extents[axis]));
+  }
+  result.append(']');
   return result;
 }
 
@@ -175,14 +214,8 @@ bool Shape::operator==(const Shape &other) const {
 
 bool Type::parse(std::string_view text) {
   leaves.clear();
-  isStruct = false;
+  isStruct = isSequence = false;
   return TypeParser(text, *this).parse();
-}
-
-bool Type::isDynamicSequence() const {
-  return std::ranges::all_of(leaves, [](const LeafType &leaf) {
-    return leaf.role == LeafType::Plain && leaf.shape.rank > 0 && leaf.shape[0] == dynamicExtent;
-  });
 }
 
 } // namespace dslc::formats

@@ -37,6 +37,14 @@ struct Shape {
   int64_t operator[](int axis) const { return extents[axis]; }
   /// The axes from `first` on.
   Shape from(int first) const;
+  /// The first `count` axes.
+  Shape first(int count) const;
+  /// Without the axes of length 1.
+  Shape squeezed() const;
+  /// These axes, then those of `inner`; as many as there is room for.
+  Shape then(const Shape &inner) const;
+  /// As "[3,4]", with N for a dynamic extent.
+  Text text() const;
   /// The number of elements; negative if an extent is dynamic or the product is absurdly large.
   int64_t count() const;
   bool operator==(const Shape &other) const;
@@ -50,16 +58,19 @@ struct LeafType {
   Shape shape;
   int outerRank = 0; // how many leading axes belong to sequences or to an image's grid
   Text member;       // the path through structs, as "layer.weights"; empty outside one
+  /// For each axis, a number shared by the leaves of the same sequence; 0 for other axes.
+  int sequenceOfAxis[maxRank] = {};
 };
 
 struct Type {
   List<LeafType> leaves;
   bool isStruct = false; // also for a sequence of structs
+  bool isSequence = false;
 
   /// False if the text is malformed or has more than maxRank axes.
   [[nodiscard]] bool parse(std::string_view text);
   bool isImage() const { return !isStruct && leaves[0].role == LeafType::Samples; }
-  bool isDynamicSequence() const;
+  bool isDynamicSequence() const { return isSequence && leaves[0].shape[0] == dynamicExtent; }
 };
 
 } // namespace dslc::formats

@@ -1,0 +1,55 @@
+// What a file says of the array that it holds, in terms common to all formats.
+#pragma once
+
+#include "stdlib/runtime/formats/geometry.h"
+#include "stdlib/runtime/formats/report.h"
+
+namespace dslc::formats {
+
+/// How the numbers along the last axis stand for a square matrix.
+struct MatrixPacking {
+  int side = 0; // 0 if they do not
+  bool isSymmetric = false, isMasked = false;
+
+  int storedCount() const { return isMasked + (isSymmetric ? side * (side + 1) / 2 : side * side); }
+};
+
+struct Header {
+  /// How much the format says of what its axes mean.
+  enum Axes {
+    Labelled,   // which are the grid; a value's components may be flattened onto one axis
+    Unlabelled, // nothing, but components may be flattened
+    Exact,      // nothing, and the shape is meant as it stands
+    Table       // rows and columns
+  };
+
+  Scalar scalar = Scalar::UInt8;
+  bool swapsBytes = false;
+  double slope = 1, intercept = 0;
+
+  Axes axes = Labelled;
+  Shape shape; // the grid, slowest axis first, then the shape of a sample
+  int gridRank = 0;
+  Shape storageOrder; // the axes of `shape` from slowest to fastest in the file; none if as listed
+  MatrixPacking matrix;
+
+  Geometry geometry;
+  const char *space = nullptr;
+  const char *vectorSpace = nullptr; // of a warp's components, if not `space`
+
+  bool isScaled() const { return slope != 1 || intercept != 0; }
+  uint64_t storedBytes() const { return shape.count() * sizeOf(scalar); }
+  /// The shape once matrices are unpacked.
+  Shape unpackedShape() const;
+};
+
+/// How a file's array becomes a leaf.
+struct Fit {
+  Shape shape;
+  bool unpacksMatrices = false;
+  Geometry geometry; // of an image, in the file's space
+};
+
+[[nodiscard]] bool fitToType(Report &report, const Header &header, const LeafType &type, Fit &fit);
+
+} // namespace dslc::formats

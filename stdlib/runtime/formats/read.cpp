@@ -1,0 +1,199 @@
+// Tells a file's format from its content, and hands it to that format's reader.
+#include "stdlib/runtime/formats/readers.h"
+
+#include <algorithm>
+
+namespace dslc::formats {
+namespace {
+
+using namespace std::string_view_literals;
+
+enum class Format { Nrrd, Nifti, Png, Jpeg, Tiff, Npy, Npz, Table, Unknown };
+
+struct Signature {
+  string_view start;
+  Format format;
+};
+constexpr Signature signatures[] = {{"NRRD0", Format::Nrrd},    {"\xef\xbb\xbfNRRD0", Format::Nrrd},
+                                    {"\x89PNG", Format::Png},   {"\xff\xd8\xff", Format::Jpeg},
+                                    {"II*\0"sv, Format::Tiff},  {"MM\0*"sv, Format::Tiff},
+                                    {"II+\0"sv, Format::Tiff},  {"MM\0+"sv, Format::Tiff},
+                                    {"\x93NUMPY", Format::Npy}, {"PK\3\4", Format::Npz},
+                                    {"PK\5\6", Format::Npz},    {"\xff\xfe", Format::Table},
+                                    {"\xfe\xff", Format::Table}};
+
+/// Files that turn up in place of data.
+struct Stranger {
+  size_t offset;
+  string_view mark;
+  const char *description;
+};
+constexpr Stranger strangers[] = {
+    {0, "version https://git-lfs", "a Git LFS pointer, not the data; `git lfs pull` fetches them"},
+    {0, "/annex/objects/", "a git-annex pointer, not the data; `git annex get` fetches them"},
+    {0, "<!doctype html", "a web page (HTML), not the data; download it again"},
+    {0, "<html", "a web page (HTML), not the data; download it again"},
+    {0, "<?xml", "an XML document, not the data"},
+    {128, "DICM", "a DICOM file; convert its series to NIfTI or NRRD, as dcm2niix does"},
+    {0, "ObjectType", "a MetaImage file; save it as NIfTI or NRRD"},
+    {0, "\x89HDF", "an HDF5 file; save the array as .npy"},
+    {0, "MATLAB ", "a MATLAB file; save the array as .npy or CSV"},
+    {0, "\xd0\xcf\x11\xe0", "an Excel workbook or another Office file; save the sheet as CSV"},
+    {0, "GIF8", "a GIF image; save it as PNG"},
+    {8, "WEBP", "a WebP image; save it as PNG"},
+    {0, "%PDF", "a PDF document, not the data"},
+    {0,
+     "\xfd"
+     "7zXZ",
+     "compressed with xz; unpack it first"},
+    {0, "\x28\xb5\x2f\xfd", "compressed with zstd; unpack it first"},
+    {257, "ustar", "a tar archive; unpack it first"}};
+
+const char *describeStranger(string_view start) {
+  string_view text = trim(drop(start, start.starts_with("\xef\xbb\xbf") ? 3 : 0));
+  for (const Stranger &stranger : strangers) {
+    string_view place = stranger.offset ? drop(start, stranger.offset) : text;
+    if (sameWord(take(place, stranger.mark.size()), stranger.mark))
+      return stranger.description;
+  }
+  return nullptr;
+}
+
+bool isText(string_view start) {
+  return std::ranges::none_of(
+      start, [](char c) { return uint8_t(c) < ' ' && !contains(blanks, c) && c != '\x1a'; });
+}
+
+Format formatOf(string_view start) {
+  for (const Signature &signature : signatures)
+    if (start.starts_with(signature.start))
+      return signature.format;
+  if (isNifti(start))
+    return Format::Nifti;
+  return isText(start) && !describeStranger(start) ? Format::Table : Format::Unknown;
+}
+
+class InputFile {
+public:
+  InputFile(Files &files, const char *noun, const char *path)
+      : report(files, noun, path), source(report), path(path) {
+    files.error.clear();
+  }
+
+  bool open() {
+    if (!source.open(path))
+      return false;
+    char buffer[512];
+    string_view start = source.peek(0, buffer, sizeof buffer);
+    if (start.starts_with("\x1f\x8b"))
+      compression = Compression::Gzip;
+    else if (start.starts_with("BZh") && drop(start, 4).starts_with("1AY&SY"))
+      compression = Compression::Bzip2;
+    if (compression != Compression::None) {
+      Stream stream(source, compression, 0);
+      size_t got = 0;
+      if (!stream.readSome(buffer, sizeof buffer, got) || (got < sizeof buffer && !stream.finish()))
+        return false;
+      start = {buffer, got};
+    }
+    if (start.empty())
+      return report.fail("is empty (0 bytes)");
+    format = formatOf(start);
+    if (format == Format::Unknown) {
+      const char *stranger = describeStranger(start);
+      return report.fail("is %s", stranger ? stranger
+                                           : "in no known format: it is not a NRRD, NIfTI, PNG, "
+                                             "TIFF, JPEG or NumPy file, nor a table");
+    }
+    return compression == Compression::None || format == Format::Nifti || format == Format::Npy ||
+           unpack();
+  }
+
+  bool read(Reading &reading, const ReadOptions &options) {
+    if (options.member[0] && format != Format::Npz)
+      return report.fail("is not an .npz archive, so it has no member \"%s\"", options.member);
+    Stream stream(source, compression, 0);
+    switch (format) {
+    case Format::Nrrd: return readNrrd(reading, source, path);
+    case Format::Nifti: return readNifti(reading, stream, path, options.displacement);
+    case Format::Png: return readPng(reading, source);
+    case Format::Jpeg: return readJpeg(reading, source);
+    case Format::Tiff: return readTiff(reading, source);
+    case Format::Npy: return readNpy(reading, stream);
+    case Format::Npz: return readNpzMember(reading, source, options.member);
+    case Format::Table: return readTable(reading, source);
+    case Format::Unknown: break;
+    }
+    return false;
+  }
+
+  Report report;
+  Source source;
+  Format format = Format::Unknown;
+
+private:
+  /// For the formats that are not read from front to back.
+  bool unpack() {
+    constexpr uint64_t limit = uint64_t(1) << 30;
+    List<char> contents;
+    {
+      Stream stream(source, compression, 0);
+      uint64_t size = 0;
+      if (!stream.measure(limit, size))
+        return false;
+      if (size == limit)
+        return report.fail("unpacks to more than 1 GB; unpack it first");
+      contents.resize(size);
+      if (!stream.read(contents.data(), size) || !stream.finish())
+        return false;
+    }
+    source.replaceContents(std::move(contents));
+    compression = Compression::None;
+    return true;
+  }
+
+  const char *path;
+  Compression compression = Compression::None;
+};
+
+} // namespace
+
+bool readFile(Files &files, const Type &type, const char *path, Value &value,
+              const ReadOptions &options) {
+  value = Value();
+  InputFile file(files, type.isImage() ? "image file" : "file", path);
+  if (!file.open())
+    return false;
+  if (!type.isStruct) {
+    Reading reading(file.report, &type.leaves[0], value);
+    return file.read(reading, options) && reading.finish(options.displacement);
+  }
+  if (file.format == Format::Npz)
+    return readNpzStruct(file.source, type, options.member, value);
+  if (file.format == Format::Table && type.isSequence)
+    return readTableOfStructs(file.source, type, value);
+  return file.report.fail("is not an .npz archive%s",
+                          type.isSequence ? " or a table, which a sequence of structs needs"
+                                          : ", which a struct needs");
+}
+
+bool inspectFile(Files &files, const char *path, FileInfo &info, const ReadOptions &options) {
+  InputFile file(files, "file", path);
+  Value unused;
+  Reading reading(file.report, nullptr, unused);
+  size_t warnings = files.warnings.size();
+  bool succeeded = file.open() && file.read(reading, options) && reading.checkSize();
+  files.warnings.resize(warnings); // the read that follows gives them
+  if (!succeeded)
+    return false;
+  const Header &header = reading.header;
+  info.scalar = header.isScaled()                  ? Scalar::Float64
+                : header.scalar == Scalar::Float16 ? Scalar::Float32
+                                                   : header.scalar;
+  info.shape = header.unpackedShape();
+  info.imageDim = header.gridRank;
+  info.isImageFormat = header.axes != Header::Exact && header.axes != Header::Table;
+  return true;
+}
+
+} // namespace dslc::formats

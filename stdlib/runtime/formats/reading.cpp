@@ -1,0 +1,279 @@
+#include "stdlib/runtime/formats/reading.h"
+
+#include "stdlib/runtime/formats/convert.h"
+
+#include <algorithm>
+#include <cstdio>
+#include <cstring>
+#include <pthread.h>
+#include <sched.h>
+
+namespace dslc::formats {
+namespace {
+
+/// Elements converted at once, and bytes read at once; both stay in the cache.
+constexpr size_t pieceLength = 2048, bufferSize = 1 << 17;
+
+int availableCores() {
+  cpu_set_t cores;
+  return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
+}
+
+} // namespace
+
+int64_t Reading::wantedComponents() const {
+  return type && type->role == LeafType::Samples ? type->shape.from(type->outerRank).count() : 0;
+}
+
+bool Reading::checkSize() {
+  return header.shape.count() >= 0 ||
+         report.fail("is corrupt: its header claims the impossible sizes %s",
+                     header.shape.text().str());
+}
+
+bool Reading::begin() {
+  if (!checkSize() || !fitToType(report, header, *type, fit))
+    return false;
+  if ((header.scalar == Scalar::String) != (type->scalar == Scalar::String))
+    return report.fail("holds %s values, expected %s", nameOf(header.scalar), nameOf(type->scalar));
+  uint64_t bytes = std::max(header.shape.count(), fit.shape.count()) * sizeOf(type->scalar);
+  if (!samples.allocate(bytes))
+    return report.outOfMemory(bytes);
+
+  int previous = -1;
+  for (int position = 0; position < header.storageOrder.rank; ++position) {
+    int axis = int(header.storageOrder[position]);
+    if (header.shape[axis] == 1)
+      continue;
+    storedExtents.add(header.shape[axis]);
+    strides.add(header.shape.from(axis + 1).count());
+    isInOrder &= axis > std::exchange(previous, axis);
+  }
+  return true;
+}
+
+size_t Reading::convertPiece(void *stored, size_t count, void *out, Text *misfit) const {
+  Scalar scalar = header.scalar;
+  if (header.swapsBytes)
+    swapBytes(stored, sizeOf(scalar), count);
+  double scaled[pieceLength];
+  if (header.isScaled()) {
+    convert(std::exchange(scalar, Scalar::Float64), stored, Scalar::Float64, scaled, count);
+    for (size_t index = 0; index < count; ++index)
+      scaled[index] = scaled[index] * header.slope + header.intercept;
+    stored = scaled;
+  }
+  size_t converted = convert(scalar, stored, type->scalar, out, count);
+  if (converted < count && misfit) {
+    const char *number = static_cast<char *>(stored) + converted * sizeOf(scalar);
+    if (float single = 0; scalar == Scalar::Float16) {
+      convert(scalar, number, Scalar::Float32, &single, 1);
+      printReal(*misfit, single);
+    } else {
+      printScalar(*misfit, scalar, number);
+    }
+  }
+  return converted;
+}
+
+void Reading::scatter(const uint8_t *converted, size_t count) {
+  size_t size = sizeOf(type->scalar);
+  int last = storedExtents.rank - 1;
+  for (size_t used = 0, run = 0; used < count; used += run) {
+    uint64_t rest = done + used, offset = 0;
+    run = std::min<uint64_t>(count - used, storedExtents[last] - rest % storedExtents[last]);
+    for (int axis = last; axis >= 0; rest /= storedExtents[axis--])
+      offset += rest % storedExtents[axis] * strides[axis];
+    copyStrided(converted + used * size, 1, samples.data() + offset * size, strides[last], size,
+                run);
+  }
+}
+
+bool Reading::put(void *stored, size_t count) {
+  if (count > header.shape.count() - done)
+    return report.fail("is corrupt: it holds more samples than its header says");
+  uint8_t staged[pieceLength * sizeof(double)];
+  for (size_t used = 0; used < count; used += pieceLength) {
+    size_t length = std::min(count - used, pieceLength);
+    uint8_t *out = isInOrder ? samples.data() + done * sizeOf(type->scalar) : staged;
+    Text misfit;
+    char *piece = static_cast<char *>(stored) + used * sizeOf(header.scalar);
+    if (convertPiece(piece, length, out, &misfit) < length)
+      return report.fail("holds the value %s, which does not fit in %s", misfit.str(),
+                         nameOf(type->scalar));
+    if (!isInOrder)
+      scatter(staged, length);
+    done += length;
+  }
+  return true;
+}
+
+/// One thread's part of a large uncompressed array.
+struct Reading::Share {
+  const Reading *reading;
+  const Source *source;
+  uint64_t offset, count;
+  uint8_t *out;
+  pthread_t thread;
+  bool hasThread, succeeded;
+
+  static void *run(void *self) {
+    auto *share = static_cast<Share *>(self);
+    share->succeeded = share->read();
+    return nullptr;
+  }
+
+  bool read() const {
+    size_t inSize = sizeOf(reading->header.scalar), outSize = sizeOf(reading->type->scalar);
+    Block buffer;
+    if (!buffer.allocate(bufferSize))
+      return false;
+    for (uint64_t first = 0; first < count; first += bufferSize / inSize) {
+      size_t length = std::min<uint64_t>(count - first, bufferSize / inSize);
+      if (!source->tryRead(offset + first * inSize, buffer.data(), length * inSize))
+        return false;
+      for (size_t used = 0; used < length; used += pieceLength) {
+        size_t piece = std::min(length - used, pieceLength);
+        if (reading->convertPiece(buffer.data() + used * inSize, piece,
+                                  out + (first + used) * outSize, nullptr) < piece)
+          return false;
+      }
+    }
+    return true;
+  }
+};
+
+/// Most of the time goes to the kernel's clearing of fresh pages, which threads can share.
+/// On a failure nothing has moved, and reading in turn will find the cause.
+bool Reading::putInParallel(Stream &stream, uint64_t count) {
+  constexpr uint64_t leastShare = 1 << 22;
+  Share shares[8];
+  uint64_t threads =
+      std::min<uint64_t>({count / leastShare, uint64_t(availableCores()), std::size(shares)});
+  if (threads < 2 || count > header.shape.count() - done)
+    return false;
+  for (uint64_t index = threads; index-- > 0;) {
+    uint64_t first = count * index / threads;
+    Share &share = shares[index] = {this, &stream.source,
+                                    stream.offsetInFile() + first * sizeOf(header.scalar),
+                                    count * (index + 1) / threads - first,
+                                    samples.data() + (done + first) * sizeOf(type->scalar)};
+    share.hasThread = index > 0 && pthread_create(&share.thread, nullptr, Share::run, &share) == 0;
+    if (!share.hasThread)
+      Share::run(&share);
+  }
+  bool succeeded = true;
+  for (Share &share : std::span(shares, threads)) {
+    if (share.hasThread)
+      pthread_join(share.thread, nullptr);
+    succeeded &= share.succeeded;
+  }
+  return succeeded;
+}
+
+bool Reading::putFrom(Stream &stream, uint64_t count) {
+  size_t size = sizeOf(header.scalar);
+  if (isInOrder && stream.compression == Compression::None && !stream.checksum &&
+      putInParallel(stream, count)) {
+    done += count;
+    return stream.skip(count * size);
+  }
+  Block buffer;
+  if (!buffer.allocate(bufferSize))
+    return report.outOfMemory(bufferSize);
+  for (size_t length = 0; count > 0; count -= length) {
+    length = std::min<uint64_t>(count, bufferSize / size);
+    if (!stream.read(buffer.data(), length * size) || !put(buffer.data(), length))
+      return false;
+  }
+  return true;
+}
+
+bool Reading::readAll(Stream &stream) {
+  if (!checkSize() || !stream.promise(header.storedBytes()))
+    return false;
+  return !wantsSamples() || (begin() && putFrom(stream, header.shape.count()) && stream.finish());
+}
+
+void Reading::unpackMatrices() {
+  const MatrixPacking &packing = header.matrix;
+  int side = packing.side, stored = packing.storedCount(), full = side * side;
+  int origins[9], next = packing.isMasked;
+  for (int row = 0; row < side; ++row)
+    for (int column = 0; column < side; ++column)
+      origins[row * side + column] =
+          packing.isSymmetric && column < row ? origins[column * side + row] : next++;
+
+  size_t size = sizeOf(type->scalar);
+  int64_t count = header.shape.count() / stored;
+  for (int64_t step = 0; step < count; ++step) {
+    // In place, so matrices that grow are moved from the back.
+    int64_t index = full > stored ? count - 1 - step : step;
+    uint8_t packed[10 * sizeof(double)];
+    std::memcpy(packed, samples.data() + index * stored * size, stored * size);
+    for (int entry = 0; entry < full; ++entry)
+      std::memcpy(samples.data() + (index * full + entry) * size, packed + origins[entry] * size,
+                  size);
+  }
+}
+
+bool Reading::enterSpace(bool isDisplacement) {
+  Files &files = report.files;
+  int dim = type->outerRank;
+  const char *space = dim > 1 ? header.space : nullptr;
+  if (space && !files.space[0])
+    std::snprintf(files.space, sizeof files.space, "%s", space);
+  files.planesHaveSpace |= space && dim == 2;
+  if (Flips flips; space && std::strcmp(space, files.space) != 0) {
+    if (files.convertSpaces && flips.find(space, files.space)) {
+      flips.apply(fit.geometry, dim);
+      space = files.space;
+    } else {
+      report.warn("is in %s space, but an earlier image is in %s; it is not converted", space,
+                  files.space);
+    }
+  }
+  if (!isDisplacement)
+    return true;
+  if (wantedComponents() != dim || !isFloating(type->scalar))
+    return report.fail("cannot be a displacement field: that takes %d real components", dim);
+  if (Flips flips;
+      space && flips.find(header.vectorSpace ? header.vectorSpace : header.space, space))
+    flips.apply(type->scalar, samples.data(), fit.shape.count() / dim, dim);
+  return true;
+}
+
+bool Reading::addGeometry() {
+  int dim = type->outerRank;
+  Block &block = value.storage.add();
+  constexpr int directionsAt = 8; // keeps them aligned like any other leaf
+  if (!block.allocate((directionsAt + 9) * sizeof(double)))
+    return report.outOfMemory(0);
+  double *origin = reinterpret_cast<double *>(block.data()), *directions = origin + directionsAt;
+  for (int row = 0; row < dim; ++row) {
+    origin[row] = fit.geometry.origin[row];
+    for (int axis = 0; axis < dim; ++axis)
+      directions[row * dim + axis] = fit.geometry.steps[axis][row];
+  }
+  value.leaves.add({Scalar::Float64, {1, {dim}}, origin});
+  value.leaves.add({Scalar::Float64, {2, {dim, dim}}, directions});
+  return true;
+}
+
+bool Reading::finish(bool isDisplacement) {
+  if (int64_t(done) != header.shape.count())
+    return report.fail("is truncated: it ends after %" PRIu64 " of its %" PRId64 " values", done,
+                       header.shape.count());
+  if (fit.unpacksMatrices)
+    unpackMatrices();
+  bool isImage = type->role == LeafType::Samples;
+  if (isImage && !enterSpace(isDisplacement))
+    return false;
+  if (!isImage && isDisplacement)
+    return report.fail("cannot be a displacement field: it is not read as an image");
+  value.leaves.add({type->scalar, fit.shape, samples.data()});
+  value.storage.add(std::move(samples));
+  return !isImage || addGeometry();
+}
+
+} // namespace dslc::formats

@@ -1,0 +1,284 @@
+// Picks the format of an output from its name, and lays values and strands out as arrays.
+#include "stdlib/runtime/formats/nrrd_axes.h"
+#include "stdlib/runtime/formats/writers.h"
+
+#include <algorithm>
+
+namespace dslc::formats {
+namespace {
+
+enum class Format { Nrrd, Nhdr, Nifti, NiftiGzip, Png, Tiff, Npy, Npz, Csv, Tsv, Txt, Foreign };
+
+struct Ending {
+  string_view text;
+  Format format;
+};
+constexpr Ending endings[] = {
+    {".nrrd", Format::Nrrd},        {".nhdr", Format::Nhdr},    {".nii", Format::Nifti},
+    {".nii.gz", Format::NiftiGzip}, {".png", Format::Png},      {".tif", Format::Tiff},
+    {".tiff", Format::Tiff},        {".npy", Format::Npy},      {".npz", Format::Npz},
+    {".csv", Format::Csv},          {".tsv", Format::Tsv},      {".txt", Format::Txt},
+    {".jpg", Format::Foreign},      {".jpeg", Format::Foreign}, {".bmp", Format::Foreign},
+    {".gif", Format::Foreign},      {".dcm", Format::Foreign},  {".mha", Format::Foreign},
+    {".mhd", Format::Foreign},      {".hdr", Format::Foreign},  {".img", Format::Foreign},
+    {".xlsx", Format::Foreign},     {".xls", Format::Foreign},  {".mat", Format::Foreign},
+    {".h5", Format::Foreign},       {".gz", Format::Foreign}};
+
+Ending endingOf(string_view path) {
+  for (const Ending &ending : endings)
+    if (hasEnding(path, ending.text))
+      return ending;
+  return {"", Format::Nrrd};
+}
+
+bool isTable(Format format) {
+  return format == Format::Csv || format == Format::Tsv || format == Format::Txt;
+}
+
+const char *defaultEnding(const Type &type) {
+  return type.isStruct ? ".npz" : type.leaves[0].scalar == Scalar::String ? ".csv" : ".nrrd";
+}
+
+/// Puts `suffix` before the ending of a prefix, or adds the default ending after it.
+Text withSuffix(const Type &type, string_view prefix, string_view suffix) {
+  size_t stem = prefix.size() - endingOf(prefix).text.size();
+  Text path(take(prefix, stem));
+  path.append(suffix).append(stem < prefix.size() ? drop(prefix, stem) : defaultEnding(type));
+  return path;
+}
+
+bool checkStruct(Report &report, Format format, std::span<const Array> arrays) {
+  bool hasRows = std::ranges::none_of(arrays, [&](const Array &array) {
+    return array.layout == Array::Image || !(array.grid() == arrays[0].grid());
+  });
+  return format == Format::Npz || (isTable(format) && hasRows) ||
+         report.fail("cannot hold a struct; name it *.npz%s", hasRows ? " or *.csv" : "");
+}
+
+bool checkFormat(Report &report, Format format, std::span<const Array> arrays,
+                 const WriteOptions &options) {
+  const Array &array = arrays[0];
+  if (format == Format::Foreign)
+    return report.fail("names a format that cannot be written; use .nrrd, .nhdr, .nii, .nii.gz, "
+                       ".png, .tif, .npy, .npz, .csv, .tsv or .txt");
+  if (options.displacement && (!array.name.empty() || array.layout == Array::Tensor ||
+                               array.layout == Array::Collection || !isFloating(array.scalar) ||
+                               array.gridRank > 3 || array.valueShape().count() != array.gridRank))
+    return report.fail("cannot be a displacement field: that takes an image with one real "
+                       "component for each axis");
+  if (!array.name.empty())
+    return checkStruct(report, format, arrays);
+  if (array.scalar == Scalar::String && !isTable(format) && format != Format::Npy &&
+      format != Format::Npz)
+    return report.fail("cannot hold strings; name it *.csv or *.npy");
+  Picture picture;
+  switch (format) {
+  case Format::Nrrd:
+  case Format::Nhdr:
+    return (array.layout == Array::Tensor ? array.shape.rank : array.gridRank + 1) <= maxNrrdRank ||
+           report.fail("cannot hold more than %d axes; name it *.npy", maxNrrdRank);
+  case Format::NiftiGzip: return canWriteGzip(report);
+  case Format::Png: return picture.find(report, array, false) && canWritePng(report);
+  case Format::Tiff: return picture.find(report, array, true) && canWriteTiff(report);
+  default: return true;
+  }
+}
+
+bool writeFormat(Output &out, Format format, std::span<const Array> arrays,
+                 const WriteOptions &options) {
+  switch (format) {
+  case Format::Nrrd:
+  case Format::Nhdr: return writeNrrd(out, arrays[0], options);
+  case Format::Nifti:
+  case Format::NiftiGzip: return writeNifti(out, arrays[0], options);
+  case Format::Png: return writePng(out, arrays[0], options);
+  case Format::Tiff: return writeTiff(out, arrays[0]);
+  case Format::Npy: return writeNpy(out, arrays[0]);
+  case Format::Npz: return writeNpz(out, arrays);
+  case Format::Csv: return writeTable(out, arrays, ',');
+  case Format::Tsv: return writeTable(out, arrays, '\t');
+  case Format::Txt: return writeTable(out, arrays, ' ');
+  case Format::Foreign: break;
+  }
+  return false;
+}
+
+/// A name with no known ending gets the format that suits the type.
+Format formatOf(const Type &type, string_view path) {
+  Ending ending = endingOf(path);
+  return (ending.text.empty() ? endingOf(defaultEnding(type)) : ending).format;
+}
+
+bool check(Files &files, const Type &type, std::span<const Array> arrays, const char *path,
+           const WriteOptions &options) {
+  files.error.clear();
+  Outputs outputs(files);
+  Output out(outputs, path);
+  Format format = formatOf(type, path);
+  return checkFormat(out.report, format, arrays, options) && out.check() &&
+         (format != Format::Nhdr || Output(outputs, nrrdDataPath(path).str()).check());
+}
+
+bool write(Outputs &outputs, const Type &type, std::span<const Array> arrays, const char *path,
+           const WriteOptions &options) {
+  outputs.files.error.clear();
+  Output out(outputs, path);
+  Format format = formatOf(type, path);
+  return checkFormat(out.report, format, arrays, options) && out.open() &&
+         writeFormat(out, format, arrays, options) && out.close();
+}
+
+/// With no leaves, the arrays have what the type says of their shapes.
+List<Array> arraysOfValue(const Type &type, std::span<const Leaf> leaves) {
+  List<Array> arrays;
+  for (size_t index = 0; index < type.leaves.size(); ++index) {
+    const LeafType &leaf = type.leaves[index];
+    if (leaf.role == LeafType::Origin || leaf.role == LeafType::Directions)
+      continue;
+    Array &array =
+        arrays.add({.scalar = leaf.scalar, .shape = leaf.shape, .name = leaf.member.view()});
+    if (!leaves.empty()) {
+      array.shape = leaves[index].shape;
+      array.data = leaves[index].data;
+    }
+    array.gridRank = type.isSequence;
+    if (leaf.role != LeafType::Samples)
+      continue;
+    array.layout = Array::Image;
+    array.gridRank = leaf.outerRank;
+    if (!leaves.empty())
+      array.geometry =
+          Geometry::of(leaf.outerRank, static_cast<const double *>(leaves[index + 1].data),
+                       static_cast<const double *>(leaves[index + 2].data));
+  }
+  return arrays;
+}
+
+/// One value for each strand of `grid`, or, if `grid` has no axes, a plain list of them.
+/// `skipped` is 1 for the elements of dynamic sequences.
+List<Array> arraysOfStrands(const Type &type, std::span<const Leaf> leaves, const Shape &grid,
+                            int skipped) {
+  List<Array> arrays;
+  for (size_t index = 0; index < type.leaves.size(); ++index) {
+    const LeafType &leaf = type.leaves[index];
+    Shape strands =
+        grid.rank ? grid : Shape{1, {leaves.empty() ? dynamicExtent : leaves[index].shape[0]}};
+    int outer = skipped;
+    while (outer < leaf.outerRank && leaf.shape[outer] == 1 && !type.isStruct)
+      ++outer; // a sequence of one counts as its element
+    arrays.add({.scalar = leaf.scalar,
+                .shape = strands.then(leaf.shape.from(outer)),
+                .data = leaves.empty() ? nullptr : leaves[index].data,
+                .layout = grid.rank ? Array::Grid : Array::Collection,
+                .gridRank = strands.rank,
+                .valueIsSequence = outer < leaf.outerRank,
+                .name = leaf.member.view()});
+  }
+  return arrays;
+}
+
+bool writeSequences(Outputs &outputs, const Type &type, std::span<const Leaf> leaves,
+                    const Shape &grid, const char *prefix, string_view number,
+                    const WriteOptions &options) {
+  Text lengthsPath = withSuffix(type, prefix, Text("-len").append(number).view());
+  Text dataPath = withSuffix(type, prefix, Text("-data").append(number).view());
+  int64_t strands = leaves[0].shape[0];
+  List<int32_t> spans;
+  int64_t total = 0;
+  for (int32_t length : std::span(static_cast<const int32_t *>(leaves[0].data), strands)) {
+    spans.add(int32_t(total));
+    spans.add(length);
+    total += length;
+  }
+  Shape strandAxes = grid.rank ? grid : Shape{1, {strands}};
+  Array lengths = {Scalar::Int32, strandAxes.then({1, {2}}), spans.data(),
+                   grid.rank ? Array::Grid : Array::Collection, strandAxes.rank};
+  if (!write(outputs, type, {&lengths, 1}, lengthsPath.str(), {}))
+    return false;
+  if (total > 0)
+    return write(outputs, type, arraysOfStrands(type, leaves.subspan(1), {}, 1), dataPath.str(),
+                 options);
+  Report(outputs.files, "output file", dataPath.str())
+      .warn("is not written: all the sequences are empty");
+  return true;
+}
+
+} // namespace
+
+const char *spaceOf(const Files &files, const Array &array) {
+  bool liesInSpace = array.gridRank == 3 || (array.gridRank == 2 && files.planesHaveSpace);
+  return array.layout == Array::Image && liesInSpace && files.space[0] ? files.space : nullptr;
+}
+
+bool Picture::find(Report &report, const Array &array, bool allowsPages) {
+  const Shape &shape = array.shape;
+  int gridRank = array.gridRank;
+  if (array.layout == Array::Tensor) {
+    bool hasChannels = shape.rank == 4 || (shape.rank == 3 && shape[2] > 0 && shape[2] <= 4 &&
+                                           (shape[2] >= 3 || !allowsPages));
+    gridRank = shape.rank - hasChannels;
+  }
+  Shape grid = shape.first(gridRank);
+  channels = shape.from(gridRank).count();
+  if (grid.rank == 3 && !allowsPages && grid.squeezed().rank < 3)
+    grid = grid.squeezed();
+  if (grid.rank > (allowsPages ? 3 : 2))
+    return report.fail("cannot hold %d axes; name it %s*.nrrd", grid.rank,
+                       grid.rank == 3 ? "*.tif, *.nii or " : "*.npy or ");
+  if (channels > (allowsPages ? UINT16_MAX : 4))
+    return report.fail("cannot hold %" PRId64 " components in a pixel; name it *.nrrd", channels);
+  if (shape.count() == 0)
+    return report.fail("cannot hold an empty image");
+  int64_t *extents[] = {&width, &height, &pages};
+  for (int axis = 0; axis < grid.rank; ++axis)
+    *extents[axis] = grid[grid.rank - 1 - axis];
+  return true;
+}
+
+Text defaultOutputPath(const Type &type, const char *name) {
+  return std::move(Text(name).append(defaultEnding(type)));
+}
+
+bool checkOutput(Files &files, const Type &type, const char *path, const WriteOptions &options) {
+  return check(files, type, arraysOfValue(type, {}), path, options);
+}
+
+bool writeFile(Files &files, const Type &type, std::span<const Leaf> leaves, const char *path,
+               const WriteOptions &options) {
+  Outputs outputs(files);
+  return write(outputs, type, arraysOfValue(type, leaves), path, options) && outputs.commit();
+}
+
+Text defaultStrandOutputPath(const Type &type, const char *name) {
+  return type.isDynamicSequence() ? Text(name) : defaultOutputPath(type, name);
+}
+
+bool checkStrandOutput(Files &files, const Type &type, const char *path,
+                       const WriteOptions &options) {
+  if (type.isDynamicSequence())
+    return check(files, type, arraysOfStrands(type, {}, {}, 1),
+                 withSuffix(type, path, "-data").str(), options);
+  // The grid is not known yet, so assume one that suits the options.
+  int64_t components = type.leaves[0].shape.count();
+  Shape grid = {options.displacement && components >= 1 && components <= 3 ? int(components) : 1,
+                {dynamicExtent, dynamicExtent, dynamicExtent}};
+  return check(files, type, arraysOfStrands(type, {}, grid, 0), path, options);
+}
+
+bool writeStrandOutput(Files &files, const Type &type, std::span<const Leaf> leaves,
+                       const StrandLayout &layout, const char *path, const WriteOptions &options) {
+  Text number;
+  if (layout.snapshot >= 0)
+    number.print("-%04" PRId64, layout.snapshot);
+  // A grid that has lost or gained strands is a plain list of them.
+  Shape grid = layout.grid.count() == leaves[0].shape[0] ? layout.grid : Shape();
+  Outputs outputs(files);
+  if (type.isDynamicSequence())
+    return writeSequences(outputs, type, leaves, grid, path, number.view(), options) &&
+           outputs.commit();
+  Text name = number.empty() ? Text(path) : withSuffix(type, path, number.view());
+  return write(outputs, type, arraysOfStrands(type, leaves, grid, 0), name.str(), options) &&
+         outputs.commit();
+}
+
+} // namespace dslc::formats
