@@ -97,8 +97,10 @@ Value *BufferBuilder::makeLocal(const Type &type) {
   return create(Opcode::Local, {}, {Scalar::Ptr}, {.type = room})[0];
 }
 
-// The product is exact in an f64 for any size that memory could hold, and cannot wrap.
 Value *BufferBuilder::byteCount(Scalar scalar, ValueRange extents) {
+  if (extents.size() == 1)
+    return multiplyOffsets(i64(byteSize(scalar)), extents[0]);
+  // The product is exact in an f64 for any size that memory could hold, and cannot wrap.
   Value *bytes = integer(Scalar::F64, byteSize(scalar));
   for (Value *extent : extents)
     bytes = mul(bytes, convert(extent, Scalar::F64));

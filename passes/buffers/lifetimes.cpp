@@ -49,9 +49,15 @@ Values arraysNeededBy(const Op &op) {
 
 Lifetimes::Lifetimes(const Block &block) {
   addSteps(block);
-  for (int position = 0; position < end(); ++position)
-    for (const Value *array : steps_[position].arrays)
+  for (int position = 0; position < end(); ++position) {
+    const Step &step = steps_[position];
+    for (const Value *array : step.arrays)
       use(array, position);
+    bool opens = step.op->opcode == Opcode::Accumulate && !step.closes;
+    for (const Value *value : opens ? step.op->region().arguments : step.op->results)
+      if (isBuffered(value))
+        births_[value] = position;
+  }
   for (const Value *value : block.yields)
     if (isBuffered(value))
       use(value, end());

@@ -30,6 +30,7 @@ public:
   auto arrays() const { return llvm::make_first_range(uses_); }
   /// -1 if there is none.
   int lastUse(const ir::Value *array) const { return uses_.lookup(array).last; }
+  int birthOf(const ir::Value *array) const { return births_.lookup(array); }
   /// Whether an `array` operation's result is only ever copied, once, so that it needs no memory.
   bool isOnlyCopied(const ir::Value *array) const;
   /// Whether a view of part of `array` would still be needed when `array` could change in place.
@@ -47,6 +48,7 @@ private:
 
   std::vector<Step> steps_;
   llvm::DenseMap<const ir::Value *, Uses> uses_;
+  llvm::DenseMap<const ir::Value *, int> births_;
 };
 
 /// Follows arrays back through the operations that can work in place.

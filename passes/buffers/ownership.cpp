@@ -50,8 +50,11 @@ void Lowering::spreadHint(Value *last, const Buffer &place) {
     // Through a branch or a loop, a dynamic array may change its size.
     bool keepsSize = array->type.isStatic() || !array->op || array->op->regions.empty() ||
                      array->op->opcode == Opcode::Accumulate || array->op->opcode == Opcode::Map;
-    if (keepsSize && !buffers_.contains(array) && frame_->hints.try_emplace(array, place).second)
-      pending.append(origins_.of(array));
+    if (!keepsSize || buffers_.contains(array) || !frame_->hints.try_emplace(array, place).second)
+      continue;
+    for (Value *origin : origins_.of(array))
+      if (frame_->lifetimes.lastUse(origin) <= frame_->lifetimes.birthOf(array))
+        pending.push_back(origin);
   }
 }
 
