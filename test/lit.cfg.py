@@ -41,10 +41,12 @@ config.substitutions += [
 # A test names the oracles that it needs after REQUIRES, and is skipped where one is absent.
 PYTHON_MODULES = ["numpy", "scipy", "nibabel", "PIL", "tifffile", "onnx", "sklearn", "torch"]
 PROGRAMS = ["teem-unu", "gdb", "mpirun", "valgrind", "make", "man", "dpkg-deb"]
-PROGRAMS += ["gcc", "clang-19", "qemu-aarch64", "aarch64-linux-gnu-g++"]
+PROGRAMS += ["gcc", "clang-19", "qemu-aarch64", "aarch64-linux-gnu-gcc"]
 DATA = {"mricron-data": "/usr/share/mricron/templates/ch2.nii.gz"}
 
 config.available_features.add(platform.machine())
 config.available_features.update(m for m in PYTHON_MODULES if importlib.util.find_spec(m))
 config.available_features.update(p for p in PROGRAMS if shutil.which(p))
 config.available_features.update(name for name, path in DATA.items() if Path(path).exists())
+CPU_FLAGS = Path("/proc/cpuinfo").read_text().split()
+config.available_features.update(flag for flag in ["avx2", "avx512vl"] if flag in CPU_FLAGS)
