@@ -36,6 +36,7 @@ config.substitutions += [
     ("%build", str(build)),
     # `%status 2 COMMAND` passes only if the command exits with that status.
     ("%status", f"sh {tests / 'Inputs' / 'expect_status.sh'}"),
+    ("%in_every_mode", f"sh {tests / 'Inputs' / 'same_in_every_mode.sh'}"),
 ]
 
 # A test names the oracles that it needs after REQUIRES, and is skipped where one is absent.

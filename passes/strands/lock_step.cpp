@@ -1,6 +1,5 @@
 // Strands that move in super-steps. Each reads the others through a copy made when the step starts,
 // and changes only its own row, so no result depends on the order in which they run.
-#include "ir/analysis.h"
 #include "passes/strands/lowering.h"
 
 #include <llvm/ADT/Sequence.h>
@@ -31,7 +30,7 @@ void StrandLowering::runInLockStep(Value *steps) {
 
 void StrandLowering::superStep() {
   Value *count = get(count_);
-  if (model_.query)
+  if (model_.queries)
     shareState();
   if (model_.spawns) {
     newborn_ = allocateBlock(*this, count, linkBytes);
@@ -41,7 +40,7 @@ void StrandLowering::superStep() {
     forEachStrand(get(started_), true, [&](Value *row) { runMethod(StrandStart, row); });
   forEachStrand(i32(0), model_.prints({StrandInitialize, StrandUpdate, StrandStabilize}),
                 [&](Value *row) { runMethod(StrandUpdate, row); });
-  if (model_.query)
+  if (model_.queries)
     unshareState();
 
   recount();
@@ -64,20 +63,6 @@ void StrandLowering::forEachStrand(Value *first, bool inOrder, RowBody body) {
   row_ = slot_ = nullptr;
 }
 
-/// The radius of a query if all strands surely share it, and otherwise 0.
-Value *StrandLowering::typicalRadius() {
-  auto isGlobal = [&](const Value *value) {
-    return llvm::none_of(model_.op.regions,
-                         [&](const auto &region) { return isDefinedWithin(value, *region); });
-  };
-  Value *radius = model_.query->operands[1];
-  if (const Constant *known = radius->constant())
-    return real(Scalar::F64, known->asReal());
-  if (const Op *read = radius->definedBy(Opcode::Get); read && isGlobal(read->operands[0]))
-    return convert(get(read->operands[0]), Scalar::F64);
-  return isGlobal(radius) ? convert(radius, Scalar::F64) : real(Scalar::F64, 0);
-}
-
 void StrandLowering::shareState() {
   Value *count = get(count_);
   size_t position = model_.op.attributes.index;
@@ -85,7 +70,7 @@ void StrandLowering::shareState() {
   rowOfSlot_ = allocateBlock(*this, count, sizeof(int32_t));
   index_ = call("dsl_index_build",
                 {i32(point.count()), boolean(point.scalar == Scalar::F64), count,
-                 table_.column(position), typicalRadius(), rowOfSlot_},
+                 table_.column(position), rowOfSlot_},
                 {Scalar::Ptr})[0];
   check(ne(index_, integer(Scalar::Ptr, 0)), "out of memory: cannot index {} strands", count);
 

@@ -61,7 +61,6 @@ private:
   void forEachStrand(ir::Value *first, bool inOrder, RowBody body);
   void shareState();
   void unshareState();
-  ir::Value *typicalRadius();
   ir::Value *nearby(ir::Value *centre, ir::Value *radius);
   ir::Value *stateOfOther(size_t leaf, ir::Value *handle);
   void spawn(ir::ValueRange arguments);

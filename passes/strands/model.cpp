@@ -48,15 +48,14 @@ StrandModel::StrandModel(const Op &strands)
     walk(region(method), [&](const Op &inner) {
       spawns |= inner.opcode == Opcode::Spawn;
       lockStep |= inner.opcode == Opcode::StrandCount;
-      if (inner.opcode == Opcode::Nearby)
-        query = &inner;
+      queries |= inner.opcode == Opcode::Nearby;
       if (inner.opcode == Opcode::StrandState)
         isShared[inner.attributes.index] = true;
       if (inner.is(Elementwise) && isFloat(inner.result()->type.scalar))
         doubleLead += inner.result()->type.scalar == Scalar::F64 ? 1 : -1;
     });
   real = doubleLead > 0 ? Scalar::F64 : Scalar::F32;
-  lockStep |= spawns || query || has(GlobalUpdate);
+  lockStep |= spawns || queries || has(GlobalUpdate);
 
   dies = mayDie(region(StrandStart)) || mayDie(region(StrandUpdate));
   walk(op, [&](const Op &inner) {

@@ -22,7 +22,7 @@ struct StrandModel {
   Leaves all;
   Leaves outputs;
   Leaves shared;                 ///< those that methods read from other strands
-  const ir::Op *query = nullptr; ///< a `nearby`, if there is one
+  bool queries = false; ///< it has a `nearby`
   bool spawns = false;
   bool dies = false; ///< in a method or in a global block
   bool lockStep = false;

@@ -199,7 +199,7 @@ void StrandLowering::recount() {
 
 void StrandLowering::stopStrands(StrandStatus status) {
   bool runsMethod = status == StrandStatus::Stable && model_.has(StrandStabilize);
-  bool shares = runsMethod && model_.query;
+  bool shares = runsMethod && model_.queries;
   if (shares)
     shareState();
   forEachStrand(i32(0), model_.prints({StrandStabilize}), [&](Value *row) {

@@ -250,7 +250,7 @@ Index *buildIndex(dsl_context *context, int32_t count, const T *points, int32_t 
 } // namespace dslc::runtime
 
 void *dsl_index_build(dsl_context *context, int32_t dim, bool is_double, int32_t count,
-                      const void *points, double /*radius*/, int32_t *order) {
+                      const void *points, int32_t *order) {
   using namespace dslc::runtime;
   return withPointType(is_double, dim, [&]<typename T, int Dim>() {
     return buildIndex<T, Dim>(context, count, static_cast<const T *>(points), order);
