@@ -69,7 +69,8 @@ enum Flag : unsigned {
   Quiet = 1 << 2,
   Threads = 1 << 3,
   Extern = 1 << 4,
-  View = 1 << 5
+  View = 1 << 5,
+  Gang = 1 << 6
 };
 
 /// What an operation knows at compile time. Fields that it does not use keep their defaults.

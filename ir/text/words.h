@@ -10,7 +10,7 @@ using Word = std::string_view;
 
 /// Entry i is the flag `1 << i`.
 inline constexpr auto flags =
-    std::to_array<Word>({"nowrap", "plain", "quiet", "threads", "extern", "view"});
+    std::to_array<Word>({"nowrap", "plain", "quiet", "threads", "extern", "view", "gang"});
 inline constexpr auto combines =
     std::to_array<Word>({"stack", "add", "mul", "min", "max", "and", "or"});
 inline constexpr auto portRoles = std::to_array<Word>({"input", "load", "output", "strand_output"});

@@ -444,6 +444,7 @@ void Rules::check() const {
     return gives({});
   case Opcode::Rows: return rows();
   case Opcode::Candidates: require(operand(0) == pointer, "an index first"); return gives(pointer);
+  case Opcode::RankLanes: takes(boolean); return gives({i32, i32});
 
   case Opcode::Broadcast: return takes(vector(result()).withLanes(1));
   case Opcode::Iota: return gives(vector(result()).withScalar(Scalar::I32));

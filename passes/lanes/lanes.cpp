@@ -66,6 +66,8 @@ protected:
       Values at = lookup(op.operands);
       return store(at[0], at[1], add(load(at[2]->type, at[0], at[1]), at[2]));
     }
+    case Opcode::RankLanes:
+      return bind(op.results, {i32(0), convert(lookup(op.operands[0]), Scalar::I32)});
     case Opcode::Candidates:
       queries_.push_back(queryIndex(*this, lookup(op.operands[0]), lookup(op.operandsFrom(1))));
       return bind(op.result(), queries_.back());
@@ -91,9 +93,11 @@ private:
         fitsInLanes(op.region())) {
       plan.lanes = op.attributes.lanes;
       plan.body = prepared_.emplace_back(prepareForLanes(op.region(), *this)).get();
-      plan.variance.emplace(*plan.body);
-      plan.lastExtent = plan.counts.back();
-      plan.counts.back() = packetsOf(plan.lastExtent, plan.lanes);
+      plan.variance.emplace(*plan.body, op.has(Gang));
+      if (!op.has(Gang)) {
+        plan.lastExtent = plan.counts.back();
+        plan.counts.back() = packetsOf(plan.lastExtent, plan.lanes);
+      }
     }
     if (op.has(Threads) && !isOrdered && !inThreads_)
       return runInThreads(plan);
@@ -119,7 +123,9 @@ private:
   }
 
   Values runPacket(const Plan &plan, ValueRange packet) {
-    Value *first = apply(Opcode::Mul, {packet.back(), i32(plan.lanes)}, NoWrap);
+    Value *first = plan.map.has(Gang)
+                       ? packet.back()
+                       : apply(Opcode::Mul, {packet.back(), i32(plan.lanes)}, NoWrap);
     auto run = [&](Value *end) {
       Values idle = identitiesOf(plan.map);
       Widener widener(block(), *plan.body, *plan.variance, plan.lanes);
@@ -127,7 +133,7 @@ private:
       return widener.run(join({packet.drop_back(), first}), end, idle);
     };
     Value *end = plan.lastExtent;
-    auto known = end->integer();
+    auto known = end ? end->integer() : 0;
     if (known && *known % plan.lanes == 0)
       return run(nullptr);
     if ((known && *known < plan.lanes) || sizeOf(*plan.body) > longestRepeatedBody)

@@ -6,7 +6,7 @@ namespace dslc::passes {
 
 using namespace ir;
 
-Variance::Variance(const Block &body) {
+Variance::Variance(const Block &body, bool isGang) {
   used_.insert(body.yields.begin(), body.yields.end());
   walk(body, [&](const Op &op) {
     used_.insert(op.operands.begin(), op.operands.end());
@@ -20,8 +20,8 @@ Variance::Variance(const Block &body) {
       if (operand->type.scalar == Scalar::Ptr)
         escaping_.insert(operand);
   });
-  varying_.insert(body.arguments.all().back());
-  for (size_t known = 0; known != varying_.size();) {
+  mark(body.arguments.all().back(), !isGang);
+  for (size_t known = SIZE_MAX; known != varying_.size();) {
     known = varying_.size();
     spread(body);
   }
@@ -55,6 +55,8 @@ void Variance::spread(const Block &block) {
       for (const Value *result : op->results)
         mark(result, anyVaries({op->operands[0], op->region(0).yields[result->position],
                                 op->region(1).yields[result->position]}));
+    } else if (op->opcode == Opcode::RankLanes) {
+      mark(op->results[0], true);
     } else if (op->opcode != Opcode::Candidates) {
       // Each lane has memory of its own, and makes its own calls of the runtime.
       bool isPrivate =

@@ -9,8 +9,8 @@ namespace dslc::passes {
 /// Which values of a map's body may differ between the lanes that run together.
 class Variance {
 public:
-  /// The body's last argument is the one that varies.
-  explicit Variance(const ir::Block &body);
+  /// The body's last argument varies, unless the lanes are a gang.
+  Variance(const ir::Block &body, bool isGang);
 
   bool varies(const ir::Value *value) const { return varying_.contains(value); }
   bool anyVaries(ir::ValueRange values) const;

@@ -14,8 +14,11 @@ Widener::Widener(Block &place, const Block &body, const Variance &variance, int 
     : Rewriter(place), body_(body), variance_(variance), lanes_(lanes) {}
 
 Values Widener::run(ValueRange index, Value *end, ValueRange idle) {
-  Value *elements = add(widen(index.back()), laneNumbers(Scalar::I32));
-  ramps_[elements] = {index.back(), 1};
+  Value *elements = index.back();
+  if (variance_.varies(body_.arguments.all().back())) {
+    elements = add(widen(elements), laneNumbers(Scalar::I32));
+    ramps_[elements] = {index.back(), 1};
+  }
   if (end)
     mask_ = lt(laneNumbers(Scalar::I32), widen(sub(end, index.back())));
   Values results = widen(inlineBlock(body_, join({index.drop_back(), elements})));
@@ -81,6 +84,7 @@ void Widener::visit(const Op &op) {
   case Opcode::Local: return widenLocal(op);
   case Opcode::StoreAdd: return widenStoreAdd(op);
   case Opcode::Candidates: return widenCandidates(op);
+  case Opcode::RankLanes: return widenRanks(op);
   case Opcode::Release:
     if (variance_.isInterleaved(op.operands[0]))
       clone(op);
@@ -179,6 +183,23 @@ void Widener::widenCheck(const Op &op) {
       shown.push_back(laneOf(value, lane));
     check(boolean(false), op.attributes.text, shown);
   });
+}
+
+void Widener::widenRanks(const Op &op) {
+  auto reduce = [&](Combine how, Value *vector) {
+    return create(Opcode::ReduceLanes, vector, {Scalar::I32}, {.combine = {how}})[0];
+  };
+  auto number = [&](int64_t value) { return splat(Scalar::I32, value); };
+  Value *holds = where(lookup(op.operands[0]));
+  Value *ownBit = apply(Opcode::Shl, {number(1), laneNumbers(Scalar::I32)});
+  Value *bits = reduce(Combine::Or, select(holds, ownBit, number(0)));
+  // Counts the bits below each lane's own, in fields that double in width.
+  Value *rank = both(widen(bits), sub(ownBit, number(1)));
+  for (int width = 1; width < lanes_; width *= 2) {
+    Value *fields = number(UINT32_MAX / ((int64_t{1} << width) + 1));
+    rank = add(both(rank, fields), both(apply(Opcode::Shr, {rank, number(width)}), fields));
+  }
+  bind(op.results, {rank, reduce(Combine::Add, convert(holds, Scalar::I32))});
 }
 
 Values Widener::laneByLane(llvm::ArrayRef<Type> results, llvm::function_ref<Values(Value *)> body) {

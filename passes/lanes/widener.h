@@ -46,6 +46,7 @@ private:
   std::optional<Ramp> deriveRamp(const ir::Op &op, ir::ValueRange operands);
   void widenElementwise(const ir::Op &op);
   void widenCheck(const ir::Op &op);
+  void widenRanks(const ir::Op &op);
   /// Calls `body` with the number of each running lane, and collects its scalars into vectors.
   ir::Values laneByLane(llvm::ArrayRef<ir::Type> results,
                         llvm::function_ref<ir::Values(ir::Value *lane)> body);

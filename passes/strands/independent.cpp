@@ -1,7 +1,7 @@
-// Strands that never see each other. Each runs to its end, or to the next pause, in registers.
+// Strands that never see each other. A gang of lanes works through a block of them. Each lane runs
+// its strand in registers to its end, or to the next pause, and idle lanes take the next strands
+// once there are enough of them.
 #include "passes/strands/lowering.h"
-
-#include <llvm/Support/MathExtras.h>
 
 namespace dslc::passes {
 
@@ -9,69 +9,89 @@ using namespace ir;
 
 namespace {
 
-constexpr size_t mostTiledAxes = 3;
-/// A grid with a shorter axis would leave too many lanes of its tiles idle.
-constexpr int shortestTiledAxis = 8;
+/// What a lane carries. While it has no strand, its status is Dead and its row is -1.
+enum Lane { Status, Taken, Row, State };
 
 } // namespace
 
-/// The lanes of a packet along each axis: as near a cube as can be, and longest on the last.
-llvm::SmallVector<int> StrandLowering::tileShape() const {
-  llvm::SmallVector<int> shape(extents_.size(), 1);
-  size_t axes = std::min(shape.size(), mostTiledAxes);
-  for (size_t doubling = 0; axes > 0 && doubling < llvm::Log2_32(lanes_); ++doubling)
-    shape[shape.size() - 1 - doubling % axes] *= 2;
-  return shape;
-}
-
-Values StrandLowering::placeInTile(ValueRange tileCounts, Value *packet, Value *lane) {
-  llvm::SmallVector<int> shape = tileShape();
-  Values coordinates(shape.size());
-  Value *exists = boolean(true);
-  for (size_t axis = shape.size(); axis-- > 0;) {
-    Value *within = apply(Opcode::And, {lane, i32(shape[axis] - 1)});
-    coordinates[axis] = add(mul(rem(packet, tileCounts[axis]), i32(shape[axis])), within);
-    exists = both(exists, lt(coordinates[axis], extents_[axis]));
-    packet = div(packet, tileCounts[axis]);
-    lane = apply(Opcode::Shr, {lane, i32(llvm::Log2_32(shape[axis]))});
-  }
-  return join({exists, coordinates});
-}
-
-/// Gives the number of steps taken.
-Value *StrandLowering::runAlone(ValueRange coordinates, Value *steps) {
+Values StrandLowering::takeStrand(ValueRange lane, ValueRange coordinates) {
   Value *row = i32(0), *isNew = get(uncreated_);
   for (auto [coordinate, extent] : llvm::zip(coordinates, extents_))
     row = add(mul(row, extent), coordinate);
-  auto run = [&] {
-    Values state = !createsLazily_ ? loadState(row)
-                                   : ifElse(
-                                         isNew, [&] { return initialState(coordinates); },
-                                         [&] { return loadState(row); });
-    Values last =
-        loop(lt(i32(0), steps), join({{i32(0), statusValue(StrandStatus::Active)}, state}),
-             [&](ValueRange carried) {
-               Values next = inlineBlock(model_.region(StrandUpdate), carried.drop_front(2));
-               Value *taken = add(carried[0], i32(1));
-               Value *go = both(hasStatus(next[0], StrandStatus::Active), lt(taken, steps));
-               return join({{go, taken}, next});
-             });
-    Value *status = last[1];
-    state = stabilizeIfStable(status, ValueRange(last).drop_front(2));
+  auto holding = [&](ValueRange state) {
+    return join({{statusValue(StrandStatus::Active), i32(0), row}, state});
+  };
+  auto resume = [&] {
+    return ifElse(
+        hasStatus(loadStatus(row), StrandStatus::Active), [&] { return holding(loadState(row)); },
+        [&] { return Values(lane); });
+  };
+  if (!createsLazily_)
+    return resume();
+  return ifElse(isNew, [&] { return holding(initialState(coordinates)); }, resume);
+}
+
+Values StrandLowering::advance(ValueRange lane, Value *steps, Value *fewestLanes) {
+  auto goesOn = [&](ValueRange now) {
+    return both(hasStatus(now[Status], StrandStatus::Active), lt(now[Taken], steps));
+  };
+  return loop(goesOn(lane), lane, [&](ValueRange before) {
+    Values results = inlineBlock(model_.region(StrandUpdate), before.drop_front(State));
+    Values after = join({{results[0], add(before[Taken], i32(1)), before[Row]},
+                         ValueRange(results).drop_front()});
+    Value *go = goesOn(after);
+    Value *going = create(Opcode::RankLanes, go, {Scalar::I32, Scalar::I32})[1];
+    return join({both(go, le(fewestLanes, going)), after});
+  });
+}
+
+Values StrandLowering::retire(ValueRange lane, Value *steps) {
+  Value *status = lane[Status], *row = lane[Row];
+  Value *isActive = hasStatus(status, StrandStatus::Active);
+  Value *isDone = both(le(i32(0), row), either(invert(isActive), le(steps, lane[Taken])));
+  ifThen(isDone, [&] {
+    Values state = stabilizeIfStable(status, lane.drop_front(State));
     auto keep = [&](const Leaves &leaves) {
-      storeState(row, state, leaves, invert(isNew));
+      storeState(row, state, leaves, invert(get(uncreated_)));
       return Values();
     };
-    ifElse(
-        hasStatus(status, StrandStatus::Active), [&] { return keep(model_.all); },
-        [&] { return keep(model_.outputs); });
+    ifElse(isActive, [&] { return keep(model_.all); }, [&] { return keep(model_.outputs); });
     storeStatus(row, status);
-    return Values{last[0]};
+  });
+  Values after(lane);
+  after[Status] = select(isDone, statusValue(StrandStatus::Dead), status);
+  after[Row] = select(isDone, i32(-1), row);
+  return after;
+}
+
+Value *StrandLowering::runBlock(const Blocks &blocks, Value *number, Value *steps, int lanes) {
+  Values empty{statusValue(StrandStatus::Dead), i32(0), i32(-1)};
+  for (const Type &leaf : model_.state)
+    empty.push_back(undefined(leaf));
+  auto rankIdle = [&](ValueRange lane) {
+    return create(Opcode::RankLanes, lt(lane[Row], i32(0)), {Scalar::I32, Scalar::I32});
   };
-  Value *isActive = ifElse(
-      isNew, [&] { return Values{boolean(true)}; },
-      [&] { return Values{hasStatus(loadStatus(row), StrandStatus::Active)}; })[0];
-  return ifElse(isActive, run, [&] { return Values{i32(0)}; })[0];
+  auto round = [&](ValueRange carried) {
+    Value *next = carried[0], *longest = carried[1];
+    Values lane(carried.drop_front(2)), idle = rankIdle(lane);
+    Value *place = add(next, idle[0]);
+    next = add(next, idle[1]);
+    auto keep = [&] { return lane; };
+    auto take = [&] {
+      Values found = blocks.strandAt(number, place);
+      return ifElse(
+          found[0], [&] { return takeStrand(lane, ValueRange(found).drop_front()); }, keep);
+    };
+    lane = ifElse(both(lt(lane[Row], i32(0)), lt(place, blocks.size())), take, keep);
+
+    Value *hasMore = lt(next, blocks.size());
+    lane = advance(lane, steps, select(hasMore, i32(lanes - lanes / 4), i32(1)));
+    longest = max(longest, lane[Taken]);
+    lane = retire(lane, steps);
+    Value *busy = create(Opcode::RankLanes, le(i32(0), lane[Row]), {Scalar::I32, Scalar::I32})[1];
+    return join({{either(hasMore, lt(i32(0), busy)), next, longest}, lane});
+  };
+  return loop(boolean(true), join({{i32(0), i32(0)}, empty}), round)[1];
 }
 
 void StrandLowering::runIndependently(Value *steps) {
@@ -80,39 +100,12 @@ void StrandLowering::runIndependently(Value *steps) {
     forEachStrand(get(started_), true, [&](Value *row) { runMethod(StrandStart, row); });
     set(started_, count);
   }
-
-  auto piecesOf = [&](Value *extent, int size) {
-    return div(add(extent, i32(size - 1)), i32(size));
-  };
-  Attributes attributes = parallelAttributes();
-  attributes.combine = {Combine::Max};
-  Value *longest = nullptr;
-  if (lanes_ == 1 || extents_.size() < 2 || model_.prints({StrandUpdate, StrandStabilize})) {
-    auto element = [&](ValueRange row) { return Values{runAlone(coordinatesOf(row[0]), steps)}; };
-    longest = map(count, element, attributes)[0];
-  } else {
-    Values tileCounts;
-    Value *tiles = i32(1), *isTiled = boolean(true);
-    for (auto [extent, size] : llvm::zip(extents_, tileShape())) {
-      tileCounts.push_back(piecesOf(extent, size));
-      tiles = mul(tiles, tileCounts.back());
-      if (size > 1)
-        isTiled = both(isTiled, le(i32(shortestTiledAxis), extent));
-    }
-    auto element = [&](ValueRange index) {
-      auto inRows = [&] {
-        Value *row = add(mul(index[0], i32(lanes_)), index[1]);
-        return join({lt(row, count), coordinatesOf(row)});
-      };
-      Values place =
-          ifElse(isTiled, [&] { return placeInTile(tileCounts, index[0], index[1]); }, inRows);
-      return ifElse(
-          place[0], [&] { return Values{runAlone(ValueRange(place).drop_front(), steps)}; },
-          [&] { return Values{i32(0)}; });
-    };
-    longest =
-        map({select(isTiled, tiles, piecesOf(count, lanes_)), i32(lanes_)}, element, attributes)[0];
-  }
+  int lanes = model_.prints({StrandUpdate, StrandStabilize}) ? 1 : lanes_;
+  Blocks blocks(*this, extents_, count, lanes);
+  Value *longest = map(
+      blocks.count(),
+      [&](ValueRange number) { return Values{runBlock(blocks, number[0], steps, lanes)}; },
+      {.flags = Threads | Gang, .lanes = lanes, .combine = {Combine::Max}})[0];
   // A step in which every strand stops in its `start` method still counts.
   increase(steps_, max(longest, min(steps, min(get(active_), i32(1)))));
   set(uncreated_, boolean(false));

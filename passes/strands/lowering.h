@@ -4,6 +4,7 @@
 
 #include "ir/rewriter.h"
 #include "passes/passes.h"
+#include "passes/strands/blocks.h"
 #include "passes/strands/model.h"
 #include "passes/strands/table.h"
 
@@ -24,7 +25,6 @@ private:
   // strands.cpp: the requests, and what both ways of running share
   void countStrands();
   void serve(ir::Value *request);
-  ir::Values coordinatesOf(ir::Value *row);
   ir::Values initialState(ir::ValueRange coordinates);
   void createAll();
   ir::Value *statusValue(ir::StrandStatus status);
@@ -48,10 +48,12 @@ private:
 
   // independent.cpp
   void runIndependently(ir::Value *steps);
-  /// Gives whether the lane has a strand, then its coordinates.
-  ir::Values placeInTile(ir::ValueRange tileCounts, ir::Value *packet, ir::Value *lane);
-  llvm::SmallVector<int> tileShape() const;
-  ir::Value *runAlone(ir::ValueRange coordinates, ir::Value *steps);
+  /// Gives the most steps that one of the block's strands took.
+  ir::Value *runBlock(const Blocks &blocks, ir::Value *number, ir::Value *steps, int lanes);
+  /// These three take and give the values of a `Lane`.
+  ir::Values takeStrand(ir::ValueRange lane, ir::ValueRange coordinates);
+  ir::Values advance(ir::ValueRange lane, ir::Value *steps, ir::Value *fewestLanes);
+  ir::Values retire(ir::ValueRange lane, ir::Value *steps);
 
   // lock_step.cpp
   void runInLockStep(ir::Value *steps);

@@ -9,8 +9,8 @@ using namespace ir;
 
 namespace {
 
-/// Leaves room to round each extent up to a whole tile.
-constexpr int64_t mostStrands = INT32_MAX - 1024;
+/// Leaves room to round the count up to whole blocks.
+constexpr int64_t mostStrands = 2'000'000'000;
 
 Types withStatus(Types state) {
   state.push_back(Scalar::U8);
@@ -89,15 +89,6 @@ void StrandLowering::countStrands() {
       call("dsl_grid_extent", {i32(static_cast<int64_t>(axis)), extent});
 }
 
-Values StrandLowering::coordinatesOf(Value *row) {
-  Values coordinates(extents_.size());
-  for (size_t axis = extents_.size(); axis-- > 0;) {
-    coordinates[axis] = axis == 0 ? row : rem(row, extents_[axis]);
-    row = div(row, extents_[axis]);
-  }
-  return coordinates;
-}
-
 Values StrandLowering::initialState(ValueRange coordinates) {
   Values arguments = inlineBlock(model_.region(StrandArguments), coordinates);
   return inlineBlock(model_.region(StrandInitialize), arguments);
@@ -105,7 +96,7 @@ Values StrandLowering::initialState(ValueRange coordinates) {
 
 void StrandLowering::createAll() {
   forEachInParallel(get(count_), [&](Value *row) {
-    storeState(row, initialState(coordinatesOf(row)), model_.all, boolean(false));
+    storeState(row, initialState(coordinatesOf(*this, extents_, row)), model_.all, boolean(false));
     storeStatus(row, statusValue(StrandStatus::Active));
   });
 }
