@@ -41,6 +41,9 @@ bench:
 	  echo "== $$benchmark"; DSLC=$(abspath $(BUILD))/bin/dslc $$benchmark || status=1; \
 	done; exit $$status
 
+docs/modules.md: $(wildcard stdlib/*.dsl) test/stdlib/Inputs/modules_page.py
+	python3 test/stdlib/Inputs/modules_page.py stdlib > $@.new && mv $@.new $@
+
 install: all
 	cmake --install $(BUILD) --prefix $(PREFIX)
 

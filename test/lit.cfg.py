@@ -1,5 +1,6 @@
 """Configures lit. Run the tests with `make test`, or some with `build/bin/lit -v test/PATH`."""
 
+import ctypes.util
 import importlib.util
 import os
 import platform
@@ -49,5 +50,7 @@ config.available_features.add(platform.machine())
 config.available_features.update(m for m in PYTHON_MODULES if importlib.util.find_spec(m))
 config.available_features.update(p for p in PROGRAMS if shutil.which(p))
 config.available_features.update(name for name, path in DATA.items() if Path(path).exists())
+if ctypes.util.find_library("farmhash"):
+    config.available_features.add("farmhash")
 CPU_FLAGS = Path("/proc/cpuinfo").read_text().split()
 config.available_features.update(flag for flag in ["avx2", "avx512vl"] if flag in CPU_FLAGS)

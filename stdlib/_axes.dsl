@@ -1,0 +1,90 @@
+// What the standard modules use to work on tensors of any rank. Not for programs.
+
+function int count(auto sizes) = product{ n | n in sizes };
+function auto part(auto items, int from, int to) = { items[i] | i in from..<to };
+function int[] leading(auto sizes, int axes) = part(sizes, 0, axes);
+function int[] trailing(auto sizes, int from) = part(sizes, from, length(sizes));
+function int[] replaced(auto sizes, int axis, int[] others) =
+    leading(sizes, axis) @ others @ trailing(sizes, axis + 1);
+function bool same(auto a, auto b) =
+    length(a) == length(b) && all{ a[i] == b[i] | i in 0..<length(a) };
+
+// The axis counted from the front.
+function int resolve(const int axis, const int axes) {
+    assert(-axes <= axis && axis < axes, "there is no axis ", axis, " in a tensor of rank ", axes);
+    return axis + axes if axis < 0 else axis;
+}
+
+function auto flat(auto x) = reshape(x, {count(shape(x))});
+
+// A number in the element type of `x`.
+function E _like<E,n>(tensor<E>[n] x, auto value) = E(value);
+function auto like(auto x, auto value) = _like(flat(x), value);
+
+// `x` with three axes: those before `axis`, that one, and those after it.
+function auto around(auto x, const int axis) {
+    const int k = resolve(axis, rank(x));
+    return reshape(x, {count(leading(shape(x), k)), shape(x)[k], count(trailing(shape(x), k + 1))});
+}
+
+// A matrix with a row for each line of `x` along `axis`.
+function auto lines(auto x, const int axis) {
+    auto turned = transpose(around(x, axis), {0, 2, 1});
+    return reshape(turned, {shape(turned)[0] * shape(turned)[1], shape(turned)[2]});
+}
+
+// Undoes `lines` for a tensor of these sizes. The lines may have another length by now.
+function auto from_lines(auto rows, const auto sizes, const int axis) {
+    const int k = resolve(axis, length(sizes));
+    const int n = shape(rows)[1];
+    auto turned = reshape(rows, {count(leading(sizes, k)), count(trailing(sizes, k + 1)), n});
+    return reshape(transpose(turned, {0, 2, 1}), replaced(sizes, k, {n}));
+}
+
+// The distance between neighbours along each axis, in row-major order.
+function int[] strides(auto sizes) = { count(trailing(sizes, a + 1)) | a in 0..<length(sizes) };
+
+// The place of the element at `index` among all the elements, in row-major order.
+function int offset(auto index, const auto sizes) {
+    int place = 0;
+    foreach (int a in 0..<length(sizes)) {
+        assert(0 <= index[a] && index[a] < sizes[a],
+               "index ", index[a], " is out of range for an axis of length ", sizes[a]);
+        place = place * sizes[a] + int(index[a]);
+    }
+    return place;
+}
+
+// A tensor of these sizes, each of whose elements is `read(Σ term(axis, index along it))`. The
+// last axis has its own iterator, so that the terms of the others are found once for each row.
+function auto separable(const auto sizes, auto term, auto read) {
+    const int last = length(sizes) - 1;
+    if (last < 0) {
+        return read(0);
+    } else {
+        const auto steps = { max(step, 1) | step in strides(leading(sizes, last)) };
+        auto row_term = function(int row) =
+            sum{ term(a, row / steps[a] % max(sizes[a], 1)) | a in 0..<last };
+        return reshape([ read(row_term(row) + term(last, j))
+                         | row in 0..<count(leading(sizes, last)), j in 0..<sizes[last] ], sizes);
+    }
+}
+
+// A tensor of these sizes, whose index `i` along `axis` reads index `source(axis, i)` of `x`.
+function auto remap(auto x, const auto sizes, auto source) {
+    const auto steps = strides(shape(x));
+    auto elements = flat(x);
+    return separable(sizes, function(int a, int i) = source(a, i) * steps[a],
+                     function(int place) = elements[place]);
+}
+
+// The first of `0..<n` that fails `holds`, or `n`. All that pass must come before all that fail.
+function int partition_point(int n, auto holds) {
+    int low = 0;
+    int high = n;
+    while (low < high) {
+        int middle = low + (high - low) / 2;
+        if (holds(middle)) { low = middle + 1; } else { high = middle; }
+    }
+    return low;
+}
