@@ -96,6 +96,9 @@ bool writeNrrd(Output &out, const Array &original, const WriteOptions &options) 
       flips.apply(array.scalar, flipped.data(), array.grid().count(), 2);
     }
   }
+  if (options.displacement && space && string_view(space) != "LPS")
+    out.report.warn("has %s vectors, which ITK and ANTs would take for LPS; give them a .nii.gz",
+                    space);
   if (array.shape.count() == 0)
     out.report.warn("has an axis of length 0, which few other programs read");
   Text header = headerOf(array, space, options.displacement);

@@ -59,7 +59,7 @@ bool decodeUtf16(Report &report, Block &storage, string_view &text) {
   return left == 0 || report.fail("is truncated or corrupt: it is not valid UTF-16");
 }
 
-/// The first candidate that splits most of the early rows with digits in them. A title may hold
+/// The first candidate that splits most of the early rows. A title may hold
 /// any.
 char findDelimiter(string_view text) {
   List<Cell> cells;
@@ -71,6 +71,11 @@ char findDelimiter(string_view text) {
       auto isFilled = [](const Cell &cell) { return !cell.text.empty(); };
       if (std::ranges::none_of(cells, isFilled))
         continue;
+      if (candidate == '\t' && std::ranges::any_of(cells, holdsSeveralNumbers, &Cell::text)) {
+        split = 0;
+        lastWasSplit = false; // tabs are mixed with another delimiter
+        break;
+      }
       // Tabs may merely indent or trail the rows of a table with another delimiter.
       const Cell *first = std::ranges::find_if(cells, isFilled);
       lastWasSplit =
@@ -163,6 +168,21 @@ Text columnName(string_view member, const Shape &shape, int64_t component) {
   for (int axis = 0; axis < shape.rank; ++axis)
     name.print("[%" PRId64 "]", component / shape.from(axis + 1).count() % shape[axis]);
   return name;
+}
+
+bool isNumberWith(string_view text, char decimalMark) {
+  double unused;
+  return parseCell(text, decimalMark, Scalar::Float64, &unused) != Parsed::Malformed;
+}
+
+bool isNumber(string_view text) { return isNumberWith(text, '.') || isNumberWith(text, ','); }
+
+bool holdsSeveralNumbers(string_view text) {
+  int count = 0;
+  for (string_view rest = text, word; !(word = nextWord(rest, " \t;|")).empty(); ++count)
+    if (!isNumber(word))
+      return false;
+  return count > 1 && !isNumber(text);
 }
 
 bool isMissing(string_view text) {

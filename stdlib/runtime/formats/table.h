@@ -34,6 +34,12 @@ Text columnName(string_view member, const Shape &shape, int64_t component);
 /// An empty cell, NA, #N/A and their kin.
 bool isMissing(string_view text);
 
+bool isNumberWith(string_view text, char decimalMark);
+/// With either decimal mark.
+bool isNumber(string_view text);
+/// As a row does that was split at the wrong delimiter.
+bool holdsSeveralNumbers(string_view text);
+
 /// Reads a number with that decimal mark, whose digits may be grouped in threes by the other mark,
 /// spaces or apostrophes. TRUE and FALSE are 1 and 0.
 Parsed parseCell(string_view text, char decimalMark, Scalar scalar, void *out);

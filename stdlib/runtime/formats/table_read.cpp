@@ -4,23 +4,24 @@
 #include "stdlib/runtime/formats/table.h"
 
 #include <algorithm>
-#include <cmath>
 
 namespace dslc::formats {
 namespace {
-
-bool isNumberWith(string_view text, char decimalMark) {
-  double unused;
-  return parseCell(text, decimalMark, Scalar::Float64, &unused) != Parsed::Malformed;
-}
-
-bool isNumber(string_view text) { return isNumberWith(text, '.') || isNumberWith(text, ','); }
 
 /// Such as "1.5x" or "12%", which is more likely a bad value than a heading.
 bool resemblesNumber(string_view text) {
   if (text.empty() || (text[0] | 0x20) >= 'a')
     return isNumber(text);
-  return 2 * std::ranges::count_if(text, isDigit) >= std::ssize(text);
+  bool isSpreadsheetError = text.starts_with('#') && (text.ends_with('!') || text.ends_with('?'));
+  return isSpreadsheetError || 2 * std::ranges::count_if(text, isDigit) >= std::ssize(text);
+}
+
+/// Such as "about 0.5". The two bytes start a full-width digit.
+bool mentionsNumber(string_view text) {
+  for (string_view word; !(word = nextWord(text)).empty();)
+    if (isNumber(word) || word.starts_with("\xef\xbc"))
+      return true;
+  return false;
 }
 
 bool isFilled(const Cell &cell) { return !cell.text.empty(); }
@@ -39,12 +40,19 @@ public:
   /// Moves to the first row of data: the first whose numeric columns hold numbers.
   bool findData(Scalar scalar) {
     RowCursor top = start;
-    for (RowCursor rows = start; rows.next(cells); start = rows) {
-      if (isBlank(cells))
-        continue;
-      if (isData(scalar) && !isPandasHeader(rows))
+    for (RowCursor rows = start; rows.next(cells);) {
+      if (std::ranges::none_of(cells, isFilled))
+        continue; // a quoted empty cell is data only if no heading follows
+      if (isData(scalar) && !isPandasHeader(rows)) {
+        // In a single column, nothing else tells a bad first value from a heading.
+        const Cell *odd = std::ranges::find_if(headings, mentionsNumber, &Cell::text);
+        if (cells.size() == 1 && odd != headings.end())
+          report.warn("has %s above its numbers, in a line that is taken for a heading",
+                      quoted(odd->text).str());
         return checkPreamble(top, rows.line, cells.size());
+      }
       std::swap(headings, cells);
+      start = rows;
     }
     if (!checkPreamble(top, INT64_MAX, 0))
       return false;
@@ -267,6 +275,8 @@ private:
           std::ranges::any_of(cells, [](const Cell &cell) { return isNumber(cell.text); });
       bool resembles =
           std::ranges::any_of(cells, [](const Cell &cell) { return resemblesNumber(cell.text); });
+      if (filled == 1 && holdsSeveralNumbers(first->text))
+        return failNotANumber(rows.line, first - cells.begin());
       // Split at blanks, a title has any number of cells.
       bool isFull = start.delimiter == RowCursor::anyBlanks && dataWidth ? filled == dataWidth
                                                                          : filled >= dataWidth;

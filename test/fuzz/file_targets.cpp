@@ -1,0 +1,106 @@
+#include "stdlib/runtime/formats/formats.h"
+#include "test/fuzz/targets.h"
+
+#include <algorithm>
+#include <fstream>
+#include <string>
+#include <unistd.h>
+
+namespace dslc::fuzz {
+namespace {
+
+using namespace formats;
+
+/// Holds the input, and a data file for detached headers to name.
+class Folder {
+public:
+  Folder() {
+    require(mkdtemp(path.data()), "a temporary folder can be made");
+    put("/data0", std::string(256, '\1'));
+  }
+  ~Folder() {
+    for (const char *name : {"/input", "/data0", ""})
+      std::remove((path + name).c_str());
+  }
+
+  std::string put(const char *name, std::string_view bytes) const {
+    std::remove((path + name).c_str()); // some file systems flush a file that is overwritten
+    std::ofstream(path + name, std::ios::binary) << bytes;
+    return path + name;
+  }
+
+private:
+  std::string path = P_tmpdir "/dslc-fuzz-XXXXXX";
+};
+
+void checkLeaves(const Type &type, const Value &value) {
+  require(value.leaves.size() == type.leaves.size(), "a value has its type's leaves");
+  for (size_t index = 0; index < type.leaves.size(); ++index) {
+    const Leaf &leaf = value.leaves[index];
+    const Shape &wanted = type.leaves[index].shape;
+    require(leaf.shape.rank == wanted.rank && leaf.shape.count() >= 0,
+            "a leaf has its type's rank");
+    for (int axis = 0; axis < wanted.rank; ++axis)
+      require(wanted[axis] == dynamicExtent || wanted[axis] == leaf.shape[axis],
+              "a leaf has its type's extents");
+    if (size_t bytes = leaf.shape.count() * sizeOf(leaf.scalar)) // for the sanitizer to check
+      static_cast<void>(+static_cast<const volatile char *>(leaf.data)[bytes - 1]);
+  }
+}
+
+bool readAs(const std::string &text, const std::string &path, bool isDisplacement = false) {
+  Type type;
+  if (!type.parse(text))
+    return false;
+  Files files = {.space = "LPS"};
+  Value value;
+  bool succeeded = readFile(files, type, path.c_str(), value, {.displacement = isDisplacement});
+  if (succeeded)
+    checkLeaves(type, value);
+  require(succeeded == files.error.empty(), "there is a message if and only if reading fails");
+  require(succeeded || files.error.view().find(path) != std::string::npos,
+          "a message names the file");
+  require(files.error.view().find('\n') == std::string::npos, "a message is one line");
+  return succeeded;
+}
+
+/// Reads the file as what it says it is, and as each of `types`.
+bool readEveryWay(std::string_view bytes, std::initializer_list<const char *> types) {
+  static const Folder folder;
+  std::string path = folder.put("/input", bytes);
+  bool accepted = false;
+  Files files;
+  if (FileInfo info; inspectFile(files, path.c_str(), info)) {
+    if (info.shape.count() > 1 << 20)
+      return false; // honest, but slow
+    std::string range = info.shape.from(info.imageDim).text().str();
+    accepted |=
+        readAs("tensor<" + std::string(nameOf(info.scalar)) + ">" + info.shape.text().str(), path);
+    accepted |= readAs("image<float32>(" + std::to_string(info.imageDim) + ")" + range, path,
+                       range == "[3]");
+  }
+  for (const char *type : types)
+    accepted |= readAs(type, path);
+  return accepted;
+}
+
+} // namespace
+
+bool nrrd(std::string_view bytes) {
+  std::string confined(bytes); // so that a header names no file outside the folder
+  std::ranges::replace(confined, '/', '_');
+  return readEveryWay(confined, {"image<int16>(2)[]", "tensor<float64>[3][]"});
+}
+
+bool nifti(std::string_view bytes) { return readEveryWay(bytes, {"image<uint8>(2)[]"}); }
+
+bool numpy(std::string_view bytes) {
+  return readEveryWay(bytes, {"S{a:int32,b:tensor<float32>[2]}[]", "image<bool>(2)[]", "string[]"});
+}
+
+bool csv(std::string_view bytes) {
+  return readEveryWay(
+      bytes, {"float32[]", "tensor<int32>[2][]", "string[]", "S{name:string,x:float64}[]"});
+}
+
+} // namespace dslc::fuzz
