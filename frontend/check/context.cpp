@@ -1,0 +1,179 @@
+#include "frontend/check/context.h"
+
+namespace dslc::checker {
+namespace {
+
+constexpr int64_t quickSteps = 2'000'000;
+constexpr int maxNesting = 4000;
+constexpr int64_t maxOperations = 1'500'000;
+constexpr int64_t maxVisits = 4'000'000;
+constexpr size_t maxCallNotes = 8;
+
+bool encloses(SourceRange outer, SourceRange inner) {
+  return outer.file == inner.file && outer.begin <= inner.begin && inner.end <= outer.end;
+}
+
+} // namespace
+
+void Flow::merge(const Flow &other) {
+  if (!isReachable) {
+    *this = other;
+    return;
+  }
+  if (other.isReachable)
+    for (const Symbol *symbol : other.unassigned)
+      if (!llvm::is_contained(unassigned, symbol))
+        unassigned.push_back(symbol);
+}
+
+Context::Context(const CheckOptions &options, SourceManager &sources, Diagnostics &diagnostics)
+    : options(options), sources(sources), diagnostics(diagnostics),
+      aliases{options.longInts ? Scalar::I64 : Scalar::I32,
+              options.doubleReals ? Scalar::F64 : Scalar::F32},
+      main(std::make_unique<ir::Block>()), b(*main), evaluator(module, options.staticSteps),
+      quickEvaluator(module, quickSteps) {}
+
+bool Context::isStandard(SourceRange range) const {
+  return llvm::is_contained(standardFiles, range.file);
+}
+
+Diagnostic &Context::place(Diagnostic &diagnostic) {
+  size_t shown = 0;
+  for (auto [call, isBuiltin] : llvm::reverse(calls)) {
+    if (isStandard(call->range))
+      continue;
+    if (isStandard(diagnostic.range)) {
+      diagnostic.range = call->range;
+      for (const Value &argument : call->arguments)
+        diagnostic.mark(argument.range);
+    }
+    auto isArgument = [&](const Value &value) { return encloses(value.range, diagnostic.range); };
+    if (isBuiltin || call->range == diagnostic.range || llvm::any_of(call->arguments, isArgument))
+      continue;
+    if (++shown > maxCallNotes)
+      continue;
+    std::string types;
+    for (const Value &argument : call->arguments)
+      types += (types.empty() ? " with " : ", ") + text(argument);
+    diagnostic.note(call->range, "in the call of " + quoted(call->name) + types);
+  }
+  if (shown > maxCallNotes)
+    diagnostic.note("and in " + counted(static_cast<int64_t>(shown - maxCallNotes), "more call"));
+  return diagnostic;
+}
+
+Diagnostic &Context::error(SourceRange range, const llvm::Twine &message) {
+  return hasGivenUp_ ? ignored_ = {} : place(diagnostics.error(range, message));
+}
+
+Diagnostic &Context::warning(SourceRange range, const llvm::Twine &message) {
+  return hasGivenUp_ ? ignored_ = {} : place(diagnostics.warning(range, message));
+}
+
+Value Context::fail(SourceRange range, const llvm::Twine &message, Arguments marked) {
+  Diagnostic &diagnostic = error(range, message);
+  for (const Value &value : marked)
+    if (!isStandard(value.range))
+      diagnostic.mark(value.range);
+  return {};
+}
+
+void Context::giveUp(SourceRange range, const llvm::Twine &message) {
+  error(range, message);
+  hasGivenUp_ = true;
+}
+
+void Context::locate(SourceRange range) {
+  if (!range || isStandard(range))
+    return;
+  LineColumn position = range.position();
+  b.location.file = ir::intern(range.file->name());
+  b.location.line = static_cast<int>(position.line);
+  b.location.column = static_cast<int>(position.column);
+}
+
+Scope *Context::makeScope(Environment parent) {
+  Scope &scope = scopes_.emplace_back();
+  scope.parent = parent;
+  return &scope;
+}
+
+Symbol &Context::declare(ast::Name name, Role role, Value value) {
+  Symbol &symbol = symbols_.emplace_back(Symbol{name, role, std::move(value)});
+  symbol.serial = symbols_.size() - 1;
+  auto [entry, isNew] = environment.scope->symbols.try_emplace(name.text, &symbol);
+  if (!isNew) {
+    error(name.range, quoted(name.text) + " is already declared in this scope")
+        .note(entry->second->name.range, "the earlier declaration is here");
+    entry->second->isUsed = symbol.isUsed = true;
+  }
+  return symbol;
+}
+
+Symbol *Context::find(ast::Name name, llvm::function_ref<bool(const Symbol &)> accepts) const {
+  bool isPrivate = name.text.starts_with("_") && !isStandard(name.range);
+  for (Environment at = environment; at.scope; at = at.scope->parent) {
+    Symbol *symbol = at.scope->symbols.lookup(name.text);
+    if (symbol && symbol->serial < at.limit && !(isPrivate && at.scope->isStandard) &&
+        (!accepts || accepts(*symbol)))
+      return symbol;
+  }
+  return nullptr;
+}
+
+std::vector<std::string>
+Context::visibleNames(llvm::function_ref<bool(const Symbol &)> accepts) const {
+  std::vector<std::string> names;
+  for (Environment at = environment; at.scope; at = at.scope->parent) {
+    auto first = static_cast<ptrdiff_t>(names.size());
+    for (auto [name, symbol] : at.scope->symbols)
+      if (symbol->serial < at.limit && !(at.scope->isStandard && name.starts_with("_")) &&
+          accepts(*symbol))
+        names.push_back(name.str());
+    std::sort(names.begin() + first, names.end());
+  }
+  return names;
+}
+
+Snapshot *Context::takeSnapshot() {
+  Snapshot &taken = snapshots_.emplace_back();
+  taken.anchor = b.boolean(false)->op;
+  taken.limit = symbols_.size();
+  taken.parent = snapshot;
+  return &taken;
+}
+
+Value Context::undefined(const Type &type) {
+  Value value{type};
+  value.level = level;
+  for (const ir::Type &leaf : aliases.leavesOf(type))
+    value.leaves.push_back(b.undefined(leaf));
+  if (type.is(Kind::Field)) {
+    auto field = std::make_shared<Field>();
+    field->at = [type](Context &c, ir::Value *) { return c.undefined(type.element()); };
+    value.field = field;
+  }
+  return value;
+}
+
+ir::Values Context::canonical(const Value &value) {
+  ir::Values leaves;
+  for (auto [leaf, type] : llvm::zip(value.leaves, aliases.leavesOf(value.type)))
+    leaves.push_back(b.cast(leaf, type));
+  return leaves;
+}
+
+Context::Nesting::Nesting(Context &context, SourceRange range) : context_(context) {
+  if (++context.nesting_ > maxNesting)
+    context.giveUp(range, "expressions, calls and fields are nested too deeply here");
+  else if (++context.visits_ > maxVisits || context.b.operationCount() > maxOperations)
+    context.giveUp(range, "the program is too large once each call is expanded in place; use a "
+                          "loop instead of repeating calls");
+}
+
+std::string counted(int64_t count, std::string_view one, std::string_view many) {
+  std::string plural = many.empty() ? std::string(one) + "s" : std::string(many);
+  return std::to_string(count) + " " + (count == 1 ? std::string(one) : plural);
+}
+
+} // namespace dslc::checker

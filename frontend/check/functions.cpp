@@ -1,0 +1,275 @@
+// Functions, closures and formulas. Each call writes the body anew, in place.
+#include "frontend/check/syntax.h"
+
+namespace dslc::checker {
+namespace {
+
+bool isAuto(const ast::Type *type) { return !type || type->kind == ast::TypeKind::Auto; }
+
+std::string resultSubject(const Definition &function) {
+  return "the result of " + quoted(function.name);
+}
+
+Value resultOf(Context &c, const ast::Expr &expr) {
+  const Frame &frame = *c.frame;
+  if (!frame.resultType)
+    return expression(c, expr);
+  llvm::SaveAndRestore declared(c.declaredType, &*frame.resultType);
+  return coerce(c, expression(c, expr, &*frame.resultType), *frame.resultType,
+                resultSubject(*frame.function));
+}
+
+/// The one type of all the `return` statements.
+Type commonResult(Context &c, const Frame &frame) {
+  std::vector<Value> values;
+  for (const Frame::Return &exit : frame.returns)
+    values.push_back(exit.value);
+  if (!allValid(values))
+    return {};
+  if (!values[0].type.isData() && !values[0].is(Kind::Void))
+    return c
+        .fail(values[0].range,
+              "a condition known only at run time cannot choose " + c.text(values[0]))
+        .type;
+  std::optional<Type> type;
+  c.b.scratch([&] {
+    type = commonType(c, values);
+    if (type &&
+        !llvm::all_of(values, [&](const Value &value) { return tryCoerce(c, value, *type); }))
+      type.reset();
+  });
+  if (type)
+    return *type;
+  auto other =
+      llvm::find_if(values, [&](const Value &value) { return value.type != values[0].type; });
+  c.error(other->range, quoted(frame.function->name) + " returns " + c.text(*other) +
+                            " here, but " + c.text(values[0]) + " elsewhere")
+      .note(values[0].range, "the other result is here");
+  return {};
+}
+
+/// Makes each early `return` leave its value in cells, which `block` declares first and reads last.
+Value gatherReturns(Context &c, Frame &frame, ir::Block &block) {
+  if (frame.returns.empty())
+    return frame.resultType ? c.undefined(*frame.resultType) : Value::none();
+  if (!frame.returns[0].jump)
+    return frame.returns[0].value;
+  Value result{commonResult(c, frame)};
+  if (!result)
+    return result;
+  ir::Values cells;
+  c.b.before(*block.ops.front(), [&] {
+    for (ir::Value *initial : c.undefined(result.type).leaves)
+      cells.push_back(c.b.variable(initial));
+  });
+  for (const Frame::Return &exit : frame.returns)
+    c.b.before(*exit.jump, [&] {
+      for (auto [cell, leaf] :
+           llvm::zip(cells, c.canonical(*tryCoerce(c, exit.value, result.type))))
+        c.b.set(cell, leaf);
+    });
+  c.b.within(block, [&] {
+    for (ir::Value *cell : cells)
+      result.leaves.push_back(c.b.get(cell));
+  });
+  frame.hasCells = true;
+  return result;
+}
+
+Value expandStatements(Context &c, const Definition &function, Frame &frame) {
+  auto block = c.b.detached([&] {
+    c.b.labelled([&](Label &end) {
+      frame.end = &end;
+      statement(c, *function.body);
+    });
+  });
+  auto givesValue = [](const Frame::Return &exit) { return !exit.value.is(Kind::Void); };
+  bool needsValue = frame.resultType ? !frame.resultType->is(Kind::Void)
+                                     : llvm::any_of(frame.returns, givesValue);
+  if (c.flow.isReachable && needsValue)
+    c.error(function.range, quoted(function.name) + " must return a value on every path")
+        .note(function.body->focus, "a path reaches this point with no 'return'");
+  Value result = gatherReturns(c, frame, *block);
+  if (frame.hasCells && (result.type.isData() || result.is(Kind::Void))) {
+    block->yields = result.leaves;
+    return {result.type, c.b.enclose(std::move(block))};
+  }
+  c.b.splice(std::move(block));
+  return result;
+}
+
+/// Checks a body on parameters that stand for any values, so that its errors show even if nothing
+/// calls it, and show once.
+void checkOnItsOwn(Context &c, Definition &function, bool isExported) {
+  size_t errors = c.diagnostics.errorCount();
+  for (const ast::Parameter &parameter : function.parameters) {
+    Type type = resolveType(c, *parameter.type);
+    if (type.is(Kind::Void) || type.is(Kind::Tuple))
+      type = c.fail(parameter.type->range, "a parameter cannot be " + c.text(type)).type;
+    function.parameterTypes.push_back(type);
+  }
+  if (!isAuto(function.result))
+    function.resultType = resolveType(c, *function.result);
+  llvm::SaveAndRestore reads(c.reads);
+  llvm::SaveAndRestore flow(c.flow, {});
+  LocalScope scope(c);
+  InnerLevel level(c);
+  ir::Types leaves;
+  for (const Type &type : function.parameterTypes)
+    leaves.append(c.aliases.leavesOf(type));
+  c.b.discard(c.b.makeBlock(leaves, [&](ir::ValueRange remaining) {
+    for (auto [parameter, type] : llvm::zip(function.parameters, function.parameterTypes)) {
+      if (parameter.defaultValue)
+        coerce(c, expression(c, *parameter.defaultValue, &type), type,
+               "the parameter " + quoted(parameter.name.text));
+      Value value = c.undefined(type);
+      value.leaves = ir::Values(remaining.take_front(value.leaves.size()));
+      remaining = remaining.drop_front(value.leaves.size());
+      declareParameter(c, parameter.name, value);
+    }
+    if (!isExported && (function.value || function.body))
+      expandBody(c, function, {});
+    return ir::Values();
+  }));
+  function.hasErrors = errors != c.diagnostics.errorCount();
+}
+
+bool hasGenericParameter(llvm::ArrayRef<ast::Parameter> parameters) {
+  return llvm::any_of(parameters, [](auto &each) { return each.isConst || isAuto(each.type); });
+}
+
+Definition closureDefinition(Context &c, std::string name, SourceRange range,
+                             const ast::Expr &value) {
+  return {.name = std::move(name),
+          .range = range,
+          .value = &value,
+          .environment = c.visibleNow(),
+          .program = c.frame->program,
+          .place = c.frame->place,
+          .snapshot = c.takeSnapshot(),
+          .isGeneric = c.frame->isGeneric};
+}
+
+} // namespace
+
+Value expandBody(Context &c, const Definition &function, Arguments arguments) {
+  if (function.hasErrors)
+    return function.resultType && function.resultType->isData() ? c.undefined(*function.resultType)
+                                                                : Value();
+  if (!function.value && !function.body)
+    return callExtern(c, function, arguments);
+  Frame frame{.program = function.program,
+              .place = function.place,
+              .isGeneric = function.isGeneric,
+              .function = &function,
+              .resultType = function.resultType};
+  llvm::SaveAndRestore inner(c.frame, &frame);
+  llvm::SaveAndRestore flow(c.flow, {true, c.flow.unassigned});
+  llvm::SaveAndRestore snapshot(c.snapshot, function.snapshot ? function.snapshot : c.snapshot);
+  llvm::SaveAndRestore<const Type *> declared(c.declaredType, nullptr);
+  if (!frame.resultType && !isAuto(function.result))
+    frame.resultType = resolveType(c, *function.result);
+  size_t errors = c.diagnostics.errorCount(), oversized = c.oversizedLiterals.size();
+  Value result =
+      function.value ? resultOf(c, *function.value) : expandStatements(c, function, frame);
+  reportOversizedLiterals(c, std::min(oversized, c.oversizedLiterals.size()));
+  return errors == c.diagnostics.errorCount() ? settled(result) : Value();
+}
+
+void returnStatement(Context &c, const ast::Stmt &stmt) {
+  Frame &frame = *c.frame;
+  if (frame.place != Place::Function) {
+    c.error(stmt.focus, "'return' is allowed only in a function");
+    return;
+  }
+  Value value = Value::none();
+  bool isVoid = frame.resultType && frame.resultType->is(Kind::Void);
+  if (stmt.value && isVoid)
+    c.error(stmt.value->range, quoted(frame.function->name) + " is void, so it returns no value");
+  else if (stmt.value)
+    value = resultOf(c, *stmt.value);
+  else if (frame.resultType && !isVoid)
+    value = c.fail(stmt.focus,
+                   quoted(frame.function->name) + " must return " + c.text(*frame.resultType));
+  value.range = stmt.value ? stmt.value->range : stmt.focus;
+  // What follows a `return` that every path reaches is never written, so that needs no jump.
+  bool isCertain = frame.branches == 0 && frame.returns.empty();
+  if (c.flow.isReachable && frame.unwritten == 0)
+    frame.returns.push_back({isCertain ? nullptr : &c.b.jumpTo(*frame.end), value});
+  c.flow.isReachable = false;
+}
+
+void declareFunction(Context &c, const ast::Function &syntax) {
+  auto function = std::make_shared<Definition>(
+      Definition{.name = std::string(syntax.name.text),
+                 .range = syntax.name.range,
+                 .generics = syntax.generics,
+                 .parameters = syntax.parameters,
+                 .result = syntax.result,
+                 .value = syntax.value,
+                 .body = syntax.body,
+                 .environment = c.visibleNow(),
+                 .program = c.frame->program,
+                 .isGeneric = !syntax.generics.empty() || hasGenericParameter(syntax.parameters)});
+  bool isExtern = syntax.linkage == ast::Linkage::Extern;
+  bool isExported = syntax.linkage == ast::Linkage::Export && c.frame->program == c.program;
+  if (function->isGeneric && syntax.linkage != ast::Linkage::Internal) {
+    c.error(syntax.name.range, std::string(isExtern ? "an extern" : "an exported") +
+                                   " function cannot be generic, since C needs one signature");
+    function->hasErrors = true;
+  } else if (!function->isGeneric && (isExtern || !c.isStandard(syntax.name.range))) {
+    checkOnItsOwn(c, *function, isExported);
+    size_t errors = c.diagnostics.errorCount();
+    if (isExtern && !function->hasErrors)
+      checkExternSignature(c, *function);
+    if (isExported && !function->hasErrors)
+      exportFunction(c, *function);
+    function->hasErrors |= errors != c.diagnostics.errorCount();
+  }
+  c.declare(syntax.name, Role::Definition, functionValue({function->name, function}));
+}
+
+Value closure(Context &c, const ast::Expr &expr) {
+  auto function =
+      std::make_shared<Definition>(closureDefinition(c, "function", expr.focus, *expr.operands[0]));
+  function->parameters = expr.parameters;
+  function->isGeneric |= hasGenericParameter(expr.parameters);
+  if (!function->isGeneric && c.calls.empty())
+    checkOnItsOwn(c, *function, false);
+  return function->hasErrors ? Value() : functionValue({function->name, function});
+}
+
+void declareFormula(Context &c, const ast::Stmt &stmt) {
+  Value result{resolveType(c, *stmt.type)};
+  if (result && !result.is(Kind::Field))
+    result = c.fail(stmt.type->range, "a formula defines a field, not " + c.text(result));
+  if (!result) {
+    c.declare(stmt.name, Role::Definition, result);
+    return;
+  }
+  Definition function =
+      closureDefinition(c, std::string(stmt.name.text), stmt.name.range, *stmt.value);
+  function.resultType = result.type.element();
+  auto field = std::make_shared<Field>();
+  field->at = [function, name = stmt.names[0]](Context &c, ir::Value *point) {
+    LocalScope scope(c, function.environment);
+    InnerLevel level(c);
+    Value argument = Value::of(point);
+    argument.level = c.level;
+    declareParameter(c, name, argument);
+    return expandBody(c, function, {});
+  };
+  result.field = field;
+  if (c.calls.empty()) {
+    llvm::SaveAndRestore reads(c.reads);
+    ir::Types point = c.aliases.leavesOf(pointType(c, result.type.dimension));
+    c.b.discard(c.b.makeBlock(point, [&](ir::ValueRange arguments) {
+      if (!field->at(c, arguments[0]))
+        result = {};
+      return ir::Values();
+    }));
+  }
+  c.declare(stmt.name, Role::Definition, result);
+}
+
+} // namespace dslc::checker

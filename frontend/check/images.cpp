@@ -1,0 +1,153 @@
+// The leaves of an image: its samples, its geometry and its border control.
+#include "frontend/check/operations.h"
+
+namespace dslc::checker {
+namespace {
+
+ir::Value *hasBorder(Context &c, ir::Value *border, ir::Border kind) {
+  return c.b.eq(border, c.b.i32(static_cast<int>(kind)));
+}
+
+ir::Value *nonNegativeRemainder(Context &c, ir::Value *index, ir::Value *period) {
+  ir::Value *rest = c.b.rem(index, period);
+  ir::Value *isNegative = c.b.lt(rest, c.b.integer(index->type.scalar, 0));
+  return c.b.select(isNegative, c.b.add(rest, period), rest);
+}
+
+/// The index within the axis that a border control makes of any index.
+ir::Value *redirect(Context &c, ir::Value *border, ir::Value *index, ir::Value *extent) {
+  Emitter &b = c.b;
+  ir::Value *last = b.sub(extent, b.i32(1));
+  ir::Value *clamped = b.min(b.max(index, b.i32(0)), last);
+  ir::Value *wrapped = nonNegativeRemainder(c, index, extent);
+  // -1 - index reflects the negative side. From there on, every other period runs backward.
+  ir::Value *folded = b.max(index, b.sub(b.i32(-1), index));
+  ir::Value *within = b.rem(folded, extent);
+  ir::Value *isForward = b.eq(b.rem(b.div(folded, extent), b.i32(2)), b.i32(0));
+  ir::Value *mirrored = b.select(isForward, within, b.sub(last, within));
+  return b.select(hasBorder(c, border, ir::Border::Wrap), wrapped,
+                  b.select(hasBorder(c, border, ir::Border::Mirror), mirrored, clamped));
+}
+
+std::string placeholders(int count, const char *separator) {
+  std::string text = "{}";
+  for (int i = 1; i < count; ++i)
+    text += separator + std::string("{}");
+  return text;
+}
+
+} // namespace
+
+Value makeImage(Context &c, ir::Value *samples, ir::Value *origin, ir::Value *directions) {
+  Value inverse = invokePrelude(c, "inv", {"inv", {}, {Value::of(directions)}});
+  if (!inverse)
+    return {};
+  Value shift = binary(c, ast::Operator::Dot, inverse, Value::of(origin), {});
+  Value offset = unary(c, ast::Operator::Negate, shift, {});
+  Value grid{{.kind = Kind::Image, .dimension = static_cast<int>(origin->type.shape[0])},
+             {samples, origin, directions, c.b.convertAll(inverse.leaf(), c.aliases.real),
+              c.b.convertAll(offset.leaf(), c.aliases.real), nullptr, nullptr}};
+  return withSamples(c, grid, samples);
+}
+
+Value withSamples(Context &c, const Value &image, ir::Value *samples) {
+  ir::Type sample = samples->type.element(image.type.dimension);
+  Value result{Type::image(sample.scalar, image.type.dimension, sample.shape), image.leaves};
+  result.leaves[ImageSamples] = samples;
+  result.leaves[ImageBorder] = c.b.i32(static_cast<int>(ir::Border::None));
+  result.leaves[ImageFill] = c.b.zeros(sample);
+  return result;
+}
+
+ir::Values gridExtents(Context &c, const Value &image) {
+  ir::Values extents;
+  for (int axis = 0; axis < image.type.dimension; ++axis)
+    extents.push_back(c.b.extent(image.leaf(), axis));
+  return extents;
+}
+
+void checkSameGrid(Context &c, const Value &first, const Value &other, SourceRange range) {
+  ir::Values sizes = gridExtents(c, first), otherSizes = gridExtents(c, other);
+  std::reverse(sizes.begin(), sizes.end());
+  std::reverse(otherSizes.begin(), otherSizes.end());
+  const char *advice = "; bring one onto the other's grid with sample(...)";
+  ir::Value *areEqual = c.b.boolean(true);
+  for (auto [size, otherSize] : llvm::zip(sizes, otherSizes))
+    areEqual = c.b.both(areEqual, size == otherSize ? c.b.boolean(true) : c.b.eq(size, otherSize));
+  if (areEqual->integer() == 0 && !c.isDead && c.calls.empty() && c.frame->branches == 0)
+    c.fail(range, std::string("the images have different sizes") + advice, {first, other});
+  std::string size = placeholders(first.type.dimension, " x ");
+  if (first.leaf() != other.leaf())
+    c.b.check(areEqual, "the images have different sizes, " + size + " and " + size + advice,
+              ir::join({sizes, otherSizes}));
+  if (first.leaves[ImageOrigin] == other.leaves[ImageOrigin] &&
+      first.leaves[ImageDirections] == other.leaves[ImageDirections])
+    return;
+  Call call{"", range, {Value::of(c.b.array(sizes))}};
+  for (const Value *image : {&first, &other})
+    for (ImageLeaf leaf : {ImageOrigin, ImageDirections})
+      call.arguments.push_back(Value::of(image->leaves[leaf]));
+  if (Value distance = invokePrelude(c, "_grid_distance", call))
+    c.b.check(c.b.le(distance.leaf(), c.b.real(Scalar::F64, 0.01)),
+              std::string("the images' sample positions differ by up to {} steps") + advice,
+              {c.b.convert(distance.leaf(), Scalar::F32)});
+}
+
+Type pointType(const Context &c, int dimension) {
+  return dimension == 1 ? c.realType() : c.realType({dimension});
+}
+
+Value coercePoint(Context &c, const Value &point, int dimension, const llvm::Twine &subject) {
+  return coerce(c, point, pointType(c, dimension), subject);
+}
+
+ir::Values coordinatesOf(Context &c, ir::Value *point) {
+  if (!point->type.isArray())
+    return {point};
+  ir::Values coordinates;
+  for (int64_t axis = 0; axis < point->type.shape[0]; ++axis)
+    coordinates.push_back(c.b.element(point, {axis}));
+  return coordinates;
+}
+
+ir::Value *pointOf(Context &c, ir::ValueRange coordinates) {
+  return coordinates.size() == 1 ? coordinates[0] : c.b.array(coordinates);
+}
+
+ir::Values worldToIndex(Context &c, const Value &image, ir::Value *point) {
+  ir::Values world = coordinatesOf(c, point), index;
+  for (int row = 0; row < image.type.dimension; ++row) {
+    ir::Value *sum = c.b.element(image.leaves[ImageOffset], {row});
+    for (int column = 0; column < image.type.dimension; ++column)
+      sum = c.b.add(c.b.mul(c.b.element(image.leaves[ImageToIndex], {row, column}), world[column]),
+                    sum);
+    index.push_back(sum);
+  }
+  return index;
+}
+
+Value sampleAt(Context &c, const Value &image, ir::ValueRange index, bool clampsByDefault) {
+  Emitter &b = c.b;
+  ir::Value *border = image.leaves[ImageBorder];
+  ir::Value *isRequired =
+      clampsByDefault ? b.boolean(false) : hasBorder(c, border, ir::Border::None);
+  ir::Value *isConstant = hasBorder(c, border, ir::Border::Constant);
+  ir::Value *isWithin = b.boolean(true);
+  ir::Values source = gridExtents(c, image);
+  for (auto [position, extent] : llvm::zip(index, llvm::reverse(source))) {
+    ir::Value *isInRange = b.inRange(position, extent);
+    b.check(b.either(b.invert(isRequired), isInRange),
+            "index {} is out of range for an image axis of {} samples", {position, extent});
+    b.check(b.either(b.either(isRequired, isConstant), b.lt(b.i32(0), extent)),
+            "the image has no samples");
+    isWithin = b.both(isWithin, isInRange);
+    extent = b.select(isRequired, position, redirect(c, border, position, extent));
+  }
+  auto read = [&] { return ir::Values{b.extract(image.leaf(), source)}; };
+  if (isConstant->integer() == 0)
+    return Value::of(read()[0]);
+  return Value::of(b.ifElse(b.either(b.invert(isConstant), isWithin), read,
+                            [&] { return ir::Values{image.leaves[ImageFill]}; })[0]);
+}
+
+} // namespace dslc::checker

@@ -1,0 +1,393 @@
+// What loops run over, and comprehensions.
+#include "frontend/check/syntax.h"
+#include "ir/analysis.h"
+
+namespace dslc::checker {
+namespace {
+
+/// The number of integers from `first` up to `end`, as an i32.
+ir::Value *rangeCount(Context &c, ir::Value *first, ir::Value *end, bool includesEnd) {
+  Emitter &b = c.b;
+  Scalar scalar = first->type.scalar;
+  std::optional<int64_t> start = first->integer();
+  if (auto known = knownDifference(first, end); known && *known < INT32_MAX && *known > INT32_MIN)
+    return b.i32(std::max<int64_t>(*known + includesEnd, 0));
+  if (scalar == Scalar::I32 && start && *start >= includesEnd) {
+    ir::Value *before = b.i32(*start - includesEnd);
+    return b.sub(b.max(end, before), before);
+  }
+  Scalar wide = coercesTo(scalar, Scalar::I32) ? Scalar::I32 : Scalar::I64;
+  ir::Value *span = b.sub(b.convert(end, wide), b.convert(first, wide));
+  ir::Value *isEmpty = includesEnd ? b.lt(end, first) : b.le(end, first);
+  b.check(b.either(isEmpty, b.inRange(span, b.integer(wide, INT32_MAX))),
+          "the range from {} to {} has too many elements", {first, end});
+  return b.max(b.select(isEmpty, b.i32(0), b.add(b.convert(span, Scalar::I32), b.i32(includesEnd))),
+               b.i32(0));
+}
+
+Iterable rangeIterable(Context &c, const ast::Expr &source, Iteration use) {
+  auto ends = rangeEnds(c, source);
+  if (!ends)
+    return {};
+  ir::Value *first = ends->first.leaf(), *end = ends->second.leaf();
+  bool includesEnd = source.op == ast::Operator::Range;
+  Iterable iterable{nullptr, ends->first.type, std::min(ends->first.level, ends->second.level)};
+  iterable.at = [&c, first](ir::Value *index) {
+    Scalar scalar = first->type.scalar;
+    unsigned flags = ir::isSigned(scalar) && ir::byteSize(scalar) >= 4 ? ir::NoWrap : 0U;
+    return Value::of(c.b.apply(ir::Opcode::Add, {first, c.b.convert(index, scalar)}, flags));
+  };
+  if (use != Iteration::Tensor) {
+    llvm::SaveAndRestore location(c.b.location);
+    c.locate(source.focus);
+    iterable.count = rangeCount(c, first, end, includesEnd);
+  } else if (auto span =
+                 requireDifference(c, first, end, source.range, "the length of a tensor's axis")) {
+    int64_t count = std::max<int64_t>(std::min(*span, INT64_MAX - 1) + includesEnd, 0);
+    iterable.count = checkShape(c, {count}, source.range) ? c.b.i32(count) : nullptr;
+  }
+  return iterable;
+}
+
+bool callsSphere(const Context &c, const ast::Expr &source) {
+  if (source.kind != ast::ExprKind::Call || source.operands[0]->kind != ast::ExprKind::Name)
+    return false;
+  const Symbol *symbol = c.find(source.operands[0]->name);
+  return symbol && symbol->name.text == "sphere" && !symbol->name.range;
+}
+
+/// A sequence that grows at each call of `add`, whose first element settles its type.
+class Collector {
+public:
+  explicit Collector(Context &c) : c_(c) {}
+
+  Value run(llvm::function_ref<void()> loops) {
+    auto block = std::make_unique<ir::Block>();
+    outer_ = block.get();
+    c_.b.within(*block, [&] {
+      loops();
+      for (ir::Value *cell : cells_.leaves)
+        block->yields.push_back(c_.b.get(cell));
+    });
+    return {cells_.type, c_.b.enclose(std::move(block))};
+  }
+
+  void add(const Value &element, SourceRange range) {
+    if (!checkElementType(c_, element.type, range))
+      return;
+    cells_.type = Type::sequence(element.type);
+    c_.b.within(*outer_, [&] {
+      for (const ir::Type &leaf : c_.aliases.leavesOf(cells_.type))
+        cells_.leaves.push_back(c_.b.variable(c_.b.cast(c_.b.zeros(leaf), leaf)));
+    });
+    for (auto [cell, leaf] : llvm::zip(cells_.leaves, element.leaves))
+      c_.b.set(cell, c_.b.append(c_.b.get(cell), c_.b.array({leaf})));
+  }
+
+private:
+  Context &c_;
+  ir::Block *outer_ = nullptr;
+  Value cells_;
+};
+
+/// Iterators that do not depend on one another, and so can be the axes of one map.
+struct Group {
+  std::vector<std::pair<ast::Name, Iterable>> iterators;
+  ir::Values counts;
+  llvm::ArrayRef<ast::Clause> rest;
+
+  bool isValid() const { return !llvm::is_contained(counts, nullptr); }
+  bool filters() const { return iterators.back().second.keeps != nullptr; }
+};
+
+class Comprehension {
+public:
+  Comprehension(Context &c, const ast::Expr &expr, Iteration use) : c_(c), expr_(expr), use_(use) {}
+
+  Value tensor(llvm::ArrayRef<ast::Clause> clauses) {
+    if (clauses.empty())
+      return body();
+    if (!clauses[0].variable)
+      return c_.fail(clauses[0].value->range,
+                     "a tensor has a static shape, so its comprehension takes no condition");
+    Group group = nextGroup(clauses);
+    if (!group.isValid())
+      return abandon(group);
+    ir::Shape shape;
+    for (ir::Value *count : group.counts)
+      shape.push_back(*count->integer());
+    return tabulate(c_, shape, expr_.range, [&](ir::ValueRange index) {
+      return enter(group, index, [&](ir::Value *) { return tensor(group.rest); });
+    });
+  }
+
+  Value sequence() {
+    Group group = nextGroup(expr_.clauses);
+    if (!group.isValid())
+      return abandon(group);
+    if (group.rest.empty() && !group.filters())
+      return flatMap(group);
+    Collector collector(c_);
+    return collector.run([&] { loops(group, {}, collector); });
+  }
+
+  /// Gives the leaves of the result, and then the count if one is wanted.
+  Value reduce(llvm::ArrayRef<ast::Clause> clauses) {
+    if (clauses.empty()) {
+      Value value = body();
+      value = value ? prepare(value) : value;
+      if (value && counts)
+        value.leaves.push_back(c_.b.i64(1));
+      return value;
+    }
+    if (!clauses[0].variable) {
+      Value test = condition(c_, *clauses[0].value);
+      Value value = unlessFalse(test ? test.leaf() : nullptr, clauses.drop_front());
+      return test ? value : test;
+    }
+    Group group = nextGroup(clauses);
+    if (!group.isValid())
+      return abandon(group);
+    bool isDense = clauses.size() == expr_.clauses.size() && group.rest.empty() && !group.filters();
+    bool multiplies = isDense && std::exchange(counts, false);
+    auto element = [&](ir::ValueRange index) {
+      return enter(group, index, [&](ir::Value *keeps) { return unlessFalse(keeps, group.rest); });
+    };
+    Value total = mapElements(c_, group.counts, element, {.combine = {combine}});
+    if (multiplies)
+      total.leaves.push_back(productOf(group.counts));
+    return total;
+  }
+
+  ir::Combine combine = ir::Combine::Add;
+  llvm::function_ref<Value(const Value &)> prepare;
+  bool counts = false;
+
+private:
+  Value body() { return settled(expression(c_, *expr_.operands[0])); }
+
+  Group nextGroup(llvm::ArrayRef<ast::Clause> clauses) {
+    Group group;
+    for (; !clauses.empty() && clauses[0].variable; clauses = clauses.drop_front()) {
+      auto isEarlier = [&](const ast::Expr &part) {
+        return part.kind == ast::ExprKind::Name &&
+               llvm::any_of(group.iterators,
+                            [&](auto &earlier) { return earlier.first.text == part.name.text; });
+      };
+      if (!group.iterators.empty() && (group.filters() || anyWithin(*clauses[0].value, isEarlier)))
+        break;
+      Iterable iterable;
+      auto block = c_.b.detached([&] { iterable = iterableOf(c_, *clauses[0].value, use_); });
+      // An inner source is not evaluated at all when an outer one is empty.
+      bool mayBeSkipped = llvm::any_of(group.counts, [](ir::Value *count) {
+        return count && count->integer().value_or(0) == 0;
+      });
+      if (iterable && !group.counts.empty() &&
+          (ir::contains(*block, ir::Opcode::Print) ||
+           (mayBeSkipped && ir::contains(*block, ir::Opcode::Check)))) {
+        c_.b.discard(std::move(block));
+        break;
+      }
+      c_.b.splice(std::move(block));
+      group.counts.push_back(iterable.count);
+      group.iterators.emplace_back(clauses[0].variable, std::move(iterable));
+    }
+    group.rest = clauses;
+    return group;
+  }
+
+  /// Declares the group's variables. `inner` gets whether the element counts, or null if all do.
+  Value enter(const Group &group, ir::ValueRange index,
+              llvm::function_ref<Value(ir::Value *)> inner) {
+    llvm::SaveAndRestore environment(c_.environment);
+    InnerLevel level(c_);
+    ir::Value *keeps = nullptr;
+    for (auto [iterator, position] : llvm::zip(group.iterators, index)) {
+      const auto &[name, iterable] = iterator;
+      Value element = iterable.at(position);
+      element.level = std::min(c_.level, iterable.level);
+      keeps = iterable.keeps ? iterable.keeps(element) : nullptr;
+      c_.environment = {c_.makeScope(c_.environment)};
+      declareParameter(c_, name, element);
+    }
+    return inner(keeps);
+  }
+
+  /// Looks for further errors, after one in a source.
+  Value abandon(const Group &group) {
+    LocalScope scope(c_);
+    for (const ast::Clause &clause : expr_.clauses)
+      if (clause.variable && !c_.environment.scope->symbols.contains(clause.variable.text))
+        c_.declare(clause.variable, Role::Parameter, {});
+    for (const ast::Clause &clause : group.rest)
+      if (!clause.variable)
+        condition(c_, *clause.value);
+    body();
+    return {};
+  }
+
+  ir::Value *productOf(ir::ValueRange factors) {
+    ir::Value *product = c_.b.convert(factors[0], Scalar::I64);
+    for (ir::Value *factor : factors.drop_front())
+      product = c_.b.mul(product, c_.b.convert(factor, Scalar::I64));
+    return product;
+  }
+
+  Value flatMap(const Group &group) {
+    ir::Value *length = group.counts[0];
+    for (ir::Value *count : llvm::drop_begin(group.counts)) {
+      ir::Value *wide = productOf({length, count});
+      c_.b.check(c_.b.le(wide, c_.b.i64(INT32_MAX)), "a sequence cannot have {} elements", {wide});
+      length = c_.b.max(c_.b.mul(length, count), c_.b.i32(0));
+    }
+    Value result = mapElements(c_, group.counts, [&](ir::ValueRange index) {
+      return enter(group, index, [&](ir::Value *) { return body(); });
+    });
+    if (!checkElementType(c_, result.type, expr_.operands[0]->range))
+      return {};
+    auto axes = static_cast<int>(group.counts.size());
+    for (ir::Value *&leaf : result.leaves)
+      if (axes > 1)
+        leaf = c_.b.reshape(leaf, leaf->type.element(axes).stacked({ir::dynamicExtent}).shape,
+                            {length});
+    result.type = Type::sequence(result.type);
+    return result;
+  }
+
+  void loops(const Group &group, const ir::Values &index, Collector &collector) {
+    llvm::SaveAndRestore branches(c_.frame->branches, c_.frame->branches + 1);
+    if (index.size() < group.counts.size()) {
+      c_.b.forLoop(group.counts[index.size()], {}, [&](ir::ValueRange counter) {
+        loops(group, ir::join({index, counter}), collector);
+        return ir::Values();
+      });
+      return;
+    }
+    enter(group, index, [&](ir::Value *keeps) {
+      auto rest = [&] { collectClauses(group.rest, collector); };
+      keeps ? c_.b.ifThen(keeps, rest) : rest();
+      return Value();
+    });
+  }
+
+  void collectClauses(llvm::ArrayRef<ast::Clause> clauses, Collector &collector) {
+    if (clauses.empty()) {
+      collector.add(body(), expr_.operands[0]->range);
+    } else if (!clauses[0].variable) {
+      Value test = condition(c_, *clauses[0].value);
+      c_.b.ifThen(test ? test.leaf() : c_.b.boolean(false),
+                  [&] { collectClauses(clauses.drop_front(), collector); });
+    } else if (Group group = nextGroup(clauses); group.isValid()) {
+      loops(group, {}, collector);
+    } else {
+      abandon(group);
+    }
+  }
+
+  Value unlessFalse(ir::Value *test, llvm::ArrayRef<ast::Clause> clauses) {
+    if (!test)
+      return reduce(clauses);
+    Value value;
+    auto neutral = [&] {
+      ir::Values leaves;
+      for (ir::Value *leaf : value.leaves)
+        leaves.push_back(c_.b.filled(c_.b.integers(leaf->type.shape),
+                                     c_.b.constant(ir::identityOf(combine, leaf->type.scalar))));
+      return leaves;
+    };
+    ir::Values leaves =
+        c_.b.ifElse(test, [&] { return (value = reduce(clauses)).leaves; }, neutral);
+    return {value.type, leaves};
+  }
+
+  Context &c_;
+  const ast::Expr &expr_;
+  Iteration use_;
+};
+
+} // namespace
+
+bool isRange(const ast::Expr &expr) {
+  return expr.op == ast::Operator::Range || expr.op == ast::Operator::HalfOpenRange;
+}
+
+std::optional<std::pair<Value, Value>> rangeEnds(Context &c, const ast::Expr &range) {
+  std::vector<Value> ends{expression(c, *range.operands[0]), expression(c, *range.operands[1])};
+  if (!allValid(ends))
+    return std::nullopt;
+  auto leaves = commonScalars(c, ends, Domain::Integers);
+  if (!leaves) {
+    cannotApply(c, {std::string(ast::spelling(range.op)), range.focus, ends},
+                "a range is of integers");
+    return std::nullopt;
+  }
+  for (auto [end, leaf] : llvm::zip(ends, *leaves))
+    end = {Type::tensor(leaf->type.scalar), {leaf}, end.range, end.level};
+  return std::pair(ends[0], ends[1]);
+}
+
+Iterable iterableOf(Context &c, const ast::Expr &source, Iteration use) {
+  if (isRange(source))
+    return rangeIterable(c, source, use);
+  if (isStrandSet(c, source))
+    return strandSet(c, source, use);
+  if (callsSphere(c, source) && use != Iteration::Tensor)
+    return sphere(c, evaluateArguments(c, source));
+  Value whole = expression(c, source);
+  if (whole.is(Kind::Sequence) && whole.type.element().is(Kind::Unknown))
+    whole = *tryCoerce(c, whole, Type::sequence(c.intType(), 0));
+  if (!whole.is(Kind::Sequence) && (!whole.is(Kind::Tensor) || whole.type.isScalar())) {
+    if (whole)
+      c.error(source.range, "cannot iterate over " + c.text(whole));
+    return {};
+  }
+  Iterable iterable{lengthOf(c, whole), {}, whole.level};
+  iterable.element =
+      whole.is(Kind::Sequence)
+          ? whole.type.element()
+          : Type::tensor(whole.type.scalar, llvm::ArrayRef(whole.type.shape).drop_front());
+  iterable.at = [&c, whole](ir::Value *index) { return elementOf(c, whole, index); };
+  if (use == Iteration::Tensor) {
+    auto count = require(c, {iterable.count}, source.range, "the length of a tensor's axis");
+    iterable.count = count ? c.b.constant(count->front()) : nullptr;
+  }
+  return iterable;
+}
+
+Value collect(Context &c, const Iterable &iterable) {
+  if (!iterable)
+    return {};
+  if (!iterable.keeps) {
+    Value all = mapElements(c, {iterable.count},
+                            [&](ir::ValueRange index) { return iterable.at(index[0]); });
+    return {Type::sequence(iterable.element), all.leaves};
+  }
+  Collector collector(c);
+  return collector.run([&] {
+    c.b.forLoop(iterable.count, {}, [&](ir::ValueRange index) {
+      Value element = iterable.at(index[0]);
+      c.b.ifThen(iterable.keeps(element), [&] { collector.add(element, {}); });
+      return ir::Values();
+    });
+  });
+}
+
+Value comprehension(Context &c, const ast::Expr &expr) {
+  if (expr.kind == ast::ExprKind::TensorComprehension)
+    return Comprehension(c, expr, Iteration::Tensor).tensor(expr.clauses);
+  return Comprehension(c, expr, Iteration::Loop).sequence();
+}
+
+Value reduceComprehension(Context &c, const ast::Expr &expr, ir::Combine combine,
+                          llvm::function_ref<Value(const Value &)> prepare, ir::Value **count) {
+  Comprehension reduction(c, expr, Iteration::Reduction);
+  reduction.combine = combine;
+  reduction.prepare = prepare;
+  reduction.counts = count != nullptr;
+  Value total = reduction.reduce(expr.clauses);
+  if (total && count)
+    *count = total.leaves.pop_back_val();
+  return total;
+}
+
+} // namespace dslc::checker

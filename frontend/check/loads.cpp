@@ -1,0 +1,188 @@
+// Files that a program names: where they are, what type they have, and when they are read.
+#include "frontend/check/syntax.h"
+#include "ir/ports.h"
+#include "stdlib/runtime/formats/formats.h"
+
+#include <llvm/Support/FileSystem.h>
+
+namespace dslc::checker {
+namespace {
+
+struct File {
+  std::string name;   ///< as the program has it
+  std::string member; ///< of an .npz
+  std::string path;   ///< where it is now; empty if it is absent or is standard input
+  SourceRange range;
+};
+
+Kind loadedKind(const ast::Expr &expr) {
+  return expr.kind == ast::ExprKind::LoadImage      ? Kind::Image
+         : expr.kind == ast::ExprKind::LoadSequence ? Kind::Sequence
+                                                    : Kind::Tensor;
+}
+
+bool embedsLoads(const Context &c) {
+  return c.options.embedLoads.value_or(c.program->dialect == ast::Dialect::Full);
+}
+
+std::optional<std::string> staticString(Context &c, const Value &value, const char *subject) {
+  Value known = makeStatic(c, coerce(c, value, Type::tensor(Scalar::Str), subject), subject);
+  return known ? std::optional(known.leaf()->constant()->asString()) : std::nullopt;
+}
+
+std::optional<File> fileOf(Context &c, const ast::Expr &expr) {
+  llvm::SaveAndRestore reads(c.reads);
+  Call call = evaluateArguments(c, expr);
+  if (call.name.empty())
+    call.name = expr.focus.text();
+  auto matched = matchArguments(c, call, {"file", "member"}, 1);
+  if (!matched)
+    return std::nullopt;
+  auto name = staticString(c, *(*matched)[0], "the name of a file");
+  auto member = (*matched)[1] ? staticString(c, *(*matched)[1], "the name of a member") : "";
+  if (!name || !member)
+    return std::nullopt;
+  File file{*name, *member, "", (*matched)[0]->range};
+  if (name->empty() || name->find('\0') != std::string::npos) {
+    c.error(file.range, "this is not the name of a file");
+    return std::nullopt;
+  }
+  for (const std::string &path : {besideSource(*expr.range.file, *name), *name}) {
+    if (!file.path.empty() || *name == "-")
+      break;
+    c.sources.addDependency(path);
+    if (llvm::sys::fs::exists(path))
+      file.path = path;
+  }
+  return file;
+}
+
+std::optional<Type> typeFromFile(Context &c, Kind kind, const File &file) {
+  formats::Files files;
+  formats::FileInfo info;
+  if (!formats::inspectFile(files, file.path.c_str(), info, {.member = file.member.c_str()})) {
+    c.error(file.range, files.error.view());
+    return std::nullopt;
+  }
+  llvm::ArrayRef<int64_t> shape(info.shape.extents, info.shape.rank);
+  Scalar scalar = info.scalar == formats::Scalar::Bool     ? Scalar::Bool
+                  : info.scalar == formats::Scalar::String ? Scalar::Str
+                  : formats::isFloating(info.scalar)       ? c.aliases.real
+                                                           : c.aliases.integer;
+  if (kind == Kind::Tensor)
+    return checkShape(c, shape, file.range) ? std::optional(Type::tensor(scalar, shape))
+                                            : std::nullopt;
+  if (kind == Kind::Sequence)
+    return Type::sequence(Type::tensor(scalar, shape.drop_front(shape.empty() ? 0 : 1)));
+  if (info.imageDim >= 1 && info.imageDim <= 3)
+    return Type::image(c.aliases.real, info.imageDim, shape.drop_front(info.imageDim));
+  c.error(file.range, "the file \"" + file.name +
+                          "\" does not say what kind of image it holds; declare its type");
+  return std::nullopt;
+}
+
+bool canHold(Kind kind, const Type &type) {
+  if (kind == Kind::Tensor && (type.is(Kind::Struct) || type.is(Kind::Sequence)))
+    return !type.holds(Kind::Handle);
+  return type.is(kind) && !type.holds(Kind::Handle);
+}
+
+/// The expected type decides, then the file, and last the declaration that holds the load.
+std::optional<Type> typeOfLoad(Context &c, Kind kind, const File &file, const Type *expected) {
+  if (expected && expected->is(Kind::Error))
+    return std::nullopt;
+  if (expected && canHold(kind, *expected))
+    return *expected;
+  if (!file.path.empty())
+    return typeFromFile(c, kind, file);
+  const Type *declared = c.declaredType;
+  if (declared && kind == Kind::Image && declared->is(Kind::Field))
+    return Type::image(c.aliases.real, declared->dimension, declared->element().shape);
+  if (declared && canHold(kind, *declared))
+    return *declared;
+  c.error(file.range, "the type of \"" + file.name +
+                          "\" is unknown, since the file cannot be read now; "
+                          "load it into a variable with a declared type");
+  return std::nullopt;
+}
+
+/// Tests a file that the executable will read for itself.
+bool checkRunTimeFile(Context &c, const ir::Port &port, const File &file) {
+  if (!file.path.empty())
+    return reportReading(c, ir::checkPortFile(c.module, port, file.path), file.range);
+  if (file.name != "-")
+    c.warning(file.range, "cannot find the file \"" + file.name +
+                              "\", which the program will need when it runs");
+  return true;
+}
+
+Value makePort(Context &c, const File &file, const Type &type) {
+  int number = addPort(c, ir::Port::Role::Load, {file.name, file.range}, type);
+  ir::Port &port = c.module.ports[number];
+  port.file = file.name;
+  port.member = file.member;
+  bool embeds = embedsLoads(c) && file.name != "-";
+  if (embeds)
+    port.fixed = file.path;
+  if (embeds ? !reportReading(c, ir::readFixedPort(c.module, port), file.range)
+             : !checkRunTimeFile(c, port, file))
+    return {};
+  // The file is read once, wherever the load stands and however often that is expanded.
+  Value value;
+  c.b.within(*c.main, [&] { value = portValue(c, number, type); });
+  value.level = embeds ? staticLevel : 0;
+  return value;
+}
+
+} // namespace
+
+bool isLoad(const Context &c, const ast::Expr &expr) {
+  if (expr.kind != ast::ExprKind::Call)
+    return expr.kind == ast::ExprKind::LoadImage || expr.kind == ast::ExprKind::LoadSequence;
+  const ast::Expr &callee = *expr.operands[0];
+  return callee.kind == ast::ExprKind::Name && callee.name.text == "load_tensor" &&
+         !c.find(callee.name)->name.range;
+}
+
+Value load(Context &c, const ast::Expr &expr, const Type *expected) {
+  auto file = fileOf(c, expr);
+  if (!file)
+    return {};
+  if (file->path.empty() && file->name != "-" && embedsLoads(c))
+    return c.fail(file->range, "cannot find the file \"" + file->name +
+                                   "\" beside the source or in the working directory");
+  auto type = typeOfLoad(c, loadedKind(expr), *file, expected);
+  if (!type)
+    return {};
+  std::string key = file->name + '\0' + file->path + '\0' + file->member + '\0' + portText(*type);
+  if (!c.loads.contains(key))
+    c.loads[key] = makePort(c, *file, *type);
+  Value value = c.loads[key];
+  c.reads = std::min(c.reads, value.level);
+  if (value)
+    value.type = *type;
+  return value;
+}
+
+void setDefaultFile(Context &c, int number, const Type &type, const ast::Expr &expr) {
+  llvm::SaveAndRestore inDefault(c.isInDefault, true);
+  auto file = fileOf(c, expr);
+  if (!file)
+    return;
+  if (!canHold(loadedKind(expr), type)) {
+    c.error(expr.range, "this load cannot give " + c.text(type));
+    return;
+  }
+  ir::Port &port = c.module.ports[number];
+  port.file = file->name;
+  port.member = file->member;
+  // Diderot's executables look in their working directory alone.
+  if (c.program->dialect == ast::Dialect::Full && !file->path.empty() && file->path != file->name) {
+    llvm::SmallString<128> whole(file->path);
+    llvm::sys::fs::make_absolute(whole);
+    port.file = whole.str();
+  }
+  checkRunTimeFile(c, port, *file);
+}
+
+} // namespace dslc::checker

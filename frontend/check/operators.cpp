@@ -1,0 +1,174 @@
+// Operators on scalars, which `lift` carries over to everything else.
+#include "frontend/check/operations.h"
+
+namespace dslc::checker {
+
+using ast::Operator;
+using ir::Opcode;
+
+namespace {
+
+/// Applies a function of scalars that gives null for types which it does not take.
+Value liftScalars(Context &c, Call call,
+                  std::function<ir::Value *(Context &, Arguments)> function) {
+  return lift(c, call, [call, function](Context &c, Arguments scalars) {
+    ir::Value *result = function(c, scalars);
+    return result ? Value::of(result) : cannotApply(c, call);
+  });
+}
+
+Value divide(Context &c, Call call, Opcode opcode) {
+  adaptLiterals(c, call.arguments);
+  return lift(c, call, [call, opcode](Context &c, Arguments scalars) {
+    auto operands = commonScalars(c, scalars, Domain::Numbers);
+    if (!operands)
+      return cannotApply(c, call);
+    auto [dividend, divisor] = std::pair((*operands)[0], (*operands)[1]);
+    Scalar scalar = divisor->type.scalar;
+    if (ir::isInteger(scalar))
+      c.b.check(c.b.ne(divisor, c.b.integer(scalar, 0)),
+                std::string("integer division by zero: {} ") + call.name + " 0", {dividend});
+    else if (opcode == Opcode::Rem)
+      return cannotApply(c, call, "it takes integers, and fmod takes reals");
+    return Value::of(c.b.apply(opcode, *operands));
+  });
+}
+
+Value compare(Context &c, Call call, Operator op) {
+  adaptLiterals(c, call.arguments);
+  return liftScalars(c, call, [op](Context &c, Arguments scalars) -> ir::Value * {
+    bool isEquality = op == Operator::Equal || op == Operator::NotEqual;
+    if (isEquality && scalars[0].is(Kind::TypeName) && scalars[1].is(Kind::TypeName))
+      return c.b.boolean((scalars[0].type == scalars[1].type) == (op == Operator::Equal));
+    auto operands = commonScalars(c, scalars, isEquality ? Domain::Anything : Domain::Numbers);
+    if (!operands)
+      return nullptr;
+    auto [a, b] = std::pair((*operands)[0], (*operands)[1]);
+    switch (op) {
+    case Operator::Equal: return c.b.eq(a, b);
+    case Operator::NotEqual: return c.b.ne(a, b);
+    case Operator::Less: return c.b.lt(a, b);
+    case Operator::LessEqual: return c.b.le(a, b);
+    case Operator::Greater: return c.b.lt(b, a);
+    default: return c.b.le(b, a);
+    }
+  });
+}
+
+Value power(Context &c, const Call &call) {
+  return liftScalars(c, call, [](Context &c, Arguments scalars) -> ir::Value * {
+    if (scalars[1].type.isInteger()) {
+      auto base = commonScalars(c, scalars.take_front(), Domain::Floats);
+      return base ? c.b.apply(Opcode::PowInt, {base->front(), scalars[1].leaf()}) : nullptr;
+    }
+    auto operands = commonScalars(c, scalars, Domain::Floats);
+    return operands ? c.b.apply(Opcode::Pow, *operands) : nullptr;
+  });
+}
+
+Value applyBinary(Context &c, Operator op, const Call &call) {
+  switch (op) {
+  case Operator::Add: return elementwise(c, call, Opcode::Add, Domain::Numbers);
+  case Operator::Subtract: return elementwise(c, call, Opcode::Sub, Domain::Numbers);
+  case Operator::Multiply: return elementwise(c, call, Opcode::Mul, Domain::Numbers);
+  case Operator::Divide: return divide(c, call, Opcode::Div);
+  case Operator::Remainder: return divide(c, call, Opcode::Rem);
+  case Operator::Power: return power(c, call);
+  case Operator::Concatenate: return concatenate(c, call);
+  case Operator::Convolve: return convolve(c, call);
+  case Operator::Dot:
+  case Operator::Cross:
+  case Operator::Outer:
+  case Operator::DoubleDot: return product(c, op, call);
+  default: return compare(c, call, op);
+  }
+}
+
+} // namespace
+
+std::optional<ir::Values> commonScalars(Context &c, Arguments scalars, Domain domain) {
+  if (!llvm::all_of(scalars, [](const Value &value) { return value.type.isScalar(); }))
+    return std::nullopt;
+  llvm::SmallVector<Value, 3> values(scalars);
+  std::optional<Type> type = commonType(c, values);
+  bool allNumbers = llvm::all_of(values, [](auto &value) { return value.type.isNumericTensor(); });
+  if (domain == Domain::Floats && allNumbers && (!type || type->isInteger()))
+    type = c.realType();
+  if (!type || (domain == Domain::Integers && !type->isInteger()))
+    return std::nullopt;
+  if (domain == Domain::Bits ? !type->isInteger() && !type->isScalar(Scalar::Bool)
+                             : domain != Domain::Anything && !allNumbers)
+    return std::nullopt;
+  ir::Values leaves;
+  for (const Value &value : values) {
+    // Two literals give each other no room: 1 + 5000000000 is still too large for an int.
+    bool staysOversized = value.literal && type->isInteger();
+    leaves.push_back(tryCoerce(c, staysOversized ? settled(value) : value, *type)->leaf());
+  }
+  return leaves;
+}
+
+Value cannotApply(Context &c, const Call &call, const llvm::Twine &reason) {
+  std::string types;
+  for (auto [number, argument] : llvm::enumerate(call.arguments))
+    types += (number == 0                           ? ""
+              : number + 1 == call.arguments.size() ? " and "
+                                                    : ", ") +
+             c.text(argument);
+  std::string because = reason.str();
+  return c.fail(call.range,
+                "cannot apply " + quoted(call.name) + " to " + types +
+                    (because.empty() ? "" : ": " + because),
+                call.arguments);
+}
+
+Value elementwise(Context &c, const Call &call, Opcode opcode, Domain domain) {
+  Call adapted = call;
+  if (domain != Domain::Floats)
+    adaptLiterals(c, adapted.arguments);
+  return liftScalars(c, adapted, [opcode, domain](Context &c, Arguments scalars) {
+    auto operands = commonScalars(c, scalars, domain);
+    return operands ? c.b.apply(opcode, *operands) : nullptr;
+  });
+}
+
+Value convert(Context &c, const Call &call, Scalar to) {
+  const Value &argument = call.arguments[0];
+  if (argument.is(Kind::Tensor))
+    if (auto exact = tryCoerce(c, argument, Type::tensor(to, argument.type.shape)))
+      return *exact;
+  if (argument.literal)
+    std::erase(c.oversizedLiterals, argument.literal->source);
+  return liftScalars(c, call, [to](Context &c, Arguments scalars) -> ir::Value * {
+    const Type &from = scalars[0].type;
+    if (!from.isScalar() || (from.scalar == Scalar::Str) != (to == Scalar::Str))
+      return nullptr;
+    return c.b.convert(scalars[0].leaf(), to);
+  });
+}
+
+Value unary(Context &c, Operator op, const Value &operand, SourceRange range) {
+  Call call{std::string(ast::spelling(op)), range, {operand}};
+  switch (op) {
+  case Operator::Negate:
+    if (operand.literal)
+      return literalValue(c, {operand.literal->source, !operand.literal->negated});
+    return elementwise(c, call, Opcode::Neg, Domain::Numbers);
+  case Operator::Not:
+    return liftScalars(c, call, [](Context &c, Arguments scalars) {
+      return scalars[0].type.isScalar(Scalar::Bool) ? c.b.invert(scalars[0].leaf()) : nullptr;
+    });
+  case Operator::Norm: call.name = "|…|"; return norm(c, call);
+  default: return differentiateField(c, op, operand, range);
+  }
+}
+
+Value binary(Context &c, Operator op, const Value &left, const Value &right, SourceRange range) {
+  Value result = applyBinary(c, op, {std::string(ast::spelling(op)), range, {left, right}});
+  bool overlooksRight = op == Operator::Dot || op == Operator::Outer || op == Operator::Divide;
+  if (overlooksRight && result.is(Kind::Field) && left.is(Kind::Field))
+    result.claimedContinuity = std::max(left.type.continuity, left.claimedContinuity);
+  return result;
+}
+
+} // namespace dslc::checker

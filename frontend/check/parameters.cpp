@@ -1,0 +1,282 @@
+// Gives a function's parameters their values: by position, name or default, after inferring its
+// sizes and element types, or else by lifting the call.
+#include "frontend/check/syntax.h"
+
+namespace dslc::checker {
+namespace {
+
+using Matched = llvm::ArrayRef<const Value *>;
+
+bool isAuto(const ast::Parameter &parameter) { return parameter.type->kind == ast::TypeKind::Auto; }
+
+std::optional<size_t> genericNumber(const Definition &function, std::string_view name) {
+  for (auto [number, generic] : llvm::enumerate(function.generics))
+    if (generic.text == name)
+      return number;
+  return std::nullopt;
+}
+
+/// Finds what a function's `<…>` stand for, from the types of the arguments.
+class Inference {
+public:
+  Inference(Context &c, const Definition &function, const Call &call)
+      : c_(c), function_(function), call_(call), found_(function.generics.size()) {}
+
+  bool declareAll(Matched arguments) {
+    // A literal adapts to the other arguments, so it has the last word only if there are none.
+    for (bool literals : {false, true})
+      for (auto [parameter, argument] : llvm::zip(function_.parameters, arguments))
+        if (argument && argument->literal.has_value() == literals) {
+          parameter_ = &parameter;
+          argument_ = argument;
+          if (!match(*parameter.type, argument->type))
+            return false;
+        }
+    for (auto [name, found] : llvm::zip(function_.generics, found_)) {
+      if (!found.value) {
+        c_.error(call_.range,
+                 "the arguments of " + quoted(call_.name) + " do not settle " + quoted(name.text));
+        return false;
+      }
+      c_.declare(name, Role::Constant, found.value);
+    }
+    return true;
+  }
+
+private:
+  struct Found {
+    Value value;
+    const Value *argument = nullptr;
+  };
+
+  bool doesNotFit() {
+    c_.error(argument_->range, "expected " + std::string(parameter_->type->range.text()) +
+                                   " for the parameter " + quoted(parameter_->name.text) + " of " +
+                                   quoted(call_.name) + ", found " + c_.text(*argument_));
+    return false;
+  }
+
+  std::string describe(const Value &value) const {
+    return value.is(Kind::TypeName) ? c_.text(value.type.element())
+                                    : constantText(*value.leaf()->constant());
+  }
+
+  bool bind(size_t number, const Value &value) {
+    Found &found = found_[number];
+    if (!found.value) {
+      found = {value, argument_};
+      return true;
+    }
+    if (describe(found.value) == describe(value))
+      return true;
+    if (value.is(Kind::TypeName) && found.value.is(Kind::TypeName) &&
+        value.type.element().isScalar() && found.value.type.element().isScalar()) {
+      std::vector<Value> both{c_.undefined(found.value.type.element()),
+                              argument_->literal ? *argument_ : c_.undefined(value.type.element())};
+      if (auto common = commonType(c_, both)) {
+        found.value = Value::naming(*common);
+        return true;
+      }
+    }
+    c_.fail(argument_->range,
+            quoted(function_.generics[number].text) + " of " + quoted(call_.name) + " is " +
+                describe(value) + " in this argument, " + c_.text(*argument_) + ", but " +
+                describe(found.value) + " in " + c_.text(*found.argument),
+            {*found.argument});
+    return false;
+  }
+
+  bool matchSize(const ast::Expr &size, int64_t extent) {
+    auto number =
+        size.kind == ast::ExprKind::Name ? genericNumber(function_, size.name.text) : std::nullopt;
+    return !number || bind(*number, c_.integer(extent));
+  }
+
+  bool matchShape(const ast::Type &pattern, const Type &type) {
+    if (pattern.shape.size() != type.shape.size())
+      return doesNotFit();
+    for (auto [size, extent] : llvm::zip(pattern.shape, type.shape))
+      if (!matchSize(*size, extent))
+        return false;
+    return !pattern.element || match(*pattern.element, Type::tensor(type.scalar));
+  }
+
+  bool match(const ast::Type &pattern, const Type &type) {
+    switch (pattern.kind) {
+    case ast::TypeKind::Named: {
+      auto number = pattern.module ? std::nullopt : genericNumber(function_, pattern.name.text);
+      if (!number || type.is(Kind::Unknown))
+        return true;
+      return type.isData() ? bind(*number, Value::naming(type)) : doesNotFit();
+    }
+    case ast::TypeKind::Tensor:
+      return type.is(Kind::Tensor) ? matchShape(pattern, type) : doesNotFit();
+    case ast::TypeKind::Image:
+      return type.is(Kind::Image)
+                 ? matchSize(*pattern.dimension, type.dimension) && matchShape(pattern, type)
+                 : doesNotFit();
+    case ast::TypeKind::Field:
+      return type.is(Kind::Field) ? matchSize(*pattern.dimension, type.dimension) &&
+                                        matchShape(pattern, type.element())
+                                  : doesNotFit();
+    case ast::TypeKind::Sequence:
+      if (!type.is(Kind::Sequence) || (pattern.length && type.isDynamicSequence()))
+        return doesNotFit();
+      return (!pattern.length || matchSize(*pattern.length, type.length)) &&
+             match(*pattern.element, type.element());
+    default: return true;
+    }
+  }
+
+  Context &c_;
+  const Definition &function_;
+  const Call &call_;
+  std::vector<Found> found_;
+  const ast::Parameter *parameter_ = nullptr;
+  const Value *argument_ = nullptr;
+};
+
+/// The parameter's type, if it is a scalar type's name; Kind::Unknown for an inferred one.
+std::optional<Type> scalarTypeOf(Context &c, const Definition &function, const ast::Type &syntax) {
+  if (syntax.kind == ast::TypeKind::Tensor && syntax.shape.empty())
+    return syntax.element ? scalarTypeOf(c, function, *syntax.element) : c.realType();
+  if (syntax.kind != ast::TypeKind::Named || syntax.module)
+    return std::nullopt;
+  if (genericNumber(function, syntax.name.text))
+    return Type{Kind::Unknown};
+  const Symbol *symbol =
+      c.find(syntax.name, [](const Symbol &each) { return each.value.is(Kind::TypeName); });
+  if (symbol && symbol->value.type.element().isScalar())
+    return symbol->value.type.element();
+  return std::nullopt;
+}
+
+/// The numbers of the arguments over which the call must be lifted.
+std::vector<size_t> liftedArguments(Context &c, const Definition &function, Matched matched,
+                                    const Call &call, Call &lifted) {
+  std::vector<size_t> overFields, overElements;
+  std::vector<Value> fields, elements;
+  bool takesScalars = true;
+  for (auto [parameter, argument] : llvm::zip(function.parameters, matched)) {
+    if (parameter.isConst)
+      continue;
+    std::optional<Type> scalar = scalarTypeOf(c, function, *parameter.type);
+    takesScalars &= scalar.has_value();
+    if (!argument)
+      continue;
+    size_t number = argument - call.arguments.data();
+    if (argument->is(Kind::Field) && !isAuto(parameter) &&
+        parameter.type->kind != ast::TypeKind::Field) {
+      overFields.push_back(number);
+      fields.push_back(*argument);
+    } else if (scalar && argument->type.isData() && !argument->type.isScalar() &&
+               !argument->is(Kind::Handle) && !argument->is(Kind::Tuple)) {
+      overElements.push_back(number);
+      bool adapts = argument->is(Kind::Tensor) && argument->operands && scalar->isScalar();
+      auto adapted =
+          adapts ? tryCoerce(c, *argument, Type::tensor(scalar->scalar, argument->type.shape))
+                 : std::nullopt;
+      elements.push_back(adapted.value_or(*argument));
+    }
+  }
+  lifted = call.with(fields.empty() ? elements : fields);
+  return !fields.empty() ? overFields : takesScalars ? overElements : std::vector<size_t>();
+}
+
+Value liftCall(Context &c, const Value &callee, const Call &call, const Call &lifted,
+               const std::vector<size_t> &numbers) {
+  for (const Value &argument : call.arguments)
+    c.reads = std::min(c.reads, argument.level);
+  Pointwise again = [callee, call, numbers](Context &c, Arguments values) {
+    Call inner = call;
+    for (auto [number, value] : llvm::zip(numbers, values))
+      inner.arguments[number] = value;
+    return invoke(c, callee, inner);
+  };
+  // The inner call takes this one's place in the notes of an error.
+  Context::ActiveCall active = c.calls.back();
+  c.calls.pop_back();
+  Value result =
+      anyField(lifted.arguments) ? liftOverFields(c, lifted, again) : lift(c, lifted, again);
+  c.calls.push_back(active);
+  return result;
+}
+
+Value bindOne(Context &c, const Definition &function, size_t number, const Value *argument,
+              const Call &call) {
+  const ast::Parameter &parameter = function.parameters[number];
+  std::optional<Type> type;
+  if (!function.parameterTypes.empty())
+    type = function.parameterTypes[number];
+  else if (!isAuto(parameter))
+    type = resolveType(c, *parameter.type);
+  std::string subject = "the parameter " + quoted(parameter.name.text) + " of " + quoted(call.name);
+  Value value =
+      argument ? *argument : expression(c, *parameter.defaultValue, type ? &*type : nullptr);
+  // The prelude's functions are built-ins to the program, so literals adapt within them too.
+  bool keepsLiteral = value.literal && function.environment.scope == c.prelude;
+  value = type ? coerce(c, value, *type, subject) : keepsLiteral ? value : settled(value);
+  if (!parameter.isConst)
+    value.level = value.type.isData() ? std::min(value.level, c.level) : value.level;
+  else if (value.type.isData())
+    value = makeStatic(c, value,
+                       "the const parameter " + quoted(parameter.name.text) + " of " +
+                           quoted(call.name));
+  return value;
+}
+
+} // namespace
+
+void declareParameter(Context &c, ast::Name name, Value value) {
+  if (value.leaves.size() == 1 && !value.leaf()->name && !value.leaf()->constant())
+    value.leaf()->name = ir::intern(name.text);
+  c.declare(name, Role::Parameter, std::move(value));
+}
+
+bool needsLifting(Context &c, const Definition &function, const Call &call) {
+  std::vector<const Value *> positional(function.parameters.size());
+  for (size_t i = 0; i < std::min(positional.size(), call.positionalCount()); ++i)
+    positional[i] = &call.arguments[i];
+  LocalScope scope(c, function.environment);
+  Call lifted;
+  return !liftedArguments(c, function, positional, call, lifted).empty();
+}
+
+Value bindParameters(Context &c, const Definition &function, const Call &call, BoundCall body,
+                     const Value *again) {
+  if (llvm::any_of(function.parameterTypes, [](const Type &type) { return type.is(Kind::Error); }))
+    return {};
+  std::vector<std::string_view> names;
+  size_t required = 0;
+  for (const ast::Parameter &parameter : function.parameters) {
+    names.push_back(parameter.name.text);
+    required += required + 1 == names.size() && !parameter.defaultValue;
+  }
+  auto matched = matchArguments(c, call, names, required);
+  if (!matched)
+    return {};
+  for (auto [parameter, argument] : llvm::zip(function.parameters, *matched))
+    if (!argument && !parameter.defaultValue)
+      return c.fail(call.range, "the call of " + quoted(call.name) + " lacks the argument " +
+                                    quoted(parameter.name.text));
+
+  LocalScope scope(c, function.environment);
+  Call lifted;
+  if (auto numbers = liftedArguments(c, function, *matched, call, lifted);
+      again && !numbers.empty())
+    return liftCall(c, *again, call, lifted, numbers);
+  InnerLevel level(c);
+  if (!function.generics.empty() && !Inference(c, function, call).declareAll(*matched))
+    return {};
+  std::vector<Value> arguments;
+  for (auto [number, parameter] : llvm::enumerate(function.parameters)) {
+    arguments.push_back(bindOne(c, function, number, (*matched)[number], call));
+    if (parameter.isConst)
+      c.declare(parameter.name, Role::Constant, arguments.back());
+    else
+      declareParameter(c, parameter.name, arguments.back());
+  }
+  return allValid(arguments) ? body(arguments) : Value();
+}
+
+} // namespace dslc::checker

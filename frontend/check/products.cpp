@@ -1,0 +1,158 @@
+// The operators that combine whole tensors or sequences.
+#include "frontend/check/operations.h"
+
+namespace dslc::checker {
+
+using ast::Operator;
+
+namespace {
+
+/// Sums the last `axes` axes of `a` against the first of `b`.
+Value contract(Context &c, const Call &call, const Value &a, const Value &b, int axes) {
+  llvm::ArrayRef<int64_t> left = a.type.shape, right = b.type.shape;
+  if (a.type.rank() < axes || b.type.rank() < axes)
+    return cannotApply(c, call, "each needs at least " + counted(axes, "axis", "axes"));
+  if (left.take_back(axes) != right.take_front(axes))
+    return cannotApply(c, call,
+                       "the first ends with " + shapeText(left.take_back(axes)) +
+                           ", but the second starts with " + shapeText(right.take_front(axes)));
+  ir::Shape shape(left.drop_back(axes));
+  size_t rows = shape.size();
+  llvm::append_range(shape, right.drop_front(axes));
+  // A matrix product need only be as accurate as BLAS.
+  ir::Attributes sum{.flags = shape.empty() ? 0U : ir::Plain, .combine = {ir::Combine::Add}};
+  return tabulate(c, shape, call.range, [&](ir::ValueRange outer) {
+    auto term = [&](ir::ValueRange inner) {
+      ir::Value *x = c.b.extract(a.leaf(), ir::join({outer.take_front(rows), inner}));
+      ir::Value *y = c.b.extract(b.leaf(), ir::join({inner, outer.drop_front(rows)}));
+      return ir::Values{
+          c.b.apply(ir::Opcode::Mul, {x, y}, shape.empty() || axes == 0 ? 0U : ir::Plain)};
+    };
+    return Value::of(c.b.map(c.b.integers(left.take_back(axes)), term, sum)[0]);
+  });
+}
+
+Value cross(Context &c, const Call &call, const Value &u, const Value &v) {
+  if (u.type != v.type || u.type.rank() != 1 || u.type.shape[0] < 2 || u.type.shape[0] > 3)
+    return cannotApply(c, call, "it takes two vectors of length 3, or two of length 2");
+  auto minor = [&](int i, int j) {
+    ir::Value *first = c.b.mul(c.b.element(u.leaf(), {i}), c.b.element(v.leaf(), {j}));
+    return c.b.sub(first, c.b.mul(c.b.element(u.leaf(), {j}), c.b.element(v.leaf(), {i})));
+  };
+  if (u.type.shape[0] == 2)
+    return Value::of(minor(0, 1));
+  return Value::of(c.b.array({minor(1, 2), minor(2, 0), minor(0, 1)}));
+}
+
+/// Joins two arrays on their first axis. Short ones stay static, so that they can serve as indices.
+ir::Value *append(Context &c, ir::Value *first, ir::Value *second) {
+  constexpr int64_t longestStatic = 64;
+  if (!first->type.isStatic() || !second->type.isStatic() ||
+      first->type.shape[0] + second->type.shape[0] > longestStatic)
+    return c.b.append(first, second);
+  ir::Values parts;
+  for (ir::Value *whole : {first, second})
+    for (int64_t i = 0; i < whole->type.shape[0]; ++i)
+      parts.push_back(c.b.element(whole, {i}));
+  return parts.empty() ? first : c.b.array(parts);
+}
+
+int sequenceDepth(const Type &type) {
+  return type.is(Kind::Sequence) ? 1 + sequenceDepth(type.element()) : 0;
+}
+
+} // namespace
+
+Value product(Context &c, Operator op, const Call &call) {
+  if (anyField(call.arguments))
+    return liftOverFields(c, call, [op, call](Context &c, Arguments values) {
+      return product(c, op, call.with(values));
+    });
+  std::vector<Value> factors = call.arguments;
+  adaptLiterals(c, factors);
+  if (!factors[0].type.isNumericTensor() || !factors[1].type.isNumericTensor())
+    return cannotApply(c, call, "it takes tensors of numbers");
+  auto scalar = commonScalar(c, factors[0].type.scalar, factors[1].type.scalar);
+  if (!scalar)
+    return cannotApply(c, call, "no integer type holds both");
+  Value a = withElements(c, factors[0], *scalar), b = withElements(c, factors[1], *scalar);
+  if (op == Operator::Cross)
+    return cross(c, call, a, b);
+  return contract(c, call, a, b, op == Operator::Outer ? 0 : op == Operator::Dot ? 1 : 2);
+}
+
+Value norm(Context &c, const Call &call) {
+  if (anyField(call.arguments))
+    return liftOverFields(
+        c, call, [call](Context &c, Arguments values) { return norm(c, call.with(values)); });
+  if (!call.arguments[0].type.isNumericTensor())
+    return cannotApply(c, call, "it takes a number or a tensor, and abs works on each element");
+  if (call.arguments[0].type.isScalar())
+    return Value::of(c.b.apply(ir::Opcode::Abs, {call.arguments[0].leaf()}));
+  ir::Value *tensor = withFloatElements(c, call.arguments[0]).leaf();
+  ir::Value *squares = c.b.reduce(ir::Combine::Add, c.b.extents(tensor), [&](ir::ValueRange index) {
+    ir::Value *component = c.b.extract(tensor, index);
+    return ir::Values{c.b.mul(component, component)};
+  })[0];
+  ir::Value *root = c.b.apply(ir::Opcode::Sqrt, {squares});
+  if (!c.isDifferentiated)
+    return Value::of(root);
+  // The root has no derivative at zero, where that of the norm is defined to be zero.
+  ir::Value *zero = c.b.real(root->type.scalar, 0);
+  return Value::of(c.b.select(c.b.eq(squares, zero), zero, root));
+}
+
+Value concatenate(Context &c, const Call &call) {
+  std::vector<Value> sides = call.arguments;
+  int depth = std::max(sequenceDepth(sides[0].type), sequenceDepth(sides[1].type));
+  if (depth == 0)
+    return cannotApply(c, call, "one operand must be a sequence");
+  auto isEmpty = [](const Value &side) {
+    return side.is(Kind::Sequence) && side.type.element().is(Kind::Unknown);
+  };
+  std::vector<Type> candidates;
+  for (Value &side : sides) {
+    if (isEmpty(side))
+      continue;
+    if (sequenceDepth(side.type) == depth) {
+      candidates.push_back(side.type.element());
+      continue;
+    }
+    if (!checkElementType(c, side.type, side.range))
+      return {};
+    auto operands = std::make_shared<std::vector<Value>>(1, side);
+    side = stack(c, Kind::Sequence, side.type, {side});
+    side.operands = operands;
+  }
+  for (const Value &side : sides)
+    if (!isEmpty(side))
+      candidates.push_back(side.type.element());
+  if (candidates.empty())
+    return sides[0];
+  for (const Type &element : candidates) {
+    Value result{Type::sequence(element)};
+    auto first = tryCoerce(c, sides[0], result.type), second = tryCoerce(c, sides[1], result.type);
+    if (!first || !second)
+      continue;
+    for (auto [a, b] : llvm::zip(first->leaves, second->leaves))
+      result.leaves.push_back(append(c, a, b));
+    return result;
+  }
+  return cannotApply(c, call, "their elements differ in type");
+}
+
+Value permuteAxes(Context &c, const Value &tensor, llvm::ArrayRef<int64_t> order) {
+  if (llvm::is_sorted(order))
+    return settled(tensor);
+  ir::Shape shape;
+  for (int64_t axis : order)
+    shape.push_back(tensor.type.shape[axis]);
+  return tabulate(c, shape, tensor.range, [&](ir::ValueRange index) {
+    ir::Values source(index.size());
+    for (auto [axis, position] : llvm::zip(order, index))
+      source[axis] = position;
+    return Value::of(c.b.extract(tensor.leaf(), source));
+  });
+}
+
+} // namespace dslc::checker

@@ -1,0 +1,160 @@
+// From types as they are written to types.
+#include "frontend/check/syntax.h"
+
+namespace dslc::checker {
+namespace {
+
+bool isTypeName(const Symbol &symbol) { return symbol.value.is(Kind::TypeName); }
+
+std::optional<int64_t> sizeOf(Context &c, const ast::Expr &expr, const char *subject) {
+  return staticInteger(c, evaluateNow(c, [&] { return expression(c, expr); }, subject), subject);
+}
+
+Type namedInModule(Context &c, const ast::Type &syntax) {
+  ast::Expr module{
+      .kind = ast::ExprKind::Name, .range = syntax.module.range, .name = syntax.module};
+  ast::Expr member{.kind = ast::ExprKind::Member,
+                   .range = syntax.range,
+                   .operands = {&module},
+                   .name = syntax.name};
+  Value value = expression(c, member);
+  if (value && !value.is(Kind::TypeName))
+    c.error(syntax.range, quoted(syntax.range.text()) + " is not a type");
+  return value.is(Kind::TypeName) ? value.type.element() : Type();
+}
+
+Type named(Context &c, const ast::Type &syntax) {
+  ast::Name name = syntax.name;
+  if (syntax.module)
+    return namedInModule(c, syntax);
+  if (c.strand.isVisible && name.text == c.strand.state.name && !c.isStandard(name.range))
+    return c.strand.handle();
+  if (Symbol *symbol = c.find(name, isTypeName)) {
+    symbol->isUsed = true;
+    return symbol->value.type.element();
+  }
+  if (Symbol *other = c.find(name)) {
+    if (other->value)
+      c.error(name.range, quoted(name.text) + " is not a type");
+    return {};
+  }
+  std::vector<std::string> names = c.visibleNames(isTypeName);
+  if (c.strand.isVisible)
+    names.push_back(c.strand.state.name);
+  c.error(name.range, "unknown type " + quoted(name.text)).suggest(name.text, names);
+  return {};
+}
+
+std::optional<Scalar> elementsOf(Context &c, const ast::Type &syntax) {
+  if (!syntax.element)
+    return c.aliases.real;
+  Type element = resolveType(c, *syntax.element);
+  if (element.isScalar() && (element.scalar != Scalar::Str || syntax.kind == ast::TypeKind::Tensor))
+    return element.scalar;
+  if (!element.is(Kind::Error))
+    c.error(syntax.element->range,
+            std::string(syntax.kind == ast::TypeKind::Tensor ? "a tensor" : "an image") +
+                " cannot have elements of type " + c.text(element));
+  return std::nullopt;
+}
+
+std::optional<int> dimensionOf(Context &c, const ast::Type &syntax) {
+  auto dimension = sizeOf(c, *syntax.dimension, "a dimension");
+  if (dimension && (*dimension < 1 || *dimension > 3)) {
+    c.error(syntax.dimension->range,
+            "the dimension must be 1, 2 or 3, not " + std::to_string(*dimension));
+    return std::nullopt;
+  }
+  return dimension;
+}
+
+int continuityOf(const ast::Type &syntax) {
+  if (!syntax.continuity)
+    return infiniteContinuity;
+  return static_cast<int>(std::min<uint64_t>(syntax.continuity->integer, infiniteContinuity - 1));
+}
+
+Type sequence(Context &c, const ast::Type &syntax) {
+  Type element = resolveType(c, *syntax.element);
+  bool isValid = checkElementType(c, element, syntax.range);
+  if (!syntax.length)
+    return isValid ? Type::sequence(element) : Type();
+  auto length = resolveShape(c, {syntax.length}, syntax.range);
+  if (!isValid || !length)
+    return {};
+  Type type = Type::sequence(element, length->front());
+  auto fits = [&](const ir::Type &leaf) { return checkShape(c, leaf.shape, syntax.range); };
+  return llvm::all_of(c.aliases.leavesOf(type), fits) ? type : Type();
+}
+
+Type tuple(Context &c, const ast::Type &syntax) {
+  Type type{Kind::Tuple};
+  for (const ast::Type *member : syntax.members) {
+    type.parts.push_back(resolveType(c, *member));
+    if (!type.parts.back().is(Kind::Error) && !type.parts.back().isData())
+      type.parts.back() =
+          c.fail(member->range, "a tuple cannot hold " + c.text(type.parts.back())).type;
+  }
+  return type.holds(Kind::Error) ? Type() : type;
+}
+
+} // namespace
+
+std::optional<ir::Shape> resolveShape(Context &c, llvm::ArrayRef<const ast::Expr *> sizes,
+                                      SourceRange range) {
+  ir::Shape shape;
+  for (const ast::Expr *expr : sizes)
+    if (auto size = sizeOf(c, *expr, "a size"); size && checkShape(c, {*size}, expr->range))
+      shape.push_back(*size);
+  if (shape.size() != sizes.size() || !checkShape(c, shape, range))
+    return std::nullopt;
+  return shape;
+}
+
+Type resolveType(Context &c, const ast::Type &syntax) {
+  switch (syntax.kind) {
+  case ast::TypeKind::Named: return named(c, syntax);
+  case ast::TypeKind::Auto: return c.fail(syntax.range, "'auto' cannot stand here").type;
+  case ast::TypeKind::Kernel: return {.kind = Kind::Kernel, .continuity = continuityOf(syntax)};
+  case ast::TypeKind::Sequence: return sequence(c, syntax);
+  case ast::TypeKind::Tuple: return tuple(c, syntax);
+  default: break;
+  }
+  auto scalar = elementsOf(c, syntax);
+  auto dimension = syntax.dimension ? dimensionOf(c, syntax) : 0;
+  auto shape = resolveShape(c, syntax.shape, syntax.range);
+  if (!scalar || !dimension || !shape)
+    return {};
+  if (syntax.kind == ast::TypeKind::Tensor)
+    return Type::tensor(*scalar, *shape);
+  if (syntax.kind == ast::TypeKind::Image)
+    return Type::image(*scalar, *dimension, *shape);
+  return Type::field(continuityOf(syntax), *dimension, c.realType(*shape));
+}
+
+void declareStruct(Context &c, const ast::Stmt &stmt) {
+  constexpr size_t maxLeaves = 4096;
+  Structure &structure = c.structures.emplace_back();
+  structure.name = stmt.name.text;
+  size_t errors = c.diagnostics.errorCount();
+  for (const ast::Parameter &member : stmt.members) {
+    Type type = resolveType(c, *member.type);
+    if (!type.is(Kind::Error) && (!type.isData() || type.is(Kind::Tuple)))
+      c.error(member.type->range, "a struct cannot hold " + c.text(type));
+    if (auto earlier = structure.find(member.name.text))
+      c.error(member.name.range, quoted(member.name.text) + " is already a member of this struct")
+          .note(stmt.members[*earlier].name.range, "the earlier declaration is here");
+    structure.names.emplace_back(member.name.text);
+    structure.members.push_back(type);
+  }
+  Type type{.kind = Kind::Struct, .structure = &structure};
+  if (stmt.members.empty())
+    c.error(stmt.name.range, "a struct needs at least one member");
+  if (type.leafCount() > maxLeaves)
+    c.error(stmt.name.range, "a struct holds at most " + std::to_string(maxLeaves) +
+                                 " tensors, with those of its members");
+  bool isValid = errors == c.diagnostics.errorCount() && !type.holds(Kind::Error);
+  c.declare(stmt.name, Role::Definition, isValid ? Value::naming(type) : Value());
+}
+
+} // namespace dslc::checker

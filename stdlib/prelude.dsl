@@ -1,0 +1,328 @@
+// What every program can use with no import. A function here is checked only when it is called,
+// and a name that starts with `_` is hidden from programs.
+
+// ---- Scalars ----
+
+function E sign<E>(E x) {
+    if (is_float(x)) { return where(x != x, x, E(x > 0) - E(x < 0)); }
+    return E(x > 0) - E(x < 0);
+}
+
+function bool isnan<E>(E x) = x != x;
+
+// Integers become reals, and floating types stay.
+function auto _floating(auto x) = x if is_float(x) else real(x);
+
+// ---- Blending ----
+
+function auto _lerp(auto a, auto b, auto t) = a + t * (_floating(b) - a);
+
+function auto _clamp(auto lo, auto hi, auto x) = where(x <= lo, lo, where(hi <= x, hi, x));
+
+function auto _clerp(auto a, auto b, auto t) = _clamp(min(a, b), max(a, b), _lerp(a, b, t));
+
+// The forms with five arguments put the variable between its bounds.
+function auto _lerp5(auto a, auto b, auto x0, auto x, auto x1) =
+    _lerp(a, b, (_floating(x) - x0) / (_floating(x1) - x0));
+
+function auto _clerp5(auto a, auto b, auto x0, auto x, auto x1) =
+    _clerp(a, b, (_floating(x) - x0) / (_floating(x1) - x0));
+
+// ---- Tensors ----
+
+function auto normalize(auto x) {
+    assert(_is_tensor(x), "'normalize' takes a tensor, not", type_of(x));
+    return x * (1 / |_floating(x)|);
+}
+
+function auto modulate(auto a, auto b) {
+    assert(_is_tensor(a) && _is_tensor(b) && rank(a) == rank(b) && all(shape(a) == shape(b)),
+           "'modulate' takes two tensors of one shape, not", type_of(a), "and", type_of(b));
+    return a * b;
+}
+
+function bool _is_square(auto m) = _is_tensor(m) && rank(m) == 2 && shape(m)[0] == shape(m)[1];
+
+// Over the last two axes.
+function auto trace(auto m) {
+    assert(_is_tensor(m) && rank(m) >= 2 && shape(m)[rank(m) - 2] == shape(m)[rank(m) - 1],
+           "'trace' takes a square matrix, not", type_of(m));
+    const int outer = rank(m) - 2;
+    return tabulate(shape(m)[0..<outer], function(auto at) = sum{ m[at, i, i] | i in 0..<shape(m)[outer] });
+}
+
+function E _zero<E>(E x) = E(0);
+
+function auto zeros_like(auto x) = _zero(x);
+
+function auto full(const auto shape, auto value) = tabulate(shape, function(auto at) = value);
+
+function auto concat(auto a, auto b, const int axis = 0) {
+    assert(_is_tensor(a) && _is_tensor(b) && rank(a) == rank(b) && rank(a) > 0,
+           "'concat' takes two tensors of one rank, not", type_of(a), "and", type_of(b));
+    const int n = rank(a);
+    assert(-n <= axis && axis < n, type_of(a), "has no axis", axis);
+    const int k = axis + n if axis < 0 else axis;
+    assert(all{ i == k || shape(a)[i] == shape(b)[i] | i in 0..<n },
+           "cannot join", type_of(a), "and", type_of(b), "along axis", axis, ": their other axes differ");
+    const int first = shape(a)[k];
+    const auto E = element_type(where(true, element_type(a)(0), element_type(b)(0)))
+        if element_type(a) != element_type(b) else element_type(a);
+    return tabulate(
+        shape(a)[0..<k] @ (first + shape(b)[k]) @ shape(a)[k + 1..<n],
+        function(auto at) = E(_at(a, at)) if at[k] < first
+            else E(_at(b, at[0..<k], at[k] - first, at[k + 1..<n])));
+}
+
+// ---- Linear systems ----
+
+// Gaussian elimination with partial pivoting, on a matrix with further columns beside it. It gives
+// the upper triangle, and the sign of the permutation. A small matrix exchanges rows with `where`,
+// so that it stays in registers and SIMD lanes.
+function auto _eliminate<E, n, width>(tensor<E>[n, width] start) {
+    auto m = start;
+    E parity = 1;
+    foreach (int k in 0..<n - 1) {
+        if (n <= 6) {
+            foreach (int i in k + 1..<n) {
+                bool better = |m[i, k]| > |m[k, k]|;
+                auto upper = m[k];
+                m[k] = where(better, m[i], upper);
+                m[i] = where(better, upper, m[i]);
+                parity = where(better, -parity, parity);
+            }
+        } else {
+            int best = k;
+            foreach (int i in k + 1..<n) {
+                best = i if |m[i, k]| > |m[best, k]| else best;
+            }
+            auto upper = m[k];
+            m[k] = m[best];
+            m[best] = upper;
+            parity = where(best == k, parity, -parity);
+        }
+        auto pivot_row = m[k];
+        E scale = 1 / where(pivot_row[k] == 0, 1, pivot_row[k]);
+        foreach (int i in k + 1..<n) {
+            m[i] -= m[i, k] * scale * pivot_row;
+        }
+    }
+    return (m, parity);
+}
+
+function auto _solve<E, n, k>(tensor<E>[n, n] a, tensor<E>[n, k] b) {
+    auto (m, parity) = _eliminate(concat(a, b, axis=1));
+    auto x = m[:, n..<n + k];
+    foreach (int step in 0..<n) {
+        int i = n - 1 - step;
+        auto row = x[i] / m[i, i];
+        x[i] = row;
+        foreach (int j in 0..<i) {
+            x[j] -= m[j, i] * row;
+        }
+    }
+    return x;
+}
+
+function auto solve(auto a, auto b) {
+    assert(_is_square(a) && _is_tensor(b) && 1 <= rank(b) && rank(b) <= 2 && shape(b)[0] == shape(a)[0],
+           "'solve' takes a square matrix, and a vector or matrix with as many rows, not",
+           type_of(a), "and", type_of(b));
+    return reshape(_solve(_floating(a), reshape(_floating(b), {shape(b)[0], product(shape(b)[1..<rank(b)])})), shape(b));
+}
+
+function auto _minor(auto m, const int i, const int j) = m[i, 0] * m[j, 1] - m[i, 1] * m[j, 0];
+
+function E _det<E, n>(tensor<E>[n, n] m) {
+    if (n == 0) { return 1; }
+    if (n == 1) { return m[0, 0]; }
+    if (n == 2) { return m[0] × m[1]; }
+    if (n == 3) { return m[0] • (m[1] × m[2]); }
+    if (n == 4) {
+        auto right = m[:, 2..3];
+        return _minor(m, 0, 1) * _minor(right, 2, 3) - _minor(m, 0, 2) * _minor(right, 1, 3)
+             + _minor(m, 0, 3) * _minor(right, 1, 2) + _minor(m, 1, 2) * _minor(right, 0, 3)
+             - _minor(m, 1, 3) * _minor(right, 0, 2) + _minor(m, 2, 3) * _minor(right, 0, 1);
+    }
+    auto (upper, parity) = _eliminate(m);
+    return parity * product{ upper[i, i] | i in 0..<n };
+}
+
+function auto det(auto m) {
+    assert(_is_square(m), "'det' takes a square matrix, not", type_of(m));
+    return _det(_floating(m));
+}
+
+function tensor<E>[n, n] _inv<E, n>(tensor<E>[n, n] m) {
+    if (n == 1) { return 1 / m; }
+    if (n == 2) { return [[m[1, 1], -m[0, 1]], [-m[1, 0], m[0, 0]]] / _det(m); }
+    if (n == 3) { return transpose([m[1] × m[2], m[2] × m[0], m[0] × m[1]]) / _det(m); }
+    return _solve(m, E(identity[n]));
+}
+
+function auto inv(auto m) {
+    if (_is_tensor(m) && rank(m) == 0) { return 1 / _floating(m); }
+    assert(_is_square(m), "'inv' takes a real or a square matrix, not", type_of(m));
+    return _inv(_floating(m));
+}
+
+// ---- Eigensystems. They have no branches and call no trigonometry, for the sake of SIMD lanes. ----
+
+// The sum of two parallel vectors, with the second turned to agree with the first.
+function auto _merge(auto a, auto b) = where(a • b > 0, a + b, a - b);
+
+// The difference of the eigenvalues of [[c + half, off], [off, c - half]], halved, and the unit
+// vector of the greater one.
+function auto _plane<E>(E half, E off) {
+    E size = max(|half|, |off|);
+    bool flat = size == 0;
+    E scale = 1 / where(flat, 1, size);
+    E h = where(flat, 1, half * scale);
+    E o = off * scale;
+    E radius = sqrt(h * h + o * o);
+    return (radius * size, normalize(where(h >= 0, [radius + h, o], [o, radius - h])));
+}
+
+function auto _eigen2<E>(tensor<E>[2, 2] m) {
+    E centre = (m[0, 0] + m[1, 1]) / 2;
+    E half = (m[0, 0] - m[1, 1]) / 2;
+    auto (radius, v) = _plane(half, m[0, 1]);
+    auto turned = [-v[1], v[0]];
+    // The sign is that of Diderot's vector, which merges the rows of m - λI.
+    auto rows = _merge([half - radius, m[0, 1]], [m[0, 1], -half - radius]);
+    auto second = where(turned • rows < 0, -turned, turned);
+    return ([centre + radius, centre - radius], [[second[1], -second[0]], second]);
+}
+
+// A multiple of the eigenvector of λ, unless that is a double value.
+function auto _null_vector<E>(tensor<E>[3, 3] m, E λ) {
+    auto r = m - λ * E(identity[3]);
+    return _merge(_merge(r[0] × r[1], r[1] × r[2]), r[0] × r[2]);
+}
+
+// The value farthest from the mean is well conditioned, and so is its vector. The other two then
+// come from the plane at right angles to it, which keeps them accurate however close they are.
+function auto _eigen3<E>(tensor<E>[3, 3] m) {
+    E centre = (m[0, 0] + m[1, 1] + m[2, 2]) / 3;
+    auto gaps = [m[0, 0] - m[1, 1], m[1, 1] - m[2, 2], m[2, 2] - m[0, 0]];
+    auto diagonal = [gaps[0] - gaps[2], gaps[1] - gaps[0], gaps[2] - gaps[1]] * (E(1) / 3);
+    auto off = [m[1, 2], m[0, 2], m[0, 1]];
+    E size = max(max(abs(diagonal)), max(abs(off)));
+    bool flat = size == 0;
+    E scale = 1 / where(flat, 1, size);
+    auto d = where(flat, [1, 0, -1], diagonal * scale);
+    auto o = off * scale;
+    auto b = [[d[0], o[2], o[1]], [o[2], d[1], o[0]], [o[1], o[0], d[2]]];
+
+    // In units of p, that value's size is the root of x³ - 3x = 2r between √3 and 2.
+    E p = sqrt((d • d + 2 * (o • o)) * (E(1) / 6));
+    E volume = _det(b);
+    bool greatest = volume > 0;
+    E r = where(greatest, volume, -volume) / (2 * p * p * p);
+    E x = 1.7320508 + r * (0.3292 + r * (-0.077 + r * 0.0157));
+    foreach (int step in 0..<(3 if E == float64 else 2)) {
+        x -= (x * (x * x - 3) - 2 * r) / (3 * (x * x - 1));
+    }
+    E far = where(greatest, x, -x) * p;
+    auto axis = normalize(_null_vector(b, far));
+
+    auto u = normalize(where(|axis[0]| > |axis[1]|, [-axis[2], 0, axis[0]], [0, axis[2], -axis[1]]));
+    auto w = axis × u;
+    auto bu = b • u;
+    auto (radius, turn) = _plane(u • bu + far / 2, w • bu);
+    E upper = radius - far / 2;
+    E lower = -radius - far / 2;
+    auto values = where(greatest, [far, upper, lower], [upper, lower, far]);
+
+    auto found = where(greatest, turn[0] * u + turn[1] * w, turn[0] * w - turn[1] * u);
+    auto middle = where(found • _null_vector(b, values[1]) < 0, -found, found);
+    auto vectors = where(greatest, [axis, middle, axis × middle], [middle × axis, middle, axis]);
+    return (centre + size * values, where(flat, E(identity[3]), vectors));
+}
+
+function auto _eigenvalues(auto m) {
+    auto (values, vectors) = _eigen2(m) if length(m) == 2 else _eigen3(m);
+    return values;
+}
+
+function auto _eigenvectors(auto m) {
+    auto (values, vectors) = _eigen2(m) if length(m) == 2 else _eigen3(m);
+    return vectors;
+}
+
+// A change of the upper triangle, in the frame of the eigenvectors.
+function auto _in_frame<E, n>(tensor<E>[n, n] vectors, tensor<E>[n, n] dm) =
+    vectors • [ dm[min(i, j), max(i, j)] | i in 0..<n, j in 0..<n ] • transpose(vectors);
+
+function auto _eigenvectors_change<E, n>(tensor<E>[n, n] m, tensor<E>[n, n] dm) {
+    auto λ = _eigenvalues(m);
+    auto vectors = _eigenvectors(m);
+    auto weights = [ 0 if λ[i] == λ[j] else 1 / (λ[i] - λ[j]) | i in 0..<n, j in 0..<n ];
+    return (weights * _in_frame(vectors, dm)) • vectors;
+}
+
+function auto _smooth_eigenvectors(auto m) = with_derivative(_eigenvectors, _eigenvectors_change)(m);
+
+function auto _eigenvalues_change<E, n>(tensor<E>[n, n] m, tensor<E>[n, n] dm) {
+    auto change = _in_frame(_smooth_eigenvectors(m), dm);
+    return [ change[i, i] | i in 0..<n ];
+}
+
+function auto _rows(auto t) = {t[0], t[1]} if length(t) == 2 else {t[0], t[1], t[2]};
+
+function auto evals(auto m) {
+    assert(_is_square(m) && 2 <= length(m) && length(m) <= 3,
+           "'evals' takes a 2×2 or 3×3 matrix, not", type_of(m));
+    return _rows(with_derivative(_eigenvalues, _eigenvalues_change)(_floating(m)));
+}
+
+function auto evecs(auto m) {
+    assert(_is_square(m) && 2 <= length(m) && length(m) <= 3,
+           "'evecs' takes a 2×2 or 3×3 matrix, not", type_of(m));
+    auto a = _floating(m);
+    auto vectors = _smooth_eigenvectors(a);
+    if (length(m) == 3) { return _rows(vectors); }
+    const auto E = element_type(a);
+    const E epsilon = 2.220446049250313e-16 if E == float64 else 1.1920929e-7;
+    return _rows(where((a[0, 0] - a[1, 1])^2 + 4 * a[0, 1]^2 <= 16 * epsilon, E(identity[2]), vectors));
+}
+
+// ---- Fields: these take the derivative of a vector field. ----
+
+function auto _curl(auto j) =
+    j[1, 0] - j[0, 1] if length(j) == 2 else [j[2, 1] - j[1, 2], j[0, 2] - j[2, 0], j[1, 0] - j[0, 1]];
+
+function auto _last(auto j) = sum(j, axis=-1);
+
+// ---- Images ----
+
+// The greatest distance between two grids' samples of one index, in steps of the first grid.
+function float64 _grid_distance<d>(
+    tensor<int32>[d] sizes, tensor<float64>[d] origin, tensor<float64>[d, d] directions,
+    tensor<float64>[d] other_origin, tensor<float64>[d, d] other_directions
+) {
+    auto to_steps = inv(directions);
+    auto shift = to_steps • (other_origin - origin);
+    auto drift = to_steps • (other_directions - directions) * float64(max(sizes - 1, 0));
+    return max(max(shift + sum(max(drift, 0), axis=1), -shift - sum(min(drift, 0), axis=1)));
+}
+
+// The inverse of the cubic B-spline's filter has the weights √3 (√3 - 2)^|k|. They are cut off
+// where they fall below the precision of a real.
+function auto _prefilter_along(auto source, const int axis) {
+    const int reach = 28 if real == float64 else 13;
+    const int d = length(size(source));
+    const auto weights = [ real(sqrt(float64(3)) * (sqrt(float64(3)) - 2)^|k|) | k in -reach..reach ];
+    auto mirrored = mirror(source);
+    return make_image(source, function(auto at) = sum{
+        weights[k + reach] * mirrored[at[0..<axis], at[axis] + k, at[axis + 1..<d]] | k in -reach..reach
+    });
+}
+
+function auto prefilter(auto source) {
+    assert(_is_image(source), "'prefilter' takes an image, not", type_of(source));
+    const int d = length(size(source));
+    auto first = _prefilter_along(source, 0);
+    auto second = _prefilter_along(first, 1) if d > 1 else first;
+    return _prefilter_along(second, 2) if d > 2 else second;
+}
