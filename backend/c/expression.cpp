@@ -26,23 +26,15 @@ std::string realText(double value, bool isSingle) {
 std::string literalText(const ir::Constant &constant) {
   int64_t value = constant.asInteger();
   switch (constant.type().scalar) {
-  case Scalar::Bool:
-    return value ? "true" : "false";
-  case Scalar::Ptr:
-    return "NULL";
+  case Scalar::Bool: return value ? "true" : "false";
+  case Scalar::Ptr: return "NULL";
   case Scalar::F32:
-  case Scalar::F64:
-    return realText(constant.asReal(), constant.type().scalar == Scalar::F32);
-  case Scalar::I32:
-    return value == INT32_MIN ? "INT32_MIN" : std::to_string(value);
-  case Scalar::U32:
-    return std::to_string(value) + "u";
-  case Scalar::I64:
-    return value == INT64_MIN ? "INT64_MIN" : std::to_string(value) + "LL";
-  case Scalar::U64:
-    return std::to_string(constant.bits()) + "ULL";
-  default:
-    return std::to_string(value);
+  case Scalar::F64: return realText(constant.asReal(), constant.type().scalar == Scalar::F32);
+  case Scalar::I32: return value == INT32_MIN ? "INT32_MIN" : std::to_string(value);
+  case Scalar::U32: return std::to_string(value) + "u";
+  case Scalar::I64: return value == INT64_MIN ? "INT64_MIN" : std::to_string(value) + "LL";
+  case Scalar::U64: return std::to_string(constant.bits()) + "ULL";
+  default: return std::to_string(value);
   }
 }
 
@@ -62,18 +54,14 @@ Expression Expression::pointingTo(std::optional<Scalar> target) const {
 
 std::string typeName(Scalar scalar) {
   switch (scalar) {
-  case Scalar::Bool:
-    return "bool";
-  case Scalar::F32:
-    return "float";
-  case Scalar::F64:
-    return "double";
-  case Scalar::Str:
-    return "const dsl_string *";
-  case Scalar::Ptr:
-    return "void *";
+  case Scalar::Bool: return "bool";
+  case Scalar::F32: return "float";
+  case Scalar::F64: return "double";
+  case Scalar::Str: return "const dsl_string *";
+  case Scalar::Ptr: return "void *";
   default:
-    return (ir::isSigned(scalar) ? "int" : "uint") + std::to_string(8 * ir::byteSize(scalar)) + "_t";
+    return (ir::isSigned(scalar) ? "int" : "uint") + std::to_string(8 * ir::byteSize(scalar)) +
+           "_t";
   }
 }
 
@@ -112,21 +100,6 @@ Expression negation(const Expression &operand) {
 Expression literal(const ir::Constant &constant) {
   std::string text = literalText(constant);
   return {text, text[0] == '-' || text[0] == '(' ? Precedence::Unary : Precedence::Postfix};
-}
-
-std::string quoted(std::string_view bytes) {
-  std::string text = "\"";
-  for (unsigned char byte : bytes) {
-    if (byte == '\n')
-      text += "\\n";
-    else if (byte == '"' || byte == '\\' || (byte == '?' && text.back() == '?'))
-      text += {'\\', static_cast<char>(byte)};
-    else if (llvm::isPrint(static_cast<char>(byte)))
-      text += static_cast<char>(byte);
-    else
-      text += {'\\', char('0' + byte / 64), char('0' + byte / 8 % 8), char('0' + byte % 8)};
-  }
-  return text + "\"";
 }
 
 } // namespace dslc::backend::c

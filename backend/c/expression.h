@@ -34,7 +34,5 @@ Expression infix(const Expression &, const char *symbol, const Expression &, Pre
 Expression negation(const Expression &);
 /// A number, a bool or a null pointer.
 Expression literal(const ir::Constant &);
-/// Any bytes as a string literal, in ASCII and free of trigraphs.
-std::string quoted(std::string_view bytes);
 
 } // namespace dslc::backend::c

@@ -1,7 +1,7 @@
 #include "backend/c/scope.h"
 
-#include <llvm/ADT/StringExtras.h>
-#include <llvm/Support/ConvertUTF.h>
+#include "backend/library/c_text.h"
+#include "backend/library/reserved_names.h"
 
 namespace dslc::backend::c {
 namespace {
@@ -11,56 +11,13 @@ using ir::Opcode;
 /// A longer expression reads better with a variable of its own.
 constexpr size_t longestInline = 60;
 
-/// Keywords of C and C++, macros in lower case, and the functions and parameters that we use.
-constexpr std::string_view reservedWords =
-    " alignas alignof and asm auto bool break case catch char class complex const constexpr"
-    " continue default delete do double else enum errno explicit export extern false float for"
-    " friend goto i386 if imaginary inline int linux long math_errhandling mips mutable namespace"
-    " new not nullptr operator or private protected public register restrict return short signed"
-    " sizeof sparc static static_assert stderr stdin stdout struct sun switch template this"
-    " thread_local throw true try typedef typeid typename typeof typeof_unqual union unix unsigned"
-    " using virtual void volatile while xor memmove context workspace captures ";
-constexpr std::string_view mathsFunctions =
-    " acos asin atan atan2 ceil cos erf erfc exp expm1 fabs floor fmod log log10 log1p log2 pow"
-    " round sin sqrt tan tanh trunc ";
-
-bool isListed(std::string_view list, llvm::StringRef word) {
-  return list.find((" " + word + " ").str()) != std::string_view::npos;
-}
-
-bool isReserved(llvm::StringRef name) {
-  bool mayBeMacro = name.size() > 2 && llvm::isUpper(name[0]) && !llvm::isLower(name[1]);
-  return mayBeMacro || name.ends_with("_t") || isListed(reservedWords, name) ||
-         isListed(mathsFunctions, name) ||
-         (name.ends_with("f") && isListed(mathsFunctions, name.drop_back()));
-}
-
-std::string spelledOut(llvm::UTF32 letter) {
-  static constexpr const char *greek[] = {
-      "alpha", "beta",  "gamma",  "delta", "epsilon", "zeta", "eta",     "theta", "iota",
-      "kappa", "lambda", "mu",    "nu",    "xi",      "omicron", "pi",   "rho",   "sigma",
-      "sigma", "tau",   "upsilon", "phi",  "chi",     "psi",  "omega"};
-  if (letter < 128)
-    return {llvm::isAlnum(static_cast<char>(letter)) ? static_cast<char>(letter) : '_'};
-  if (letter >= U'α' && letter <= U'ω')
-    return greek[letter - U'α'];
-  if (letter >= U'Α' && letter <= U'Ω') {
-    std::string name = greek[letter - U'Α'];
-    name[0] = llvm::toUpper(name[0]);
-    return name;
-  }
-  return "u" + llvm::utohexstr(letter, true);
-}
-
-std::string identifier(const std::string &wanted) {
-  std::wstring letters;
-  llvm::ConvertUTF8toWide(wanted, letters);
-  std::string name;
-  for (wchar_t letter : letters)
-    name += spelledOut(letter);
-  if (name.empty() || !llvm::isAlpha(name[0]) || llvm::StringRef(name).starts_with_insensitive("dsl_"))
-    name = "v" + name;
-  return name;
+/// Whether a variable of this name would hide a function that the code may call.
+bool isCalled(llvm::StringRef name) {
+  static const llvm::StringSet<> functions{"acos",  "asin", "atan",  "atan2", "ceil", "cos",
+                                           "erf",   "erfc", "exp",   "expm1", "fabs", "floor",
+                                           "fmod",  "log",  "log10", "log1p", "log2", "pow",
+                                           "round", "sin",  "sqrt",  "tan",   "tanh", "trunc"};
+  return functions.contains(name) || (name.consume_back("f") && functions.contains(name));
 }
 
 /// Whether the C for an operation evaluates this operand more than once.
@@ -94,27 +51,20 @@ void Scope::countUses(const ir::Block &block) {
 
 void Scope::notePointees(const ir::Op &op) {
   switch (op.opcode) {
-  case Opcode::Load:
-    pointees_.try_emplace(op.operands[0], op.result()->type.scalar);
-    break;
-  case Opcode::Store:
-    pointees_.try_emplace(op.operands[0], op.operands[2]->type.scalar);
-    break;
+  case Opcode::Load: pointees_.try_emplace(op.operands[0], op.result()->type.scalar); break;
+  case Opcode::Store: pointees_.try_emplace(op.operands[0], op.operands[2]->type.scalar); break;
   case Opcode::Copy:
     pointees_.try_emplace(op.operands[2], op.attributes.type->scalar);
     [[fallthrough]];
   case Opcode::Address:
-  case Opcode::Rows:
-    pointees_.try_emplace(op.operands[0], op.attributes.type->scalar);
-    break;
-  default:
-    break;
+  case Opcode::Rows: pointees_.try_emplace(op.operands[0], op.attributes.type->scalar); break;
+  default: break;
   }
 }
 
 void Scope::line(const std::string &statement) {
   if (unit_.options.debugInfo && location_.file && location_.line > 0)
-    text_ += "#line " + std::to_string(location_.line) + " " + quoted(*location_.file) + "\n";
+    text_ += "#line " + std::to_string(location_.line) + " " + cString(*location_.file) + "\n";
   text_ += std::string(2 * static_cast<size_t>(depth_), ' ') + statement + "\n";
 }
 
@@ -131,10 +81,13 @@ void Scope::braces(const std::string &header, llvm::function_ref<void()> body) {
 }
 
 std::string Scope::freshName(const std::string &wanted) {
-  std::string stem = identifier(wanted);
-  std::string name = isReserved(stem) ? stem + "_" : stem;
+  std::string stem = cIdentifier(wanted);
+  if (stem != "t" && (isReservedEverywhere(stem) || isCalled(stem)))
+    stem += '_';
+  std::string name = stem;
   while (unit_.externs.contains(name) || !names_.insert(name).second)
-    name = stem + (stem == "t" ? "" : "_") + std::to_string(++suffixes_[stem]);
+    name =
+        stem + (stem == "t" || stem.ends_with('_') ? "" : "_") + std::to_string(++suffixes_[stem]);
   return name;
 }
 

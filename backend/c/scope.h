@@ -28,7 +28,9 @@ public:
   std::string typeOf(const ir::Value *) const;
   /// Makes `name`, which has that type, stand for the value.
   void bindVariable(const ir::Value *, const std::string &name);
-  void bind(const ir::Value *value, Expression expression) { values_[value] = std::move(expression); }
+  void bind(const ir::Value *value, Expression expression) {
+    values_[value] = std::move(expression);
+  }
   /// Declares a variable for the value, and gives its name.
   std::string declare(const ir::Value *, const Expression &initial);
   /// Gives the value a variable, or saves its expression for its one use.
@@ -38,7 +40,9 @@ public:
 
   Expression use(const ir::Value *);
   bool isUsed(const ir::Value *value) const { return uses_.lookup(value).count > 0; }
-  bool readsMemory(const ir::Value *value) const { return llvm::is_contained(waitingLoads_, value); }
+  bool readsMemory(const ir::Value *value) const {
+    return llvm::is_contained(waitingLoads_, value);
+  }
   /// Carries out the loads that wait for their use, as memory is about to change.
   void finishLoads();
 
@@ -55,7 +59,7 @@ private:
   std::string text_;
   int depth_ = 1;
   ir::Location location_;
-  std::set<std::string> names_;
+  std::set<std::string> names_{"context", "workspace", "captures"};
   std::map<std::string, int> suffixes_;
   llvm::DenseMap<const ir::Value *, Uses> uses_;
   llvm::DenseMap<const ir::Value *, ir::Scalar> pointees_;

@@ -1,5 +1,7 @@
 #include "backend/c/unit.h"
 
+#include "backend/library/c_text.h"
+
 namespace dslc::backend::c {
 namespace {
 
@@ -38,10 +40,10 @@ std::string Unit::uniqueName(const std::string &stem) {
 
 std::string Unit::text(const std::string &bytes) {
   if (bytes.size() <= longestLiteral)
-    return quoted(bytes);
+    return cString(bytes);
   std::string name = uniqueName("dsl_text");
-  define(name, "static const unsigned char " + name + "[] = " +
-                   initializer(std::ssize(bytes) + 1, [&](int64_t i) {
+  define(name, "static const unsigned char " + name +
+                   "[] = " + initializer(std::ssize(bytes) + 1, [&](int64_t i) {
                      return std::to_string(static_cast<unsigned char>(bytes.c_str()[i]));
                    }));
   return "(const char *)" + name;
@@ -87,7 +89,7 @@ std::string Unit::defineAsBytes(const ir::Constant &array) {
                  std::to_string(longestLiteral) + "];\n  " + typeName(array.type().scalar) +
                  " values[" + std::to_string(array.type().count()) + "];\n} " + name + " = {{\n";
   for (size_t at = 0; at < bytes.size(); at += longestLiteral)
-    definitions += "  " + quoted(bytes.substr(at, longestLiteral)) + ",\n";
+    definitions += "  " + cString(bytes.substr(at, longestLiteral)) + ",\n";
   definitions += "}};\n";
   return name + ".values";
 }
