@@ -81,7 +81,8 @@ const SourceFile *Compilation::readSource() {
       sources.read(invocation.file == "-" ? "/dev/stdin" : invocation.file, cause);
   if (!file)
     fail("cannot read '" + invocation.file + "': " + cause);
-  return file;
+  // Under this name, its imports and loads are looked for in the working directory.
+  return file && invocation.file == "-" ? &sources.add("<stdin>", file->text()) : file;
 }
 
 std::unique_ptr<ast::Program> Compilation::parse(const SourceFile &file) {

@@ -26,6 +26,7 @@ search_path = [str(build / "bin"), parameters["llvm_tools"], os.environ["PATH"]]
 config.environment["PATH"] = os.pathsep.join(search_path)
 config.environment["DSLC_VERIFY"] = "1"
 config.environment["DSLC_CACHE_DIR"] = str(build / "test" / "cache")
+config.environment["PYTHONPATH"] = str(tests.parent / "stdlib" / "python")
 config.environment["PYTHONDONTWRITEBYTECODE"] = "1"
 
 config.substitutions += [
@@ -42,6 +43,7 @@ config.substitutions += [
 
 # A test names the oracles that it needs after REQUIRES, and is skipped where one is absent.
 PYTHON_MODULES = ["numpy", "scipy", "nibabel", "PIL", "tifffile", "onnx", "sklearn", "torch"]
+PYTHON_MODULES += ["pip", "setuptools", "wheel"]
 PROGRAMS = ["teem-unu", "gdb", "mpirun", "valgrind", "make", "man", "dpkg-deb"]
 PROGRAMS += ["gcc", "clang-19", "qemu-aarch64", "aarch64-linux-gnu-gcc"]
 DATA = {"mricron-data": "/usr/share/mricron/templates/ch2.nii.gz"}

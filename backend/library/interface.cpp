@@ -13,6 +13,10 @@ std::string Interface::add(const CFunction &function) {
   return symbols.emplace_back(function.name);
 }
 
+std::string jsonText(llvm::StringRef text) {
+  return llvm::json::isUTF8(text) ? text.str() : llvm::json::fixUTF8(text);
+}
+
 llvm::json::Object manifestOf(const CValue &value) {
   static constexpr const char *roles[] = {"plain", "samples", "origin", "directions", "lengths"};
   llvm::json::Array leaves;

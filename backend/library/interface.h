@@ -56,6 +56,8 @@ void addFunctions(Interface &);
 /// Adds the functions of the program's object.
 void addProgram(Interface &);
 
+/// JSON holds only valid UTF-8.
+std::string jsonText(llvm::StringRef);
 llvm::json::Object manifestOf(const CValue &);
 
 } // namespace dslc::backend

@@ -149,7 +149,7 @@ private:
                               const CFunction &accessor) {
     llvm::json::Object description = manifestOf(value);
     description["symbol"] = interface.add(accessor);
-    description["help"] = llvm::json::fixUTF8(port.help);
+    description["help"] = jsonText(port.help);
     description["of_strands"] = port.role == ir::Port::Role::StrandOutput;
     return description;
   }

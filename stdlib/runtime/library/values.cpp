@@ -1,6 +1,7 @@
 #include "stdlib/runtime/library/values.h"
 
 #include "stdlib/runtime/abi.h"
+#include "stdlib/runtime/formats/geometry.h"
 
 #include <cstdio>
 #include <cstring>
@@ -73,34 +74,34 @@ bool takeLeaf(Files &files, const LeafType &type, const void *data, const size_t
   return true;
 }
 
-bool isAnatomical(std::string_view space) {
-  return space == "RAS" || space == "LAS" || space == "LPS";
-}
-
 /// Brings the image that the last leaves hold, whose geometry is our copy, into the run's space.
-bool placeImage(Files &files, const char *space, Value &value) {
-  if (!space || !*space || std::strcmp(space, files.space) == 0)
-    return true;
-  if (!*files.space) {
-    std::snprintf(files.space, sizeof files.space, "%s", space);
-    return true;
-  }
+void placeImage(Files &files, const char *space, Value &value) {
   const Leaf *geometry = value.leaves.end() - 2;
-  int64_t dim = geometry[0].shape.count();
-  if (!files.convertSpaces || !isAnatomical(space) || !isAnatomical(files.space) || dim > 3) {
-    files.warnings.add().print("an image is in %s space but the run is in %s; it is not converted",
-                               space, files.space);
-    return true;
+  int dim = int(geometry[0].shape.count());
+  if (!space || !*space || dim == 1)
+    return;
+  if (const char *known = findSpace(space))
+    space = known;
+  if (!*files.space)
+    std::snprintf(files.space, sizeof files.space, "%s", space);
+  files.planesHaveSpace |= dim == 2;
+  if (std::strcmp(space, files.space) == 0)
+    return;
+  Flips flips;
+  if (!files.convertSpaces || !flips.find(space, files.space)) {
+    files.warnings.add().print(
+        "an image is in %s space, but an earlier image is in %s; it is not converted", space,
+        files.space);
+    return;
   }
   auto *origin = static_cast<double *>(const_cast<void *>(geometry[0].data));
   auto *directions = static_cast<double *>(const_cast<void *>(geometry[1].data));
-  for (int64_t row = 0; row < dim; ++row) {
-    double sign = space[row] == files.space[row] ? 1 : -1;
-    origin[row] *= sign;
-    for (double &step : std::span(directions + row * dim, dim))
-      step *= sign;
-  }
-  return true;
+  for (int row = 0; row < dim; ++row)
+    if (flips.negates[row]) {
+      origin[row] = -origin[row];
+      for (int axis = 0; axis < dim; ++axis)
+        directions[row * dim + axis] = -directions[row * dim + axis];
+    }
 }
 
 } // namespace
@@ -109,8 +110,8 @@ bool takeFromCaller(Files &files, const Type &type, CallerValue given, Value &va
   for (const LeafType &leaf : type.leaves) {
     if (!takeLeaf(files, leaf, *given.leaves++, given.extents, value))
       return false;
-    if (leaf.role == LeafType::Directions && !placeImage(files, given.space, value))
-      return false;
+    if (leaf.role == LeafType::Directions)
+      placeImage(files, given.space, value);
   }
   return true;
 }

@@ -1,0 +1,91 @@
+"""Dense arrays of one scalar type, as which every value crosses the C interface."""
+
+import ctypes
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+
+_C_TYPES: dict[str, Any] = {
+    "bool": ctypes.c_bool,
+    "string": ctypes.c_char_p,
+    "float32": ctypes.c_float,
+    "float64": ctypes.c_double,
+    **{f"int{bits}": getattr(ctypes, f"c_int{bits}") for bits in (8, 16, 32, 64)},
+    **{f"uint{bits}": getattr(ctypes, f"c_uint{bits}") for bits in (8, 16, 32, 64)},
+}
+
+# The fastest way to an array's address. It keeps the array alive, and needs it writable.
+view_of: Callable[[Any], Any] = (ctypes.c_char * 0).from_buffer
+
+
+def pointer_to(array: Array) -> Any:
+    """A C argument that keeps the array alive."""
+    return view_of(array) if array.flags.writeable else array.ctypes.data_as(ctypes.c_void_p)
+
+
+class Leaf:
+    def __init__(self, description: dict[str, Any]) -> None:
+        self.role: str = description["role"]
+        self.member: str = description["member"]
+        self.scalar: str = description["scalar"]
+        # A negative size, -1 - k, stands for extent k of the value.
+        self.shape: tuple[int, ...] = tuple(description["shape"])
+        self.is_string = self.scalar == "string"
+        self.is_dynamic = any(size < 0 for size in self.shape)
+        self.c_type = _C_TYPES[self.scalar]
+        self.dtype: np.dtype[Any] = np.dtype("object" if self.is_string else self.scalar)
+
+    def shape_with(self, extents: Sequence[int]) -> tuple[int, ...]:
+        return tuple(size if size >= 0 else extents[-1 - size] for size in self.shape)
+
+    def convert(self, value: Any, label: str) -> Array:
+        """A dense array of the leaf's type: the value itself, if it is one."""
+        try:
+            array = np.asarray(value, object if self.is_string else None)
+        except ValueError as error:
+            raise ValueError(f"{label} is not an array: {error}") from None
+        if self.is_string:
+            return self._check_strings(array, label)
+        if array.dtype.kind not in "biuf":
+            kind = array.dtype if array.ndim else type(value).__name__
+            raise TypeError(f"{label} must hold {self.scalar} numbers, not {kind}")
+        with np.errstate(invalid="ignore", over="ignore"):
+            dense: Array = np.require(array, self.dtype, ["C_CONTIGUOUS", "ALIGNED"])
+        if self.dtype.kind != "f" and array.dtype != self.dtype:
+            wrong = (dense != array) | ((dense < 0) != (array < 0))
+            if wrong.any():
+                kind_of_error = TypeError if array.dtype.kind == "f" else ValueError
+                raise kind_of_error(f"{label} holds {array[wrong][0]}, which is no {self.scalar}")
+        return dense
+
+    @staticmethod
+    def _check_strings(array: Array, label: str) -> Array:
+        for text in array.flat:
+            if not isinstance(text, str):
+                raise TypeError(f"{label} must hold strings, not {type(text).__name__}")
+            if "\0" in text:
+                raise ValueError(f"{label} holds a string with a NUL character")
+        return array
+
+    def pass_array(self, array: Array) -> Any:
+        if self.is_string:
+            texts = [text.encode(errors="surrogateescape") for text in array.flat]
+            return (ctypes.c_char_p * len(texts))(*texts)
+        return pointer_to(array)
+
+    def pass_scalar(self, array: Array) -> Any:
+        value = array.item()
+        return self.c_type(value.encode(errors="surrogateescape") if self.is_string else value)
+
+    def copy_from(self, address: int | None, shape: tuple[int, ...]) -> Array:
+        array = np.empty(shape, self.dtype)
+        if array.size and self.is_string:
+            texts: Any = (ctypes.c_char_p * array.size).from_address(address or 0)
+            array.reshape(-1)[:] = [text.decode(errors="surrogateescape") for text in texts]
+        elif array.size:
+            ctypes.memmove(view_of(array), address or 0, array.nbytes)
+        return array
