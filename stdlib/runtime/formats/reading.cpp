@@ -124,13 +124,22 @@ struct Reading::Share {
   }
 
   bool read() const {
-    size_t inSize = sizeOf(reading->header.scalar), outSize = sizeOf(reading->type->scalar);
+    constexpr size_t windowSize = 2 << 20;
+    const Header &header = reading->header;
+    Scalar wanted = reading->type->scalar;
+    size_t inSize = sizeOf(header.scalar), outSize = sizeOf(wanted);
     Block buffer;
-    if (!buffer.allocate(bufferSize))
-      return false;
-    for (uint64_t first = 0; first < count; first += bufferSize / inSize) {
-      size_t length = std::min<uint64_t>(count - first, bufferSize / inSize);
-      if (!source->tryRead(offset + first * inSize, buffer.data(), length * inSize))
+    for (uint64_t first = 0; first < count; first += windowSize / inSize) {
+      size_t length = std::min<uint64_t>(count - first, windowSize / inSize);
+      if (!header.swapsBytes && !header.isScaled()) {
+        if (MappedBytes window(*source, offset + first * inSize, length * inSize); window.data) {
+          if (convert(header.scalar, window.data, wanted, out + first * outSize, length) < length)
+            return false;
+          continue;
+        }
+      }
+      if ((!buffer.data() && !buffer.allocate(windowSize)) ||
+          !source->tryRead(offset + first * inSize, buffer.data(), length * inSize))
         return false;
       for (size_t used = 0; used < length; used += pieceLength) {
         size_t piece = std::min(length - used, pieceLength);
@@ -150,7 +159,7 @@ bool Reading::putInParallel(Stream &stream, uint64_t count) {
   Share shares[8];
   uint64_t threads =
       std::min<uint64_t>({count / leastShare, uint64_t(availableCores()), std::size(shares)});
-  if (threads < 2 || count > header.shape.count() - done)
+  if (threads == 0 || count > header.shape.count() - done)
     return false;
   for (uint64_t index = threads; index-- > 0;) {
     uint64_t first = count * index / threads;
@@ -237,8 +246,9 @@ bool Reading::enterSpace(bool isDisplacement) {
     return true;
   if (wantedComponents() != dim || !isFloating(type->scalar))
     return report.fail("cannot be a displacement field: that takes %d real components", dim);
-  if (Flips flips;
-      space && flips.find(header.vectorSpace ? header.vectorSpace : header.space, space))
+  const char *stored = header.vectorSpace ? header.vectorSpace : header.space;
+  const char *wanted = space ? space : files.space[0] ? files.space : "RAS";
+  if (Flips flips; stored && flips.find(stored, wanted))
     flips.apply(type->scalar, samples.data(), fit.shape.count() / dim, dim);
   return true;
 }

@@ -4,6 +4,7 @@
 #include <cerrno>
 #include <cstring>
 #include <fcntl.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -109,6 +110,26 @@ bool Source::readRest(uint64_t offset, Block &storage, std::string_view &text) {
     return report.outOfMemory(length - offset);
   text = {reinterpret_cast<const char *>(storage.data()), length - offset};
   return read(offset, storage.data(), text.size());
+}
+
+MappedBytes::MappedBytes(const Source &source, uint64_t offset, size_t bytes) {
+  if (source.descriptor < 0 || offset + bytes > source.size())
+    return;
+  size_t lead = offset % sysconf(_SC_PAGESIZE);
+  void *mapped =
+      mmap(nullptr, lead + bytes, PROT_READ, MAP_SHARED, source.descriptor, off_t(offset - lead));
+  if (mapped == MAP_FAILED)
+    return;
+  start = mapped;
+  length = lead + bytes;
+  // A page that cannot be read fails here, where touching it would raise a signal.
+  if (madvise(start, length, MADV_POPULATE_READ) == 0)
+    data = static_cast<uint8_t *>(start) + lead;
+}
+
+MappedBytes::~MappedBytes() {
+  if (start)
+    munmap(start, length);
 }
 
 } // namespace dslc::formats

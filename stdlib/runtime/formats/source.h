@@ -31,11 +31,28 @@ public:
   Report &report;
 
 private:
+  friend class MappedBytes;
+
   bool readPipe();
 
   int descriptor = -1;
   uint64_t length = 0;
   List<char> memory;
+};
+
+/// Part of a regular file, seen without a copy.
+class MappedBytes {
+public:
+  MappedBytes(const Source &source, uint64_t offset, size_t bytes);
+  MappedBytes(const MappedBytes &) = delete;
+  ~MappedBytes();
+
+  /// Null if the bytes cannot be mapped; they may yet be read.
+  const uint8_t *data = nullptr;
+
+private:
+  void *start = nullptr;
+  size_t length = 0;
 };
 
 } // namespace dslc::formats
