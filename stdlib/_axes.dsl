@@ -11,15 +11,11 @@ function bool same(auto a, auto b) =
 
 // The axis counted from the front.
 function int resolve(const int axis, const int axes) {
-    assert(-axes <= axis && axis < axes, "there is no axis ", axis, " in a tensor of rank ", axes);
+    assert(-axes <= axis && axis < axes, "there is no axis", axis, "in a tensor of rank", axes);
     return axis + axes if axis < 0 else axis;
 }
 
 function auto flat(auto x) = reshape(x, {count(shape(x))});
-
-// A number in the element type of `x`.
-function E _like<E,n>(tensor<E>[n] x, auto value) = E(value);
-function auto like(auto x, auto value) = _like(flat(x), value);
 
 // `x` with three axes: those before `axis`, that one, and those after it.
 function auto around(auto x, const int axis) {
@@ -49,26 +45,15 @@ function int offset(auto index, const auto sizes) {
     int place = 0;
     foreach (int a in 0..<length(sizes)) {
         assert(0 <= index[a] && index[a] < sizes[a],
-               "index ", index[a], " is out of range for an axis of length ", sizes[a]);
+               "index", index[a], "is out of range for an axis of length", sizes[a]);
         place = place * sizes[a] + int(index[a]);
     }
     return place;
 }
 
-// A tensor of these sizes, each of whose elements is `read(Σ term(axis, index along it))`. The
-// last axis has its own iterator, so that the terms of the others are found once for each row.
-function auto separable(const auto sizes, auto term, auto read) {
-    const int last = length(sizes) - 1;
-    if (last < 0) {
-        return read(0);
-    } else {
-        const auto steps = { max(step, 1) | step in strides(leading(sizes, last)) };
-        auto row_term = function(int row) =
-            sum{ term(a, row / steps[a] % max(sizes[a], 1)) | a in 0..<last };
-        return reshape([ read(row_term(row) + term(last, j))
-                         | row in 0..<count(leading(sizes, last)), j in 0..<sizes[last] ], sizes);
-    }
-}
+// A tensor of these sizes, each of whose elements is `read(Σ term(axis, index along it))`.
+function auto separable(const auto sizes, auto term, auto read) =
+    tabulate(sizes, function(auto at) = read(sum{ term(a, at[a]) | a in 0..<length(sizes) }));
 
 // A tensor of these sizes, whose index `i` along `axis` reads index `source(axis, i)` of `x`.
 function auto remap(auto x, const auto sizes, auto source) {

@@ -9,13 +9,13 @@ import math;
 function auto ones(const auto sizes) = full(sizes, 1.0);
 
 // Ones, with the shape and element type of `x`.
-function auto ones_like(auto x) = full(shape(x), _axes.like(x, 1));
+function auto ones_like(auto x) = full(shape(x), element_type(x)(1));
 
 // `from`, `from + step` and so on, up to but not including `to`. It holds integers if all three are.
 function auto arange(const auto from, const auto to, const auto step = 1) {
     assert(step != 0, "arange needs a step that is not 0");
     const int n = max(0, int(ceil((float64(to) - float64(from)) / float64(step))));
-    return [ from + _axes.like(from + to + step, i) * step | i in 0..<n ];
+    return [ from + element_type(from + to + step)(i) * step | i in 0..<n ];
 }
 
 // `count` evenly spaced reals, the first being `from` and the last `to`.
@@ -39,7 +39,7 @@ function int size(auto x) = _axes.count(shape(x));
 function auto ensure_shape(auto x, const auto sizes) {
     const bool fits = rank(x) == length(sizes) &&
                       all{ sizes[a] == -1 || sizes[a] == shape(x)[a] | a in 0..<length(sizes) };
-    assert(fits, "the shape is ", shape(x), ", expected ", sizes);
+    assert(fits, "the shape is", shape(x), ", expected", sizes);
     return x;
 }
 
@@ -50,7 +50,7 @@ function int[] broadcast_shapes(auto a, auto b) {
     foreach (int back in -axes..-1) {
         int m = a[length(a) + back] if length(a) + back >= 0 else 1;
         int n = b[length(b) + back] if length(b) + back >= 0 else 1;
-        assert(m == n || m == 1 || n == 1, "the shapes ", a, " and ", b, " do not broadcast");
+        assert(m == n || m == 1 || n == 1, "the shapes", a, "and", b, "do not broadcast");
         sizes = sizes @ (n if m == 1 else m);
     }
     return sizes;
@@ -65,7 +65,7 @@ function auto expand_dims(auto x, const int axis) {
 // Removes an axis of length 1.
 function auto squeeze(auto x, const int axis) {
     const int k = _axes.resolve(axis, rank(x));
-    assert(shape(x)[k] == 1, "axis ", axis, " of the shape ", shape(x), " is not of length 1");
+    assert(shape(x)[k] == 1, "axis", axis, "of the shape", shape(x), "is not of length 1");
     return reshape(x, _axes.replaced(shape(x), k, {}));
 }
 
@@ -90,7 +90,7 @@ function auto unstack(auto x, const int axis = 0) = { part | part in moveaxis(x,
 function auto split(auto x, const int sections, const int axis = 0) {
     const int k = _axes.resolve(axis, rank(x));
     assert(sections > 0 && shape(x)[k] % sections == 0,
-           "an axis of length ", shape(x)[k], " has no ", sections, " equal parts");
+           "an axis of length", shape(x)[k], "has no", sections, "equal parts");
     return unstack(reshape(x, _axes.replaced(shape(x), k, {sections, shape(x)[k] / sections})), k);
 }
 
@@ -98,10 +98,10 @@ function bool _has_each_axis(auto x, auto list) = length(list) == rank(x);
 
 // The block of these sizes whose first element is at `begin`, which may be computed at run time.
 function auto slice(auto x, auto begin, const auto sizes) {
-    assert(_has_each_axis(x, sizes), "slice needs a size for each axis of ", shape(x));
+    assert(_has_each_axis(x, sizes), "slice needs a size for each axis of", shape(x));
     assert(_has_each_axis(x, begin) &&
            all{ 0 <= begin[a] && 0 <= sizes[a] && begin[a] <= shape(x)[a] - sizes[a] | a in 0..<rank(x) },
-           "a slice of sizes ", sizes, " at ", begin, " leaves the shape ", shape(x));
+           "a slice of sizes", sizes, "at", begin, "leaves the shape", shape(x));
     return _axes.remap(x, sizes, function(int a, int i) = begin[a] + i);
 }
 
@@ -113,7 +113,7 @@ function int _slice_bound(int bound, int n, int step) =
 function auto strided_slice(auto x, const auto begin, const auto end, const auto step) {
     assert(_has_each_axis(x, begin) && _has_each_axis(x, end) && _has_each_axis(x, step) &&
            all{ s != 0 | s in step },
-           "strided_slice needs two bounds, and a step that is not 0, for each axis of ", shape(x));
+           "strided_slice needs two bounds, and a step that is not 0, for each axis of", shape(x));
     const auto from = { _slice_bound(begin[a], shape(x)[a], step[a]) | a in 0..<rank(x) };
     const auto to = { _slice_bound(end[a], shape(x)[a], step[a]) | a in 0..<rank(x) };
     const auto sizes = { max(0, -math.floor_divide(from[a] - to[a], step[a])) | a in 0..<rank(x) };
@@ -133,7 +133,7 @@ function auto take_along_axis(auto x, auto indices, const int axis = -1) {
     const int k = _axes.resolve(axis, rank(x));
     assert(rank(indices) == rank(x) &&
            all{ a == k || shape(indices)[a] == shape(x)[a] | a in 0..<rank(x) },
-           "the shapes ", shape(x), " and ", shape(indices), " may differ only along axis ", axis);
+           "the shapes", shape(x), "and", shape(indices), "may differ only along axis", axis);
     auto v = _axes.around(x, k);
     auto picks = _axes.around(indices, k);
     return reshape([ v[i, int(picks[i, j, m]), m]
@@ -155,7 +155,7 @@ function auto roll(auto x, int shift, const int axis) {
 
 // Repeats the whole tensor, `repeats[a]` times along each axis `a`.
 function auto tile(auto x, const auto repeats) {
-    assert(_has_each_axis(x, repeats), "tile needs a count for each axis of ", shape(x));
+    assert(_has_each_axis(x, repeats), "tile needs a count for each axis of", shape(x));
     const auto sizes = shape(x);
     return _axes.remap(x, { sizes[a] * repeats[a] | a in 0..<rank(x) },
                        function(int a, int i) = i % max(sizes[a], 1));
@@ -173,21 +173,21 @@ function int _padded_index(int i, int n, const string mode) {
 function auto pad(auto x, const auto before, const auto after, const string mode = "constant",
                   auto value = 0) {
     assert(_has_each_axis(x, before) && _has_each_axis(x, after) && all{ n >= 0 | n in before @ after },
-           "pad needs two counts of 0 or more for each axis of ", shape(x));
+           "pad needs two counts of 0 or more for each axis of", shape(x));
     assert(exists{ mode == known | known in {"constant", "edge", "reflect", "symmetric", "wrap"} },
-           "pad has no mode ", mode);
+           "pad has no mode", mode);
     const auto old = shape(x);
     const auto sizes = { before[a] + old[a] + after[a] | a in 0..<rank(x) };
     if (size(x) == 0) {
         assert(mode == "constant", "only a constant can pad an empty tensor");
-        return full(sizes, _axes.like(x, value));
+        return full(sizes, element_type(x)(value));
     } else {
         auto padded = _axes.remap(x, sizes,
                                   function(int a, int i) = _padded_index(i - before[a], old[a], mode));
         if (mode == "constant") {
             auto outside = function(int a, int i) = int(i < before[a] || i >= before[a] + old[a]);
             return where(_axes.separable(sizes, outside, function(int axes) = axes > 0),
-                         _axes.like(x, value), padded);
+                         element_type(x)(value), padded);
         } else {
             return padded;
         }
@@ -198,7 +198,7 @@ function auto pad(auto x, const auto before, const auto after, const string mode
 
 function int _depth(auto indices, const auto sizes) {
     assert(rank(indices) > 0 && shape(indices)[rank(indices) - 1] <= length(sizes),
-           "indices of shape ", shape(indices), " do not suit a tensor of shape ", sizes);
+           "indices of shape", shape(indices), "do not suit a tensor of shape", sizes);
     return shape(indices)[rank(indices) - 1];
 }
 
@@ -223,7 +223,7 @@ function auto gather_nd(auto x, auto indices) {
 
 // Zeros of these sizes, with each part of `values` added where `indices` says.
 function auto scatter_nd(auto indices, auto values, const auto sizes) {
-    auto (rows, picks) = _rows_and_picks(full(sizes, _axes.like(values, 0)), indices);
+    auto (rows, picks) = _rows_and_picks(full(sizes, element_type(values)(0)), indices);
     auto parts = reshape(ensure_shape(values, _picked(indices, sizes)), {size(picks), shape(rows)[1]});
     return reshape(scatter_add(rows, picks, parts), sizes);
 }
@@ -242,12 +242,12 @@ function auto scatter_update(auto x, auto indices, auto values) {
 // Pads each spatial axis with zeros, and moves the place within a block of `block` to the batch.
 function auto space_to_batch(auto x, const auto block, const auto before, const auto after) {
     const int d = length(block);
-    assert(d < rank(x), "a block of ", block, " needs more axes than the shape ", shape(x), " has");
+    assert(d < rank(x), "a block of", block, "needs more axes than the shape", shape(x), "has");
     const auto none = { 0 | a in d + 1..<rank(x) };
     auto padded = pad(x, 0 @ before @ none, 0 @ after @ none);
     const auto sizes = shape(padded);
     assert(all{ block[a] > 0 && sizes[a + 1] % block[a] == 0 | a in 0..<d },
-           "blocks of ", block, " do not tile the padded shape ", sizes);
+           "blocks of", block, "do not tile the padded shape", sizes);
     const auto rest = _axes.trailing(sizes, d + 1);
     const auto counts = { sizes[a + 1] / block[a] | a in 0..<d };
     const auto pairs = { n | a in 0..<d, n in {counts[a], block[a]} };
@@ -260,7 +260,7 @@ function auto space_to_batch(auto x, const auto block, const auto before, const 
 function auto batch_to_space(auto x, const auto block, const auto before, const auto after) {
     const int d = length(block);
     assert(d < rank(x) && all{ n > 0 | n in block } && shape(x)[0] % _axes.count(block) == 0,
-           "the shape ", shape(x), " does not hold blocks of ", block);
+           "the shape", shape(x), "does not hold blocks of", block);
     const int batch = shape(x)[0] / _axes.count(block);
     const auto counts = _axes.part(shape(x), 1, d + 1);
     const auto rest = _axes.trailing(shape(x), d + 1);
@@ -275,7 +275,7 @@ function auto batch_to_space(auto x, const auto block, const auto before, const 
 // Spreads channels, the second axis, over squares of `block` by `block` pixels. The place within a
 // square varies more slowly than the new channel, as in TensorFlow and by default in ONNX.
 function auto depth_to_space<E,n,c,h,w>(tensor<E>[n,c,h,w] x, const int block) {
-    assert(block > 0 && c % (block * block) == 0, c, " channels do not fill squares of side ", block);
+    assert(block > 0 && c % (block * block) == 0, c, "channels do not fill squares of side", block);
     const int depth = c / (block * block);
     return reshape(transpose(reshape(x, {n, block, block, depth, h, w}), {0, 3, 4, 1, 5, 2}),
                    {n, depth, h * block, w * block});
@@ -317,7 +317,7 @@ function auto cumprod(auto x, const int axis = -1, const bool exclusive = false,
 function auto bincount(auto x, const int bins, auto weights = 1) {
     auto rows = _axes.lines(x, -1);
     auto amounts = _axes.lines(broadcast_to(weights, shape(x)), -1);
-    auto none = full({bins + 1}, _axes.like(weights, 0));
+    auto none = full({bins + 1}, element_type(weights)(0));
     auto bin = function(int i, int j) = int(rows[i, j]) if rows[i, j] < bins else bins;
     return _axes.from_lines([ scatter_add(none, [ bin(i, j) | j in 0..<shape(rows)[1] ], amounts[i])[0..<bins]
                               | i in 0..<shape(rows)[0] ], shape(x), -1);

@@ -6,7 +6,7 @@ import math;
 function auto _part(auto z, const int which) {
     const int last = rank(z) - 1;
     assert(last >= 0 && shape(z)[last] == 2,
-           "a complex tensor needs a last axis of length 2, but the shape is ", shape(z));
+           "a complex tensor needs a last axis of length 2, but the shape is", shape(z));
     return reshape(_axes.lines(z, last)[:, which], _axes.leading(shape(z), last));
 }
 

@@ -5,7 +5,7 @@ import _axes;
 
 const float64 _turn = 6.283185307179586;
 
-function tensor<E>[2] _times<E>(tensor<E>[2] a, tensor<E>[2] b) =
+function tensor<E>[2] _product<E>(tensor<E>[2] a, tensor<E>[2] b) =
     [a[0] * b[0] - a[1] * b[1], a[0] * b[1] + a[1] * b[0]];
 
 function tensor<E>[2] _conj<E>(tensor<E>[2] z) = [z[0], -z[1]];
@@ -24,7 +24,7 @@ function int _doublings(int n) {
 
 function tensor<E>[b,n,2] _direct<E,b,n>(tensor<E>[b,n,2] x) {
     auto roots = [ E(_root(k, n)) | k in 0..<n ];
-    return [ sum{ _times(x[r, j], roots[j * k % n]) | j in 0..<n } | r in 0..<b, k in 0..<n ];
+    return [ sum{ _product(x[r, j], roots[j * k % n]) | j in 0..<n } | r in 0..<b, k in 0..<n ];
 }
 
 // Stockham's form for a power of two. Each pass joins transforms of length `span` in pairs.
@@ -36,7 +36,7 @@ function tensor<E>[b,n,2] _by_halves<E,b,n>(tensor<E>[b,n,2] x) {
         int span = shift_left(1, pass);
         auto source = function(int k) = shift_right(bit_and(k, -2 * span), 1) + bit_and(k, span - 1);
         auto root = function(int k) = roots[shift_left(bit_and(k, 2 * span - 1), passes - 1 - pass)];
-        y = [ y[r, source(k)] + _times(y[r, source(k) + n / 2], root(k)) | r in 0..<b, k in 0..<n ];
+        y = [ y[r, source(k)] + _product(y[r, source(k) + n / 2], root(k)) | r in 0..<b, k in 0..<n ];
     }
     return y;
 }
@@ -47,9 +47,9 @@ function tensor<E>[b,n,2] _by_chirps<E,b,n>(tensor<E>[b,n,2] x) {
     auto chirp = [ E(_root(int64(k) * k, 2 * n)) | k in 0..<n ];
     auto none = [E(0), E(0)];
     auto filter = _by_halves([[ _conj(chirp[min(k, m - k)]) if min(k, m - k) < n else none | k in 0..<m ]]);
-    auto spectra = _by_halves([ _times(x[r, k], chirp[k]) if k < n else none | r in 0..<b, k in 0..<m ]);
-    auto back = _by_halves([ _conj(_times(spectra[r, k], filter[0, k])) | r in 0..<b, k in 0..<m ]);
-    return [ _times(_conj(back[r, k]), chirp[k]) / E(m) | r in 0..<b, k in 0..<n ];
+    auto spectra = _by_halves([ _product(x[r, k], chirp[k]) if k < n else none | r in 0..<b, k in 0..<m ]);
+    auto back = _by_halves([ _conj(_product(spectra[r, k], filter[0, k])) | r in 0..<b, k in 0..<m ]);
+    return [ _product(_conj(back[r, k]), chirp[k]) / E(m) | r in 0..<b, k in 0..<n ];
 }
 
 function tensor<E>[b,n,2] _forward<E,b,n>(tensor<E>[b,n,2] x) {
@@ -67,12 +67,12 @@ function tensor<E>[b,n,2] _inverse<E,b,n>(tensor<E>[b,n,2] x) {
 // The shape without the axis of the two parts.
 function int[] _sizes(auto z) {
     assert(rank(z) > 1 && shape(z)[rank(z) - 1] == 2,
-           "a complex tensor needs a last axis of length 2 and another, but the shape is ", shape(z));
+           "a complex tensor needs a last axis of length 2 and another, but the shape is", shape(z));
     return _axes.leading(shape(z), rank(z) - 1);
 }
 
 function auto _lines(auto z, const int axis) {
-    auto v = _axes.around(1.0 * z, _axes.resolve(axis, length(_sizes(z))));
+    auto v = _axes.around(_floating(z), _axes.resolve(axis, length(_sizes(z))));
     const auto s = shape(v);
     return reshape(transpose(reshape(v, {s[0], s[1], s[2] / 2, 2}), {0, 2, 1, 3}),
                    {s[0] * s[2] / 2, s[1], 2});
@@ -93,9 +93,9 @@ function auto ifft(auto z, const int axis = -1) = _from_lines(_inverse(_lines(z,
 
 // The transform of the real tensor `x`: the first `n / 2 + 1` frequencies, which give the others.
 function auto rfft(auto x, const int axis = -1) {
-    auto rows = _axes.lines(1.0 * x, axis);
+    auto rows = _axes.lines(_floating(x), axis);
     const int n = shape(rows)[1];
-    auto spectra = _forward([ [rows[r, k], _axes.like(rows, 0)] | r in 0..<shape(rows)[0], k in 0..<n ]);
+    auto spectra = _forward([ [rows[r, k], element_type(rows)(0)] | r in 0..<shape(rows)[0], k in 0..<n ]);
     return _from_lines(spectra[:, 0..n / 2], shape(x), axis);
 }
 
@@ -105,7 +105,7 @@ function auto irfft(auto z, const int n = 0, const int axis = -1) {
     auto rows = _lines(z, axis);
     const int given = shape(rows)[1];
     const int count = n if n != 0 else 2 * (given - 1);
-    auto at = function(int r, int k) = rows[r, k] if k < given else _axes.like(rows, [0, 0]);
+    auto at = function(int r, int k) = rows[r, k] if k < given else element_type(rows)([0, 0]);
     auto whole = [ at(r, k) if 2 * k <= count else _conj(at(r, count - k))
                    | r in 0..<shape(rows)[0], k in 0..<count ];
     return _axes.from_lines(_inverse(whole)[:, :, 0], _sizes(z), axis);

@@ -5,10 +5,10 @@ import _axes;
 
 // Zeros all but the diagonals from `first` to `last`, which count up from the main one.
 function auto _diagonals(auto x, int first, int last) {
-    assert(rank(x) >= 2, "a matrix needs two axes, but the shape is ", shape(x));
+    assert(rank(x) >= 2, "a matrix needs two axes, but the shape is", shape(x));
     const auto sizes = _axes.trailing(shape(x), rank(x) - 2);
     return where([ first <= j - i && j - i <= last | i in 0..<sizes[0], j in 0..<sizes[1] ], x,
-                 _axes.like(x, 0));
+                 element_type(x)(0));
 }
 
 const int _every = 2147483647;
@@ -48,7 +48,7 @@ function int[] _subscripts(string equation, int operand) {
     int current = 0;
     foreach (int c in { int(b) | b in bytes(equation) }) {
         assert(_is_letter(c) || _has({32, _comma, 45, _dot, _arrow_head}, c),
-               "einsum cannot read ", equation);
+               "einsum cannot read", equation);
         if (c == _comma) { current += 1; }
         else if (c == _arrow_head) { current = -1; }
         else if (current == operand && (_is_letter(c) || c == _dot)) { found = found @ c; }
@@ -61,7 +61,7 @@ function int[] _labels(string equation, int operand, int axes) {
     int letters = sum{ 1 | c in subscripts, c != _dot };
     int dots = length(subscripts) - letters;
     assert(dots == 0 && letters == axes || dots == 3 && letters <= axes,
-           "the subscripts of ", equation, " do not suit a tensor of rank ", axes);
+           "the subscripts of", equation, "do not suit a tensor of rank", axes);
     int[] labels = {};
     foreach (int i in 0..<length(subscripts)) {
         if (subscripts[i] != _dot) { labels = labels @ subscripts[i]; }
@@ -81,7 +81,7 @@ function int[] _result_labels(string equation, int[] used) {
     int letters = sum{ 1 | c in _subscripts(equation, -1), c != _dot };
     int[] labels = _labels(equation, -1, letters + unnamed);
     assert(all{ _has(used, labels[i]) && !_has(_axes.leading(labels, i), labels[i]) | i in 0..<length(labels) },
-           "each letter of the result of ", equation, " must occur there once, and in an operand");
+           "each letter of the result of", equation, "must occur there once, and in an operand");
     return labels;
 }
 
@@ -91,7 +91,7 @@ function int[] _lengths(int[] wanted, int[] labels, int[] sizes) {
     foreach (int label in wanted) {
         int n = 1;
         foreach (int size in { sizes[a] | a in 0..<length(labels), labels[a] == label, sizes[a] != 1 }) {
-            assert(n == 1 || n == size, "einsum gives one subscript the lengths ", n, " and ", size);
+            assert(n == 1 || n == size, "einsum gives one subscript the lengths", n, "and", size);
             n = size;
         }
         lengths = lengths @ n;

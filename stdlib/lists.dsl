@@ -4,7 +4,7 @@ import _axes;
 
 // `count` copies of `item`.
 function auto repeat(auto item, int count) {
-    assert(count >= 0, "a list cannot have the length ", count);
+    assert(count >= 0, "a list cannot have the length", count);
     return { item | i in 0..<count };
 }
 
@@ -18,7 +18,7 @@ function auto take(auto items, auto indices) = { items[int(i)] | i in indices };
 function auto put(auto items, auto indices, auto values) {
     int[] places = { int(i) | i in indices };
     auto given = { value | value in values };
-    assert(length(places) == length(given), length(places), " indices have ", length(given), " values");
+    assert(length(places) == length(given), length(places), "indices have", length(given), "values");
     auto changed = items;
     foreach (int k in 0..<length(places)) { changed[places[k]] = given[k]; }
     return changed;
@@ -32,13 +32,13 @@ function auto pop(auto items) {
 
 // The list cut to `count` items, or lengthened with copies of `fill`.
 function auto resize(auto items, int count, auto fill) {
-    assert(count >= 0, "a list cannot have the length ", count);
+    assert(count >= 0, "a list cannot have the length", count);
     return { items[i] if i < length(items) else fill | i in 0..<count };
 }
 
 // A tensor of the list's items, of which there must be `count`.
 function auto stack(auto items, const int count) {
-    assert(length(items) == count, "the list has ", length(items), " items, expected ", count);
+    assert(length(items) == count, "the list has", length(items), "items, expected", count);
     return [ items[i] | i in 0..<count ];
 }
 
@@ -49,6 +49,6 @@ function auto concat(auto items) = { row | item in items, row in item };
 function auto split(auto items, const int rows) {
     assert(rows > 0, "a part needs a row or more");
     auto list = { item | item in items };
-    assert(length(list) % rows == 0, length(list), " items do not make parts of ", rows);
+    assert(length(list) % rows == 0, length(list), "items do not make parts of", rows);
     return { [ list[k * rows + i] | i in 0..<rows ] | k in 0..<length(list) / rows };
 }

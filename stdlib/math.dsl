@@ -6,7 +6,7 @@
 function E divide_no_nan<E>(E a, E b) = E(0) if b == 0 else a / b;
 
 function E _remainder<E>(E a, E b) {
-    if (E(1) / E(2) == 0) { return a % b; } else { return fmod(a, b); }
+    if (is_integer(a)) { return a % b; } else { return fmod(a, b); }
 }
 
 // The remainder with the sign of `b`, for integers or reals. `%` and `fmod` give that of `a`.
@@ -19,7 +19,7 @@ function E mod<E>(E a, E b) {
 function E floor_divide<E>(E a, E b) {
     E rest = _remainder(a, b);
     E excess = E(rest != 0 && (rest < 0) != (b < 0));
-    if (E(1) / E(2) == 0) { return a / b - excess; }
+    if (is_integer(a)) { return a / b - excess; }
     else { return a / b if b == 0 else round((a - rest) / b) - excess; }
 }
 
@@ -65,16 +65,16 @@ function bool logical_or(bool a, bool b) = a || b;
 
 // `sqrt(a² + b²)`, without overflow on the way.
 function auto hypot<E>(E a, E b) {
-    auto scale = stop_gradient(maximum(abs(1.0 * a), abs(1.0 * b)));
-    return abs(1.0 * a) if isinf(a)
-           else abs(1.0 * b) if isinf(b)
+    auto scale = stop_gradient(maximum(abs(_floating(a)), abs(_floating(b))));
+    return abs(_floating(a)) if isinf(a)
+           else abs(_floating(b)) if isinf(b)
            else scale if scale == 0
            else scale * sqrt(square(a / scale) + square(b / scale));
 }
 
 // `log(exp(a) + exp(b))`, without overflow on the way.
 function auto logaddexp<E>(E a, E b) =
-    1.0 * a if a == b && isinf(a)
+    _floating(a) if a == b && isinf(a)
     else a + log1p(exp(b - a)) if a > b
     else b + log1p(exp(a - b));
 
@@ -92,7 +92,7 @@ function auto _asinh_of_positive<E>(E x) =
     log(x) + 0.6931471805599453 if x > 1e9 else log1p(x + x * x / (1 + sqrt(1 + x * x)));
 
 // The inverse of `sinh`.
-function auto asinh<E>(E x) = -_asinh_of_positive(-1.0 * x) if x < 0 else _asinh_of_positive(1.0 * x);
+function auto asinh<E>(E x) = -_asinh_of_positive(-_floating(x)) if x < 0 else _asinh_of_positive(_floating(x));
 
 // The inverse of `cosh`, and NaN below 1.
 function auto acosh<E>(E x) =

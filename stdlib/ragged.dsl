@@ -5,7 +5,7 @@
 function int[] splits_of(auto lengths) {
     int[] splits = {0};
     foreach (int n in { int(n) | n in lengths }) {
-        assert(n >= 0, "a row cannot have the length ", n);
+        assert(n >= 0, "a row cannot have the length", n);
         splits = splits @ (splits[length(splits) - 1] + n);
     }
     return splits;

@@ -66,7 +66,7 @@ function auto uniform(Key key, const auto sizes, real low = 0, real high = 1) {
 
 // Integers spread evenly over `low..<high`.
 function auto randint(Key key, const auto sizes, int low, int high) {
-    assert(low < high, "randint needs low < high, but got ", low, " and ", high);
+    assert(low < high, "randint needs low < high, but got", low, "and", high);
     uint64 span = uint64(high) - uint64(low);
     return _each(sizes, function(int i) = low + int(_bits(key, i) % span));
 }
@@ -100,7 +100,7 @@ function real _truncated(float64 u, real low, real high) {
 // Standard normal reals, on the condition that they lie between `low` and `high`.
 function auto truncated_normal(Key key, const auto sizes, real low = -2, real high = 2) {
     assert(low < high && low < 35 && high > -35,
-           "truncated_normal needs a range that comes within 35 of 0, but got ", low, " to ", high);
+           "truncated_normal needs a range that comes within 35 of 0, but got", low, "to", high);
     return _each(sizes, function(int i) = _truncated(_fraction(key, i), low, high));
 }
 

@@ -46,7 +46,7 @@ function int[] _escaped(int c, string pattern) {
     if (c == _code("W")) { return {0, 47, 58, 64, 91, 94, 96, 96, 123, _last_code}; }
     if (c == _code("S")) { return {0, 8, 14, 31, 33, _last_code}; }
     int control = max{ 9 + k | k in 0..<5, int(bytes("tnvfr")[k]) == c };
-    assert(c >= 0 && (control > 0 || !_is_digit(c) && !_is_letter(c)), "unknown escape in the pattern ", pattern);
+    assert(c >= 0 && (control > 0 || !_is_digit(c) && !_is_letter(c)), "unknown escape in the pattern", pattern);
     return {control, control} if control > 0 else {c, c};
 }
 
@@ -54,7 +54,7 @@ function int _at(int[] codes, int i) = codes[i] if 0 <= i && i < length(codes) e
 
 // The bounds of the character or the escape at `i`, and where it ends.
 function (int[], int) _member(int[] p, int i, string pattern) {
-    assert(i < length(p), "a class is not closed in the pattern ", pattern);
+    assert(i < length(p), "a class is not closed in the pattern", pattern);
     if (p[i] == _code("\\")) { return (_escaped(_at(p, i + 1), pattern), i + 2); }
     int[] single = {p[i], p[i]};
     return (single, i + 1);
@@ -69,7 +69,7 @@ function (int[], int) _class(int[] p, int from, string pattern) {
         if (_at(p, next) == _code("-") && _at(p, next + 1) != _code("]")) {
             auto (high, end) = _member(p, next + 1, pattern);
             assert(low[0] == low[1] && high[0] == high[1] && low[0] <= high[0],
-                   "a range is faulty in the pattern ", pattern);
+                   "a range is faulty in the pattern", pattern);
             bounds = bounds @ low[0] @ high[0];
             i = end;
         } else {
@@ -124,14 +124,14 @@ function _Program _compile(string pattern) {
     int atom = -1; // the first step of what a repetition would repeat
     int i = 0;
     while (i < length(p)) {
-        assert(i == 0 || length(open) > 0, "parentheses do not pair up in the pattern ", pattern);
+        assert(i == 0 || length(open) > 0, "parentheses do not pair up in the pattern", pattern);
         int c = p[i];
         int n = length(steps);
         int top = length(open) - 1;
         auto (least, most, end) = _repetition(p, i);
         if (end > i) {
-            assert(atom >= 0 && (most < 0 || least <= most), "a repetition is faulty in the pattern ", pattern);
-            assert(n - atom < (_most_steps - n) / max(max(least, most), 1), "the pattern is too large: ", pattern);
+            assert(atom >= 0 && (most < 0 || least <= most), "a repetition is faulty in the pattern", pattern);
+            assert(n - atom < (_most_steps - n) / max(max(least, most), 1), "the pattern is too large:", pattern);
             bool lazy = _at(p, end) == _code("?");
             steps = _axes.part(steps, 0, atom) @ _repeated(_axes.part(steps, atom, n), least, most, lazy);
             atom = -1;
@@ -178,7 +178,7 @@ function _Program _compile(string pattern) {
             atom = n;
         }
     }
-    assert(length(open) == 0, "parentheses do not pair up in the pattern ", pattern);
+    assert(length(open) == 0, "parentheses do not pair up in the pattern", pattern);
     return _Program(steps, bounds, groups);
 }
 
@@ -289,7 +289,7 @@ function string replace(string text, string pattern, string replacement, int lim
             bool escapes = form[i] == _code("\\");
             int c = _at(form, i + int(escapes));
             if (escapes && c != _code("\\")) {
-                assert(_is_digit(c) && c - 48 < program.groups, "the replacement names no group: ", replacement);
+                assert(_is_digit(c) && c - 48 < program.groups, "the replacement names no group:", replacement);
                 int slot = k * width + 2 * (c - 48);
                 result = result @ _axes.part(chars, slots[slot], slots[slot + 1]);
             } else {

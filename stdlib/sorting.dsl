@@ -50,7 +50,7 @@ function auto sort(auto x, const int axis = -1, bool descending = false) =
 // The `k` greatest elements of each line along `axis`, greatest first, and their indices.
 function auto top_k(auto x, const int k, const int axis = -1, bool largest = true) {
     const int n = shape(x)[_axes.resolve(axis, rank(x))];
-    assert(0 <= k && k <= n, "an axis of length ", n, " has no top ", k);
+    assert(0 <= k && k <= n, "an axis of length", n, "has no top", k);
     auto indices = arrays.take(argsort(x, axis, largest), [ i | i in 0..<k ], axis);
     return (arrays.take_along_axis(x, indices, axis), indices);
 }
@@ -58,7 +58,7 @@ function auto top_k(auto x, const int k, const int axis = -1, bool largest = tru
 // For each of `values`, a scalar or a tensor, where it would enter the ascending `items`: before its
 // equals with `side` "left", and after them with "right". Each search takes log n steps.
 function auto searchsorted(auto items, auto values, const string side = "left") {
-    assert(side == "left" || side == "right", "the side is left or right, not ", side);
+    assert(side == "left" || side == "right", "the side is left or right, not", side);
     int n = sum{ 1 | item in items };
     auto wanted = _axes.flat(values);
     auto place = function(int k) = _axes.partition_point(n, function(int i) =

@@ -9,8 +9,8 @@ function auto _listed(auto items) = { item | item in items };
 function auto to_dense(auto indices, auto values, const auto sizes, auto fill = 0) {
     auto places = { _axes.offset(index, sizes) | index in indices };
     auto given = _listed(values);
-    assert(length(places) == length(given), length(places), " indices have ", length(given), " values");
-    auto dense = full({_axes.count(sizes)}, _axes.like(sum{ value | value in given }, fill));
+    assert(length(places) == length(given), length(places), "indices have", length(given), "values");
+    auto dense = full({_axes.count(sizes)}, element_type(given)(fill));
     foreach (int k in 0..<length(places)) { dense[places[k]] = given[k]; }
     return reshape(dense, sizes);
 }
@@ -20,7 +20,7 @@ function auto to_dense(auto indices, auto values, const auto sizes, auto fill = 
 function auto fill_empty_rows(auto indices, auto values, int rows, auto fill) {
     auto places = _listed(indices);
     auto given = _listed(values);
-    assert(length(places) == length(given), length(places), " indices have ", length(given), " values");
+    assert(length(places) == length(given), length(places), "indices have", length(given), "values");
     int[] counts = { 0 | row in 0..<rows };
     foreach (int k in 0..<length(places)) { counts[int(places[k][0])] += 1; }
     // An element's source is its number among those given, or -1 - row for one that is added.
@@ -36,7 +36,7 @@ function auto fill_empty_rows(auto indices, auto values, int rows, auto fill) {
         next[row] += 1;
     }
     auto origin = sum{ places[k] | k in 0..<0 };
-    auto first_of = function(int row) = _axes.like(origin, [ row if a == 0 else 0 | a in 0..<shape(origin)[0] ]);
+    auto first_of = function(int row) = element_type(origin)([ row if a == 0 else 0 | a in 0..<shape(origin)[0] ]);
     return ({ places[k] if k >= 0 else first_of(-1 - k) | k in sources },
             { given[k] if k >= 0 else fill | k in sources }, { n == 0 | n in counts });
 }
@@ -45,7 +45,7 @@ function auto fill_empty_rows(auto indices, auto values, int rows, auto fill) {
 function auto _segments(auto data, auto indices, auto segments) {
     int[] rows = { int(i) | i in indices };
     int[] owners = { int(s) | s in segments };
-    assert(length(rows) == length(owners), length(rows), " indices have ", length(owners), " segments");
+    assert(length(rows) == length(owners), length(rows), "indices have", length(owners), "segments");
     auto zero = sum{ data[i] | i in 0..<0 };
     int[] counts = { 0 | s in 0..max{ owner | owner in owners @ -1 } };
     auto totals = { zero | n in counts };
@@ -65,7 +65,7 @@ function auto segment_sum(auto data, auto indices, auto segments) {
 // Likewise their mean, which is 0 for an empty segment.
 function auto segment_mean(auto data, auto indices, auto segments) {
     auto (totals, counts) = _segments(data, indices, segments);
-    return { 1.0 * totals[s] / max(counts[s], 1) | s in 0..<length(counts) };
+    return { _floating(totals[s]) / max(counts[s], 1) | s in 0..<length(counts) };
 }
 
 function int64 _count(auto sizes) = product{ int64(n) | n in sizes };
@@ -73,7 +73,7 @@ function int64 _count(auto sizes) = product{ int64(n) | n in sizes };
 function int64 _position(auto index, auto sizes) {
     int64 position = 0;
     foreach (int a in 0..<length(sizes)) {
-        assert(0 <= index[a] && index[a] < sizes[a], "the index ", index, " is outside the shape ", sizes);
+        assert(0 <= index[a] && index[a] < sizes[a], "the index", index, "is outside the shape", sizes);
         position = position * sizes[a] + index[a];
     }
     return position;
@@ -86,6 +86,6 @@ function auto _index(int64 position, const auto sizes) =
 function auto reshape(auto indices, const auto from, const auto to) {
     const int64 known = _count({ n | n in to, n != -1 });
     const auto sizes = { int(_count(from) / max(known, int64(1))) if n == -1 else n | n in to };
-    assert(_count(sizes) == _count(from) && sum{ 1 | n in to, n < 0 } <= 1, "cannot reshape ", from, " to ", to);
+    assert(_count(sizes) == _count(from) && sum{ 1 | n in to, n < 0 } <= 1, "cannot reshape", from, "to", to);
     return { _index(_position(index, from), sizes) | index in indices };
 }

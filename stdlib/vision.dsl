@@ -1,6 +1,5 @@
 // Resampling and box selection for vision models. Pictures are tensors of a batch, channels, rows
 // and columns, as in `nn`. For scans with geometry, use images, fields and `sample`.
-import _axes;
 import lists;
 import sorting;
 
@@ -25,10 +24,10 @@ function float64 _source(int i, int from, int to, bool align_corners) =
 // or with `align_corners` the centres of their corner pixels do.
 function auto resize_bilinear<E,n,c,h,w>(tensor<E>[n,c,h,w] x, const int rows, const int columns,
                                          bool align_corners = false) {
-    auto values = 1.0 * x;
+    auto values = _floating(x);
     auto at = function(int b, int k, float64 y, float64 z) =
         _bilinear(function(int i, int j) = values[b, k, _within(i, h), _within(j, w)],
-                  _axes.like(values, y), _axes.like(values, z));
+                  element_type(values)(y), element_type(values)(z));
     return [ at(b, k, _source(i, h, rows, align_corners), _source(j, w, columns, align_corners))
              | b in 0..<n, k in 0..<c, i in 0..<rows, j in 0..<columns ];
 }
@@ -53,7 +52,7 @@ function E _crop_pixel<E,h,w>(tensor<E>[h,w] plane, E y, E x, E fill) =
 // bottom and right, from 0 to 1 between the centres of the edge pixels. `fill` lies beyond those.
 function auto crop_and_resize<E,n,c,h,w,m>(tensor<E>[n,c,h,w] x, tensor<E>[m,4] boxes, auto pictures,
                                            const int rows, const int columns, E fill = 0) {
-    assert(E(1) / E(2) != 0, "crop_and_resize needs floating-point pictures");
+    assert(is_float(x), "crop_and_resize needs floating-point pictures");
     return [ _crop_pixel(x[int(pictures[k]), channel], _crop_source(boxes[k, 0], boxes[k, 2], i, h, rows),
                          _crop_source(boxes[k, 1], boxes[k, 3], j, w, columns), fill)
              | k in 0..<m, channel in 0..<c, i in 0..<rows, j in 0..<columns ];
@@ -72,8 +71,8 @@ function E _projected_pixel<E,h,w>(tensor<E>[h,w] plane, tensor<E>[3] p, E fill,
 function auto projective_transform<E,n,c,h,w>(tensor<E>[n,c,h,w] x, tensor<E>[n,3,3] matrices,
                                               const int rows, const int columns, E fill = 0,
                                               const string interpolation = "bilinear") {
-    assert(E(1) / E(2) != 0, "projective_transform needs floating-point pictures");
-    assert(interpolation == "bilinear" || interpolation == "nearest", "there is no interpolation ", interpolation);
+    assert(is_float(x), "projective_transform needs floating-point pictures");
+    assert(interpolation == "bilinear" || interpolation == "nearest", "there is no interpolation", interpolation);
     return [ _projected_pixel(x[b, k], matrices[b] • [E(j), E(i), E(1)], fill, interpolation == "nearest")
              | b in 0..<n, k in 0..<c, i in 0..<rows, j in 0..<columns ];
 }
@@ -88,7 +87,7 @@ function E _shared_area<E>(tensor<E>[4] a, tensor<E>[4] b) = _shared_length(a, b
 
 // The area that two boxes share, over the area of their union.
 function auto box_iou<E>(tensor<E>[4] a, tensor<E>[4] b) {
-    auto shared = 1.0 * _shared_area(a, b);
+    auto shared = _floating(_shared_area(a, b));
     return shared / (_shared_area(a, a) + _shared_area(b, b) - shared) if shared > 0 else shared;
 }
 
@@ -118,7 +117,7 @@ function auto nms_padded(auto boxes, auto scores, const int limit, real iou_thre
 function auto soft_nms(auto boxes, auto scores, int limit, real sigma, real iou_threshold = 1,
                        real score_threshold = -inf) {
     assert(sigma > 0, "soft_nms needs a sigma above 0");
-    auto current = { 1.0 * score | score in scores };
+    auto current = { _floating(score) | score in scores };
     int[] left = { i | i in 0..<length(current), current[i] > score_threshold };
     int[] kept = {};
     while (length(kept) < limit && length(left) > 0) {
@@ -126,7 +125,7 @@ function auto soft_nms(auto boxes, auto scores, int limit, real sigma, real iou_
         kept = kept @ best;
         left = { i | i in left, i != best && box_iou(boxes[i], boxes[best]) <= iou_threshold };
         foreach (int i in left) {
-            current[i] *= _axes.like(current[i], exp(-box_iou(boxes[i], boxes[best])^2 / (2 * sigma)));
+            current[i] *= element_type(current[i])(exp(-box_iou(boxes[i], boxes[best])^2 / (2 * sigma)));
         }
         left = { i | i in left, current[i] > score_threshold };
     }

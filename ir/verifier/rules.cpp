@@ -137,9 +137,7 @@ void Rules::elementwise() const {
     if (op_.opcode == Opcode::Convert)
       require(isNumberOrBool(type.scalar) && isNumberOrBool(to), "numbers or bools");
     else
-      require(byteSize(type.scalar) == byteSize(to) &&
-                  (type.scalar == Scalar::Str) == (to == Scalar::Str),
-              "numbers of one width");
+      require(byteSize(type.scalar) == byteSize(to), "scalars of one width");
     return;
   }
   require(acceptsScalar(op_.opcode, type.scalar), "operands of another type");

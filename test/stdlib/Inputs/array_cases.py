@@ -147,9 +147,9 @@ case(
     "arrays.pad(a, {1, 0}, {0, 2}, value=9)",
     lambda a: np.pad(a, [(1, 0), (0, 2)], constant_values=9),
 )
-for mode in ["reflect", "symmetric", "edge", "wrap"]:
-    oracle = (lambda m: lambda a: np.pad(a, [(1, 0), (2, 2 if m == "reflect" else 7)], m))(mode)
-    after = 2 if mode == "reflect" else 7
+# Some releases of NumPy wrap wrongly when the padding is longer than the axis.
+for mode, after in [("reflect", 2), ("symmetric", 7), ("edge", 7), ("wrap", 3)]:
+    oracle = (lambda m, n: lambda a: np.pad(a, [(1, 0), (2, n)], m))(mode, after)
     case("MirrorPad", f'arrays.pad(a, {{1, 2}}, {{0, {after}}}, "{mode}")', oracle)
 case("BroadcastTo", "broadcast_to(v, {2, 3})", lambda v: np.broadcast_to(v, (2, 3)))
 case(
