@@ -137,7 +137,7 @@ const Option table[] = {
     {"--verify-each", "", "verify the IR after every pass",
      [](Use use) { use.invocation.verifyEach = true; }},
     {"--passes", "PASSES", "opt: the passes to run, with commas between", setPasses, Command::Opt},
-    {"--vector-bits", "N", "opt: the SIMD width, whatever the CPU", setVectorBits, Command::Opt},
+    {"--vector-bits", "N", "the width of the SIMD lanes, whatever the CPU", setVectorBits},
     {"--evaluate", "", "opt: run main in the evaluator, and print its output instead of the IR",
      [](Use use) { use.invocation.evaluate = true; }, Command::Opt},
     {"--version", "", "show the version",

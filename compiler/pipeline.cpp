@@ -4,8 +4,8 @@
 #include "ir/printer.h"
 #include "ir/verifier.h"
 #include "passes/buffers/buffers.h"
-#include "passes/fuse/fuse.h"
 #include "passes/differentiate/differentiate.h"
+#include "passes/fuse/fuse.h"
 #include "passes/lanes/lanes.h"
 #include "passes/memory.h"
 #include "passes/probes/probes.h"
@@ -77,7 +77,7 @@ std::optional<passes::Options> optionsFor(Compilation &compilation) {
     return std::nullopt;
   }
   bool oneLane = !options.optimize || invocation.throughC || invocation.emit == Emit::C;
-  options.vectorBits = invocation.vectorBits.value_or(oneLane ? 0 : unit->bits);
+  options.vectorBits = oneLane ? 0 : invocation.vectorBits.value_or(unit->bits);
   options.vectorRegisters = unit->registers;
   return options;
 }
