@@ -162,7 +162,7 @@ private:
     if (depth == 0 || !first || !second || first->opcode != second->opcode || a->type != b->type ||
         a->position != b->position || !first->regions.empty() ||
         first->opcode == ir::Opcode::Call || first->opcode == ir::Opcode::Undefined ||
-        first->attributes != second->attributes)
+        first->opcode == ir::Opcode::Var || first->attributes != second->attributes)
       return false;
     if (first->opcode == ir::Opcode::Get && !readTheSame(*first, *second))
       return false;
