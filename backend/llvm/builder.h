@@ -60,7 +60,7 @@ Value *emitConvert(Builder &, Value *value, ir::Scalar from, ir::Scalar to, bool
 Value *emitMaths(Builder &, ir::Opcode, ValueRange operands);
 // lanes.cpp: the operations from `broadcast` to `store_lanes`; null for the last
 Value *emitLaneOperation(Builder &, const ir::Op &, ValueRange operands);
-/// Rewrites an optimised function so that masks cross between blocks as vectors of full lanes.
+// masks.cpp: rewrites an optimised function so that its masks fill whole lanes
 void widenMasks(llvm::Function &, const Target &);
 // rows.cpp
 Values emitRows(Builder &, const ir::Op &, llvm::function_ref<Value *(const ir::Value *)> lookup);

@@ -41,6 +41,14 @@ Value *reduceLanes(Builder &b, Value *vector, Opcode opcode, ir::Scalar scalar) 
   return lanes % 2 ? emitBinary(b, opcode, scalar, result, b.lane(vector, lanes - 1)) : result;
 }
 
+/// The mask, if a reduction only counts its lanes.
+Value *countedMask(const ir::Op &op, Value *vector) {
+  auto *widened = llvm::dyn_cast<llvm::ZExtInst>(vector);
+  bool counts = op.attributes.combine[0] == ir::Combine::Add && widened &&
+                widened->getSrcTy()->isIntOrIntVectorTy(1);
+  return counts ? widened->getOperand(0) : nullptr;
+}
+
 class MaskedAccess {
 public:
   MaskedAccess(Builder &builder, const ir::Type &type, Value *pointer, Value *offset, Value *mask)
@@ -101,7 +109,8 @@ private:
       return b.CreateMaskedGather(type_, addresses(), alignment_, mask_, zeros());
     llvm::Constant *zero = b.module().getOrInsertGlobal("lane.zero", b.getInt64Ty(), [&] {
       return new llvm::GlobalVariable(b.module(), b.getInt64Ty(), true,
-                                      llvm::GlobalValue::PrivateLinkage, b.getInt64(0), "lane.zero");
+                                      llvm::GlobalValue::PrivateLinkage, b.getInt64(0),
+                                      "lane.zero");
     });
     return b.CreateMaskedGather(type_, addressesOr(zero), alignment_);
   }
@@ -122,27 +131,20 @@ private:
   Value *mask_;
 };
 
-bool isMask(const Value &value) {
-  return value.getType()->isVectorTy() && value.getType()->isIntOrIntVectorTy(1);
-}
-
 } // namespace
 
 Value *emitLaneOperation(Builder &b, const ir::Op &op, ValueRange operands) {
   switch (op.opcode) {
-  case Opcode::Broadcast:
-    return b.spread(operands[0], op.result()->type.lanes);
-  case Opcode::Iota:
-    return iota(b, op.result()->type.lanes);
-  case Opcode::Lane:
-    return b.CreateExtractElement(operands[0], operands[1]);
-  case Opcode::WithLane:
-    return b.CreateInsertElement(operands[0], operands[2], operands[1]);
-  case Opcode::Any:
-    return b.CreateIsNotNull(maskBits(b, operands[0]));
-  case Opcode::FirstLane:
-    return firstLane(b, operands[0]);
+  case Opcode::Broadcast: return b.spread(operands[0], op.result()->type.lanes);
+  case Opcode::Iota: return iota(b, op.result()->type.lanes);
+  case Opcode::Lane: return b.CreateExtractElement(operands[0], operands[1]);
+  case Opcode::WithLane: return b.CreateInsertElement(operands[0], operands[2], operands[1]);
+  case Opcode::Any: return b.CreateIsNotNull(maskBits(b, operands[0]));
+  case Opcode::FirstLane: return firstLane(b, operands[0]);
   case Opcode::ReduceLanes:
+    if (Value *mask = countedMask(op, operands[0]))
+      return b.CreateZExtOrTrunc(b.CreateUnaryIntrinsic(llvm::Intrinsic::ctpop, maskBits(b, mask)),
+                                 b.typeOf(op.result()->type));
     return reduceLanes(b, operands[0], ir::opcodeOf(op.attributes.combine[0]),
                        op.result()->type.scalar);
   case Opcode::LoadLanes: {
@@ -154,59 +156,8 @@ Value *emitLaneOperation(Builder &b, const ir::Op &op, ValueRange operands) {
     MaskedAccess(b, op.operands[2]->type, operands[0], operands[1], operands[3])
         .store(b.toMemory(operands[2]));
     return nullptr;
-  default:
-    notLowered(op.opcode);
+  default: notLowered(op.opcode);
   }
-}
-
-// Without mask registers, LLVM packs a vector of i1 into 128 bits at the end of each block, and
-// unpacks it in the next. A lane of all ones is what comparisons give and blends take.
-void widenMasks(llvm::Function &function, const Target &target) {
-  if (target.hasAvx512)
-    return;
-  llvm::SmallVector<llvm::Instruction *> masks;
-  for (llvm::BasicBlock &block : function)
-    for (llvm::Instruction &instruction : block)
-      if (isMask(instruction))
-        masks.push_back(&instruction);
-
-  llvm::IRBuilder<> b(function.getContext());
-  auto wideType = [&](Value *mask) {
-    return mask->getType()->getWithNewBitWidth(lanesOf(mask) * 64 <= target.unit.bits ? 64 : 32);
-  };
-  llvm::DenseMap<Value *, Value *> wide;
-  auto widened = [&](Value *mask) {
-    if (llvm::isa<llvm::Constant>(mask))
-      return b.CreateSExt(mask, wideType(mask));
-    auto [entry, isNew] = wide.try_emplace(mask);
-    if (isNew) {
-      auto *instruction = llvm::cast<llvm::Instruction>(mask);
-      bool isPhi = llvm::isa<llvm::PHINode>(mask);
-      b.SetInsertPoint(isPhi ? instruction : instruction->getNextNode());
-      entry->second = isPhi ? b.CreatePHI(wideType(mask), 2) : b.CreateSExt(mask, wideType(mask));
-    }
-    return entry->second;
-  };
-
-  for (llvm::Instruction *mask : masks) {
-    auto *phi = llvm::dyn_cast<llvm::PHINode>(mask);
-    if (phi)
-      for (auto [value, block] : llvm::zip(phi->incoming_values(), phi->blocks()))
-        llvm::cast<llvm::PHINode>(widened(phi))->addIncoming(widened(value), block);
-    for (llvm::Use *use : llvm::to_vector(llvm::make_pointer_range(mask->uses()))) {
-      auto *user = llvm::cast<llvm::Instruction>(use->getUser());
-      if (llvm::isa<llvm::PHINode>(user) || (!phi && user->getParent() == mask->getParent()))
-        continue;
-      Value *lanes = widened(mask);
-      b.SetInsertPoint(user);
-      use->set(b.CreateIsNeg(lanes));
-    }
-  }
-  llvm::erase_if(masks, [](Value *mask) { return !llvm::isa<llvm::PHINode>(mask); });
-  for (llvm::Instruction *phi : masks)
-    phi->dropAllReferences();
-  for (llvm::Instruction *phi : masks)
-    phi->eraseFromParent();
 }
 
 } // namespace dslc::backend::codegen
