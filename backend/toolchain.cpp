@@ -28,20 +28,12 @@ std::string asOperand(const std::string &path) {
   return path.starts_with('-') || path.starts_with('@') ? "./" + path : path;
 }
 
-} // namespace
-
-bool isForThisMachine(const Options &options) {
-  llvm::Triple host(llvm::sys::getProcessTriple());
-  llvm::Triple target = tripleOf(options);
-  return target.getArch() == host.getArch() && target.getOS() == host.getOS();
-}
-
-llvm::Error runCCompiler(const Options &options, llvm::ArrayRef<std::string> arguments) {
-  std::string name = compilerName(options);
+llvm::Error runCompiler(const std::string &name, const char *variable,
+                        llvm::ArrayRef<std::string> arguments) {
   llvm::ErrorOr<std::string> program = llvm::sys::findProgramByName(name);
   if (!program)
     return llvm::createStringError("cannot find the C compiler '" + name +
-                                   "'; install it, or name another in DSLC_CC");
+                                   "'; install it, or name another in " + variable);
   llvm::SmallVector<llvm::StringRef> command{*program};
   command.append(arguments.begin(), arguments.end());
   std::string cause;
@@ -51,6 +43,18 @@ llvm::Error runCCompiler(const Options &options, llvm::ArrayRef<std::string> arg
   if (status > 0)
     return llvm::createStringError("'" + name + "' failed with status " + llvm::Twine(status));
   return llvm::Error::success();
+}
+
+} // namespace
+
+bool isForThisMachine(const Options &options) {
+  llvm::Triple host(llvm::sys::getProcessTriple());
+  llvm::Triple target = tripleOf(options);
+  return target.getArch() == host.getArch() && target.getOS() == host.getOS();
+}
+
+llvm::Error runCCompiler(const Options &options, llvm::ArrayRef<std::string> arguments) {
+  return runCompiler(compilerName(options), "DSLC_CC", arguments);
 }
 
 llvm::Error compileC(const Options &options, const std::string &source, const std::string &object,
@@ -76,6 +80,10 @@ llvm::Error link(const Options &options, Linked kind, llvm::ArrayRef<std::string
     arguments.emplace_back("-fuse-ld=lld");
   arguments.insert(arguments.end(), inputs.begin(), inputs.end());
   arguments.insert(arguments.end(), {"-lm", "-pthread", "-Wl,--gc-sections"});
+  if (kind == Linked::MpiExecutable) {
+    const char *chosen = std::getenv("DSLC_MPICC");
+    return runCompiler(chosen && *chosen ? chosen : "mpicc", "DSLC_MPICC", arguments);
+  }
   return runCCompiler(options, arguments);
 }
 

@@ -18,9 +18,9 @@ llvm::Error runCCompiler(const Options &, llvm::ArrayRef<std::string> arguments)
 llvm::Error compileC(const Options &, const std::string &source, const std::string &object,
                      llvm::ArrayRef<std::string> moreFlags = {});
 
-enum class Linked : uint8_t { Executable, SharedLibrary };
+enum class Linked : uint8_t { Executable, MpiExecutable, SharedLibrary };
 /// Links the inputs in order (objects, C files, -l and -L options, and last the runtime's archive)
-/// with the C and maths libraries.
+/// with the C and maths libraries. For MPI it runs $DSLC_MPICC, or else `mpicc`.
 llvm::Error link(const Options &, Linked, llvm::ArrayRef<std::string> inputs,
                  const std::string &output);
 

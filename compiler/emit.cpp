@@ -67,10 +67,6 @@ std::optional<std::string> buildExecutable(Compilation &compilation, const ir::M
         .note("use 'dslc call', or build a library with --emit=shared, static or c");
     return std::nullopt;
   }
-  if (invocation.mpi) {
-    compilation.fail("this compiler was built without MPI");
-    return std::nullopt;
-  }
   std::optional<std::string> object = buildObject(compilation, module);
   if (!object)
     return std::nullopt;
@@ -78,10 +74,12 @@ std::optional<std::string> buildExecutable(Compilation &compilation, const ir::M
   Phase phase(compilation, "link");
   std::vector<std::string> inputs = {*object};
   llvm::append_range(inputs, invocation.linkInputs);
+  if (invocation.mpi)
+    inputs.push_back(runtimePath("mpi.c"));
   inputs.push_back(runtimePath("libdsl_runtime.a"));
   std::optional<std::string> executable = compilation.scratchPath("program");
-  llvm::Error error =
-      backend::link(invocation.target, backend::Linked::Executable, inputs, *executable);
+  auto kind = invocation.mpi ? backend::Linked::MpiExecutable : backend::Linked::Executable;
+  llvm::Error error = backend::link(invocation.target, kind, inputs, *executable);
   return compilation.succeeded(std::move(error)) ? executable : std::nullopt;
 }
 

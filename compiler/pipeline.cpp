@@ -9,6 +9,7 @@
 #include "passes/lanes/lanes.h"
 #include "passes/memory.h"
 #include "passes/probes/probes.h"
+#include "passes/ranks/distribute.h"
 #include "passes/schedule/schedule.h"
 #include "passes/simplify/simplify.h"
 #include "passes/static_eval.h"
@@ -21,7 +22,7 @@
 namespace dslc {
 namespace {
 
-enum Need : uint8_t { Always, Optimizing };
+enum Need : uint8_t { Always, Optimizing, ForMpi };
 
 struct Pass {
   llvm::StringRef name;
@@ -44,6 +45,8 @@ const Pass pipeline[] = {
 
   {"fuse", Optimizing, passes::fuse, "moves indexing through maps, and merges sibling maps"},
 
+  {"distribute", ForMpi, passes::distribute, "divides costly maps among MPI ranks"},
+
   {"schedule", Always, passes::schedule, "splits sums, tiles, and marks threads and lanes"},
 
   {"probes", Always, passes::lowerProbes, "turns probes into shared row loads and arithmetic"},
@@ -64,7 +67,8 @@ std::optional<passes::Options> optionsFor(Compilation &compilation) {
   const Invocation &invocation = compilation.invocation;
   passes::Options options{.optimize = invocation.target.optimize,
                           .staticSteps = invocation.check.staticSteps,
-                          .maxStack = invocation.maxStack};
+                          .maxStack = invocation.maxStack,
+                          .mpi = invocation.mpi};
   if (invocation.command == Command::Opt && invocation.target.cpu.empty()) {
     // IR tests must give the same text on every machine.
     options.vectorBits = invocation.vectorBits.value_or(options.optimize ? 256 : 0);
@@ -142,14 +146,17 @@ std::vector<std::string> passNames() {
 void listPasses(llvm::raw_ostream &out) {
   for (const Pass &pass : pipeline)
     out << llvm::left_justify(pass.name, 15) << pass.summary
-        << (pass.need == Optimizing ? " (not with -O0)\n" : "\n");
+        << (pass.need == Optimizing ? " (not with -O0)\n"
+            : pass.need == ForMpi   ? " (only with --mpi)\n"
+                                    : "\n");
 }
 
 bool lower(Compilation &compilation, ir::Module &module) {
   verifyAfter("check", compilation, module);
   std::vector<const Pass *> list;
   for (const Pass &pass : pipeline)
-    if (pass.need == Always || compilation.invocation.target.optimize)
+    if (pass.need == ForMpi ? compilation.invocation.mpi
+                            : pass.need == Always || compilation.invocation.target.optimize)
       list.push_back(&pass);
   return runPasses(compilation, module, std::move(list));
 }

@@ -17,6 +17,7 @@ struct Options {
   int vectorRegisters = 16; ///< how many such registers the target has
   int64_t staticSteps = 0;  ///< the evaluator's budget, from --static-steps; 0 for its default
   int64_t maxStack = 65536; ///< bytes of buffers that a function may keep on the stack
+  bool mpi = false;
   /// Reports an error in the user's program. The pipeline stops after the pass.
   std::function<void(const ir::Location &, const std::string &message)> refuse;
 

@@ -11,4 +11,7 @@ target_compile_options(dsl_runtime PRIVATE
   -O2 -g0 -fno-exceptions -fno-rtti -ffunction-sections -fdata-sections)
 target_link_libraries(dsl_runtime PUBLIC ${CMAKE_DL_LIBS} m pthread)
 
-configure_file(runtime/abi.h ${runtime_folder}/abi.h COPYONLY)
+file(MAKE_DIRECTORY ${runtime_folder})
+foreach(source abi.h executable/network.h executable/mpi.c)
+  configure_file(runtime/${source} ${runtime_folder} COPYONLY)
+endforeach()

@@ -44,7 +44,7 @@ config.substitutions += [
 # A test names the oracles that it needs after REQUIRES, and is skipped where one is absent.
 PYTHON_MODULES = ["numpy", "scipy", "nibabel", "PIL", "tifffile", "onnx", "sklearn", "torch"]
 PYTHON_MODULES += ["pip", "setuptools", "wheel"]
-PROGRAMS = ["teem-unu", "gdb", "mpirun", "valgrind", "make", "man", "dpkg-deb"]
+PROGRAMS = ["teem-unu", "gdb", "mpirun", "mpicc", "valgrind", "make", "man", "dpkg-deb"]
 PROGRAMS += ["gcc", "clang-19", "qemu-aarch64", "aarch64-linux-gnu-gcc"]
 DATA = {"mricron-data": "/usr/share/mricron/templates/ch2.nii.gz"}
 

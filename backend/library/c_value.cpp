@@ -25,7 +25,7 @@ public:
     else if (word == "image")
       readImage(member);
     else if (word == "tensor")
-      add(member, takeScalar()).axes = takeShape();
+      readTensor(member);
     else
       add(member, word);
 
@@ -49,6 +49,11 @@ private:
       read(outer.empty() ? name : outer + "." + name);
       rest.consume_front(",");
     }
+  }
+
+  void readTensor(const std::string &member) {
+    CLeaf &leaf = add(member, takeScalar());
+    leaf.axes = takeShape();
   }
 
   void readImage(const std::string &member) {

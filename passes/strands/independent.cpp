@@ -26,9 +26,12 @@ Values StrandLowering::takeStrand(ValueRange lane, ValueRange coordinates) {
         hasStatus(loadStatus(row), StrandStatus::Active), [&] { return holding(loadState(row)); },
         [&] { return Values(lane); });
   };
-  if (!createsLazily_)
-    return resume();
-  return ifElse(isNew, [&] { return holding(initialState(coordinates)); }, resume);
+  auto take = [&] {
+    if (!createsLazily_)
+      return resume();
+    return ifElse(isNew, [&] { return holding(initialState(coordinates)); }, resume);
+  };
+  return ownership_ ? ifElse(isOurs(row), take, [&] { return Values(lane); }) : take();
 }
 
 Values StrandLowering::advance(ValueRange lane, Value *steps, Value *fewestLanes) {
@@ -37,8 +40,8 @@ Values StrandLowering::advance(ValueRange lane, Value *steps, Value *fewestLanes
   };
   return loop(goesOn(lane), lane, [&](ValueRange before) {
     Values results = inlineBlock(model_.region(StrandUpdate), before.drop_front(State));
-    Values after = join({{results[0], add(before[Taken], i32(1)), before[Row]},
-                         ValueRange(results).drop_front()});
+    Values after = join(
+        {{results[0], add(before[Taken], i32(1)), before[Row]}, ValueRange(results).drop_front()});
     Value *go = goesOn(after);
     Value *going = create(Opcode::RankLanes, go, {Scalar::I32, Scalar::I32})[1];
     return join({both(go, le(fewestLanes, going)), after});
@@ -101,11 +104,15 @@ void StrandLowering::runIndependently(Value *steps) {
     set(started_, count);
   }
   int lanes = model_.prints({StrandUpdate, StrandStabilize}) ? 1 : lanes_;
+  divideStrands();
   Blocks blocks(*this, extents_, count, lanes);
-  Value *longest = map(
-      blocks.count(),
-      [&](ValueRange number) { return Values{runBlock(blocks, number[0], steps, lanes)}; },
-      {.flags = Threads | Gang, .lanes = lanes, .combine = {Combine::Max}})[0];
+  Value *longest =
+      map(blocks.count(),
+          [&](ValueRange number) { return Values{runBlock(blocks, number[0], steps, lanes)}; },
+          {.flags = Threads | Gang, .lanes = lanes, .combine = {Combine::Max}})[0];
+  gatherStrands(model_.outputs); // only a strand's owner ever reads the rest of its state
+  if (ownership_)
+    longest = ownership_->greatest(longest);
   // A step in which every strand stops in its `start` method still counts.
   increase(steps_, max(longest, min(steps, min(get(active_), i32(1)))));
   set(uncreated_, boolean(false));

@@ -38,8 +38,10 @@ void StrandLowering::superStep() {
   }
   if (model_.has(StrandStart))
     forEachStrand(get(started_), true, [&](Value *row) { runMethod(StrandStart, row); });
+  divideStrands();
   forEachStrand(i32(0), model_.prints({StrandInitialize, StrandUpdate, StrandStabilize}),
-                [&](Value *row) { runMethod(StrandUpdate, row); });
+                [&](Value *row) { ifThen(isOurs(row), [&] { runMethod(StrandUpdate, row); }); });
+  gatherStrands(model_.changedBy(StrandUpdate));
   if (model_.queries)
     unshareState();
 

@@ -69,6 +69,13 @@ private:
   void removeDead();
   void addNewborn(ir::Value *parents);
 
+  // ranks.cpp
+  bool canDivide(const Options &options) const;
+  /// These go before, within and after a map that updates strands.
+  void divideStrands();
+  ir::Value *isOurs(ir::Value *row);
+  void gatherStrands(Leaves leaves);
+
   // outputs.cpp
   ir::Value *strandsWhere(llvm::function_ref<ir::Value *(ir::Value *status)> test);
   ir::Value *strandSet(int status);
@@ -88,6 +95,8 @@ private:
   ir::Value *stable_;
   ir::Value *steps_;
   ir::Value *uncreated_;
+  bool divides_;
+  std::optional<Ownership> ownership_;
 
   /// During a super-step: what strands see of each other, by slot of the spatial index. A last
   /// column gives each row's slot.

@@ -25,7 +25,7 @@ StrandLowering::StrandLowering(Block &main, const Op &strands, bool isGrid, cons
                      !model_.prints({StrandArguments, StrandInitialize})),
       table_(*this, withStatus(model_.state)), count_(variable(i32(0))), started_(variable(i32(0))),
       active_(variable(i32(0))), stable_(variable(i32(0))), steps_(variable(i32(0))),
-      uncreated_(variable(boolean(createsLazily_))) {
+      uncreated_(variable(boolean(createsLazily_))), divides_(canDivide(options)) {
   location = strands.location;
 }
 

@@ -139,4 +139,13 @@ void StateTable::moveRow(Value *row, const StateTable &source, Value *sourceRow)
     storeCell(column, row, source.loadCell(column, sourceRow));
 }
 
+void StateTable::share(size_t leaf, const Ownership &ownership, Value *replaces) const {
+  Type type = leaves_[leaf];
+  if (type.isStatic())
+    return ownership.shareRows(column(leaf), builder_.i64(bytesOf(type)));
+  llvm::erase(type.shape, dynamicExtent);
+  Value *lengths = builder_.get(columns_[firstColumn_[leaf] + 1].address);
+  ownership.shareSequences(column(leaf), lengths, bytesOf(type), replaces);
+}
+
 } // namespace dslc::passes

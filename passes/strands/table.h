@@ -1,6 +1,6 @@
 #pragma once
 
-#include "ir/builder.h"
+#include "passes/ranks/ownership.h"
 
 namespace dslc::passes {
 
@@ -33,6 +33,8 @@ public:
   ir::Values blocksOf(llvm::ArrayRef<size_t> leaves, ir::Value *row) const;
   /// Hands over the blocks too.
   void moveRow(ir::Value *row, const StateTable &source, ir::Value *sourceRow) const;
+  /// Gets a leaf's other rows from the ranks that own them. It has at most one dynamic extent.
+  void share(size_t leaf, const Ownership &ownership, ir::Value *replaces) const;
 
 private:
   struct Column {

@@ -131,6 +131,19 @@ typedef int32_t (*dsl_task)(dsl_context *, const void *captures, void *workspace
 int32_t dsl_parallel(dsl_context *, dsl_task, const void *captures, int32_t count, void *workspace,
                      int64_t workspace_bytes);
 
+/* ---- Ranks, with --mpi. Row r of `count` belongs to rank (r >> dsl_turn_bits) % dsl_ranks. ----
+ */
+
+int32_t dsl_rank(dsl_context *);
+int32_t dsl_ranks(dsl_context *);
+int32_t dsl_turn_bits(dsl_context *, int32_t count);
+/* All ranks call these together. They give false, or -1, after a fault on any. */
+bool dsl_share_rows(dsl_context *, int32_t count, void *column, int64_t row_bytes);
+/* For a column of heap blocks and one of int32 lengths. With `replaces`, frees the old blocks. */
+bool dsl_share_sequences(dsl_context *, int32_t count, void *blocks, void *lengths,
+                         int64_t element_bytes, bool replaces);
+int32_t dsl_share_greatest(dsl_context *, int32_t value);
+
 /* ---- Text ---- */
 
 typedef enum dsl_channel { DSL_PRINT, DSL_FAULT } dsl_channel; /* DSL_FAULT builds the message */

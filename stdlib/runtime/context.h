@@ -9,6 +9,7 @@
 
 namespace dslc::runtime {
 class Host;
+class Ranks;
 class ThreadPool;
 struct Run;
 } // namespace dslc::runtime
@@ -51,6 +52,7 @@ struct Run {
   std::atomic<bool> ranOutOfMemory = false;
 
   Host *host = nullptr;       // serves a program's ports; null in a function's call
+  Ranks *ranks = nullptr;     // null outside an executable
   FILE *printTo = nullptr;    // null for standard output
   ThreadPool *pool = nullptr; // may be null if `threads` is 1
   int threads = 1;

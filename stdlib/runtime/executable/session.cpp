@@ -5,51 +5,47 @@
 #include "stdlib/runtime/executable/help.h"
 #include "stdlib/runtime/executable/outputs.h"
 #include "stdlib/runtime/executable/progress.h"
+#include "stdlib/runtime/executable/ranks.h"
 #include "stdlib/runtime/thread_pool.h"
 
 #include <algorithm>
 #include <cerrno>
 #include <csignal>
 #include <cstring>
+#include <tuple>
 
 namespace dslc::runtime {
 namespace {
 
 class Session final : public Host {
 public:
-  Session(const dsl_program &program, const char *command, Words words)
-      : Host(program), command(command), words(words) {}
+  Session(const dsl_program &program, Ranks &ranks, const char *command, Words words)
+      : Host(program), ranks(ranks), command(command), words(words) {}
 
   int execute() {
-    char message[256];
-    if (!preparePorts())
-      return fail(files.error);
-    if (!parseOptions(*this, words, options, files.error)) {
-      fail(files.error);
-      std::fprintf(stderr, "Run '%s --help' for the options.\n", command);
-      return 1;
-    }
-    if (options.help != Options::Help::None) {
-      auto help = options.help == Options::Help::Long ? longHelp : shortHelp;
-      std::fputs(help(*this, command).str(), stderr);
+    if (!prepare())
+      addFaultOfFiles();
+    if (ranks.meet(run.root) && options.help == Options::Help::None)
+      work();
+    if (run.root.fault().empty())
       return 0;
-    }
-    if (!checkCpuFeatures(program.features, message))
-      return fail(Text(message));
-    if (!outputs.check() || !readInputs() || !openPrintFile())
-      return fail(files.error);
-    int status = work();
-    return closePrintFile() ? status : fail(files.error);
+    std::fflush(stdout);
+    say("", run.root.fault().data());
+    return 1;
   }
 
   bool publish(dsl_context &context, Port &output) override {
+    if (!ranks.meet(context)) // so that nothing is written after another rank's fault
+      return false;
+    if (!ranks.isFirst())
+      return true;
     double start = secondsNow();
     std::fflush(run.printTo ? run.printTo : stdout);
     note("writing %s", outputs.pathOf(output, snapshotUnderWay).str());
     bool written = outputs.write(output, snapshotUnderWay);
     showWarnings();
     if (!written)
-      context.addToFault(Text("error: ").append(files.error.view()).view());
+      addFaultOfFiles();
     writingSeconds += secondsNow() - start;
     return written;
   }
@@ -87,9 +83,34 @@ public:
   }
 
 private:
-  int fail(const Text &message) {
-    progress.say("error: ", message.str());
-    return 1;
+  /// False, with the message in `files.error`, if the work cannot start.
+  bool prepare() {
+    if (!preparePorts())
+      return false;
+    if (!parseOptions(*this, words, options, files.error)) {
+      files.error.print("\nRun '%s --help' for the options.", command);
+      return false;
+    }
+    if (options.help != Options::Help::None) {
+      auto help = options.help == Options::Help::Long ? longHelp : shortHelp;
+      if (ranks.isFirst())
+        std::fputs(help(*this, command).str(), stderr);
+      return true;
+    }
+    if (char message[256]; !checkCpuFeatures(program.features, message)) {
+      files.error.append(message);
+      return false;
+    }
+    if (!ranks.isFirst())
+      options.printPath = "/dev/null";
+    return (!ranks.isFirst() || outputs.check()) && readInputs() && openPrintFile();
+  }
+
+  void addFaultOfFiles() { run.root.addToFault(Text("error: ").append(files.error.view()).view()); }
+
+  void say(const char *label, const char *text) {
+    if (ranks.isFirst())
+      progress.say(label, text);
   }
 
   static int32_t abort(dsl_context &context, const char *message) {
@@ -99,12 +120,12 @@ private:
 
   template <typename... Arguments> void note(const char *format, Arguments... arguments) {
     if (options.verbose)
-      progress.say("", Text().print(format, arguments...).str());
+      say("", Text().print(format, arguments...).str());
   }
 
   void showWarnings() {
     for (const Text &warning : files.warnings)
-      progress.say("warning: ", warning.str());
+      say("warning: ", warning.str());
     files.warnings.clear();
   }
 
@@ -157,30 +178,33 @@ private:
     return false;
   }
 
-  int work() {
+  /// Leaves its fault, if it has one, in the root context.
+  void work() {
     ThreadPool pool;
     run.host = this;
+    run.ranks = &ranks;
     run.pool = &pool;
-    run.threads = options.threads > 0 ? options.threads : usableCores();
+    run.threads = options.threads > 0 ? options.threads : ranks.usableCores();
     note("using %d thread%s", run.threads, run.threads == 1 ? "" : "s");
 
-    progress.start(options.stepLimit);
+    if (ranks.isFirst())
+      progress.start(options.stepLimit);
     double start = secondsNow();
     int32_t status = program.run(&run.root);
     double seconds = secondsNow() - start - writingSeconds;
     progress.stop();
 
-    if (run.conclude(status != 0 || !run.root.fault().empty()) != 0) {
-      std::fflush(stdout);
-      progress.say("", run.root.fault().data());
-      return 1;
+    if (run.conclude(status) == 0 && run.root.fault().empty()) {
+      note("done in %.6f s", seconds);
+      if (options.timing && !options.verbose && ranks.isFirst())
+        std::printf("usr=%.6f\n", seconds);
+      if (!closePrintFile())
+        addFaultOfFiles();
     }
-    note("done in %.6f s", seconds);
-    if (options.timing && !options.verbose)
-      std::printf("usr=%.6f\n", seconds);
-    return 0;
+    std::ignore = ranks.meet(run.root);
   }
 
+  Ranks &ranks;
   const char *const command;
   const Words words;
   Options options;
@@ -218,9 +242,10 @@ private:
 
 } // namespace
 
-int runExecutable(const dsl_program &program, Words commandLine) {
+int runExecutable(const dsl_program &program, const dsl_network *network, Words commandLine) {
   const char *command = commandLine.empty() ? program.name : commandLine[0];
-  Session session(program, command, commandLine.subspan(commandLine.empty() ? 0 : 1));
+  Ranks ranks(network);
+  Session session(program, ranks, command, commandLine.subspan(commandLine.empty() ? 0 : 1));
   SignalGuard guard(session);
   return session.execute();
 }

@@ -1,0 +1,120 @@
+#include "passes/ranks/distribute.h"
+
+#include "ir/analysis.h"
+#include "ir/rewriter.h"
+#include "passes/ranks/ownership.h"
+#include "passes/strands/table.h"
+
+namespace dslc::passes {
+namespace {
+
+using namespace ir;
+
+constexpr int64_t fewestStaticElements = 4096;
+constexpr int64_t fewestOperations = 32;
+
+bool isCostly(const Block &body) {
+  bool costly = sizeOf(body) >= fewestOperations;
+  walk(body, [&](const Op &op) {
+    // A product of tensors is a Plain sum. It needs its tiles, which a branch around it would undo.
+    bool repeats = !op.regions.empty() && op.opcode != Opcode::If && !op.has(Plain);
+    costly |= op.is(Costly) || repeats || op.opcode == Opcode::Call;
+  });
+  return costly;
+}
+
+bool isWorthDividing(const Op &map) {
+  auto isLarge = [](const Value *result) {
+    const Type &type = result->type;
+    return type.scalar != Scalar::Str && (!type.isStatic() || type.count() >= fewestStaticElements);
+  };
+  bool onlyStacks =
+      llvm::all_of(map.attributes.combine, [](Combine c) { return c == Combine::Stack; });
+  return !map.results.empty() && onlyStacks && llvm::all_of(map.results, isLarge) &&
+         (effectsOf(map) & (Prints | Accumulates | Writes)) == 0 && isCostly(map.region());
+}
+
+class Distribution : public Rewriter {
+public:
+  explicit Distribution(const Options &options) : options(options) {}
+
+protected:
+  void visit(const Op &op) override {
+    bool isControl =
+        op.opcode == Opcode::If || op.opcode == Opcode::For || op.opcode == Opcode::Loop;
+    bool wasInStep = std::exchange(ranksAreInStep, ranksAreInStep && isControl);
+    if (wasInStep && op.opcode == Opcode::Map && isWorthDividing(op))
+      divide(op);
+    else
+      clone(op);
+    ranksAreInStep = wasInStep;
+  }
+
+private:
+  /// A row is a run along the last axis, if there are several, so that lanes are not split.
+  void divide(const Op &op) {
+    location = op.location;
+    Values extents = lookup(op.operands);
+    size_t rowAxes = std::max<size_t>(1, extents.size() - 1);
+    Value *rowCount = real(Scalar::F64, 1);
+    for (Value *extent : ValueRange(extents).take_front(rowAxes))
+      rowCount = mul(rowCount, convert(extent, Scalar::F64));
+    Value *rowLength = extents.size() > 1 ? convert(extents.back(), Scalar::I64) : i64(1);
+    check(le(rowCount, real(Scalar::F64, INT32_MAX)), "out of memory: an array has {} rows",
+          rowCount);
+    Value *rows = convert(rowCount, Scalar::I32, NoWrap);
+    Ownership ownership(*this, rows);
+
+    Values blocks;
+    for (const Value *element : op.region().yields)
+      blocks.push_back(
+          allocateBlock(*this, mul(convert(rows, Scalar::I64), rowLength), bytesOf(element)));
+    auto storeElement = [&](ValueRange index) {
+      Value *row = index[0];
+      for (size_t axis = 1; axis < rowAxes; ++axis)
+        row = add(mul(row, extents[axis]), index[axis]);
+      ifThen(ownership.owns(row), [&] {
+        Value *place = mul(convert(row, Scalar::I64), rowLength);
+        if (index.size() > 1)
+          place = add(place, convert(index.back(), Scalar::I64));
+        for (auto [block, element] : llvm::zip(blocks, inlineBlock(op.region(), index)))
+          store(block, mul(place, i64(element->type.count())), element);
+      });
+      return Values();
+    };
+    map(extents, storeElement, {.flags = Threads, .lanes = lanes(op)});
+
+    for (auto [result, element, block] : llvm::zip(op.results, op.region().yields, blocks)) {
+      ownership.shareRows(block, mul(rowLength, i64(bytesOf(element))));
+      Values dynamicExtents;
+      for (auto [size, extent] : llvm::zip(result->type.shape, extents))
+        if (size == dynamicExtent)
+          dynamicExtents.push_back(extent);
+      bind(result, load(result->type, block, i32(0), dynamicExtents));
+      call("dsl_free", block);
+    }
+  }
+
+  static int64_t bytesOf(const Value *element) {
+    return element->type.count() * byteSize(element->type.scalar);
+  }
+
+  int lanes(const Op &op) const {
+    bool isDouble = op.results[0]->type.scalar == Scalar::F64;
+    return options.lanesFor(isDouble ? Scalar::F64 : Scalar::F32);
+  }
+
+  /// Whether every rank, on its main thread, reaches the operation that is being visited.
+  bool ranksAreInStep = true;
+  const Options &options;
+};
+
+} // namespace
+
+void distribute(Module &module, const Options &options) {
+  for (Function &function : module.functions)
+    if (options.mpi && !function.exported)
+      Distribution(options).rewrite(function);
+}
+
+} // namespace dslc::passes
