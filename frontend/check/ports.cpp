@@ -217,10 +217,10 @@ void reportUnusedDefinitions(Context &c) {
           .suggest(name, c.definableNames);
 }
 
-bool checkOutputType(Context &c, const Symbol &symbol) {
+bool checkOutputType(Context &c, const Symbol &symbol, bool allowsStrings) {
   const Type &type = symbol.value.type;
   auto isText = [](const ir::Type &leaf) { return leaf.scalar == Scalar::Str; };
-  if (isPortType(type) && !llvm::any_of(c.aliases.leavesOf(type), isText))
+  if (isPortType(type) && (allowsStrings || !llvm::any_of(c.aliases.leavesOf(type), isText)))
     return true;
   if (symbol.value) {
     Diagnostic &error = c.error(symbol.name.range, "an output cannot be " + c.text(type));
@@ -231,7 +231,7 @@ bool checkOutputType(Context &c, const Symbol &symbol) {
 }
 
 void declareOutput(Context &c, Symbol &symbol) {
-  bool isValid = checkOutputType(c, symbol);
+  bool isValid = checkOutputType(c, symbol, /*allowsStrings=*/true);
   c.outputs.emplace_back(
       isValid ? addPort(c, ir::Port::Role::Output, symbol.name, symbol.value.type) : -1, &symbol);
 }

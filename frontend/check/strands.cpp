@@ -133,7 +133,8 @@ private:
       if (global->name.text == stmt.name.text)
         c_.error(stmt.name.range, "there is already an output named " + quoted(stmt.name.text))
             .note(global->name.range, "the earlier declaration is here");
-    bool isValid = checkOutputType(c_, symbol) && symbol.value.type.isValueType();
+    bool isValid =
+        checkOutputType(c_, symbol, /*allowsStrings=*/false) && symbol.value.type.isValueType();
     return isValid ? addPort(c_, ir::Port::Role::StrandOutput, stmt.name, symbol.value.type) : -1;
   }
 

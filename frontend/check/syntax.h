@@ -124,7 +124,7 @@ void reportUnusedDefinitions(Context &c);
 void declareOutput(Context &c, Symbol &symbol);
 void publishOutputs(Context &c);
 int addPort(Context &c, ir::Port::Role role, ast::Name name, const Type &type);
-bool checkOutputType(Context &c, const Symbol &symbol);
+bool checkOutputType(Context &c, const Symbol &symbol, bool allowsStrings);
 /// Passes on the messages and the files of a reading, and says whether it worked.
 bool reportReading(Context &c, const ir::PortReading &reading, SourceRange range,
                    const llvm::Twine &prefix = "");
