@@ -15,6 +15,11 @@ function int resolve(const int axis, const int axes) {
     return axis + axes if axis < 0 else axis;
 }
 
+function void pair_up(auto indices, auto others, const string noun) {
+    assert(length(indices) == length(others),
+           length(indices), "indices have", length(others), noun);
+}
+
 function auto flat(auto x) = reshape(x, {count(shape(x))});
 
 // `x` with three axes: those before `axis`, that one, and those after it.

@@ -11,7 +11,8 @@ function auto ones(const auto sizes) = full(sizes, 1.0);
 // Ones, with the shape and element type of `x`.
 function auto ones_like(auto x) = full(shape(x), element_type(x)(1));
 
-// `from`, `from + step` and so on, up to but not including `to`. It holds integers if all three are.
+// `from`, `from + step` and so on, up to but not including `to`. It holds integers if all three
+// are.
 function auto arange(const auto from, const auto to, const auto step = 1) {
     assert(step != 0, "arange needs a step that is not 0");
     const int n = max(0, int(ceil((float64(to) - float64(from)) / float64(step))));
@@ -20,10 +21,11 @@ function auto arange(const auto from, const auto to, const auto step = 1) {
 
 // `count` evenly spaced reals, the first being `from` and the last `to`.
 function tensor[count] linspace(real from, real to, const int count) =
-    [ to if i == count - 1 && i > 0 else from + i * (to - from) / max(count - 1, 1) | i in 0..<count ];
+    [ to if i == count - 1 && i > 0 else from + i * (to - from) / max(count - 1, 1)
+      | i in 0..<count ];
 
-// Adds a last axis of length `classes`, which holds `on` at each index and `off` elsewhere. An index
-// out of range gives only `off`.
+// Adds a last axis of length `classes`, which holds `on` at each index and `off` elsewhere. An
+// index out of range gives only `off`.
 function auto one_hot(auto indices, const int classes, auto on = 1.0, auto off = 0.0) {
     auto labels = _axes.flat(indices);
     return reshape([ on if labels[i] == c else off | i in 0..<shape(labels)[0], c in 0..<classes ],
@@ -100,7 +102,8 @@ function bool _has_each_axis(auto x, auto list) = length(list) == rank(x);
 function auto slice(auto x, auto begin, const auto sizes) {
     assert(_has_each_axis(x, sizes), "slice needs a size for each axis of", shape(x));
     assert(_has_each_axis(x, begin) &&
-           all{ 0 <= begin[a] && 0 <= sizes[a] && begin[a] <= shape(x)[a] - sizes[a] | a in 0..<rank(x) },
+           all{ 0 <= begin[a] && 0 <= sizes[a] && begin[a] <= shape(x)[a] - sizes[a]
+                | a in 0..<rank(x) },
            "a slice of sizes", sizes, "at", begin, "leaves the shape", shape(x));
     return _axes.remap(x, sizes, function(int a, int i) = begin[a] + i);
 }
@@ -163,16 +166,17 @@ function auto tile(auto x, const auto repeats) {
 
 function int _padded_index(int i, int n, const string mode) {
     if (mode == "wrap") { return math.mod(i, n); }
-    else if (mode == "symmetric") { return min(math.mod(i, 2 * n), math.mod(-1 - i, 2 * n)); }
-    else if (mode == "reflect") { return min(math.mod(i, max(2 * n - 2, 1)), math.mod(-i, max(2 * n - 2, 1))); }
-    else { return math.clip(i, 0, n - 1); }
+    if (mode == "symmetric") { return min(math.mod(i, 2 * n), math.mod(-1 - i, 2 * n)); }
+    if (mode == "reflect" && n > 1) { return min(math.mod(i, 2 * n - 2), math.mod(-i, 2 * n - 2)); }
+    return math.clip(i, 0, n - 1);
 }
 
 // Adds `before[a]` and `after[a]` elements at the ends of each axis `a`. The modes are NumPy's:
 // "constant", which adds `value`, "edge", "reflect", "symmetric" and "wrap".
 function auto pad(auto x, const auto before, const auto after, const string mode = "constant",
                   auto value = 0) {
-    assert(_has_each_axis(x, before) && _has_each_axis(x, after) && all{ n >= 0 | n in before @ after },
+    assert(_has_each_axis(x, before) && _has_each_axis(x, after) &&
+           all{ n >= 0 | n in before @ after },
            "pad needs two counts of 0 or more for each axis of", shape(x));
     assert(exists{ mode == known | known in {"constant", "edge", "reflect", "symmetric", "wrap"} },
            "pad has no mode", mode);
@@ -182,8 +186,8 @@ function auto pad(auto x, const auto before, const auto after, const string mode
         assert(mode == "constant", "only a constant can pad an empty tensor");
         return full(sizes, element_type(x)(value));
     } else {
-        auto padded = _axes.remap(x, sizes,
-                                  function(int a, int i) = _padded_index(i - before[a], old[a], mode));
+        auto source = function(int a, int i) = _padded_index(i - before[a], old[a], mode);
+        auto padded = _axes.remap(x, sizes, source);
         if (mode == "constant") {
             auto outside = function(int a, int i) = int(i < before[a] || i >= before[a] + old[a]);
             return where(_axes.separable(sizes, outside, function(int axes) = axes > 0),
@@ -194,7 +198,8 @@ function auto pad(auto x, const auto before, const auto after, const string mode
     }
 }
 
-// ---- Gathering and scattering. The last axis of `indices` holds an index for each leading axis. ----
+// ---- Gathering and scattering ----
+// The last axis of `indices` holds an index for each of the tensor's leading axes.
 
 function int _depth(auto indices, const auto sizes) {
     assert(rank(indices) > 0 && shape(indices)[rank(indices) - 1] <= length(sizes),
@@ -204,7 +209,8 @@ function int _depth(auto indices, const auto sizes) {
 
 // The shape of the parts that `indices` pick, all together.
 function int[] _picked(auto indices, const auto sizes) =
-    _axes.leading(shape(indices), rank(indices) - 1) @ _axes.trailing(sizes, _depth(indices, sizes));
+    _axes.leading(shape(indices), rank(indices) - 1) @
+    _axes.trailing(sizes, _depth(indices, sizes));
 
 // `x` as a matrix with a row for each part, and the rows that `indices` name.
 function auto _rows_and_picks(auto x, auto indices) {
@@ -224,22 +230,25 @@ function auto gather_nd(auto x, auto indices) {
 // Zeros of these sizes, with each part of `values` added where `indices` says.
 function auto scatter_nd(auto indices, auto values, const auto sizes) {
     auto (rows, picks) = _rows_and_picks(full(sizes, element_type(values)(0)), indices);
-    auto parts = reshape(ensure_shape(values, _picked(indices, sizes)), {size(picks), shape(rows)[1]});
+    auto parts =
+        reshape(ensure_shape(values, _picked(indices, sizes)), {size(picks), shape(rows)[1]});
     return reshape(scatter_add(rows, picks, parts), sizes);
 }
 
 // `x` with the parts that `indices` name replaced by `values`. Of repeated indices the last wins.
 function auto scatter_update(auto x, auto indices, auto values) {
     auto (rows, picks) = _rows_and_picks(x, indices);
-    auto parts = reshape(ensure_shape(values, _picked(indices, shape(x))), {size(picks), shape(rows)[1]});
+    auto parts =
+        reshape(ensure_shape(values, _picked(indices, shape(x))), {size(picks), shape(rows)[1]});
     auto changed = rows;
     foreach (int i in 0..<size(picks)) { changed[picks[i]] = parts[i]; }
     return reshape(changed, shape(x));
 }
 
-// ---- Blocks. These take a batch axis, then the spatial axes, then any others. ----
+// ---- Blocks ----
 
 // Pads each spatial axis with zeros, and moves the place within a block of `block` to the batch.
+// The axes are the batch, then one for each entry of `block`, then any others.
 function auto space_to_batch(auto x, const auto block, const auto before, const auto after) {
     const int d = length(block);
     assert(d < rank(x), "a block of", block, "needs more axes than the shape", shape(x), "has");
@@ -299,7 +308,8 @@ function tensor<E>[n] _scan<E,n>(tensor<E>[n] line, const bool multiplies, const
 function auto _scan_along(auto x, const int axis, const bool multiplies, const bool exclusive,
                           const bool reverse) {
     auto rows = _axes.lines(x, axis);
-    return _axes.from_lines([ _scan(rows[i], multiplies, exclusive, reverse) | i in 0..<shape(rows)[0] ],
+    return _axes.from_lines([ _scan(rows[i], multiplies, exclusive, reverse)
+                              | i in 0..<shape(rows)[0] ],
                             shape(x), axis);
 }
 
@@ -319,8 +329,9 @@ function auto bincount(auto x, const int bins, auto weights = 1) {
     auto amounts = _axes.lines(broadcast_to(weights, shape(x)), -1);
     auto none = full({bins + 1}, element_type(weights)(0));
     auto bin = function(int i, int j) = int(rows[i, j]) if rows[i, j] < bins else bins;
-    return _axes.from_lines([ scatter_add(none, [ bin(i, j) | j in 0..<shape(rows)[1] ], amounts[i])[0..<bins]
-                              | i in 0..<shape(rows)[0] ], shape(x), -1);
+    auto tally = function(int i) =
+        scatter_add(none, [ bin(i, j) | j in 0..<shape(rows)[1] ], amounts[i]);
+    return _axes.from_lines([ tally(i)[0..<bins] | i in 0..<shape(rows)[0] ], shape(x), -1);
 }
 
 // The index of each element that is true, or not 0, in row-major order.

@@ -1,7 +1,8 @@
 // Linear algebra beyond the prelude's `matmul`, `transpose`, `det`, `inv` and `solve`.
 import _axes;
 
-// ---- Parts of matrices. The matrices are the last two axes. ----
+// ---- Parts of matrices ----
+// The matrices are the last two axes.
 
 // Zeros all but the diagonals from `first` to `last`, which count up from the main one.
 function auto _diagonals(auto x, int first, int last) {
@@ -13,7 +14,8 @@ function auto _diagonals(auto x, int first, int last) {
 
 const int _every = 2147483647;
 
-// Keeps the main diagonal, `lower` diagonals below it and `upper` above it. A negative count keeps all.
+// Keeps the main diagonal, `lower` diagonals below it and `upper` above it. A negative count keeps
+// all.
 function auto band_part(auto x, int lower, int upper) =
     _diagonals(x, -_every if lower < 0 else -lower, _every if upper < 0 else upper);
 
@@ -80,7 +82,8 @@ function int[] _result_labels(string equation, int[] used) {
     }
     int letters = sum{ 1 | c in _subscripts(equation, -1), c != _dot };
     int[] labels = _labels(equation, -1, letters + unnamed);
-    assert(all{ _has(used, labels[i]) && !_has(_axes.leading(labels, i), labels[i]) | i in 0..<length(labels) },
+    assert(all{ _has(used, labels[i]) && !_has(_axes.leading(labels, i), labels[i])
+                | i in 0..<length(labels) },
            "each letter of the result of", equation, "must occur there once, and in an operand");
     return labels;
 }
@@ -90,7 +93,8 @@ function int[] _lengths(int[] wanted, int[] labels, int[] sizes) {
     int[] lengths = {};
     foreach (int label in wanted) {
         int n = 1;
-        foreach (int size in { sizes[a] | a in 0..<length(labels), labels[a] == label, sizes[a] != 1 }) {
+        int[] given = { sizes[a] | a in 0..<length(labels), labels[a] == label, sizes[a] != 1 };
+        foreach (int size in given) {
             assert(n == 1 || n == size, "einsum gives one subscript the lengths", n, "and", size);
             n = size;
         }
@@ -112,7 +116,8 @@ function auto _arrange(auto x, const auto labels, const auto wanted, const auto 
 // Einstein summation of one or two tensors, as in NumPy: `einsum("bij,bjk->bik", a, b)`. It takes
 // "...", repeated letters and an implied result. The work is done by one `matmul`.
 function auto einsum(const string equation, auto a, auto b = 1) {
-    assert(sum{ 1 | c in bytes(equation), int(c) == _comma } <= 1, "einsum takes one or two tensors");
+    assert(sum{ 1 | c in bytes(equation), int(c) == _comma } <= 1,
+           "einsum takes one or two tensors");
     const auto in_a = _labels(equation, 0, rank(a));
     const auto in_b = _labels(equation, 1, rank(b));
     const auto result = _result_labels(equation, in_a @ in_b);

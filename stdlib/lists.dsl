@@ -18,7 +18,7 @@ function auto take(auto items, auto indices) = { items[int(i)] | i in indices };
 function auto put(auto items, auto indices, auto values) {
     int[] places = { int(i) | i in indices };
     auto given = { value | value in values };
-    assert(length(places) == length(given), length(places), "indices have", length(given), "values");
+    _axes.pair_up(places, given, "values");
     auto changed = items;
     foreach (int k in 0..<length(places)) { changed[places[k]] = given[k]; }
     return changed;

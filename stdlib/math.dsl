@@ -73,40 +73,55 @@ function auto hypot<E>(E a, E b) {
 }
 
 // `log(exp(a) + exp(b))`, without overflow on the way.
-function auto logaddexp<E>(E a, E b) =
-    _floating(a) if a == b && isinf(a)
-    else a + log1p(exp(b - a)) if a > b
-    else b + log1p(exp(a - b));
+function auto logaddexp<E>(E a, E b) {
+    auto high = _floating(a if a > b else b);
+    auto low = _floating(b if a > b else a);
+    return high if high == low && isinf(high) else high + log1p(exp(low - high));
+}
 
 // Half of `exp(x)`, which is finite a little further than `exp(x)` is.
-function auto _half_exp<E>(E x) = 0.5 * exp(0.5 * x) * exp(0.5 * x);
+function E _half_exp<E>(E x) = 0.5 * exp(0.5 * x) * exp(0.5 * x);
 
 // The hyperbolic sine.
-function auto sinh<E>(E x) =
-    0.5 * (expm1(x) - expm1(-x)) if abs(x) < 20 else sign(x) * _half_exp(abs(x));
+function auto sinh<E>(E x) {
+    auto z = _floating(x);
+    return 0.5 * (expm1(z) - expm1(-z)) if abs(z) < 20 else sign(z) * _half_exp(abs(z));
+}
 
 // The hyperbolic cosine.
-function auto cosh<E>(E x) = 0.5 * (exp(x) + exp(-x)) if abs(x) < 20 else _half_exp(abs(x));
+function auto cosh<E>(E x) {
+    auto z = _floating(x);
+    return 0.5 * (exp(z) + exp(-z)) if abs(z) < 20 else _half_exp(abs(z));
+}
 
-function auto _asinh_of_positive<E>(E x) =
-    log(x) + 0.6931471805599453 if x > 1e9 else log1p(x + x * x / (1 + sqrt(1 + x * x)));
+// For a large `x`, both inverses below are `log(2x)`, and `x²` or `2x` might overflow.
+function E _log_of_twice<E>(E x) = log(x) + 0.6931471805599453;
+
+function E _asinh_of_positive<E>(E x) =
+    _log_of_twice(x) if x > 1e9 else log1p(x + x * x / (1 + sqrt(1 + x * x)));
 
 // The inverse of `sinh`.
-function auto asinh<E>(E x) = -_asinh_of_positive(-_floating(x)) if x < 0 else _asinh_of_positive(_floating(x));
+function auto asinh<E>(E x) {
+    auto z = _floating(x);
+    return -_asinh_of_positive(-z) if z < 0 else _asinh_of_positive(z);
+}
 
 // The inverse of `cosh`, and NaN below 1.
-function auto acosh<E>(E x) =
-    log(x) + 0.6931471805599453 if x > 1e9 else log1p(x - 1 + sqrt(x - 1) * sqrt(x + 1));
+function auto acosh<E>(E x) {
+    auto z = _floating(x);
+    return _log_of_twice(z) if z > 1e9 else log1p(z - 1 + sqrt(z - 1) * sqrt(z + 1));
+}
 
 // The inverse of `tanh`.
-function auto atanh<E>(E x) = 0.5 * (log1p(x) - log1p(-x));
+function auto atanh<E>(E x) = 0.5 * (log1p(x) - log1p(-_floating(x)));
 
 // ---- Quantisation ----
 
 // `x` rounded to one of `2^bits` even steps from `low` to `high`. The range first moves by under a
 // step, so that 0 is on one. The derivative is 1 inside the range and 0 outside, for training.
 function E fake_quantize<E>(E x, E low, E high, int bits = 8, bool narrow_range = false) {
-    assert(low < high && 2 <= bits && bits <= 16, "fake_quantize needs low < high and 2 to 16 bits");
+    assert(low < high && 2 <= bits && bits <= 16,
+           "fake_quantize needs low < high and 2 to 16 bits");
     E steps = E(shift_left(1, bits) - 1 - int(narrow_range));
     E step = stop_gradient((high - low) / steps);
     E bottom = -step * clip(floor(0.5 - low / step), E(0), steps);

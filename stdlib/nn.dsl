@@ -1,5 +1,5 @@
-// The layers of neural networks. Names follow `torch.nn.functional`, and so do tensors: the axes are
-// the batch, the channels, and then space. `arrays.moveaxis` converts from channels last.
+// The layers of neural networks. Names follow `torch.nn.functional`, and so do tensors: the axes
+// are the batch, the channels, and then space. `arrays.moveaxis` converts from channels last.
 import _axes;
 
 // ---- Activations ----
@@ -40,10 +40,11 @@ function E leaky_relu<E>(E x, E slope = 0.01) = x if x > 0 else slope * x;
 function E elu<E>(E x, E alpha = 1.0) = x if x > 0 else alpha * expm1(x);
 
 // The scaled `elu` of self-normalising networks.
-function auto selu<E>(E x) = 1.0507009873554805 * (_floating(x) if x > 0 else 1.6732632423543772 * expm1(x));
+function auto selu<E>(E x) =
+    1.0507009873554805 * (_floating(x) if x > 0 else 1.6732632423543772 * expm1(x));
 
 // `log(1 + exp(x))`, without overflow.
-function auto softplus<E>(E x) = x + log1p(exp(-x)) if x > 0 else log1p(exp(x));
+function auto softplus<E>(E x) = x + log1p(exp(-_floating(x))) if x > 0 else log1p(exp(x));
 
 // `x` times the standard normal distribution function at `x`.
 function auto gelu<E>(E x) = 0.5 * x * erfc(x * -0.7071067811865476);
@@ -63,10 +64,12 @@ function auto prelu(auto x, auto slopes) = where(x > 0, x, _by_channel(slopes, x
 // ---- Normalisation ----
 
 // Normalises each channel by its given mean and variance, then scales and shifts it.
-function auto batch_norm(auto x, auto running_mean, auto running_var, auto weight = 1, auto bias = 0,
-                         float64 eps = 1e-5) {
-    auto scale = weight / sqrt(running_var + element_type(_floating(running_var))(eps));
-    return (x - _by_channel(running_mean, x)) * _by_channel(scale, x) + _by_channel(bias, x);
+function auto batch_norm(auto x, auto running_mean, auto running_var, auto weight = 1,
+                         auto bias = 0, float64 eps = 1e-5) {
+    auto variance = _floating(running_var);
+    auto scale = weight / sqrt(variance + element_type(variance)(eps));
+    auto centred = _floating(x) - _by_channel(running_mean, x);
+    return centred * _by_channel(scale, x) + _by_channel(bias, x);
 }
 
 // Normalises each line along the last axis by its own mean and variance, then scales and shifts it.
@@ -82,10 +85,11 @@ function auto local_response_norm(auto x, const int size, float64 alpha = 1e-4, 
     assert(size > 0, "local_response_norm needs a size above 0");
     auto v = _axes.around(_floating(x), 1);
     const auto s = shape(v);
-    auto squares = [ sum{ v[b, j, i] * v[b, j, i] | j in max(c - size / 2, 0)..min(c + (size - 1) / 2, s[1] - 1) }
+    auto squares = [ sum{ v[b, j, i] * v[b, j, i]
+                          | j in max(c - size / 2, 0)..min(c + (size - 1) / 2, s[1] - 1) }
                      | b in 0..<s[0], c in 0..<s[1], i in 0..<s[2] ];
-    return reshape(v * pow(element_type(v)(k) + element_type(v)(alpha / size) * squares, element_type(v)(-beta)),
-                   shape(x));
+    const auto E = element_type(v);
+    return reshape(v * pow(E(k) + E(alpha / size) * squares, E(-beta)), shape(x));
 }
 
 // ---- Convolution ----
@@ -112,7 +116,8 @@ function int[] _option(const auto value, const int d, const int least) {
 // How many places a window has along each spatial axis.
 function int[] _places(const auto sizes, const auto window, const auto stride, const auto padding,
                        const auto dilation) {
-    const auto room = { sizes[a + 2] + 2 * padding[a] - dilation[a] * (window[a] - 1) - 1 | a in 0..<3 };
+    const auto room = { sizes[a + 2] + 2 * padding[a] - dilation[a] * (window[a] - 1) - 1
+                        | a in 0..<3 };
     assert(all{ n >= 0 | n in room }, "the window is larger than the padded tensor");
     return { room[a] / stride[a] + 1 | a in 0..<3 };
 }
@@ -121,8 +126,10 @@ function bool _inside(auto x, int i, int j, int k) =
     0 <= i && i < shape(x)[2] && 0 <= j && j < shape(x)[3] && 0 <= k && k < shape(x)[4];
 
 // Zeros of the spatial sizes `to`, with the elements of `x` set `gap` apart from `first` on.
-function auto _spread<E,n,c,d,h,w>(tensor<E>[n,c,d,h,w] x, const auto to, const auto first, const auto gap) {
-    auto source = function(int a, int i) = (i - first[a]) / gap[a] if (i - first[a]) % gap[a] == 0 else -1;
+function auto _spread<E,n,c,d,h,w>(tensor<E>[n,c,d,h,w] x, const auto to, const auto first,
+                                   const auto gap) {
+    auto source = function(int a, int i) =
+        (i - first[a]) / gap[a] if (i - first[a]) % gap[a] == 0 else -1;
     if (_axes.same(to, {d, h, w}) && all{ first[a] == 0 && gap[a] == 1 | a in 0..<3 }) {
         return x;
     } else {
@@ -135,11 +142,13 @@ function auto _spread<E,n,c,d,h,w>(tensor<E>[n,c,d,h,w] x, const auto to, const 
 function auto _correlate<F,o,c,d,h,w>(auto x, tensor<F>[o,c,d,h,w] weight, auto bias, const auto s,
                                       const auto t, const int groups) {
     assert(groups > 0 && o % groups == 0 && shape(x)[1] == c * groups,
-           "weights for", c, "channels in and", o, "out do not suit", shape(x)[1], "channels in", groups, "groups");
+           "weights for", c, "channels in and", o, "out do not suit", shape(x)[1], "channels in",
+           groups, "groups");
     const auto to = _places(shape(x), {d, h, w}, s, {0, 0, 0}, t);
     const int each = o / groups;
     auto sums = [ sum{ _times(weight[g * each + f, m, p, q, r],
-                              _at(x, b, g * c + m, i * s[0] + p * t[0], j * s[1] + q * t[1], k * s[2] + r * t[2]))
+                              _at(x, b, g * c + m, i * s[0] + p * t[0], j * s[1] + q * t[1],
+                                  k * s[2] + r * t[2]))
                        | m in 0..<c, p in 0..<d, q in 0..<h, r in 0..<w }
                   | b in 0..<shape(x)[0], g in 0..<groups, f in 0..<each,
                     i in 0..<to[0], j in 0..<to[1], k in 0..<to[2] ];
@@ -147,8 +156,8 @@ function auto _correlate<F,o,c,d,h,w>(auto x, tensor<F>[o,c,d,h,w] weight, auto 
     return result + _by_channel(bias, result);
 }
 
-function auto _conv(const int d, auto x, auto weight, auto bias, const auto stride, const auto padding,
-                    const auto dilation, const int groups) {
+function auto _conv(const int d, auto x, auto weight, auto bias, const auto stride,
+                    const auto padding, const auto dilation, const int groups) {
     auto v = _as_3d(x, d);
     const auto p = _option(padding, d, 0);
     auto padded = _spread(v, { shape(v)[a + 2] + 2 * p[a] | a in 0..<3 }, p, {1, 1, 1});
@@ -157,18 +166,18 @@ function auto _conv(const int d, auto x, auto weight, auto bias, const auto stri
 }
 
 // Convolves along one axis. With as many `groups` as channels it is depthwise.
-function auto conv1d(auto x, auto weight, auto bias = 0, const auto stride = 1, const auto padding = 0,
-                     const auto dilation = 1, const int groups = 1) =
+function auto conv1d(auto x, auto weight, auto bias = 0, const auto stride = 1,
+                     const auto padding = 0, const auto dilation = 1, const int groups = 1) =
     _conv(1, x, weight, bias, stride, padding, dilation, groups);
 
 // Likewise along two axes.
-function auto conv2d(auto x, auto weight, auto bias = 0, const auto stride = 1, const auto padding = 0,
-                     const auto dilation = 1, const int groups = 1) =
+function auto conv2d(auto x, auto weight, auto bias = 0, const auto stride = 1,
+                     const auto padding = 0, const auto dilation = 1, const int groups = 1) =
     _conv(2, x, weight, bias, stride, padding, dilation, groups);
 
 // Likewise along three axes.
-function auto conv3d(auto x, auto weight, auto bias = 0, const auto stride = 1, const auto padding = 0,
-                     const auto dilation = 1, const int groups = 1) =
+function auto conv3d(auto x, auto weight, auto bias = 0, const auto stride = 1,
+                     const auto padding = 0, const auto dilation = 1, const int groups = 1) =
     _conv(3, x, weight, bias, stride, padding, dilation, groups);
 
 // Flips the windows, and swaps the input and output channels within each group.
@@ -176,7 +185,8 @@ function auto _turned<F,c,o,d,h,w>(tensor<F>[c,o,d,h,w] weight, const int groups
     assert(groups > 0 && c % groups == 0, c, "channels do not make", groups, "groups");
     const int each = c / groups;
     return reshape([ weight[g * each + m, f, d - 1 - p, h - 1 - q, w - 1 - r]
-                     | g in 0..<groups, f in 0..<o, m in 0..<each, p in 0..<d, q in 0..<h, r in 0..<w ],
+                     | g in 0..<groups, f in 0..<o, m in 0..<each, p in 0..<d, q in 0..<h,
+                     r in 0..<w ],
                    {groups * o, each, d, h, w});
 }
 
@@ -194,7 +204,8 @@ function auto _conv_transpose(const int d, auto x, auto weight, auto bias, const
     return _from_3d(_correlate(_spread(v, to, first, s), turned, bias, {1, 1, 1}, t, groups), d);
 }
 
-// The transpose of `conv1d` with the same weights and options. `output_padding` lengthens the result.
+// The transpose of `conv1d` with the same weights and options. `output_padding` lengthens the
+// result.
 function auto conv_transpose1d(auto x, auto weight, auto bias = 0, const auto stride = 1,
                                const auto padding = 0, const auto output_padding = 0,
                                const int groups = 1, const auto dilation = 1) =
@@ -224,7 +235,8 @@ function auto _pool(const int d, auto x, const auto window, const auto stride, c
     const auto p = _option(padding, d, 0);
     const auto t = _option(dilation, d, 1);
     const auto to = _places(shape(x), window, s, p, t);
-    return _from_3d([ pool(b, c, function(int a, int step) = {i, j, k}[a] * s[a] - p[a] + step * t[a])
+    return _from_3d([ pool(b, c,
+                           function(int a, int step) = {i, j, k}[a] * s[a] - p[a] + step * t[a])
                       | b in 0..<shape(x)[0], c in 0..<shape(x)[1],
                         i in 0..<to[0], j in 0..<to[1], k in 0..<to[2] ], d);
 }
@@ -235,20 +247,24 @@ function auto _max_pool(const int d, auto x, const auto kernel_size, const auto 
     const auto n = _option(kernel_size, d, 1);
     return _pool(d, v, n, stride, padding, dilation, function(int b, int c, auto at) =
         max{ v[b, c, at(0, p), at(1, q), at(2, r)]
-             | p in 0..<n[0], q in 0..<n[1], r in 0..<n[2], _inside(v, at(0, p), at(1, q), at(2, r)) });
+             | p in 0..<n[0], q in 0..<n[1], r in 0..<n[2],
+             _inside(v, at(0, p), at(1, q), at(2, r)) });
 }
 
 // The greatest element of each window along one axis. The padding never wins.
-function auto max_pool1d(auto x, const auto kernel_size, const auto stride = 0, const auto padding = 0,
-                         const auto dilation = 1) = _max_pool(1, x, kernel_size, stride, padding, dilation);
+function auto max_pool1d(auto x, const auto kernel_size, const auto stride = 0,
+                         const auto padding = 0, const auto dilation = 1) =
+    _max_pool(1, x, kernel_size, stride, padding, dilation);
 
 // Likewise along two axes.
-function auto max_pool2d(auto x, const auto kernel_size, const auto stride = 0, const auto padding = 0,
-                         const auto dilation = 1) = _max_pool(2, x, kernel_size, stride, padding, dilation);
+function auto max_pool2d(auto x, const auto kernel_size, const auto stride = 0,
+                         const auto padding = 0, const auto dilation = 1) =
+    _max_pool(2, x, kernel_size, stride, padding, dilation);
 
 // Likewise along three axes.
-function auto max_pool3d(auto x, const auto kernel_size, const auto stride = 0, const auto padding = 0,
-                         const auto dilation = 1) = _max_pool(3, x, kernel_size, stride, padding, dilation);
+function auto max_pool3d(auto x, const auto kernel_size, const auto stride = 0,
+                         const auto padding = 0, const auto dilation = 1) =
+    _max_pool(3, x, kernel_size, stride, padding, dilation);
 
 function int _first_greatest<E,h,w>(tensor<E>[h,w] plane, const auto window, auto at) {
     int best = -1;
@@ -271,7 +287,8 @@ function auto max_pool2d_with_indices(auto x, const auto kernel_size, const auto
     const auto n = _option(kernel_size, 2, 1);
     return (max_pool2d(x, kernel_size, stride, padding, dilation),
             _pool(2, _as_3d(x, 2), n, stride, padding, dilation,
-                  function(int b, int c, auto at) = _first_greatest(stop_gradient(x[b, c]), n, at)));
+                  function(int b, int c, auto at) =
+                      _first_greatest(stop_gradient(x[b, c]), n, at)));
 }
 
 function auto _avg_pool(const int d, auto x, const auto kernel_size, const auto stride,
@@ -282,26 +299,28 @@ function auto _avg_pool(const int d, auto x, const auto kernel_size, const auto 
         n[a] if count_include_pad else min(first + n[a], shape(v)[a + 2]) - max(first, 0);
     return _pool(d, v, n, stride, padding, 1, function(int b, int c, auto at) =
         sum{ v[b, c, at(0, p), at(1, q), at(2, r)]
-             | p in 0..<n[0], q in 0..<n[1], r in 0..<n[2], _inside(v, at(0, p), at(1, q), at(2, r)) } /
+             | p in 0..<n[0], q in 0..<n[1], r in 0..<n[2],
+             _inside(v, at(0, p), at(1, q), at(2, r)) } /
         product{ covered(a, at(a, 0)) | a in 0..<3 });
 }
 
 // The mean of each window along one axis. The padding counts as zeros, or else not at all.
-function auto avg_pool1d(auto x, const auto kernel_size, const auto stride = 0, const auto padding = 0,
-                         const bool count_include_pad = true) =
+function auto avg_pool1d(auto x, const auto kernel_size, const auto stride = 0,
+                         const auto padding = 0, const bool count_include_pad = true) =
     _avg_pool(1, x, kernel_size, stride, padding, count_include_pad);
 
 // Likewise along two axes.
-function auto avg_pool2d(auto x, const auto kernel_size, const auto stride = 0, const auto padding = 0,
-                         const bool count_include_pad = true) =
+function auto avg_pool2d(auto x, const auto kernel_size, const auto stride = 0,
+                         const auto padding = 0, const bool count_include_pad = true) =
     _avg_pool(2, x, kernel_size, stride, padding, count_include_pad);
 
 // Likewise along three axes.
-function auto avg_pool3d(auto x, const auto kernel_size, const auto stride = 0, const auto padding = 0,
-                         const bool count_include_pad = true) =
+function auto avg_pool3d(auto x, const auto kernel_size, const auto stride = 0,
+                         const auto padding = 0, const bool count_include_pad = true) =
     _avg_pool(3, x, kernel_size, stride, padding, count_include_pad);
 
-// Grey-scale dilation: the greatest sum of an element and its weight, with a window for each channel.
+// Grey-scale dilation: the greatest sum of an element and its weight, with a window for each
+// channel.
 function auto dilation2d<F,c,h,w>(auto x, tensor<F>[c,h,w] weight, const auto stride = 1,
                                   const auto padding = 0, const auto dilation = 1) {
     auto v = _as_3d(x, 2);

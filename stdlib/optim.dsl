@@ -8,6 +8,7 @@ function auto sgd_step(auto parameter, auto velocity, auto gradient, real rate, 
     return (parameter - rate * next, next);
 }
 
+// Takes `steps` steps of `sgd_step`.
 function auto sgd(auto loss, auto initial, int steps, real rate, real momentum = 0.9) {
     auto parameter = initial;
     auto velocity = 0.0 * initial;
@@ -34,6 +35,7 @@ function auto adam_step(
     return (parameter - stride * m / (sqrt(v / (1 - beta2^step)) + epsilon), m, v);
 }
 
+// Takes `steps` steps of `adam_step`.
 function auto adam(
     auto loss, auto initial, int steps,
     real rate = 0.001, real beta1 = 0.9, real beta2 = 0.999, real epsilon = 1e-8

@@ -1,6 +1,6 @@
-// Random draws from an explicit key. The same key gives the same draws on every run, with any number
-// of threads, so each draw needs a key of its own, from `split` or `fold_in`. The generator is
-// Threefry-2x32 with 20 rounds, which is not fit for secrets. `sizes` of `{}` give a scalar.
+// Random draws from an explicit key. The same key gives the same draws on every run, with any
+// number of threads, so each draw needs a key of its own, from `split` or `fold_in`. The generator
+// is Threefry-2x32 with 20 rounds, which is not fit for secrets. `sizes` of `{}` give a scalar.
 import _axes;
 import arrays;
 
@@ -9,7 +9,8 @@ import arrays;
 // The whole state of the generator.
 struct Key { uint32 high; uint32 low; }
 
-function uint32 _rotate(uint32 x, uint32 count) = bit_or(shift_left(x, count), shift_right(x, 32 - count));
+function uint32 _rotate(uint32 x, uint32 count) =
+    bit_or(shift_left(x, count), shift_right(x, 32 - count));
 
 // Each kind of use has its own stream, so that a derived key never equals a draw.
 const uint32 _draws = 0;
@@ -50,7 +51,8 @@ function uint64 _bits(Key key, int i) {
 
 // Evenly spread over [0, 1), in steps of 2^-digits.
 function float64 _fraction(Key key, int i, const int digits = 53) =
-    float64(int64(shift_right(_bits(key, i), uint64(64 - digits)))) / float64(shift_left(int64(1), int64(digits)));
+    float64(int64(shift_right(_bits(key, i), uint64(64 - digits)))) /
+        float64(shift_left(int64(1), int64(digits)));
 
 function auto _each(const auto sizes, auto draw) =
     reshape([ draw(i) | i in 0..<_axes.count(sizes) ], sizes);
@@ -72,7 +74,8 @@ function auto randint(Key key, const auto sizes, int low, int high) {
 }
 
 function real _box_muller(Key words) =
-    sqrt(-2 * log((real(words.high) + 0.5) / 4294967296.0)) * cos(real(words.low) * (2 * π / 4294967296.0));
+    sqrt(-2 * log((real(words.high) + 0.5) / 4294967296.0)) *
+        cos(real(words.low) * (2 * π / 4294967296.0));
 
 // Reals from the standard normal distribution.
 function auto normal(Key key, const auto sizes) =
@@ -80,7 +83,8 @@ function auto normal(Key key, const auto sizes) =
 
 function float64 _normal_cdf(float64 x) = 0.5 * erfc(x * -0.7071067811865476);
 
-// For p up to 1/2. The logarithm of the distribution is concave, so Newton's method rises to the root.
+// For p up to 1/2. The logarithm of the distribution is concave, so Newton's method rises to the
+// root.
 function float64 _normal_quantile(float64 p) {
     float64 x = max(-sqrt(-2 * log(p)), float64(-37));
     foreach (int turn in 0..<6) {
@@ -111,10 +115,12 @@ function auto categorical(Key key, auto logits, const int count) {
     const int n = shape(rows)[1];
     assert(n > 0, "categorical needs a class or more");
     auto totals = arrays.cumsum(exp(rows - max(rows, axis=1, keepdims=true)));
-    assert(all(totals[:, n - 1] >= 1), "categorical needs logits with a finite greatest value, and no NaN");
+    assert(all(totals[:, n - 1] >= 1),
+           "categorical needs logits with a finite greatest value, and no NaN");
     auto pick = function(int r, float64 u) =
         _axes.partition_point(n - 1, function(int c) = totals[r, c] <= u * totals[r, n - 1]);
-    return _axes.from_lines([ pick(r, _fraction(key, r * count + i)) | r in 0..<shape(rows)[0], i in 0..<count ],
+    return _axes.from_lines([ pick(r, _fraction(key, r * count + i))
+                              | r in 0..<shape(rows)[0], i in 0..<count ],
                             shape(logits), -1);
 }
 

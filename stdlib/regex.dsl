@@ -46,7 +46,8 @@ function int[] _escaped(int c, string pattern) {
     if (c == _code("W")) { return {0, 47, 58, 64, 91, 94, 96, 96, 123, _last_code}; }
     if (c == _code("S")) { return {0, 8, 14, 31, 33, _last_code}; }
     int control = max{ 9 + k | k in 0..<5, int(bytes("tnvfr")[k]) == c };
-    assert(c >= 0 && (control > 0 || !_is_digit(c) && !_is_letter(c)), "unknown escape in the pattern", pattern);
+    assert(c >= 0 && (control > 0 || !_is_digit(c) && !_is_letter(c)),
+           "unknown escape in the pattern", pattern);
     return {control, control} if control > 0 else {c, c};
 }
 
@@ -91,17 +92,22 @@ function (int, int) _number(int[] p, int from) {
     return (value, i);
 }
 
-// The least and greatest count (-1 for any) of the repetition at `i`, and its end: `i` if there is none.
+// The least and greatest count (-1 for any) of the repetition at `i`, and its end: `i` if there is
+// none.
 function (int, int, int) _repetition(int[] p, int i) {
-    if (_is_any(p[i], "*+?")) { return (int(p[i] == _code("+")), 1 if p[i] == _code("?") else -1, i + 1); }
+    if (_is_any(p[i], "*+?")) {
+        return (int(p[i] == _code("+")), 1 if p[i] == _code("?") else -1, i + 1);
+    }
     if (p[i] != _code("{")) { return (0, 0, i); }
     auto (least, next) = _number(p, i + 1);
     if (least >= 0 && _at(p, next) == _code("}")) { return (least, least, next + 1); }
     auto (most, end) = _number(p, next + 1);
-    return (max(least, 0), most, end + 1 if _at(p, next) == _code(",") && _at(p, end) == _code("}") else i);
+    return (max(least, 0), most,
+            end + 1 if _at(p, next) == _code(",") && _at(p, end) == _code("}") else i);
 }
 
-function _Step _choice(int skip, bool lazy) = _Step(_fork, skip, 1) if lazy else _Step(_fork, 1, skip);
+function _Step _choice(int skip, bool lazy) =
+    _Step(_fork, skip, 1) if lazy else _Step(_fork, 1, skip);
 
 function _Step[] _repeated(_Step[] atom, int least, int most, bool lazy) {
     int n = length(atom);
@@ -130,10 +136,13 @@ function _Program _compile(string pattern) {
         int top = length(open) - 1;
         auto (least, most, end) = _repetition(p, i);
         if (end > i) {
-            assert(atom >= 0 && (most < 0 || least <= most), "a repetition is faulty in the pattern", pattern);
-            assert(n - atom < (_most_steps - n) / max(max(least, most), 1), "the pattern is too large:", pattern);
+            assert(atom >= 0 && (most < 0 || least <= most),
+                   "a repetition is faulty in the pattern", pattern);
+            assert(n - atom < (_most_steps - n) / max(max(least, most), 1),
+                   "the pattern is too large:", pattern);
             bool lazy = _at(p, end) == _code("?");
-            steps = _axes.part(steps, 0, atom) @ _repeated(_axes.part(steps, atom, n), least, most, lazy);
+            steps = _axes.part(steps, 0, atom) @
+                    _repeated(_axes.part(steps, atom, n), least, most, lazy);
             atom = -1;
             i = end + int(lazy);
         } else if (c == _code("(")) {
@@ -155,7 +164,8 @@ function _Program _compile(string pattern) {
             foreach (int k in atom..<n) {
                 if (steps[k].kind == _to_close) { steps[k] = _Step(_jump, n - k, 0); }
             }
-            if (open[top].number >= 0) { steps = steps @ _Step(_save, 2 * open[top].number + 1, 0); }
+            int number = open[top].number;
+            if (number >= 0) { steps = steps @ _Step(_save, 2 * number + 1, 0); }
             open = _axes.part(open, 0, top);
             i += 1;
         } else if (_is_any(c, "^$") || c == _code("\\") && _is_any(_at(p, i + 1), "bB")) {
@@ -235,11 +245,13 @@ function int[] _matches(_Program program, uint8[] encoded, int limit) {
                 holds = _anchor_holds(step.a, text, at);
             } else if (step.kind != _jump) {
                 int c = _at(text, at);
-                bool listed = exists{ program.bounds[2 * k] <= c && c <= program.bounds[2 * k + 1] | k in step.a..<step.b };
+                bool listed = exists{ program.bounds[2 * k] <= c && c <= program.bounds[2 * k + 1]
+                                      | k in step.a..<step.b };
                 holds = c >= 0 && listed == (step.kind == _among);
                 at += 1;
             }
-            next = -1 if !holds else next + step.a if step.kind == _fork || step.kind == _jump else next + 1;
+            int stride = step.a if step.kind == _fork || step.kind == _jump else 1;
+            next = next + stride if holds else -1;
             while (next < 0 && depth > 0) {
                 depth -= 2;
                 next = undo[depth];
@@ -260,7 +272,8 @@ function int[] _matches(_Program program, uint8[] encoded, int limit) {
 }
 
 // Whether the pattern matches anywhere in the text.
-function bool contains(string text, string pattern) = length(_matches(_compile(pattern), bytes(text), 1)) > 0;
+function bool contains(string text, string pattern) =
+    length(_matches(_compile(pattern), bytes(text), 1)) > 0;
 
 // The text of each match.
 function string[] find_all(string text, string pattern) {
@@ -268,11 +281,12 @@ function string[] find_all(string text, string pattern) {
     uint8[] chars = bytes(text);
     int[] slots = _matches(program, chars, -1);
     int width = 2 * program.groups;
-    return { from_bytes(_axes.part(chars, slots[k * width], slots[k * width + 1])) | k in 0..<length(slots) / width };
+    return { from_bytes(_axes.part(chars, slots[k * width], slots[k * width + 1]))
+             | k in 0..<length(slots) / width };
 }
 
-// The text with each match replaced, or the first `limit` of them. In `replacement`, `\0` stands for
-// the match, `\1` to `\9` for its groups, and `\\` for a backslash.
+// The text with each match replaced, or the first `limit` of them. In `replacement`, `\0` stands
+// for the match, `\1` to `\9` for its groups, and `\\` for a backslash.
 function string replace(string text, string pattern, string replacement, int limit = -1) {
     _Program program = _compile(pattern);
     uint8[] chars = bytes(text);
@@ -289,7 +303,8 @@ function string replace(string text, string pattern, string replacement, int lim
             bool escapes = form[i] == _code("\\");
             int c = _at(form, i + int(escapes));
             if (escapes && c != _code("\\")) {
-                assert(_is_digit(c) && c - 48 < program.groups, "the replacement names no group:", replacement);
+                assert(_is_digit(c) && c - 48 < program.groups, "the replacement names no group:",
+                       replacement);
                 int slot = k * width + 2 * (c - 48);
                 result = result @ _axes.part(chars, slots[slot], slots[slot + 1]);
             } else {

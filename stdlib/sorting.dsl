@@ -55,8 +55,8 @@ function auto top_k(auto x, const int k, const int axis = -1, bool largest = tru
     return (arrays.take_along_axis(x, indices, axis), indices);
 }
 
-// For each of `values`, a scalar or a tensor, where it would enter the ascending `items`: before its
-// equals with `side` "left", and after them with "right". Each search takes log n steps.
+// For each of `values`, a scalar or a tensor, where it would enter the ascending `items`: before
+// its equals with `side` "left", and after them with "right". Each search takes log n steps.
 function auto searchsorted(auto items, auto values, const string side = "left") {
     assert(side == "left" || side == "right", "the side is left or right, not", side);
     int n = sum{ 1 | item in items };

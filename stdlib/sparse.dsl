@@ -9,7 +9,7 @@ function auto _listed(auto items) = { item | item in items };
 function auto to_dense(auto indices, auto values, const auto sizes, auto fill = 0) {
     auto places = { _axes.offset(index, sizes) | index in indices };
     auto given = _listed(values);
-    assert(length(places) == length(given), length(places), "indices have", length(given), "values");
+    _axes.pair_up(places, given, "values");
     auto dense = full({_axes.count(sizes)}, element_type(given)(fill));
     foreach (int k in 0..<length(places)) { dense[places[k]] = given[k]; }
     return reshape(dense, sizes);
@@ -20,7 +20,7 @@ function auto to_dense(auto indices, auto values, const auto sizes, auto fill = 
 function auto fill_empty_rows(auto indices, auto values, int rows, auto fill) {
     auto places = _listed(indices);
     auto given = _listed(values);
-    assert(length(places) == length(given), length(places), "indices have", length(given), "values");
+    _axes.pair_up(places, given, "values");
     int[] counts = { 0 | row in 0..<rows };
     foreach (int k in 0..<length(places)) { counts[int(places[k][0])] += 1; }
     // An element's source is its number among those given, or -1 - row for one that is added.
@@ -36,7 +36,8 @@ function auto fill_empty_rows(auto indices, auto values, int rows, auto fill) {
         next[row] += 1;
     }
     auto origin = sum{ places[k] | k in 0..<0 };
-    auto first_of = function(int row) = element_type(origin)([ row if a == 0 else 0 | a in 0..<shape(origin)[0] ]);
+    auto first_of = function(int row) =
+        element_type(origin)([ row if a == 0 else 0 | a in 0..<shape(origin)[0] ]);
     return ({ places[k] if k >= 0 else first_of(-1 - k) | k in sources },
             { given[k] if k >= 0 else fill | k in sources }, { n == 0 | n in counts });
 }
@@ -45,7 +46,7 @@ function auto fill_empty_rows(auto indices, auto values, int rows, auto fill) {
 function auto _segments(auto data, auto indices, auto segments) {
     int[] rows = { int(i) | i in indices };
     int[] owners = { int(s) | s in segments };
-    assert(length(rows) == length(owners), length(rows), "indices have", length(owners), "segments");
+    _axes.pair_up(rows, owners, "segments");
     auto zero = sum{ data[i] | i in 0..<0 };
     int[] counts = { 0 | s in 0..max{ owner | owner in owners @ -1 } };
     auto totals = { zero | n in counts };
@@ -56,7 +57,8 @@ function auto _segments(auto data, auto indices, auto segments) {
     return (totals, counts);
 }
 
-// For each segment `s` up to the greatest, the sum of the `data[indices[k]]` with `segments[k] == s`.
+// For each segment `s` up to the greatest, the sum of the `data[indices[k]]` with
+// `segments[k] == s`.
 function auto segment_sum(auto data, auto indices, auto segments) {
     auto (totals, counts) = _segments(data, indices, segments);
     return totals;
@@ -73,7 +75,8 @@ function int64 _count(auto sizes) = product{ int64(n) | n in sizes };
 function int64 _position(auto index, auto sizes) {
     int64 position = 0;
     foreach (int a in 0..<length(sizes)) {
-        assert(0 <= index[a] && index[a] < sizes[a], "the index", index, "is outside the shape", sizes);
+        assert(0 <= index[a] && index[a] < sizes[a],
+               "the index", index, "is outside the shape", sizes);
         position = position * sizes[a] + index[a];
     }
     return position;
@@ -82,10 +85,12 @@ function int64 _position(auto index, auto sizes) {
 function auto _index(int64 position, const auto sizes) =
     [ int(position / _count(_axes.trailing(sizes, a + 1)) % sizes[a]) | a in 0..<length(sizes) ];
 
-// The indices that the elements have once the shape `from` is reshaped to `to`, which may hold a -1.
+// The indices that the elements have once the shape `from` is reshaped to `to`, which may hold a
+// -1.
 function auto reshape(auto indices, const auto from, const auto to) {
     const int64 known = _count({ n | n in to, n != -1 });
     const auto sizes = { int(_count(from) / max(known, int64(1))) if n == -1 else n | n in to };
-    assert(_count(sizes) == _count(from) && sum{ 1 | n in to, n < 0 } <= 1, "cannot reshape", from, "to", to);
+    assert(_count(sizes) == _count(from) && sum{ 1 | n in to, n < 0 } <= 1,
+           "cannot reshape", from, "to", to);
     return { _index(_position(index, from), sizes) | index in indices };
 }

@@ -18,7 +18,8 @@ function string join(auto parts, string separator = "") {
 function bool _is_space(uint8 c) = c == 32 || 9 <= c && c <= 13;
 
 // The parts between the occurrences of `separator`, as in Python. With no separator, the words
-// between runs of ASCII white space. After `limit` cuts, unless that is negative, the rest is one part.
+// between runs of ASCII white space. After `limit` cuts, unless that is negative, the rest is one
+// part.
 function string[] split(string text, string separator = "", int limit = -1) {
     uint8[] chars = bytes(text);
     uint8[] mark = bytes(separator);
@@ -49,7 +50,8 @@ function string[] ngrams(auto words, int width, string separator = " ", int padd
                          string left = "", string right = "") {
     assert(width > 0 && padding >= 0, "ngrams needs a width above 0 and padding of 0 or more");
     int added = min(padding, width - 1);
-    string[] padded = { left | i in 0..<added } @ { word | word in words } @ { right | i in 0..<added };
+    string[] padded =
+        { left | i in 0..<added } @ { word | word in words } @ { right | i in 0..<added };
     return { join(_axes.part(padded, i, i + width), separator) | i in 0..length(padded) - width };
 }
 
@@ -61,7 +63,8 @@ const uint64 _k2 = 0x9AE16A3B2F90404F;
 
 function uint64 _word(uint8[] s, int at, const int count = 8) =
     sum{ shift_left(uint64(s[at + k]), uint64(8 * k)) | k in 0..<count };
-function uint64 _rotate(uint64 x, uint64 count) = bit_or(shift_right(x, count), shift_left(x, 64 - count));
+function uint64 _rotate(uint64 x, uint64 count) =
+    bit_or(shift_right(x, count), shift_left(x, 64 - count));
 function uint64 _fold(uint64 x) = bit_xor(x, shift_right(x, uint64(47)));
 function uint64 _mix(uint64 u, uint64 v, uint64 factor) =
     _fold(bit_xor(v, _fold(bit_xor(u, v) * factor)) * factor) * factor;
@@ -123,14 +126,16 @@ function uint64 _hash_long(uint8[] s, int n) {
             v[0] += w[0];
             w[0] += v[0];
         }
-        uint64 mixed = bit_xor(_rotate(x + y + v[0] + _word(s, at + 8), 37) * factor, w[1] * weight);
+        uint64 mixed =
+            bit_xor(_rotate(x + y + v[0] + _word(s, at + 8), 37) * factor, w[1] * weight);
         y = _rotate(y + v[1] + _word(s, at + 48), 42) * factor + v[0] * weight + _word(s, at + 40);
         x = _rotate(z + w[0], 33) * factor;
         z = mixed;
         v = _absorb(s, at, v[1] * factor, z + w[0]);
         w = _absorb(s, at + 32, x + w[1], y + _word(s, at + 16));
     }
-    return _mix(_mix(v[0], w[0], factor) + _fold(y) * _k0 + z, _mix(v[1], w[1], factor) + x, factor);
+    return _mix(_mix(v[0], w[0], factor) + _fold(y) * _k0 + z,
+                _mix(v[1], w[1], factor) + x, factor);
 }
 
 // FarmHash's Fingerprint64, which is the same on every machine and in every release.

@@ -1,6 +1,6 @@
-// Hash tables with integer or string keys. A table gives a key's position among the keys that it was
-// built from, so the values, of any type, stay in a sequence or a tensor beside it. A lookup takes
-// constant time on average. Of equal keys the last wins.
+// Hash tables with integer or string keys. A table gives a key's position among the keys that it
+// was built from, so the values, of any type, stay in a sequence or a tensor beside it. A lookup
+// takes constant time on average. Of equal keys the last wins.
 import strings;
 
 // A table of integers. `size` counts its distinct keys.
@@ -13,8 +13,9 @@ const int _vacant = -1;
 
 // Multiplying by 2^64 / φ spreads the keys over the high bits.
 function uint64 _hash_int(int64 key) {
-    uint64 spread = uint64(key) * uint64(0x9E3779B97F4A7C15);
-    return shift_right(bit_xor(spread, shift_right(spread, uint64(32))) * uint64(0x9E3779B97F4A7C15), uint64(32));
+    const uint64 golden = 0x9E3779B97F4A7C15;
+    uint64 spread = uint64(key) * golden;
+    return shift_right(bit_xor(spread, shift_right(spread, 32)) * golden, 32);
 }
 
 // The slot that holds the key, or else the vacant one where it belongs.

@@ -18,7 +18,8 @@ function auto _bilinear<E>(auto pixel, E y, E x) {
 function int _within(int i, int n) = max(0, min(i, n - 1));
 
 function float64 _source(int i, int from, int to, bool align_corners) =
-    float64(i) * (from - 1) / max(to - 1, 1) if align_corners else (float64(i) + 0.5) * from / to - 0.5;
+    float64(i) * (from - 1) / max(to - 1, 1) if align_corners
+        else (float64(i) + 0.5) * from / to - 0.5;
 
 // Resizes to `rows` by `columns` by bilinear interpolation. The edges of the two pictures line up,
 // or with `align_corners` the centres of their corner pixels do.
@@ -48,18 +49,23 @@ function E _crop_pixel<E,h,w>(tensor<E>[h,w] plane, E y, E x, E fill) =
     _bilinear(function(int i, int j) = plane[_within(i, h), _within(j, w)], y, x)
     if 0 <= y && y <= h - 1 && 0 <= x && x <= w - 1 else fill;
 
-// Resamples box `k` of picture `pictures[k]` to `rows` by `columns`, bilinearly. A box is top, left,
-// bottom and right, from 0 to 1 between the centres of the edge pixels. `fill` lies beyond those.
-function auto crop_and_resize<E,n,c,h,w,m>(tensor<E>[n,c,h,w] x, tensor<E>[m,4] boxes, auto pictures,
-                                           const int rows, const int columns, E fill = 0) {
+// Resamples box `k` of picture `pictures[k]` to `rows` by `columns`, bilinearly. A box is top,
+// left, bottom and right, from 0 to 1 between the centres of the edge pixels. `fill` lies beyond
+// those.
+function auto crop_and_resize<E,n,c,h,w,m>(tensor<E>[n,c,h,w] x, tensor<E>[m,4] boxes,
+                                           auto pictures, const int rows, const int columns,
+                                           E fill = 0) {
     assert(is_float(x), "crop_and_resize needs floating-point pictures");
-    return [ _crop_pixel(x[int(pictures[k]), channel], _crop_source(boxes[k, 0], boxes[k, 2], i, h, rows),
+    return [ _crop_pixel(x[int(pictures[k]), channel],
+                         _crop_source(boxes[k, 0], boxes[k, 2], i, h, rows),
                          _crop_source(boxes[k, 1], boxes[k, 3], j, w, columns), fill)
              | k in 0..<m, channel in 0..<c, i in 0..<rows, j in 0..<columns ];
 }
 
-function E _projected_pixel<E,h,w>(tensor<E>[h,w] plane, tensor<E>[3] p, E fill, const bool nearest) {
-    auto pixel = function(int i, int j) = plane[i, j] if 0 <= i && i < h && 0 <= j && j < w else fill;
+function E _projected_pixel<E,h,w>(tensor<E>[h,w] plane, tensor<E>[3] p, E fill,
+                                   const bool nearest) {
+    auto pixel = function(int i, int j) =
+        plane[i, j] if 0 <= i && i < h && 0 <= j && j < w else fill;
     E x = p[0] / p[2];
     E y = p[1] / p[2];
     if (!(-1 < y && y < h && -1 < x && x < w)) { return fill; }
@@ -72,18 +78,22 @@ function auto projective_transform<E,n,c,h,w>(tensor<E>[n,c,h,w] x, tensor<E>[n,
                                               const int rows, const int columns, E fill = 0,
                                               const string interpolation = "bilinear") {
     assert(is_float(x), "projective_transform needs floating-point pictures");
-    assert(interpolation == "bilinear" || interpolation == "nearest", "there is no interpolation", interpolation);
-    return [ _projected_pixel(x[b, k], matrices[b] • [E(j), E(i), E(1)], fill, interpolation == "nearest")
+    assert(interpolation == "bilinear" || interpolation == "nearest",
+           "there is no interpolation", interpolation);
+    return [ _projected_pixel(x[b, k], matrices[b] • [E(j), E(i), E(1)], fill,
+                              interpolation == "nearest")
              | b in 0..<n, k in 0..<c, i in 0..<rows, j in 0..<columns ];
 }
 
-// ---- Boxes. A box is two opposite corners. `boxes` and `scores` are sequences or tensors. ----
+// ---- Boxes ----
+// A box is two opposite corners. `boxes` and `scores` are sequences or tensors.
 
 function E _shared_length<E>(tensor<E>[4] a, tensor<E>[4] b, int axis) =
     max(E(0), min(max(a[axis], a[axis + 2]), max(b[axis], b[axis + 2])) -
               max(min(a[axis], a[axis + 2]), min(b[axis], b[axis + 2])));
 
-function E _shared_area<E>(tensor<E>[4] a, tensor<E>[4] b) = _shared_length(a, b, 0) * _shared_length(a, b, 1);
+function E _shared_area<E>(tensor<E>[4] a, tensor<E>[4] b) =
+    _shared_length(a, b, 0) * _shared_length(a, b, 1);
 
 // The area that two boxes share, over the area of their union.
 function auto box_iou<E>(tensor<E>[4] a, tensor<E>[4] b) {
@@ -98,7 +108,8 @@ function int[] nms(auto boxes, auto scores, int limit, real iou_threshold = 0.5,
     int[] kept = {};
     foreach (int i in sorting.order(scores, descending=true)) {
         if (length(kept) >= limit) { break; }
-        if (scores[i] > score_threshold && all{ box_iou(boxes[i], boxes[k]) <= iou_threshold | k in kept }) {
+        if (scores[i] > score_threshold &&
+            all{ box_iou(boxes[i], boxes[k]) <= iou_threshold | k in kept }) {
             kept = kept @ i;
         }
     }
@@ -125,7 +136,8 @@ function auto soft_nms(auto boxes, auto scores, int limit, real sigma, real iou_
         kept = kept @ best;
         left = { i | i in left, i != best && box_iou(boxes[i], boxes[best]) <= iou_threshold };
         foreach (int i in left) {
-            current[i] *= element_type(current[i])(exp(-box_iou(boxes[i], boxes[best])^2 / (2 * sigma)));
+            auto overlap = box_iou(boxes[i], boxes[best]);
+            current[i] *= element_type(current)(exp(-overlap^2 / (2 * sigma)));
         }
         left = { i | i in left, current[i] > score_threshold };
     }

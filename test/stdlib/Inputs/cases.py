@@ -36,7 +36,7 @@ INPUTS = {
 
 @dataclass
 class Case:
-    """`code` is a list of expressions, after any statements. The oracle's parameters name inputs."""
+    """`code` is expressions, after any statements. The oracle's parameters name its inputs."""
 
     operations: str
     code: str

@@ -93,6 +93,11 @@ for table, on, oracle_for, add in [
         add(operation, f"{function}({on})", oracle_for(oracle))
 
 exact("Acosh", "math.acosh(edges)", lambda edges: np.arccosh(edges))
+exact(
+    "Sinh Softplus",
+    "math.sinh(uint8(abs(q))), nn.softplus(uint8(abs(q)))",
+    lambda q: (np.sinh(abs(q)), np.logaddexp(abs(q), 0)),
+)
 exact("Round", "math.rint(halves)", lambda halves: np.rint(halves))
 case("ClipByValue", "math.clip(a, -1, 0.5)", lambda a: np.clip(a, -1, 0.5))
 case("Atan2", "atan2(a, b)", lambda a, b: np.arctan2(a, b))

@@ -43,7 +43,9 @@ def conv_transpose(x, w, stride):
     """With no padding, for a batch of one."""
     channels = spaced(x, stride)[0]
     pairs = list(zip(channels, w, strict=True))
-    planes = [sum(signal.convolve(c, k[f], method="direct") for c, k in pairs) for f in range(w.shape[1])]
+    planes = [
+        sum(signal.convolve(c, k[f], method="direct") for c, k in pairs) for f in range(w.shape[1])
+    ]
     return np.array([planes])
 
 
@@ -117,8 +119,9 @@ exact(
 case(
     "BatchNorm",
     "nn.batch_norm(t, a[0], positive[0], v, 0.5)",
-    lambda t, a, positive, v: ((t.T - a[0, :, None]) * (v / np.sqrt(positive[0] + 1e-5))[:, None]).T
-    + 0.5,
+    lambda t, a, positive, v: (
+        ((t.T - a[0, :, None]) * (v / np.sqrt(positive[0] + 1e-5))[:, None]).T + 0.5
+    ),
 )
 case(
     "BatchNorm",

@@ -25,7 +25,9 @@ KEY = "random.key(three)"
 draws("RandomUniform", f"random.uniform({KEY}, {{4000}}, -1, 3)", follows(stats.uniform(-1, 4)))
 draws("RandomUniformInt", f"random.randint({KEY}, {{4000}}, -2, 3)", has_chances([0.2] * 5, -2))
 draws("RandomStandardNormal", f"random.normal({KEY}, {{4000}})", follows(stats.norm))
-draws("TruncatedNormal", f"random.truncated_normal({KEY}, {{4000}})", follows(stats.truncnorm(-2, 2)))
+draws(
+    "TruncatedNormal", f"random.truncated_normal({KEY}, {{4000}})", follows(stats.truncnorm(-2, 2))
+)
 draws(
     "TruncatedNormal",
     f"random.truncated_normal({KEY}, {{4000}}, 9, inf)",
@@ -43,8 +45,7 @@ draws(
 )
 draws(
     "RandomUniform",
-    f"auto (k, l) = random.split({KEY});"
-    "random.uniform(k, {4000}) - random.uniform(l, {4000})",
+    f"auto (k, l) = random.split({KEY});random.uniform(k, {{4000}}) - random.uniform(l, {{4000}})",
     follows(stats.triang(0.5, -1, 2)),
 )
 # The published answer of Threefry-2x32-20 for a key and a counter of zeros.

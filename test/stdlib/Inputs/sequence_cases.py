@@ -149,8 +149,9 @@ case("SparseSegmentSum", "sparse.segment_sum(rows, order, owners)", segment_sums
 case(
     "SparseSegmentMean",
     "sparse.segment_mean(rows, order, owners)",
-    lambda rows, order, owners: segment_sums(rows, order, owners)
-    / np.maximum(np.bincount(owners), 1)[:, None],
+    lambda rows, order, owners: (
+        segment_sums(rows, order, owners) / np.maximum(np.bincount(owners), 1)[:, None]
+    ),
 )
 
 exact(

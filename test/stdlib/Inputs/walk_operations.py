@@ -24,7 +24,7 @@ HELPERS = {
     "j0": "extern function float64 j0(float64 x);",
     "score": "function real score(auto y) = sum(reshape(sum(sin(y)), {-1}));",
 }
-MODULES = r"\b(arrays|complex|fft|linalg|lists|math|nn|ragged|random|regex|sorting|sparse|strings|tables|vision)\."
+MODULES = [path.stem for path in sorted((HERE.parents[2] / "stdlib").glob("*.dsl"))]
 
 
 def read_table():
@@ -113,7 +113,7 @@ def program(codes, names):
         arguments = ', " ",'.join(split_expressions(expressions))
         body.append(f"{{ {statements}{semicolon} print({json.dumps(MARK)}, {arguments}); }}")
     text = "\n".join(body)
-    lines = [f"import {module};" for module in sorted(set(re.findall(MODULES, text)))]
+    lines = [f"import {module};" for module in MODULES if f"{module}." in text]
     lines += [source for name, source in HELPERS.items() if re.search(rf"\b{name}\(", text)]
     for name in names:
         literal = spell(INPUTS[name], lambda s: json.dumps(s, ensure_ascii=False))
@@ -139,7 +139,9 @@ def run(label, cases, options):
     failures = 0
     tolerance = (1e-5, 1e-6) if options.gradients else (2e-5, 2e-5)
     for (code, judge), printed in zip(work, result.stdout.split(MARK)[1:], strict=True):
-        if not (judge(json.loads(printed)) if callable(judge) else agree(printed, judge, tolerance)):
+        if not (
+            judge(json.loads(printed)) if callable(judge) else agree(printed, judge, tolerance)
+        ):
             failures += 1
             print(f"{label}: {code}\n  printed  {printed[:500]}\n  expected {str(judge)[:500]}")
     return len(work), failures
