@@ -37,6 +37,8 @@ Values Widener::addressOf(const Op &op) {
 }
 
 void Widener::widenLoad(const Op &op) {
+  if (loadWithRow(op))
+    return;
   Values address = addressOf(op);
   // Every lane has room in a local, whether it runs or not.
   bool isSafe = variance_.isInterleaved(op.operands[0]) && address[1]->type.lanes == 1;

@@ -69,6 +69,10 @@ private:
   void widenRows(const ir::Op &op);
   void widenCandidates(const ir::Op &op);
 
+  // row_loads.cpp
+  /// Whether the load was done together with its neighbours in memory.
+  bool loadWithRow(const ir::Op &op);
+
   const ir::Block &body_;
   const Variance &variance_;
   int lanes_;
@@ -77,6 +81,7 @@ private:
   /// The mask under which each interleaved local was made.
   llvm::DenseMap<const ir::Value *, ir::Value *> owners_;
   ir::Values queries_; ///< to be freed as their blocks end
+  llvm::DenseSet<const ir::Op *> loadedEarly_;
 };
 
 } // namespace dslc::passes
