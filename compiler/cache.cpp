@@ -44,7 +44,7 @@ int64_t nanoseconds(timespec time) { return time.tv_sec * 1'000'000'000LL + time
 
 /// When the file last changed, by the clock that `fileClock` reads; 0 if it is absent.
 int64_t changeTime(const std::string &path) {
-  struct stat status {};
+  struct stat status{};
   return stat(path.c_str(), &status) == 0 ? nanoseconds(status.st_ctim) : 0;
 }
 
@@ -87,9 +87,9 @@ std::string keyOf(const Invocation &invocation, llvm::ArrayRef<std::string> vari
 
 /// Paths and hashes, each ended by a NUL, then the length of those in 8 bytes. Gives nothing if the
 /// build may not be kept: a file cannot be hashed, or it changed while the compiler ran.
-std::optional<std::string> recordOf(const SourceManager &sources, int64_t started) {
+std::optional<std::string> recordOf(const Compilation &compilation, int64_t started) {
   std::string record;
-  for (const std::string &path : sources.dependencies()) {
+  for (const std::string &path : compilation.dependencies()) {
     std::string hash = hashOfFile(path);
     if (hash.empty() || changeTime(path) >= started)
       return std::nullopt;
@@ -122,7 +122,7 @@ void removeExpired(const std::string &folder) {
   std::error_code error;
   for (fs::directory_iterator file(folder, error), end; !error && file != end;
        file.increment(error)) {
-    struct stat status {};
+    struct stat status{};
     bool isEntry = StringRef(file->path()).ends_with(entryEnding) &&
                    llvm::sys::path::stem(file->path()).size() == hashOf("").size();
     if (isEntry && stat(file->path().c_str(), &status) == 0 &&
@@ -178,7 +178,7 @@ void runCached(Compilation &compilation, llvm::ArrayRef<std::string> variant,
     return;
   if (!folder.empty()) {
     removeExpired(folder);
-    if (std::optional<std::string> record = recordOf(compilation.sources, started))
+    if (std::optional<std::string> record = recordOf(compilation, started))
       store(*executable, *record, entry);
   }
   execute(compilation, open(executable->c_str(), O_RDONLY | O_CLOEXEC), arguments);

@@ -4,6 +4,7 @@
 #include "compiler/call/call.h"
 #include "compiler/emit.h"
 #include "compiler/library.h"
+#include "compiler/model.h"
 #include "compiler/pipeline.h"
 #include "frontend/print.h"
 #include "ir/evaluator.h"
@@ -28,7 +29,7 @@ std::string escapeForMake(llvm::StringRef path) {
 
 bool writeDepfile(Compilation &compilation) {
   std::string rule = escapeForMake(outputPath(compilation.invocation)) + ":";
-  for (const std::string &path : compilation.sources.dependencies())
+  for (const std::string &path : compilation.dependencies())
     if (llvm::sys::fs::is_regular_file(path))
       rule += " \\\n  " + escapeForMake(path);
   return compilation.write(compilation.invocation.depfile, rule + "\n");
@@ -135,7 +136,7 @@ void dispatch(Compilation &compilation) {
   case Command::Run: run(compilation); break;
   case Command::Call: callFunction(compilation); break;
   case Command::Check: compilation.readAndCheck(); break;
-  case Command::Import: compilation.fail("this compiler cannot import models"); break;
+  case Command::Import: writeModelSource(compilation); break;
   case Command::Opt: opt(compilation); break;
   case Command::Help: printHelp(llvm::outs()); break;
   case Command::ListPasses: listPasses(llvm::outs()); break;

@@ -1,7 +1,9 @@
 #include "compiler/compilation.h"
 
+#include "compiler/model.h"
 #include "frontend/parse.h"
 
+#include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/FileSystem.h>
 #include <llvm/Support/Format.h>
 #include <llvm/Support/MemoryBuffer.h>
@@ -76,6 +78,8 @@ bool Compilation::succeeded(llvm::Error error) {
 }
 
 const SourceFile *Compilation::readSource() {
+  if (invocation.isModel())
+    return readModel(*this);
   std::string cause;
   const SourceFile *file =
       sources.read(invocation.file == "-" ? "/dev/stdin" : invocation.file, cause);
@@ -134,6 +138,16 @@ std::optional<std::string> Compilation::scratchPath(const llvm::Twine &name) {
     scratchFolder = folder.str();
   }
   return (scratchFolder + "/" + name).str();
+}
+
+std::string Compilation::withoutScratch(llvm::StringRef text) const {
+  return scratchFolder.empty() ? text.str() : llvm::join(llvm::split(text, scratchFolder), "");
+}
+
+std::vector<std::string> Compilation::dependencies() const {
+  std::vector<std::string> paths = sources.dependencies();
+  std::erase_if(paths, [&](const std::string &path) { return withoutScratch(path) != path; });
+  return paths;
 }
 
 void Compilation::removeScratch() {

@@ -35,6 +35,10 @@ public:
   bool copy(const std::string &from, const std::string &to, bool executable = false);
   /// A path in a private folder that lasts as long as the compilation.
   std::optional<std::string> scratchPath(const llvm::Twine &name);
+  /// The text without the name of that folder, which differs from run to run.
+  std::string withoutScratch(llvm::StringRef text) const;
+  /// The user's files that were read, or looked for.
+  std::vector<std::string> dependencies() const;
 
   /// Prints the messages and the times so far, and removes the scratch folder.
   void finish();

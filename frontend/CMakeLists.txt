@@ -24,5 +24,15 @@ add_custom_command(
 set_source_files_properties(parser.cpp PROPERTIES COMPILE_OPTIONS -Wno-unused-but-set-variable)
 target_sources(dslc_frontend PRIVATE lexer.cpp parser.cpp parser.h)
 
+# The lite runtime is linked statically, since every shared library delays each start of dslc.
+set(Protobuf_USE_STATIC_LIBS ON)
+find_package(Protobuf REQUIRED)
+add_custom_command(
+  OUTPUT onnx.pb.cc onnx.pb.h
+  COMMAND protobuf::protoc -I${CMAKE_CURRENT_SOURCE_DIR}/onnx --cpp_out=. onnx.proto
+  DEPENDS onnx/onnx.proto)
+target_sources(dslc_frontend PRIVATE onnx.pb.cc onnx.pb.h)
+target_link_libraries(dslc_frontend PRIVATE protobuf::libprotobuf-lite)
+
 # Clang 19 finds a deprecated call inside the std::stable_sort of GCC 12's library.
 target_compile_options(dslc_frontend PRIVATE -Wno-deprecated-declarations)

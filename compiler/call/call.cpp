@@ -38,7 +38,7 @@ public:
                          Strings{"--output-" + outputNames[number], invocation.outputs[number]});
 
     std::string caller = writeCaller();
-    Strings variant = {program.file->text(), caller};
+    Strings variant = {compilation.withoutScratch(program.file->text()), caller};
     for (const auto &[name, text] : invocation.check.definitions)
       llvm::append_range(variant, Strings{name, text});
     auto build = [&]() -> std::optional<std::string> {

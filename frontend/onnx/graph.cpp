@@ -1,0 +1,166 @@
+#include "frontend/onnx/graph.h"
+
+#include "frontend/onnx/node.h"
+
+namespace dslc::onnx {
+namespace {
+
+/// Functions that call one another, and unrolled loops, can multiply a small file without bound.
+constexpr int64_t maxNodes = 200'000;
+constexpr int maxDepth = 64;
+
+/// A later version may give an operator another meaning.
+const OperatorSets latestVersions = {{"", 25}, {"ai.onnx.ml", 5}};
+
+int64_t versionOf(const GraphNode &node, const OperatorSets &sets) {
+  auto found = sets.find(node.domain);
+  return found == sets.end() ? 0 : found->second;
+}
+
+const Operator *operatorOf(const GraphNode &node, const OperatorSets &sets) {
+  static const std::map<std::string, Operators> domains = {
+      {"", elementwiseOperators() + shapeOperators() + indexOperators() + reduceOperators() +
+               matrixOperators() + quantizeOperators() + windowOperators() + layerOperators() +
+               attentionOperators() + resampleOperators() + recurrentOperators() +
+               signalOperators() + controlOperators() + sequenceOperators()},
+      {"ai.onnx.ml", featureOperators() + predictorOperators() + treeOperators()}};
+  auto domain = domains.find(node.domain);
+  int64_t version = versionOf(node, sets);
+  if (domain == domains.end() || version < 1 || version > latestVersions.at(node.domain))
+    return nullptr;
+  auto found =
+      llvm::find_if(domain->second, [&](const Operator &o) { return o.name == node.operation; });
+  return found == domain->second.end() ? nullptr : &*found;
+}
+
+std::string describe(const GraphNode &node, const OperatorSets &sets) {
+  std::string name = !node.name.empty() || node.outputs.empty()
+                         ? "node " + quote(node.name)
+                         : "the node that gives " + quote(node.outputs[0]);
+  return cat(name, " (", quote(node.operation), ", ",
+             node.domain.empty() ? "" : quote(node.domain) + " ", "opset ", versionOf(node, sets),
+             ")");
+}
+
+void addUnsupported(const Model &model, const Graph &graph, const OperatorSets &sets,
+                    std::set<const Function *> &seen, Words &lines) {
+  for (const GraphNode &node : graph.nodes) {
+    for (const auto &[name, attribute] : node.attributes)
+      if (attribute.graph)
+        addUnsupported(model, *attribute.graph, sets, seen, lines);
+    if (const Function *function = model.functionOf(node)) {
+      if (seen.insert(function).second)
+        addUnsupported(model, function->body, function->operatorSets, seen, lines);
+    } else if (!operatorOf(node, sets)) {
+      auto latest = latestVersions.find(node.domain);
+      bool isTooNew = latest != latestVersions.end() && versionOf(node, sets) > latest->second;
+      lines.push_back(describe(node, sets) +
+                      (isTooNew ? cat(": the latest opset known is ", latest->second) : ""));
+    }
+  }
+}
+
+} // namespace
+
+Words findUnsupportedNodes(const Model &model) {
+  std::set<const Function *> seen;
+  Words lines;
+  addUnsupported(model, model.graph, model.operatorSets, seen, lines);
+  return lines;
+}
+
+Values importGraph(const Model &model, const Values &arguments, Writer &writer) {
+  Scope::Shared shared{model, writer};
+  return Scope(shared, model.operatorSets, {}, 0)
+      .run(model.graph, {arguments.begin(), arguments.end()});
+}
+
+Values Scope::run(const Graph &graph, const std::vector<std::optional<Value>> &arguments) {
+  require(depth <= maxDepth, "functions or graphs nest over ", maxDepth,
+          " deep, as when a function calls itself");
+  require(arguments.size() == graph.inputs.size(), "a graph with ", graph.inputs.size(),
+          " inputs is given ", arguments.size());
+  for (const auto &[name, constant] : graph.initializers)
+    values[name] = writer().constant(constant, name);
+  for (size_t at = 0; at < arguments.size(); ++at)
+    values[graph.inputs[at].name] = arguments[at];
+
+  for (const GraphNode &node : graph.nodes) {
+    try {
+      runNode(node);
+    } catch (Refusal &refusal) {
+      if (!refusal.hasPlace)
+        refusal.message = cat(describe(node, operatorSets), ": ", refusal.message);
+      refusal.hasPlace = true;
+      throw;
+    }
+  }
+  Values results;
+  for (const std::string &name : graph.outputs) {
+    const Value *result = find(name);
+    require(result, "nothing gives the output ", quote(name));
+    results.push_back(*result);
+  }
+  return results;
+}
+
+Values Scope::runInner(const Graph &graph, const Values &arguments) const {
+  Scope inner(shared, operatorSets, {}, depth + 1);
+  inner.outer = this;
+  return inner.run(graph, {arguments.begin(), arguments.end()});
+}
+
+const Value *Scope::find(const std::string &name) const {
+  if (name.empty())
+    return nullptr;
+  if (auto found = values.find(name); found != values.end())
+    return found->second ? &*found->second : nullptr;
+  require(outer, "nothing gives the value ", quote(name));
+  return outer->find(name);
+}
+
+const Attribute *Scope::resolve(const Attribute &attribute) const {
+  if (attribute.reference.empty())
+    return &attribute;
+  if (outer)
+    return outer->resolve(attribute);
+  auto found = attributes.find(attribute.reference);
+  return found == attributes.end() ? nullptr : &found->second;
+}
+
+std::vector<std::optional<Value>> Scope::call(const GraphNode &node,
+                                              const Function &function) const {
+  Attributes given = function.defaults;
+  for (const auto &[name, attribute] : node.attributes)
+    if (const Attribute *resolved = resolve(attribute))
+      given[name] = *resolved;
+  std::vector<std::optional<Value>> arguments(
+      std::max(node.inputs.size(), function.body.inputs.size()));
+  for (size_t at = 0; at < node.inputs.size(); ++at)
+    if (const Value *argument = find(node.inputs[at]))
+      arguments[at] = *argument;
+  Values results = Scope(shared, function.operatorSets, std::move(given), depth + 1)
+                       .run(function.body, arguments);
+  return {results.begin(), results.end()};
+}
+
+void Scope::runNode(const GraphNode &node) {
+  require(++shared.nodesDone <= maxNodes, "the model expands to over ", maxNodes, " nodes");
+  size_t namesBefore = writer().nameCount();
+  std::vector<std::optional<Value>> results;
+  if (const Function *function = shared.model.functionOf(node))
+    results = call(node, *function);
+  else
+    results = Node(node, *this, versionOf(node, operatorSets)).run(*operatorOf(node, operatorSets));
+
+  for (size_t at = 0; at < node.outputs.size(); ++at) {
+    const std::string &name = node.outputs[at];
+    if (name.empty())
+      continue;
+    require(at < results.size() && results[at], "its output ", quote(name), " is not supported");
+    writer().rename(results[at]->text, name, namesBefore);
+    values[name] = std::move(results[at]);
+  }
+}
+
+} // namespace dslc::onnx

@@ -1,0 +1,288 @@
+#include "frontend/onnx/writer.h"
+
+#include "frontend/stdlib.h"
+#include "frontend/syntax/keywords.h"
+
+#include <llvm/ADT/ScopeExit.h>
+#include <llvm/ADT/StringExtras.h>
+
+#include <map>
+
+namespace dslc::onnx {
+namespace {
+
+using llvm::StringRef;
+
+/// Longer constants go into the file of weights.
+constexpr int64_t maxInlineElements = 8;
+constexpr size_t lineWidth = 100;
+
+bool continuesWord(char c) { return llvm::isAlnum(c) || c == '_'; }
+
+/// Calls `visit` on each name token, word, string and other character.
+void scan(StringRef text, llvm::function_ref<void(StringRef)> visit) {
+  while (!text.empty()) {
+    size_t length = 1;
+    if (text[0] == '"')
+      length = text.find('"', 1) + 1;
+    else if (text[0] == '$' || continuesWord(text[0]))
+      length = std::min(text.size(), text.find_if_not(continuesWord, 1));
+    visit(text.take_front(length));
+    text = text.drop_front(length);
+  }
+}
+
+size_t numberOf(StringRef name) { return std::stoul(name.drop_front().str()); }
+
+/// "/layer1/conv/Conv_output_0" gives "layer1_conv_Conv".
+std::string identifierFor(StringRef wish) {
+  constexpr size_t longest = 48;
+  wish.consume_back("_output_0");
+  std::string name;
+  for (char c : wish.take_back(longest))
+    if (llvm::isAlnum(c))
+      name += c;
+    else if (!name.empty() && name.back() != '_')
+      name += '_';
+  if (name.ends_with('_'))
+    name.pop_back();
+  return name.empty() || llvm::isDigit(name[0]) ? "t" + name : name;
+}
+
+std::string nestedLiteral(const ir::Constant &constant, size_t axis, int64_t &next) {
+  if (axis == constant.type().shape.size())
+    return literal(elementOf(constant, next++));
+  Words parts;
+  for (int64_t at = 0; at < constant.type().shape[axis]; ++at)
+    parts.push_back(nestedLiteral(constant, axis + 1, next));
+  return "[" + join(parts) + "]";
+}
+
+/// Empty if the constant belongs in the file of weights.
+std::string inlineText(const ir::Constant &constant, const Sizes &shape) {
+  const ir::Type &type = constant.type();
+  int64_t next = 0;
+  if (type.count() == 0)
+    return filled(shape, typedLiteral(ir::Constant::zeros(type.scalar)));
+  if (type.count() <= maxInlineElements || type.scalar == Scalar::Str)
+    return nestedLiteral(constant, 0, next);
+  while (next < type.count() && constant.at(next) == constant.at(0))
+    ++next;
+  return next == type.count() ? filled(shape, typedLiteral(constant.at(0))) : "";
+}
+
+/// Finds the names that the results need.
+class Liveness {
+public:
+  explicit Liveness(size_t names) : uses(names), live(names) {}
+
+  void add(const Statement &statement, std::vector<size_t> needs = {}) {
+    scan(statement.text, [&](StringRef token) {
+      if (token[0] == '$')
+        needs.push_back(numberOf(token));
+    });
+    for (const Block *block : {&statement.body, &statement.otherwise})
+      for (const Statement &inner : *block)
+        add(inner, needs);
+    if (statement.body.empty())
+      llvm::append_range(statement.target.empty() ? pending : uses[numberOf(statement.target)],
+                         needs);
+  }
+
+  void solve() {
+    while (!pending.empty()) {
+      size_t name = pending.back();
+      pending.pop_back();
+      if (!live[name])
+        llvm::append_range(pending, uses[name]);
+      live[name] = true;
+    }
+  }
+
+  bool isLive(size_t name) const { return live[name]; }
+  bool isLive(const Statement &statement) const {
+    auto live = [&](const Statement &inner) { return isLive(inner); };
+    if (!statement.body.empty())
+      return llvm::any_of(statement.body, live) || llvm::any_of(statement.otherwise, live);
+    return statement.target.empty() || isLive(numberOf(statement.target));
+  }
+
+private:
+  std::vector<std::vector<size_t>> uses;
+  std::vector<size_t> pending;
+  std::vector<bool> live;
+};
+
+void print(const Statement &statement, const Liveness &liveness, size_t depth, Words &lines) {
+  if (!liveness.isLive(statement))
+    return;
+  std::string indent(2 * depth, ' ');
+  lines.push_back(indent + statement.text + (statement.body.empty() ? "" : " {"));
+  for (const Statement &inner : statement.body)
+    print(inner, liveness, depth + 1, lines);
+  if (!statement.otherwise.empty())
+    lines.push_back(indent + "} else {");
+  for (const Statement &inner : statement.otherwise)
+    print(inner, liveness, depth + 1, lines);
+  if (!statement.body.empty())
+    lines.push_back(indent + "}");
+}
+
+/// Breaks after '=' if that is enough, or else before a '|' or after a comma, or at any space.
+std::string wrap(StringRef line) {
+  std::string text, indent(line.size() - line.ltrim().size() + 4, ' ');
+  for (size_t room = lineWidth; line.size() > room;
+       room = lineWidth - std::min<size_t>(indent.size(), 40)) {
+    size_t best = 0, at = 0;
+    int bestScore = 0;
+    scan(line.take_front(line.contains('"') ? line.size() : room + 1), [&](StringRef token) {
+      if (token == " " && at > indent.size() && at <= room) {
+        int score = line[at - 1] == '=' && line[at - 2] == ' ' ? 4
+                    : line.substr(at + 1).starts_with("| ")    ? 3
+                    : line[at - 1] == ','                      ? 2
+                                                               : 1;
+        if (score >= bestScore)
+          std::tie(best, bestScore) = std::pair(at, score);
+      }
+      at += token.size();
+    });
+    if (best == 0 || line.size() > 50 * lineWidth)
+      break;
+    text += cat(line.take_front(best), "\n", indent);
+    line = line.drop_front(best + 1);
+  }
+  return cat(text, line, "\n");
+}
+
+} // namespace
+
+std::string Writer::newName(std::string_view wish) {
+  wishes.push_back(identifierFor(wish));
+  return cat("$", wishes.size() - 1);
+}
+
+std::string Writer::wishOf(const std::string &name) const {
+  return name.starts_with('$') ? wishes[numberOf(name)] : "c";
+}
+
+void Writer::rename(const std::string &name, std::string_view wish, size_t since) {
+  if (name.starts_with('$') && numberOf(name) >= since)
+    wishes[numberOf(name)] = identifierFor(wish);
+}
+
+Value Writer::constant(const ir::Constant &constant, std::string_view wish) {
+  const ir::Type &type = constant.type();
+  Value value{type.scalar, {type.shape.begin(), type.shape.end()}, "", constant};
+  value.text = type.isArray() ? newName(wish) : typedLiteral(constant);
+  if (type.isArray())
+    globals.push_back({value.text, constant});
+  return value;
+}
+
+Value Writer::define(Scalar scalar, const Sizes &shape, const std::string &expression,
+                     std::string_view wish) {
+  if (countOf(shape) == 0)
+    return constant(ir::Constant::zeros({scalar, shape}), wish);
+  std::string name = newName(wish);
+  block.push_back({cat(typeName(scalar, shape), " ", name, " = ", expression, ";"), name});
+  return {scalar, shape, name};
+}
+
+void Writer::declare(const Value &variable) {
+  countOf(variable.shape);
+  std::string zeros = filled(variable.shape, typedLiteral(ir::Constant::zeros(variable.scalar)));
+  block.push_back({cat(typeName(variable.scalar, variable.shape), " ", variable, " = ", zeros, ";"),
+                   variable.text});
+}
+
+void Writer::assign(const Value &variable, const std::string &expression, const Words &indices) {
+  // An empty tensor is a constant, and has nothing to change.
+  if (!variable.constant)
+    block.push_back({cat(variable.at(indices), " = ", expression, ";"), variable.text});
+}
+
+Block Writer::collect(llvm::function_ref<void()> write) {
+  Block outer = std::exchange(block, {});
+  auto restore = llvm::make_scope_exit([&] { block = std::move(outer); });
+  write();
+  return std::move(block);
+}
+
+void Writer::nest(const std::string &header, Block body, Block otherwise) {
+  if (!body.empty())
+    block.push_back({header, "", std::move(body), std::move(otherwise)});
+}
+
+void Writer::foreach (const Loops &loops, llvm::function_ref<void()> write) {
+  Block body = collect(write);
+  for (size_t axis = loops.sizes.size(); axis-- > 0 && !body.empty();) {
+    Statement loop{cat("foreach (int ", loops[axis], " in 0..<", loops.sizes[axis], ")")};
+    loop.body = std::exchange(body, {});
+    body.push_back(std::move(loop));
+  }
+  llvm::append_range(block, body);
+}
+
+ImportedModel Writer::finish(const std::string &comment, const std::string &header,
+                             const std::string &result, const std::string &weightsPath) {
+  block.push_back({cat("return ", result, ";")});
+  Statement function{header, "", std::move(block)};
+  Liveness liveness(wishes.size());
+  liveness.add(function);
+  liveness.solve();
+
+  Words lines;
+  ImportedModel model;
+  for (const auto &[name, value] : globals) {
+    if (!liveness.isLive(numberOf(name)))
+      continue;
+    Sizes shape(value.type().shape.begin(), value.type().shape.end());
+    std::string text = inlineText(value, shape);
+    if (text.empty()) {
+      text = cat("load_tensor(", stringLiteral(weightsPath), ", '", name, "')");
+      model.weights.emplace_back(name, value);
+    }
+    lines.push_back(
+        cat("const ", typeName(value.type().scalar, shape), " ", name, " = ", text, ";"));
+  }
+  if (!lines.empty())
+    lines.emplace_back();
+  print(function, liveness, 0, lines);
+
+  std::set<std::string> taken, modules;
+  for (const std::string &word : syntax::reservedWords(ast::Dialect::Full))
+    taken.insert(word);
+  for (const std::string &line : lines)
+    scan(line, [&](StringRef token) {
+      if (taken.insert(token.str()).second && *token.end() == '.' && findStdlibFile(token))
+        modules.insert(token.str());
+    });
+
+  Words names(wishes.size());
+  std::map<std::string, int> repeats;
+  for (size_t number = 0; number < names.size(); ++number) {
+    if (!liveness.isLive(number))
+      continue;
+    std::string &name = names[number] = wishes[number];
+    while (!taken.insert(name).second)
+      name = cat(wishes[number], "_", ++repeats[wishes[number]]);
+  }
+
+  model.source = "// " + comment + "\n";
+  for (const std::string &module : modules)
+    model.source += "import " + module + ";\n";
+  model.source += "\n";
+  for (const std::string &line : lines) {
+    std::string text;
+    // A name in a string stands between single quotes until here.
+    scan(line, [&](StringRef token) {
+      text += token[0] == '$' ? names[numberOf(token)] : token == "'" ? "\"" : token.str();
+    });
+    model.source += wrap(text);
+  }
+  for (auto &[name, value] : model.weights)
+    name = names[numberOf(name)];
+  return model;
+}
+
+} // namespace dslc::onnx

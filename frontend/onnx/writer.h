@@ -1,0 +1,55 @@
+// Collects the source of an imported model.
+//
+// Until the end a name is a token, `$12`. That lets the writer leave out what no result needs, and
+// choose names that hide nothing which the source uses.
+#pragma once
+
+#include "frontend/onnx/import.h"
+#include "frontend/onnx/value.h"
+
+namespace dslc::onnx {
+
+struct Statement {
+  std::string text;        ///< for one with a body, the part before the brace
+  std::string target = {}; ///< the name that it declares or assigns
+  std::vector<Statement> body = {};
+  std::vector<Statement> otherwise = {};
+};
+using Block = std::vector<Statement>;
+
+class Writer {
+public:
+  /// `wish` is any text; the name will resemble it.
+  std::string newName(std::string_view wish);
+  size_t nameCount() const { return wishes.size(); }
+  std::string wishOf(const std::string &name) const;
+  /// Does nothing unless `name` is one of those made since there were `since`.
+  void rename(const std::string &name, std::string_view wish, size_t since = 0);
+
+  Value constant(const ir::Constant &, std::string_view wish);
+  Value define(Scalar, const Sizes &shape, const std::string &expression, std::string_view wish);
+  /// Declares a value that has its name already, as a variable that holds zeros.
+  void declare(const Value &variable);
+  void assign(const Value &variable, const std::string &expression, const Words &indices = {});
+
+  /// Gives the statements that `write` makes, instead of adding them.
+  Block collect(llvm::function_ref<void()> write);
+  void nest(const std::string &header, Block body, Block otherwise = {});
+  void foreach (const Loops &, llvm::function_ref<void()> write);
+
+  /// Makes the statements the body of a function that returns `result`.
+  ImportedModel finish(const std::string &comment, const std::string &header,
+                       const std::string &result, const std::string &weightsPath);
+
+private:
+  struct Global {
+    std::string name;
+    ir::Constant value;
+  };
+
+  Words wishes;
+  std::vector<Global> globals;
+  Block block;
+};
+
+} // namespace dslc::onnx
