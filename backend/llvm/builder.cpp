@@ -64,6 +64,32 @@ Values Builder::ifElse(Value *test, llvm::function_ref<Values()> then,
   return results;
 }
 
+  Values Builder::loop(Value *go, ValueRange initial, llvm::function_ref<Values(ValueRange)> body) {
+    auto iterate = [&] {
+      llvm::BasicBlock *before = GetInsertBlock();
+      llvm::BasicBlock *head = newBlock("loop");
+      CreateBr(head);
+      enter(head);
+      Values carried;
+      for (Value *value : initial) {
+        llvm::PHINode *phi = CreatePHI(value->getType(), 2);
+        phi->addIncoming(value, before);
+        carried.push_back(phi);
+      }
+      Values yields = body(carried);
+      Values next(ValueRange(yields).drop_front());
+      for (auto [phi, value] : llvm::zip_equal(carried, next))
+        llvm::cast<llvm::PHINode>(phi)->addIncoming(value, GetInsertBlock());
+      llvm::BasicBlock *done = newBlock("done");
+      CreateCondBr(yields[0], head, done);
+      enter(done);
+      return next;
+    };
+    if (go == getTrue())
+      return iterate();
+    return ifElse(go, iterate, [&] { return Values(initial); });
+  }
+
 Value *Builder::stackSlot(llvm::Type *type, llvm::Align alignment) {
   llvm::BasicBlock &entry = function.getEntryBlock();
   llvm::AllocaInst *slot = llvm::IRBuilder<>(&entry, entry.begin()).CreateAlloca(type);

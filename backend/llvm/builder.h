@@ -32,6 +32,8 @@ public:
   void enter(llvm::BasicBlock *block);
   Values ifElse(Value *test, llvm::function_ref<Values()> then,
                 llvm::function_ref<Values()> otherwise);
+  /// A loop that tests at its end, behind a test of `go`. `body` yields go, then what it carries.
+  Values loop(Value *go, ValueRange initial, llvm::function_ref<Values(ValueRange)> body);
   Value *stackSlot(llvm::Type *type, llvm::Align alignment);
 
   /// Calls a C function, whose type is taken from the call.

@@ -78,7 +78,7 @@ private:
     case Opcode::For:
       return emitFor(op, operands[0], operands.drop_front());
     case Opcode::Loop:
-      return emitLoop(operands[0], operands.drop_front(),
+      return b.loop(operands[0], operands.drop_front(),
                       [&](ValueRange carried) { return emitBlock(op.region(), carried); });
     case Opcode::Check:
       failUnless(operands[0], [&] { module_.writeText(b, op, operands.drop_front()); });
@@ -140,37 +140,10 @@ private:
     }
   }
 
-  /// A loop that tests at its end, behind a test of `go`. `body` yields go, then what it carries.
-  Values emitLoop(Value *go, ValueRange initial, llvm::function_ref<Values(ValueRange)> body) {
-    auto iterate = [&] {
-      llvm::BasicBlock *before = b.GetInsertBlock();
-      llvm::BasicBlock *head = b.newBlock("loop");
-      b.CreateBr(head);
-      b.enter(head);
-      Values carried;
-      for (Value *value : initial) {
-        llvm::PHINode *phi = b.CreatePHI(value->getType(), 2);
-        phi->addIncoming(value, before);
-        carried.push_back(phi);
-      }
-      Values yields = body(carried);
-      Values next(ValueRange(yields).drop_front());
-      for (auto [phi, value] : llvm::zip_equal(carried, next))
-        llvm::cast<llvm::PHINode>(phi)->addIncoming(value, b.GetInsertBlock());
-      llvm::BasicBlock *done = b.newBlock("done");
-      b.CreateCondBr(yields[0], head, done);
-      b.enter(done);
-      return next;
-    };
-    if (go == b.getTrue())
-      return iterate();
-    return b.ifElse(go, iterate, [&] { return Values(initial); });
-  }
-
   Values emitFor(const ir::Op &op, Value *count, ValueRange initial) {
     Values start{llvm::Constant::getNullValue(count->getType())};
     start.append(initial.begin(), initial.end());
-    Values results = emitLoop(b.CreateICmpSGT(count, start[0]), start, [&](ValueRange carried) {
+    Values results = b.loop(b.CreateICmpSGT(count, start[0]), start, [&](ValueRange carried) {
       Values yields = emitBlock(op.region(), carried);
       Value *next =
           b.CreateAdd(carried[0], llvm::ConstantInt::get(count->getType(), 1), "", true, true);

@@ -17,10 +17,12 @@ public:
         slots_(std::max(1, lanes_ / length_)) {}
 
   Values emit() {
-    std::vector<Values> sums(rows_.pairs.size()); // for each pair, its registers
-    for (int number = 0; number < std::min(lanes_, length_); ++number)
-      for (auto [registers, sum] : llvm::zip_equal(sums, sumRegister(number)))
-        registers.push_back(sum);
+    Value *offsets = lookup_(rows_.offset);
+    offsets_ = offsets;
+    if (lanesOf(offsets) > 1)
+      offsets_ = b.CreateBinaryIntrinsic(llvm::Intrinsic::smax, offsets,
+                                         llvm::Constant::getNullValue(offsets->getType()));
+    Sums sums = isWorthALoop() ? sumInLoop(b.CreateIsNotNeg(offsets)) : sumInLine();
     Values results;
     for (const Values &registers : sums)
       results.append(lanes_ >= length_ ? transposeSlots(registers) : pickColumns(registers));
@@ -28,13 +30,79 @@ public:
   }
 
 private:
+  using Sums = std::vector<Values>; ///< for each pair, its registers
+
+  /// A loop over the registers skips those whose lanes are idle, and is far less code. It pays
+  /// when a register holds few lanes and each has much to do.
+  bool isWorthALoop() const {
+    auto isUniform = [&](const ir::Value *value) { return lanesOf(lookup_(value)) == 1; };
+    return lanes_ >= length_ && slots_ <= 2 && rows_.ny * rows_.nz >= 16 * slots_ &&
+           !isUniform(rows_.offset) && isUniform(rows_.samples) && isUniform(rows_.strideY) &&
+           isUniform(rows_.strideZ);
+  }
+
+  Sums sumInLine() {
+    Sums sums(rows_.pairs.size());
+    for (int number = 0; number < std::min(lanes_, length_); ++number)
+      for (auto [registers, sum] : llvm::zip_equal(sums, sumRegister(b.getInt32(number))))
+        registers.push_back(sum);
+    return sums;
+  }
+
+  Sums sumInLoop(Value *running) {
+    spill(offsets_);
+    for (const auto *sets : {&rows_.ySets, &rows_.zSets})
+      for (ir::ValueRange set : *sets)
+        for (const ir::Value *weight : set)
+          spill(lookup_(weight));
+    llvm::Type *type = b.typeOf(ir::Type(real_).withLanes(lanes_));
+    llvm::Type *table = llvm::ArrayType::get(type, length_ * rows_.pairs.size());
+    Value *stored = b.stackSlot(table, llvm::Align(64));
+    auto placeOf = [&](size_t pair, Value *number) {
+      return b.CreateGEP(type, stored, b.CreateAdd(number, b.getInt32(pair * length_)));
+    };
+
+    Value *wanted = b.CreateZExt(b.CreateBitCast(running, b.getIntNTy(lanes_)), b.getInt32Ty());
+    if (slots_ == 2)
+      wanted = b.CreateAnd(b.CreateOr(wanted, b.CreateLShr(wanted, length_)), (1 << length_) - 1);
+    b.loop(b.CreateIsNotNull(wanted), wanted, [&](ValueRange left) {
+      Value *number = b.CreateBinaryIntrinsic(llvm::Intrinsic::cttz, left[0], b.getTrue());
+      for (auto [pair, sum] : llvm::enumerate(sumRegister(number)))
+        b.CreateStore(sum, placeOf(pair, number));
+      Value *rest = b.CreateAnd(left[0], b.CreateSub(left[0], b.getInt32(1)));
+      return Values{b.CreateIsNotNull(rest), rest};
+    });
+
+    Sums sums(rows_.pairs.size());
+    for (auto [pair, registers] : llvm::enumerate(sums))
+      for (int number = 0; number < length_; ++number)
+        registers.push_back(b.CreateLoad(type, placeOf(pair, b.getInt32(number))));
+    return sums;
+  }
+
+  /// Puts a vector in memory, where a computed lane of it is one load away.
+  void spill(Value *vector) {
+    if (lanesOf(vector) > 1 && !spilled_.contains(vector))
+      b.CreateStore(vector, spilled_[vector] = b.stackSlot(vector->getType(), llvm::Align(64)));
+  }
+
+  /// The scalar of the lane that a slot of a register holds.
+  Value *inSlot(Value *value, Value *number, int slot) {
+    if (lanesOf(value) == 1)
+      return value;
+    Value *lane = b.CreateAdd(number, b.getInt32(slot * length_));
+    llvm::Type *scalar = value->getType()->getScalarType();
+    Value *memory = spilled_.lookup(value);
+    return memory ? b.CreateLoad(scalar, b.CreateGEP(scalar, memory, lane))
+                  : b.CreateExtractElement(value, lane);
+  }
+
   /// One register's sum for each pair. Pairs with the same y weights share their sums over y.
-  Values sumRegister(int number) {
+  Values sumRegister(Value *number) {
     Values firstRows;
     for (int slot = 0; slot < slots_; ++slot)
-      firstRows.push_back(b.address(b.lane(lookup_(rows_.samples), laneOf(number, slot)),
-                                    b.lane(lookup_(rows_.offset), laneOf(number, slot)),
-                                    rows_.sampleType));
+      firstRows.push_back(b.address(inSlot(lookup_(rows_.samples), number, slot),
+                                    inSlot(offsets_, number, slot), rows_.sampleType));
     weights_.clear();
     Values sums(rows_.pairs.size());
     for (int z = 0; z < rows_.nz; ++z) {
@@ -51,14 +119,12 @@ private:
     return sums;
   }
 
-  int laneOf(int number, int slot) const { return slot * length_ + number; }
-
   /// Steps count bytes, so that an address is the sum of two registers.
-  Values moved(Values pointers, int number, const ir::Value *stride, int steps) {
+  Values moved(Values pointers, Value *number, const ir::Value *stride, int steps) {
     if (steps == 0)
       return pointers;
     for (int slot = 0; slot < slots_; ++slot) {
-      Value *step = b.CreateSExt(b.lane(lookup_(stride), laneOf(number, slot)), b.getInt64Ty());
+      Value *step = b.CreateSExt(inSlot(lookup_(stride), number, slot), b.getInt64Ty());
       Value *bytes = b.CreateMul(step, b.getInt64(int64_t{steps} * ir::byteSize(rows_.sampleType)));
       pointers[slot] = b.CreatePtrAdd(pointers[slot], bytes);
     }
@@ -88,33 +154,50 @@ private:
     return emitConvert(b, samples, rows_.sampleType, real_);
   }
 
-  Value *weight(const ir::Value *value, int number) {
+  Value *weight(const ir::Value *value, Value *number) {
     Value *&spread = weights_[value];
     if (spread)
       return spread;
     Value *weights = lookup_(value);
-    if (!weights->getType()->isVectorTy())
-      return spread = b.spread(weights, slots_ * length_);
-    return spread = b.shuffle(weights, nullptr, slots_ * length_,
-                              [&](int i) { return laneOf(number, i / length_); });
+    auto *known = llvm::dyn_cast<llvm::ConstantInt>(number);
+    if (known && lanesOf(weights) > 1)
+      return spread = b.shuffle(weights, nullptr, slots_ * length_, [&](int i) {
+        return i - i % length_ + static_cast<int>(known->getZExtValue());
+      });
+    Values slots;
+    for (int slot = 0; slot < slots_; ++slot)
+      slots.push_back(b.spread(inSlot(weights, number, slot), length_));
+    return spread = b.concatenate(slots);
   }
 
   void accumulate(Value *&sum, Value *weight, Value *samples) {
     sum = sum ? b.mulAdd(weight, samples, sum) : b.CreateFMul(weight, samples);
   }
 
-  /// Transposes the square that the registers make in each slot. Each round interleaves register r
-  /// with register r + R/2, which rotates the bits of (register, position) by one.
+  /// Transposes the square that the registers make in each slot. Shuffles are cheap only within
+  /// 128 bits, so blocks of that width change places first, and then each is transposed.
   Values transposeSlots(Values registers) {
-    int half = length_ / 2;
-    for (int round = 1; round < length_; round *= 2) {
+    int block = std::min(length_, 16 / ir::byteSize(real_));
+    for (int span = length_ / 2; span >= block; span /= 2) {
       Values next;
       for (int number = 0; number < length_; ++number)
         next.push_back(
-            b.shuffle(registers[number / 2], registers[number / 2 + half], lanes_, [&](int i) {
-              int position = i % length_;
-              return i - position + number % 2 * half + position / 2 + position % 2 * lanes_;
+            b.shuffle(registers[number & ~span], registers[number | span], lanes_, [&](int i) {
+              return (i & ~span) + (number & span) + (i & span ? lanes_ : 0);
             }));
+      registers = next;
+    }
+    // Each round interleaves register r with r + block/2, which rotates the bits of (r, position).
+    int half = block / 2;
+    for (int round = 1; round < block; round *= 2) {
+      Values next;
+      for (int number = 0; number < length_; ++number) {
+        int first = number - number % block + number % block / 2;
+        next.push_back(b.shuffle(registers[first], registers[first + half], lanes_, [&](int i) {
+          int position = i % block;
+          return i - position + number % 2 * half + position / 2 + position % 2 * lanes_;
+        }));
+      }
       registers = next;
     }
     return registers;
@@ -138,6 +221,8 @@ private:
   int lanes_;
   int length_;
   int slots_;
+  Value *offsets_ = nullptr; ///< with 0 in the idle lanes
+  llvm::DenseMap<Value *, Value *> spilled_;
   llvm::DenseMap<const ir::Value *, Value *> weights_; ///< spread for the current register
 };
 

@@ -95,15 +95,22 @@ Values Widener::widenDivergentLoop(const Op &op) {
     ValueRange before = carried.drop_front(2);
     Values yields =
         underMask(running, body, join({carried.slice(1, counted), before.take_front(count)}));
-    Value *goesOn = counted ? lt(widen(turn), control) : widen(yields[0]);
+    Value *goesOn = counted ? lt(widen(turn), control) : yields[0], *allGoOn = boolean(true);
+    // A uniform part of the test ends the loop for all lanes, and so need not enter the mask.
+    const Op *test = counted ? nullptr : body.yields[0]->definedBy(Opcode::And);
+    if (test && variance_.varies(test->operands[0]) != variance_.varies(test->operands[1])) {
+      bool secondVaries = variance_.varies(test->operands[1]);
+      goesOn = lookup(test->operands[secondVaries]);
+      allGoOn = lookup(test->operands[!secondVaries]);
+    }
     Values after = widenLike(ValueRange(yields).take_back(count), oldCarried);
     for (size_t i = 0; i < count; ++i)
       if (variance_.isUsed(op.results[i]) && variance_.varies(oldCarried[i]))
         after[i] = select(running, after[i], before[i]);
     for (size_t i : captured)
       after.push_back(select(running, widen(after[i]), before[after.size()]));
-    Value *staying = select(running, goesOn, splat(Scalar::Bool, 0));
-    return join({{any(staying), staying, turn}, after});
+    Value *staying = select(running, widen(goesOn), splat(Scalar::Bool, 0));
+    return join({{both(allGoOn, any(staying)), staying, turn}, after});
   });
 
   Values results = widen(ValueRange(last).slice(2, count));

@@ -85,8 +85,7 @@ void Widener::widenRows(const Op &op) {
   if (variance_.anyVaries({op.operands[0], op.operands[2], op.operands[3]}))
     return runLaneByLane(op);
   Values operands = lookup(op.operands);
-  // Some lane's window fits in the image, so one at its start does too.
-  operands[1] = ifRunning(widen(operands[1]), i32(0));
+  operands[1] = ifRunning(widen(operands[1]), i32(-1));
   for (Value *&weight : llvm::drop_begin(operands, 4))
     weight = widen(weight);
   bind(op.results,

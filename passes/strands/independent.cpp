@@ -1,6 +1,5 @@
 // Strands that never see each other. A gang of lanes works through a block of them. Each lane runs
-// its strand in registers to its end, or to the next pause, and idle lanes take the next strands
-// once there are enough of them.
+// its strand in registers to its end, or to the next pause, and idle lanes take the next strands.
 #include "passes/strands/lowering.h"
 
 namespace dslc::passes {
@@ -11,6 +10,10 @@ namespace {
 
 /// What a lane carries. While it has no strand, its status is Dead and its row is -1.
 enum Lane { Status, Taken, Row, State };
+
+/// Strands that start together tend to do the same work at the same time, as rays do. So idle lanes
+/// wait for the others, but only for the time that all were busy, divided by this.
+constexpr int impatience = 2;
 
 } // namespace
 
@@ -38,14 +41,17 @@ Values StrandLowering::advance(ValueRange lane, Value *steps, Value *fewestLanes
   auto goesOn = [&](ValueRange now) {
     return both(hasStatus(now[Status], StrandStatus::Active), lt(now[Taken], steps));
   };
-  return loop(goesOn(lane), lane, [&](ValueRange before) {
+  Values last = loop(goesOn(lane), join({i32(0), lane}), [&](ValueRange carried) {
+    ValueRange before = carried.drop_front();
     Values results = inlineBlock(model_.region(StrandUpdate), before.drop_front(State));
     Values after = join(
         {{results[0], add(before[Taken], i32(1)), before[Row]}, ValueRange(results).drop_front()});
     Value *go = goesOn(after);
     Value *going = create(Opcode::RankLanes, go, {Scalar::I32, Scalar::I32})[1];
-    return join({both(go, le(fewestLanes, going)), after});
+    Value *patience = add(carried[0], select(le(fewestLanes, going), i32(1), i32(-impatience)));
+    return join({{both(go, le(i32(0), patience)), patience}, after});
   });
+  return Values(ValueRange(last).drop_front());
 }
 
 Values StrandLowering::retire(ValueRange lane, Value *steps) {
@@ -88,7 +94,7 @@ Value *StrandLowering::runBlock(const Blocks &blocks, Value *number, Value *step
     lane = ifElse(both(lt(lane[Row], i32(0)), lt(place, blocks.size())), take, keep);
 
     Value *hasMore = lt(next, blocks.size());
-    lane = advance(lane, steps, select(hasMore, i32(lanes - lanes / 4), i32(1)));
+    lane = advance(lane, steps, select(hasMore, i32(lanes), i32(1)));
     longest = max(longest, lane[Taken]);
     lane = retire(lane, steps);
     Value *busy = create(Opcode::RankLanes, le(i32(0), lane[Row]), {Scalar::I32, Scalar::I32})[1];
