@@ -16,7 +16,7 @@ const CLeaf &scoresAmong(llvm::ArrayRef<CLeaf> results) {
 class Arrays {
 public:
   explicit Arrays(llvm::ArrayRef<CLeaf> leaves) {
-    constexpr int64_t mostOnStack = 2048;
+    constexpr int64_t mostOnStack = 1024;
     int64_t count = 0;
     for (const CLeaf &leaf : leaves) {
       count += leaf.staticCount();

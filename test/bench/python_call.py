@@ -38,6 +38,6 @@ slowest = 0
 for name, (ours, peer) in ROWS.items():
     ours_us, peer_us = microseconds(ours), microseconds(peer)
     slowest = max(slowest, ours_us)
-    print(f"{name:<24} {ours_us:5.2f} us a call, {ours_us / peer_us:.1f} times NumPy's {peer_us:.2f}")
+    print(f"{name:<24} {ours_us:5.2f} us, {ours_us / peer_us:.1f} times NumPy's {peer_us:.2f}")
 print(f"the limit is {LIMIT_US} us")
 sys.exit(slowest > LIMIT_US)

@@ -84,7 +84,9 @@ class Cache:
         return path.exists() and path.stat().st_ctime >= self._opened
 
     def _write_record(self, text: str) -> None:
-        with tempfile.NamedTemporaryFile("w", suffix=".json", dir=self._folder, delete=False) as file:
+        with tempfile.NamedTemporaryFile(
+            "w", suffix=".json", dir=self._folder, delete=False
+        ) as file:
             file.write(text)
         os.replace(file.name, self._record)
 

@@ -35,7 +35,8 @@ class Function:
         self._of_thread = threading.local()
 
         self._passers = [_passer_of(parameter) for parameter in self._parameters]
-        self._result_leaves = [result.leaves[0] for result in self._results if result.is_static]
+        leaves = [leaf for result in self._results for leaf in result.leaves]
+        self._result_layouts = [(leaf.shape, leaf.dtype, leaf.c_type) for leaf in leaves]
         self._is_plain = all(v.is_numbers for v in self._parameters + self._results) and all(
             result.is_static for result in self._results
         )
@@ -64,15 +65,15 @@ class Function:
         for number, passer in enumerate(self._passers):
             arguments += passer(values[number])
         results = []
-        for leaf in self._result_leaves:
-            array = np.empty(leaf.shape, leaf.dtype)
-            results.append(array)
-            arguments.append(view_of(array))
+        for shape, dtype, c_type in self._result_layouts:
+            result: Any = np.empty(shape, dtype) if shape else c_type()
+            results.append(result)
+            arguments.append(view_of(result) if shape else ctypes.byref(result))
         if self._call(*arguments):
             raise self._native.fault()
         if len(results) == 1:
-            return array if leaf.shape else array.item()
-        return tuple([array if array.ndim else array.item() for array in results]) or None
+            return result if shape else result.value
+        return tuple([r if type(r) is np.ndarray else r.value for r in results]) or None
 
     def batch(self, /, *values: Any, **named: Any) -> Any:
         """Applies the function to rows: each argument and each result has one more first axis."""

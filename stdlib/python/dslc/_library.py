@@ -27,7 +27,9 @@ class Library:
         try:
             describe = handle[f"{prefix}dsl_interface"]
         except AttributeError:
-            raise Error(f"dslc did not build {os.fspath(path)}, or gave it another prefix") from None
+            raise Error(
+                f"dslc did not build {os.fspath(path)}, or gave it another prefix"
+            ) from None
         describe.restype = ctypes.c_char_p
         manifest = json.loads(describe())
         if manifest["version"] > MANIFEST_VERSION:

@@ -119,7 +119,9 @@ class Program:
                 return port.from_arrays(arrays, self._space())
             if port.leaves[0].role == "lengths":
                 ends = np.cumsum(arrays[0], dtype=np.int64)
-                spans = [slice(end - length, end) for length, end in zip(arrays[0], ends, strict=True)]
+                spans = [
+                    slice(end - length, end) for length, end in zip(arrays[0], ends, strict=True)
+                ]
                 return [port.from_arrays([array[span] for array in arrays], None) for span in spans]
             grid = self._grid() or (len(arrays[0]),)
             return port.from_arrays([a.reshape(grid + a.shape[1:]) for a in arrays], None)
@@ -135,7 +137,9 @@ class Program:
 
     def _send(self, method: str, *arguments: Any, result: Any = ctypes.c_int) -> Any:
         with self._lock:
-            return self._native.symbol(self._symbols[method], result)(self._open_handle(), *arguments)
+            return self._native.symbol(self._symbols[method], result)(
+                self._open_handle(), *arguments
+            )
 
     def _check(self, status: int) -> None:
         if status:
@@ -147,7 +151,9 @@ class Program:
         return self._send("space", result=ctypes.c_char_p).decode(errors="replace") or None
 
     def _grid(self) -> tuple[int, ...]:
-        sizes = (self._send("grid_size", axis, result=ctypes.c_size_t) for axis in itertools.count())
+        sizes = (
+            self._send("grid_size", axis, result=ctypes.c_size_t) for axis in itertools.count()
+        )
         return tuple(itertools.takewhile(bool, sizes))
 
     def _set(self, port: _Port, value: Any) -> None:

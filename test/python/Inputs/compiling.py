@@ -32,8 +32,12 @@ class Compiling(unittest.TestCase):
         self.assertEqual((dslc.compile(source).get(), self.runs.call_count), (2, 3))
 
     def test_options(self):
-        Path("third.dsl").write_text("const vec2 v = [0, 0]; export function real run() = v[1] / 3;")
-        library = dslc.compile("third.dsl", define={"v": [5, 1]}, double=True, options=["--prefix=p"])
+        Path("third.dsl").write_text(
+            "const vec2 v = [0, 0]; export function real run() = v[1] / 3;"
+        )
+        library = dslc.compile(
+            "third.dsl", define={"v": [5, 1]}, double=True, options=["--prefix=p"]
+        )
         self.assertEqual(library.run(), 1 / 3)
 
     def test_errors_and_warnings_have_the_whole_message(self):
@@ -43,7 +47,9 @@ class Compiling(unittest.TestCase):
         with self.assertRaisesRegex(dslc.CompileError, "cannot read 'absent.dsl'"):
             dslc.compile("absent.dsl")
         for _from_the_cache_too in range(2):
-            with self.assertWarnsRegex(dslc.CompileWarning, "C cannot have a function named 'free'"):
+            with self.assertWarnsRegex(
+                dslc.CompileWarning, "C cannot have a function named 'free'"
+            ):
                 self.assertEqual(dslc.compile("export function int free() = 1;").free(), 1)
 
     def test_without_a_cache_or_a_compiler(self):

@@ -76,15 +76,31 @@ class Values(unittest.TestCase):
 class Mistakes(unittest.TestCase):
     def test_each_names_its_argument(self):
         for error, message, call in [
-            (ValueError, r"'m' must have shape \(2, 3\), not \(3, 2\)", lambda: kit.apply(M.T, M[0])),
+            (
+                ValueError,
+                r"'m' must have shape \(2, 3\), not \(3, 2\)",
+                lambda: kit.apply(M.T, M[0]),
+            ),
             (ValueError, r"'a' must have shape \(\), not \(3,\)", lambda: kit.hypotenuse(M[0], 1)),
             (ValueError, "'m' is not an array", lambda: kit.apply([[1], [1, 2]], M[0])),
-            (TypeError, "'v' must hold float32 numbers, not complex", lambda: kit.apply(M, M[0] * 1j)),
+            (
+                TypeError,
+                "'v' must hold float32 numbers, not complex",
+                lambda: kit.apply(M, M[0] * 1j),
+            ),
             (TypeError, "'b' must hold float32 numbers, not str", lambda: kit.hypotenuse(1, "2")),
-            (TypeError, "'b' must hold float32 numbers, not NoneType", lambda: kit.hypotenuse(1, None)),
+            (
+                TypeError,
+                "'b' must hold float32 numbers, not NoneType",
+                lambda: kit.hypotenuse(1, None),
+            ),
             (TypeError, "'parts' holds 1.5, which is no int32", lambda: kit.share(1, 1.5)),
             (ValueError, "'shift' holds 128, which is no int8", lambda: kit.summary(M[0], 128)),
-            (TypeError, "'line' is a struct, and lacks the member 'slope'", lambda: kit.steeper({})),
+            (
+                TypeError,
+                "'line' is a struct, and lacks the member 'slope'",
+                lambda: kit.steeper({}),
+            ),
             (TypeError, "'names' must hold strings, not int", lambda: kit.pick(["a", 1], 0)),
             (ValueError, r"'points' must have shape \(2, 2\)", lambda: kit.above(M, 0)),
             (ValueError, "'picture' must be an image", lambda: kit.brighter(M[0])),
@@ -117,7 +133,8 @@ class Threads(unittest.TestCase):
         with tempfile.TemporaryDirectory() as folder:
             Path(folder, "meet.c").write_text(self.MEETING)
             library = dslc.compile(
-                "extern function int32 meet(int32 n); export function int wait_for(int n) = meet(n);",
+                "extern function int32 meet(int32 n);\n"
+                "export function int wait_for(int n) = meet(n);",
                 options=[Path(folder, "meet.c")],
             )
         seen = []

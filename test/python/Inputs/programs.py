@@ -26,7 +26,12 @@ VOLUME = np.random.default_rng(0).integers(0, 99, (4, 5, 6)).astype(np.int16)
 class Programs(unittest.TestCase):
     def test_run(self):
         outputs = walk.run(picture=dslc.Image(PICTURE, [7, 8]), gain=2, title="ω")
-        expected = {"heading": "ω", "corner": [7, 8], "total": [12, 18], "seen": [[1, 2, 3], [4, 5]]}
+        expected = {
+            "heading": "ω",
+            "corner": [7, 8],
+            "total": [12, 18],
+            "seen": [[1, 2, 3], [4, 5]],
+        }
         np.testing.assert_equal(outputs, expected)
 
     def test_steps(self):
