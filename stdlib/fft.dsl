@@ -18,53 +18,118 @@ function tensor<float64>[2] _root(int64 k, int64 n) {
     return [[c, -s], [-s, -c], [-c, s], [s, c]][int(4 * k / n % 4)];
 }
 
-function int _doublings(int n) {
-    int count = 0;
-    while (shift_left(1, count) < n) { count += 1; }
-    return count;
+// Fours while they divide `n`, and then primes.
+function int[] _radices(int n) {
+    int[] radices = {};
+    int rest = n;
+    int trial = 2;
+    while (rest > 1) {
+        int radix = 4 if rest % 4 == 0 else rest if trial > rest / trial else trial;
+        if (rest % radix == 0) {
+            radices = radices @ radix;
+            rest /= radix;
+        } else {
+            trial += 1;
+        }
+    }
+    return radices;
 }
 
-function tensor<E>[b,n,2] _direct<E,b,n>(tensor<E>[b,n,2] x) {
-    auto roots = [ E(_root(k, n)) | k in 0..<n ];
-    return [ sum{ _product(x[r, j], roots[j * k % n]) | j in 0..<n } | r in 0..<b, k in 0..<n ];
+// One part of the sum of `radix` elements, `gap` apart, each turned `turn` further than the last.
+function E _joined<E,n,w>(tensor<E>[n,2,w] x, tensor<E>[n,2] roots, int first, int gap, int turn,
+                          int radix, int part, int j) {
+    E total = _at(x, first, part, j);
+    foreach (int p in 1..<radix) {
+        auto root = _at(roots, p * turn % n);
+        E across = -root[1] if part == 0 else root[1];
+        total += root[0] * _at(x, first + p * gap, part, j) +
+                 across * _at(x, first + p * gap, 1 - part, j);
+    }
+    return total;
 }
 
-// Stockham's form for a power of two. Each pass joins transforms of length `span` in pairs.
-function tensor<E>[b,n,2] _by_halves<E,b,n>(tensor<E>[b,n,2] x) {
-    const int passes = _doublings(n);
-    auto roots = [ E(_root(k, n)) | k in 0..<n ];
-    tensor<E>[b,n,2] y = x;
-    foreach (int pass in 0..<passes) {
-        int span = shift_left(1, pass);
-        auto source = function(int k) =
-            shift_right(bit_and(k, -2 * span), 1) + bit_and(k, span - 1);
-        auto root = function(int k) =
-            roots[shift_left(bit_and(k, 2 * span - 1), passes - 1 - pass)];
-        y = [ y[r, source(k)] + _product(y[r, source(k) + n / 2], root(k))
-              | r in 0..<b, k in 0..<n ];
+// One pass of Stockham's form, which joins transforms of length `span` in groups of `radix`. The
+// last axis holds separate transforms, so that SIMD lanes read neighbours and share their roots.
+function tensor<E>[n,2,w] _pass<E,n,w>(tensor<E>[n,2,w] x, tensor<E>[n,2] roots, int span,
+                                       int radix) {
+    int gap = n / radix;
+    int step = gap / span;
+    auto first = function(int k) = k / (radix * span) * span + k % span;
+    return [ _joined(x, roots, first(k), gap, k % (radix * span) * step, radix, part, j)
+             | k in 0..<n, part in 0..<2, j in 0..<w ];
+}
+
+function tensor<E>[n,2,w] _columns<E,n,w>(tensor<E>[n,2,w] x, tensor<E>[n,2] roots) {
+    const int fours = sum{ 1 | radix in _radices(n), radix == 4 };
+    const auto others = _axes.trailing(_radices(n), fours);
+    auto y = x;
+    int span = 1;
+    foreach (int pass in 0..<fours) {
+        y = _pass(y, roots, span, 4);
+        span *= 4;
+    }
+    foreach (int radix in others) {
+        y = _pass(y, roots, span, radix);
+        span *= radix;
     }
     return y;
 }
 
+// Takes the rows in packs that stay in the cache. The last pack may repeat a row.
+function tensor<E>[b,n,2] _by_passes<E,b,n>(tensor<E>[b,n,2] x) {
+    const int w = max(1, min(b, 32));
+    auto roots = [ E(_root(k, n)) | k in 0..<n ];
+    auto pack = function(int p) =
+        [ _at(x, min(p * w + j, b - 1), k, part) | k in 0..<n, part in 0..<2, j in 0..<w ];
+    auto packs = [ _columns(pack(p), roots) | p in 0..<(b + w - 1) / w ];
+    return [ _at(packs, r / w, k, part, r % w) | r in 0..<b, k in 0..<n, part in 0..<2 ];
+}
+
+function int _middle_divisor(int n) = max{ d | d in 1..int(sqrt(float64(n))), n % d == 0 };
+
+// A long row becomes a matrix, with transforms along its columns and then along its rows.
+function tensor<E>[b,n,2] _by_matrix<E,b,n>(tensor<E>[b,n,2] x) {
+    const int h = _middle_divisor(n);
+    const int w = n / h;
+    auto swap = function(auto z) = transpose(reshape(z, {b, h, w, 2}), {0, 2, 1, 3});
+    auto coarse = [ _root(k, h) | k in 0..<h ];
+    auto fine = [ _root(k, n) | k in 0..<w ];
+    auto root = function(int k) = E(_product(_at(coarse, k / w), _at(fine, k % w)));
+    auto columns = _by_passes(reshape(swap(x), {b * w, h, 2}));
+    auto turned =
+        [ _product(columns[r * w + j, k], root(j * k)) | r in 0..<b, k in 0..<h, j in 0..<w ];
+    return reshape(swap(_by_passes(reshape(turned, {b * h, w, 2}))), {b, n, 2});
+}
+
+function tensor<E>[b,n,2] _by_factors<E,b,n>(tensor<E>[b,n,2] x) =
+    _by_matrix(x) if n > 2048 || n > 128 && b < 8 else _by_passes(x);
+
+// The least of 2^k and 3·2^k that is `n` or more.
+function int _quick_length(int n) {
+    int m = 4;
+    while (m < n) { m *= 2; }
+    return m / 4 * 3 if m / 4 * 3 >= n else m;
+}
+
 // Bluestein's form for any length: a convolution with a chirp, done by longer transforms.
 function tensor<E>[b,n,2] _by_chirps<E,b,n>(tensor<E>[b,n,2] x) {
-    const int m = shift_left(1, _doublings(2 * n - 1));
+    const int m = _quick_length(2 * n - 1);
     auto chirp = [ E(_root(int64(k) * k, 2 * n)) | k in 0..<n ];
-    auto none = [E(0), E(0)];
-    auto filter =
-        _by_halves([[ _conj(chirp[min(k, m - k)]) if min(k, m - k) < n else none | k in 0..<m ]]);
-    auto spectra =
-        _by_halves([ _product(x[r, k], chirp[k]) if k < n else none | r in 0..<b, k in 0..<m ]);
+    // The filter goes along as one more row.
+    auto padded = function(int r, int k) =
+        _product(x[r, k], chirp[k]) if r < b && k < n
+        else _conj(chirp[min(k, m - k)]) if r == b && min(k, m - k) < n
+        else [E(0), E(0)];
+    auto spectra = _by_factors([ padded(r, k) | r in 0..b, k in 0..<m ]);
     auto back =
-        _by_halves([ _conj(_product(spectra[r, k], filter[0, k])) | r in 0..<b, k in 0..<m ]);
+        _by_factors([ _conj(_product(spectra[r, k], spectra[b, k])) | r in 0..<b, k in 0..<m ]);
     return [ _product(_conj(back[r, k]), chirp[k]) / E(m) | r in 0..<b, k in 0..<n ];
 }
 
 function tensor<E>[b,n,2] _forward<E,b,n>(tensor<E>[b,n,2] x) {
     assert(n > 0, "a Fourier transform needs an element or more");
-    if (bit_and(n, n - 1) == 0) { return _by_halves(x); }
-    else if (n < 32) { return _direct(x); }
-    else { return _by_chirps(x); }
+    const bool has_small_factors = all{ radix <= 64 | radix in _radices(n) };
+    return _by_factors(x) if has_small_factors else _by_chirps(x);
 }
 
 function tensor<E>[b,n,2] _inverse<E,b,n>(tensor<E>[b,n,2] x) {

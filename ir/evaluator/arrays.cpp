@@ -198,6 +198,8 @@ void Machine::addAt(const Instruction &instruction) {
   spend(count + 4);
   int64_t size = byteSize(scalar);
   std::byte *place = writable(totals) + offset * size;
+  if (instruction.op->has(Plain))
+    return copyBytes(place, bytesOf(in.back()), count * size);
   for (int64_t i = 0; i < count; ++i) {
     uint64_t sum = add(loadBits(place, i, scalar), loadBits(bytesOf(in.back()), i, scalar));
     std::memcpy(place + i * size, &sum, size);

@@ -223,7 +223,9 @@ std::optional<Values> Simplifier::foldArrayOp(Op &op) {
     if (!isSmall(last->type))
       return std::nullopt;
     for (int64_t i = 0; i < last->type.shape[0]; ++i)
-      addAt(first, join({op.operandsFrom(1).drop_back(), i32(i)}), extract(last, i32(i)));
+      create(Opcode::AddAt,
+             join({ValueRange(op.operands).drop_back(), i32(i), extract(last, i32(i))}), {},
+             op.attributes);
     return Values();
   case Opcode::Load: {
     const Type &type = op.result()->type;

@@ -6,7 +6,7 @@ from elementwise_cases import as_complex, as_pairs
 
 INPUTS.update(square=reals(3, 3), t2=reals(2, 4, 2), picture=reals(1, 3, 4, 2))
 INPUTS.update(deep=reals(1, 8, 1, 2), blocks=reals(4, 2, 2, 1), votes=np.array([[1, 1, 0, 9]] * 2))
-INPUTS.update(z16=reals(16, 2), z6=reals(6, 2, 2), z37=reals(37, 2), x35=reals(35))
+INPUTS.update(z16=reals(16, 2), z6=reals(6, 2, 2), z67=reals(67, 2), x150=reals(150))
 
 case("Fill", "full({2, 2}, v[0])", lambda v: np.full((2, 2), v[0]))
 case("Zeros", "zeros[2,3]", lambda: np.zeros((2, 3)))
@@ -107,11 +107,11 @@ case(
     lambda places, v: replaced(np.full((2, 3), -1.0), places, v),
 )
 
-# The lengths take each route: a power of two, a short one, and a long one by chirps.
+# The lengths take each route: passes of four, passes of primes, chirps, and a matrix.
 case("FFT", "fft.fft(z16)", lambda z16: as_pairs(np.fft.fft(as_complex(z16))))
 case("FFT", "fft.fft(z6, 0)", lambda z6: as_pairs(np.fft.fft(as_complex(z6), axis=0)))
-case("IFFT", "fft.ifft(z37)", lambda z37: as_pairs(np.fft.ifft(as_complex(z37))))
-case("RFFT", "fft.rfft(x35)", lambda x35: as_pairs(np.fft.rfft(x35)))
+case("IFFT", "fft.ifft(z67)", lambda z67: as_pairs(np.fft.ifft(as_complex(z67))))
+case("RFFT", "fft.rfft(x150)", lambda x150: as_pairs(np.fft.rfft(x150)))
 case("RFFT", "fft.rfft(m, 0)", lambda m: as_pairs(np.fft.rfft(m, axis=0)))
 case("IRFFT", "fft.irfft(z6, axis=0)", lambda z6: np.fft.irfft(as_complex(z6), axis=0))
 case("IRFFT", "fft.irfft(z, 7)", lambda z: np.fft.irfft(as_complex(z), 7))
