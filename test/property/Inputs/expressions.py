@@ -11,8 +11,9 @@ from dataclasses import dataclass
 
 # Around the widths of SIMD registers and tiles, and the limits of unrolling.
 SIZES = [1, 2, 2, 3, 3, 3, 4, 5, 8, 9, 16, 17, 33, 70]
-MOST_WORK = 6000
-INT, BOOL, SEQUENCE = "int", "bool", "int[]"  # the type of a real tensor is its shape
+LARGE_SIZES = [2, 3, 6, 24, 32, 64, 100, 130, 257, 1030]  # enough for tiles and threads
+# The type of a real tensor is its shape.
+INT, BOOL, SEQUENCE, REALS = "int", "bool", "int[]", "real[]"
 
 
 @dataclass
@@ -43,13 +44,14 @@ class Expressions:
         self.random = random.Random(seed)
         self.variables = []
         self.functions = []
-        self.fields = []  # (name, dimension, continuity)
+        self.fields = []  # (name, dimension, shape, continuity)
         self.repeats = 1  # how often the code being made will run
         self.work = 0
         self.order = 0
         self.in_function = False
         self.may_fault = self.chance(0.05)
         self.names = 0
+        self.sizes, self.most_work = (LARGE_SIZES, 150000) if self.chance(0.15) else (SIZES, 6000)
 
     def chance(self, probability):
         return self.random.random() < probability
@@ -62,7 +64,8 @@ class Expressions:
         return f"{stem}{self.names}"
 
     def size(self, beside=1):
-        return self.pick(*(n for n in SIZES if n <= 2 or n * beside * self.repeats <= MOST_WORK))
+        room = self.most_work / (beside * self.repeats)
+        return self.pick(*(n for n in self.sizes if n <= max(2, room)))
 
     def shape(self):
         shape = ()
@@ -92,7 +95,8 @@ class Expressions:
     def of(self, kind, depth):
         if isinstance(kind, tuple):
             return self.real(kind, depth)
-        return {INT: self.integer, BOOL: self.condition, SEQUENCE: self.sequence}[kind](depth)
+        makers = {INT: self.integer, BOOL: self.condition, SEQUENCE: self.sequence, REALS: self.reals}
+        return makers[kind](depth)
 
     def below(self, limit, depth=1):
         return f"(({self.integer(depth)} % {limit} + {limit}) % {limit})"
@@ -162,6 +166,14 @@ class Expressions:
         with self.scope(counter, repeats=6):
             return f"{{ {self.integer(depth - 1)} | {counter.name} in {source} }}"
 
+    def reals(self, depth):
+        if self.variable(REALS) and self.chance(0.7):
+            return f"({self.variable(REALS)} @ sin({self.real((), depth - 1)}))"
+        counter = Variable(self.fresh("x"), INT)
+        source = self.sequence(0)
+        with self.scope(counter, repeats=6):
+            return f"{{ sin({self.real((), depth - 1)}) | {counter.name} in {source} }}"
+
     def real(self, shape, depth):
         self.work += self.repeats * math.prod(shape)
         if depth <= 0:
@@ -226,6 +238,11 @@ class Expressions:
 
     def reduction(self, shape, e):
         extent = self.size(math.prod(shape))
+        if self.chance(0.25):
+            element, source = Variable(self.fresh("y"), ()), self.reals(1)
+            with self.scope(element, repeats=6):
+                term = f"{element.name} * {e()}"
+            return f"(sum{{ {term} | {element.name} in {source} }} / 4)"
         if self.chance(0.5):
             return f"(sum{{ {self.over([extent], e)} }} / {extent})"
         axis = self.random.randint(0, len(shape))
@@ -256,8 +273,11 @@ class Expressions:
             lambda: f"reshape({e(shape[::-1])}, {listed(shape)})",
             lambda: f"where([ {self.over(shape, lambda: self.condition(0))} ], {e()}, {e()})",
             lambda: f"nn.softmax({e()})",
+            lambda: f"(arrays.cumsum({e()}, axis=0) / {shape[0]})",
             scatter,
         ]
+        if len(shape) in (2, 3):
+            forms.append(lambda: self.convolution(shape, e))
         if shape[0] > 1:
             cut = self.random.randint(1, shape[0] - 1)
             halves = (cut, *shape[1:]), (shape[0] - cut, *shape[1:])
@@ -265,6 +285,14 @@ class Expressions:
         if shape[0] <= 4:
             forms.append(lambda: f"[{', '.join(e(shape[1:]) for _ in range(shape[0]))}]")
         return self.pick(*forms)()
+
+    def convolution(self, shape, e):
+        channels, taps = self.pick(1, 2, 3), self.pick(1, 2, 3)
+        stride, padding = self.pick(1, 1, 2), self.random.randint(0, (taps - 1) // 2)
+        sizes = [(n - 1) * stride + taps - 2 * padding for n in shape[1:]]
+        x, weights = e((1, channels, *sizes)), e((shape[0], channels, *[taps] * len(sizes)))
+        settings = f"stride={stride}, padding={padding}"
+        return f"(nn.conv{len(sizes)}d({x}, {weights}, {settings})[0] / {channels * taps})"
 
     def call(self, shape, e):
         calls = []
@@ -281,7 +309,7 @@ class Expressions:
             (f, text, order, cost)
             for f, text, order, cost in calls
             if f.order + order + self.in_function <= 2
-            and f.work * cost * self.repeats <= 100 * MOST_WORK
+            and f.work * cost * self.repeats <= 600000
         ]
         if not calls:
             return None
@@ -294,13 +322,14 @@ class Expressions:
         # A function may be differentiated twice.
         spare = 2 if self.in_function else 0
         fields = [
-            (name, dimension)
-            for name, dimension, continuity in self.fields
-            if shape == (dimension,) * len(shape) and len(shape) + spare <= continuity
+            (prefix + name, dimension)
+            for name, dimension, value, continuity in self.fields
+            for order, prefix in enumerate(["", "∇⊗"] if value else ["", "∇", "∇⊗∇"])
+            if shape == value + (dimension,) * order and order + spare <= continuity
         ]
         if not fields:
             return None
         name, dimension = self.pick(*fields)
         self.work += 50 * self.repeats
         point = f"3.137 + {self.pick(1, 2, 6)} * sin({e((dimension,))})"
-        return f"{['', '∇', '∇⊗∇'][len(shape)]}{name}({point})"
+        return f"{name}({point})"

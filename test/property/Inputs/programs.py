@@ -7,7 +7,7 @@ import math
 import sys
 from contextlib import contextmanager
 
-from expressions import BOOL, INT, SEQUENCE, Expressions, Function, Variable, spell
+from expressions import BOOL, INT, REALS, SEQUENCE, Expressions, Function, Variable, spell
 
 KERNELS = {"tent": 0, "ctmr": 1, "bspln3": 2, "bspln5": 4, "c4hexic": 4}
 
@@ -17,12 +17,12 @@ class Program(Expressions):
 
     def __init__(self, seed):
         super().__init__(seed)
-        self.lines = ["import nn;", "input int seed = 5;"]
+        self.lines = ["import nn; import arrays;", "input int seed = 5;"]
         self.indent = 0
         self.exits = []  # the statements that may leave the code being made
         self.variables.append(Variable("seed", INT))
         self.double = self.chance(0.5)
-        self.has_strands = self.chance(0.3)
+        self.has_strands = self.chance(0.35)
 
         for _ in range(self.pick(1, 2)):
             self.declare(self.shape(), assignable=False)
@@ -67,8 +67,11 @@ class Program(Expressions):
         if not targets:
             return self.declare(self.shape())
         target = self.pick(*targets)
-        if target.type == SEQUENCE:
-            self.line(f"if (length({target.name}) < 9) {target.name} = {self.sequence(1)};")
+        if target.type in (SEQUENCE, REALS) and self.chance(0.3):
+            element = self.bounded(INT if target.type == SEQUENCE else (), 1)
+            self.line(f"if (length({target.name}) > 1) {target.name}[{self.index(2)}] = {element};")
+        elif target.type in (SEQUENCE, REALS):
+            self.line(f"if (length({target.name}) < 9) {target.name} = {self.of(target.type, 1)};")
         elif isinstance(target.type, tuple) and target.type and self.chance(0.6):
             axes = self.random.randint(1, len(target.type))
             place = f"{target.name}[{', '.join(map(self.index, target.type[:axes]))}]"
@@ -107,7 +110,8 @@ class Program(Expressions):
     def statements(self, depth, most=2):
         for _ in range(self.random.randint(1, most)):
             forms = [self.assign] * 3
-            forms.append(lambda: self.declare(self.pick(INT, BOOL, SEQUENCE, (), self.shape())))
+            kinds = INT, BOOL, SEQUENCE, REALS, (), self.shape()
+            forms.append(lambda kinds=kinds: self.declare(self.pick(*kinds)))
             if depth > 0:
                 forms += [lambda: self.branch(depth), lambda: self.loop(depth)] * 2
             self.pick(*forms)()
@@ -116,22 +120,33 @@ class Program(Expressions):
         dimension = self.pick(2, 3)
         sizes = [self.pick(1, 3, 7, 8, 9, 12) for _ in range(dimension)]
         sample = self.pick("real", "real", "uint8", "int16")
-        samples = self.over(sizes, lambda: f"{sample}({self.below(3)})")
+        value = self.pick((), (), (2,), (3,)) if sample == "real" else ()
         origin = ", ".join(self.pick("0", "0.5", "-1") for _ in sizes)
         axes = [[self.pick(1, 1.25) if a == b else 0 for a in range(dimension)] for b in range(3)]
         axes[0][1] = self.pick(0, 0.25)
-        self.line(f"auto picture = to_image([ {samples} ], [{origin}], {axes[:dimension]});")
+        geometry = f"[{origin}], {axes[:dimension]}"
+        if self.chance(0.5):
+            samples = self.over([*sizes, *value], lambda: f"{sample}({self.below(3)})")
+            self.line(f"auto picture = to_image([ {samples} ], {geometry});")
+        else:
+            with self.scope(*(Variable(f"at[{axis}]", INT) for axis in range(dimension))):
+                body = self.bounded(value, 0) if value else f"{sample}({self.below(3)})"
+            listed = ", ".join(f"{n} + seed - 5" for n in sizes)
+            fill = f"function(int[{dimension}] at) = {body}"
+            self.line(f"auto picture = make_image({{{listed}}}, {geometry}, {fill});")
         for _ in range(self.pick(1, 2)):
             name, kernel = self.fresh("F"), self.pick(*KERNELS)
             bordered = f"{self.pick('', '', 'clamp', 'wrap', 'mirror')}(picture)"
-            self.line(f"field#{KERNELS[kernel]}({dimension})[] {name} = {kernel} ⊛ {bordered};")
-            self.fields.append((name, dimension, KERNELS[kernel]))
-        if sample == "real" and not self.has_strands:
+            self.line(f"auto {name} = {kernel} ⊛ {bordered};")
+            self.fields.append((name, dimension, value, KERNELS[kernel]))
+        if sample == "real" and not value and not self.has_strands:
             kernel, border = self.pick(*KERNELS), self.pick("", "clamp", "wrap", "mirror")
             point = f"({kernel} ⊛ {border}(V))(3.137 + 4 * {{}})^2"
             terms = self.over([self.size(200)], lambda: point.format(self.bounded((dimension,), 1)))
             self.line(f"function real misfit(image({dimension})[] V) = mean{{ {terms} }};")
-            self.line('print(samples(grad(misfit)(picture)), "\\n");')
+            self.line("auto slope = grad(misfit)(picture);")
+            ranges = ", ".join(f"{c} in 0..<size(slope)[{a}]" for a, c in enumerate("abc"[:dimension]))
+            self.line(f'print({{ slope[{", ".join("abc"[:dimension])}] | {ranges} }}, "\\n");')
 
     def function(self):
         name, parameter = self.fresh("f"), self.shape()
@@ -157,6 +172,11 @@ class Program(Expressions):
             text = self.call(shape, lambda other: self.real(other, 1))
             if text and math.prod(shape) < 2000:
                 self.line(f'print({text}, "\\n");')
+            if self.chance(0.3) and f.work < 100000:
+                mode, seed_shape = self.pick(("jvp", f.parameter), ("vjp", f.result))
+                arguments = f"{self.real(f.parameter, 1)}, {self.real(seed_shape, 1)}, seed"
+                a, b = self.fresh("y"), self.fresh("d")
+                self.line(f'{{ auto ({a}, {b}) = {mode}({f.name})({arguments}); print({a}, " ", {b}, "\\n"); }}')
         self.line(f'print({self.real(self.shape(), 4)}, " ", {self.integer(4)}, "\\n");')
         for variable in self.variables:
             if variable.assignable:
@@ -164,12 +184,12 @@ class Program(Expressions):
 
     def strands(self):
         kind = self.pick("grid", "grid", "deaths", "lock step", "neighbours")
-        rows, columns = self.pick(1, 2, 5, 9), self.pick(1, 3, 8, 19)
+        rows, columns = self.pick(1, 2, 5, 9, 21), self.pick(1, 3, 8, 19, 67)
         if kind == "lock step":
             self.line("real total = 0;")
             self.variables.append(Variable("total", ()))
         parameters = Variable("row", INT, below=rows), Variable("column", INT, below=columns)
-        with self.block("strand walker(int row, int column)", *parameters, repeats=60):
+        with self.block("strand walker(int row, int column)", *parameters, repeats=max(60, rows * columns // 4)):
             self.line("int age = 0;")
             self.line("vec2 pos = [row, column];")
             self.line("output vec3 result = [0, 0, 0];")
@@ -177,7 +197,7 @@ class Program(Expressions):
             for _ in range(self.pick(1, 2)):
                 self.declare(self.pick(INT, (), SEQUENCE, self.shape()))
             with self.block("update", repeats=4, exits=[lambda: "stabilize;"]):
-                self.lines[-1] += " age += 1; if (age > 1 + (row + column * seed) % 5) stabilize;"
+                self.lines[-1] += " age += 1; if (age > 1 + (row + column * seed) % 9) stabilize;"
                 if kind == "deaths":
                     self.line(f"if (row + column > 0 && {self.condition(1)} && age == 2) die;")
                 if kind == "neighbours":
