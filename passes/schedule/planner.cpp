@@ -29,6 +29,19 @@ int nativeLanes(const Op &map, const Options &options) {
   return options.lanesFor(balance > 0 ? Scalar::F64 : Scalar::F32);
 }
 
+/// Whether the body is little more than an inline function, each step of which waits for the last.
+bool isLongChain(const Block &body) {
+  constexpr int64_t mostOps = 64;
+  int functions = 0, others = 0;
+  walk(body, [&](const Op &op) {
+    bool isInline =
+        op.opcode == Opcode::Exp || op.opcode == Opcode::Log || op.opcode == Opcode::Tanh;
+    functions += isInline;
+    others += !isInline && (op.is(Costly) || op.opcode == Opcode::Splat || !op.regions.empty());
+  });
+  return functions > 0 && functions <= 2 && others == 0 && sizeOf(body) <= mostOps;
+}
+
 /// The estimate for one axis of one map.
 class Estimate {
 public:
@@ -95,6 +108,8 @@ private:
     int registers = 1;
     if (jams_)
       registers = options_.vectorRegisters >= 32 && size < 40 && native_ <= 8 ? 4 : 2;
+    else if (isLongChain(map_.region()) && map_.results.size() <= 2 && copied_.empty())
+      registers = size <= 32 ? 4 : 2;
     else if (hasChain && map_.results.size() <= 2 && copied_.empty() && !gathers_)
       registers = size <= 12 ? 4 : size <= 32 ? 2 : 1;
     auto padded = [&](int lanes) { return std::ceil(extent / lanes) * lanes; };

@@ -222,7 +222,14 @@ Values Simplifier::simplifyMap(const Op &op) {
     Types types = typesOf(body->yields);
     for (auto [type, how] : llvm::zip(types, attributes.combine))
       type = how == Combine::Stack ? type.stacked(axes) : type;
+    Values elements = body->yields;
     results = create(Opcode::Map, extents, types, attributes, regionsOf(std::move(body)));
+    // Merged maps may have computed the same thing.
+    for (size_t position = 0; position < elements.size(); ++position) {
+      size_t first = llvm::find(elements, elements[position]) - elements.begin();
+      if (attributes.combine[first] == attributes.combine[position])
+        results[position] = results[first];
+    }
   }
 
   Values originals;
