@@ -1,8 +1,10 @@
 // The fast way to probe. A window's rows are contiguous, so `rows` sums them over y and z in a few
 // wide pieces, and only then are the sums weighted along x.
-#include "passes/probes/group.h"
+#include "passes/probes/stencil.h"
 
 #include <llvm/Support/MathExtras.h>
+
+#include <cmath>
 
 namespace dslc::passes {
 
@@ -11,6 +13,8 @@ using namespace ir;
 namespace {
 
 constexpr int mostRowAxes = 3;
+/// A smaller window is read sample by sample at the image's edges.
+constexpr int64_t leastFoldedSamples = 16;
 
 /// Scalars of a row that one `rows` operation reads.
 struct Piece {
@@ -22,7 +26,7 @@ class RowProbe {
 public:
   RowProbe(const ProbeGroup &group, int widestRow)
       : group_(group), b_(group.builder), window_(group.window),
-        value_(group.samples->type.element(window_.dimension())) {
+        value_(group.samples->type.element(window_.dimension())), stencil_(Stencil::plain(group)) {
     std::vector<int64_t> needed;
     for (const Request &request : group.requests)
       for (int tap = 0; tap < window_.taps; ++tap)
@@ -37,6 +41,39 @@ public:
   }
 
   Values emit() {
+    Values place = locate(stencil_.starts);
+    auto bySamples = [&] { return probeAnywhere(group_); };
+    if (!foldsAtEdges())
+      return b_.ifElse(place[0], [&] { return sumRows(place[1]); }, bySamples);
+
+    Value *isInterior = place[0];
+    Values chosen = b_.ifElse(
+        isInterior, [&] { return join({place, stencil_.values()}); },
+        [&] {
+          Stencil folded = Stencil::folded(group_);
+          return join({locate(folded.starts), folded.values()});
+        });
+    stencil_.assign(ValueRange(chosen).drop_front(place.size()));
+    auto unknown = [&] {
+      return Values(group_.requests.size(), b_.real(group_.fill->type.scalar, NAN));
+    };
+    Values sums = b_.ifElse(chosen[0], [&] { return sumRows(chosen[1]); }, unknown);
+    Value *isDoubtful = b_.boolean(false);
+    for (Value *sum : sums)
+      isDoubtful = b_.either(isDoubtful, b_.ne(sum, sum));
+    return b_.ifElse(b_.both(isDoubtful, b_.invert(isInterior)), bySamples, [&] { return sums; });
+  }
+
+private:
+  /// With no border control, programs mostly stay inside, and the code would be wasted.
+  bool foldsAtEdges() const {
+    Border border = window_.knownBorder().value_or(Border::None);
+    return border != Border::None && border != Border::Wrap &&
+           window_.rowCount() * window_.taps >= leastFoldedSamples;
+  }
+
+  /// Whether the rows of a box with these starts can be read, and then the offset of the first.
+  Values locate(ValueRange starts) {
     Value *stride = b_.i32(value_.count()), *offset = b_.i32(0), *isInterior = b_.boolean(true);
     Value *total = b_.real(Scalar::F64, static_cast<double>(value_.count()));
     for (Value *size : window_.sizes)
@@ -44,14 +81,15 @@ public:
     Value *offsetsFit = b_.le(total, b_.real(Scalar::F64, INT32_MAX));
 
     Value *lastRow = b_.i32(0);
+    Values strides;
     for (int axis = 0; axis < window_.dimension(); ++axis) {
-      Value *size = window_.sizes[axis], *start = wrappedOnce(window_.starts[axis], size);
+      Value *size = window_.sizes[axis], *start = wrappedOnce(starts[axis], size);
       Value *places = b_.max(b_.sub(size, b_.i32(window_.taps - 1)), b_.i32(0));
       isInterior = b_.both(isInterior, b_.inRange(start, b_.select(offsetsFit, places, b_.i32(0))));
       offset = b_.add(offset, b_.mul(start, stride));
       if (axis > 0)
         lastRow = b_.add(lastRow, b_.mul(stride, b_.i32(window_.taps - 1)));
-      strides_.push_back(stride);
+      strides.push_back(stride);
       stride = b_.mul(stride, size);
     }
     // A piece may reach past its row, but not past the image.
@@ -59,12 +97,12 @@ public:
     if (reach > window_.taps * value_.count())
       isInterior =
           b_.both(isInterior, b_.le(offset, b_.sub(b_.sub(stride, lastRow), b_.i32(reach))));
-    strides_.resize(mostRowAxes, b_.i32(0));
-    return b_.ifElse(
-        isInterior, [&] { return sumRows(offset); }, [&] { return probeAnywhere(group_); });
+    // The first call stands in the outermost block.
+    if (strides_.empty())
+      strides_ = join({strides, Values(mostRowAxes - strides.size(), b_.i32(0))});
+    return {isInterior, offset};
   }
 
-private:
   /// Keeps the periods on either side of a wrapped image on the fast path.
   Value *wrappedOnce(Value *start, Value *size) {
     Value *wrapped = b_.select(b_.lt(start, b_.i32(0)), b_.add(start, size),
@@ -95,7 +133,7 @@ private:
     for (int &order : orders) {
       if (!llvm::is_contained(sets, order)) {
         sets.push_back(order);
-        operands.append(window_.weights(axis, order));
+        operands.append(stencil_.weights.at({axis, order}));
       }
       order = static_cast<int>(llvm::find(sets, order) - sets.begin());
     }
@@ -131,12 +169,12 @@ private:
     for (const Piece &piece : pieces_)
       sumPiece(piece, offset);
     Values results;
-    for (const Request &request : group_.requests) {
-      Value *sum = nullptr;
-      for (auto [tap, weight] : llvm::enumerate(window_.weights(0, request.orders[0]))) {
+    for (auto [request, fromFill] : llvm::zip(group_.requests, stencil_.fromFill)) {
+      Value *sum = fromFill;
+      for (auto [tap, weight] : llvm::enumerate(stencil_.weights.at({0, request.orders[0]}))) {
         int64_t position = positionOf(request, static_cast<int>(tap));
         Value *term = b_.mul(weight, sums_.at({rowOrdersOf(request), position}));
-        sum = sum ? b_.add(sum, term) : term;
+        sum = b_.add(sum, term);
       }
       results.push_back(sum);
     }
@@ -147,6 +185,7 @@ private:
   Builder &b_;
   Window &window_;
   Type value_;
+  Stencil stencil_;
   std::vector<Piece> pieces_;
   Values strides_;
   std::map<std::pair<Orders, int64_t>, Value *> sums_;

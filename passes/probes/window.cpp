@@ -33,6 +33,11 @@ Value *Window::hasSamples() const {
   return any;
 }
 
+std::optional<Border> Window::knownBorder() const {
+  auto known = border_->integer();
+  return known ? std::optional(static_cast<Border>(*known)) : std::nullopt;
+}
+
 Value *Window::hasBorder(Border wanted) const {
   return builder_.eq(border_, builder_.i32(static_cast<int>(wanted)));
 }

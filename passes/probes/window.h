@@ -15,6 +15,7 @@ public:
 
   int dimension() const { return static_cast<int>(sizes.size()); }
   ir::Value *hasSamples() const;
+  std::optional<ir::Border> knownBorder() const;
   ir::Value *hasBorder(ir::Border wanted) const;
   /// The weight of each tap in a derivative along an axis. They are built on the first request, so
   /// that must come from a block that encloses the later ones.

@@ -41,8 +41,10 @@ def probe(samples, dimension, kernel, border, points, derivative_axis):
     return total
 
 
-def check(dimension, sizes, shape, kernel, flags, random):
+def check(dimension, sizes, shape, kernel, flags, random, nan_at=None):
     samples = random.uniform(-1, 1, sizes + shape).astype(np.float32)
+    if nan_at:
+        samples[nan_at] = np.nan
     near = random.uniform(-1, sizes[::-1], (400, dimension))
     points = np.vstack([near, random.uniform(-30, 30, (103, dimension))]).astype(np.float32)
     np.save("samples.npy", samples)
@@ -82,6 +84,8 @@ check(1, (1,), (), "ctmr", ["--vector-bits=128"], generator)
 check(2, (7, 12), (2,), "ctmr", [], generator)
 check(2, (2, 9), (3,), "bspln3", ["-O0"], generator)
 check(2, (8, 7), (), "tent", ["--vector-bits=512"], generator)
+# A NaN near an edge spoils only the probes whose window holds it.
+check(2, (9, 8), (), "ctmr", [], generator, nan_at=(3, 2))
 check(3, (5, 6, 7), (3, 3), "tent", [], generator)
 check(3, (9, 8, 10), (), "bspln5", [], generator)
 check(3, (6, 8, 7), (), "bspln3", ["--vector-bits=512"], generator)
