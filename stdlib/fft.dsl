@@ -35,17 +35,18 @@ function int[] _radices(int n) {
     return radices;
 }
 
-// One part of the sum of `radix` elements, `gap` apart, each turned `turn` further than the last.
-function E _joined<E,n,w>(tensor<E>[n,2,w] x, tensor<E>[n,2] roots, int first, int gap, int turn,
-                          int radix, int part, int j) {
-    E total = _at(x, first, part, j);
+// The sum of `radix` elements, `gap` apart, each turned `turn` further than the last.
+function tensor<E>[2,w] _joined<E,n,w>(tensor<E>[n,2,w] x, tensor<E>[n,2] roots, int first, int gap,
+                                       int turn, int radix) {
+    auto re = _at(x, first, 0);
+    auto im = _at(x, first, 1);
     foreach (int p in 1..<radix) {
         auto root = _at(roots, p * turn % n);
-        E across = -root[1] if part == 0 else root[1];
-        total += root[0] * _at(x, first + p * gap, part, j) +
-                 across * _at(x, first + p * gap, 1 - part, j);
+        auto term = _at(x, first + p * gap);
+        re = re + root[0] * term[0] - root[1] * term[1];
+        im = im + root[0] * term[1] + root[1] * term[0];
     }
-    return total;
+    return [re, im];
 }
 
 // One pass of Stockham's form, which joins transforms of length `span` in groups of `radix`. The
@@ -55,8 +56,7 @@ function tensor<E>[n,2,w] _pass<E,n,w>(tensor<E>[n,2,w] x, tensor<E>[n,2] roots,
     int gap = n / radix;
     int step = gap / span;
     auto first = function(int k) = k / (radix * span) * span + k % span;
-    return [ _joined(x, roots, first(k), gap, k % (radix * span) * step, radix, part, j)
-             | k in 0..<n, part in 0..<2, j in 0..<w ];
+    return [ _joined(x, roots, first(k), gap, k % (radix * span) * step, radix) | k in 0..<n ];
 }
 
 function tensor<E>[n,2,w] _columns<E,n,w>(tensor<E>[n,2,w] x, tensor<E>[n,2] roots) {
