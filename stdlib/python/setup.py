@@ -26,6 +26,8 @@ def build_compiler() -> Path:
     build = Path(os.environ.get("DSLC_BUILD_DIR") or CHECKOUT / "build").absolute()
     if not (build / "CMakeCache.txt").exists():
         options = ["-G", "Ninja"] if shutil.which("ninja") else []
+        if "CXX" not in os.environ and shutil.which("clang++-19"):  # as the Makefile chooses
+            options += ["-DCMAKE_C_COMPILER=clang-19", "-DCMAKE_CXX_COMPILER=clang++-19"]
         subprocess.run(["cmake", "-S", CHECKOUT, "-B", build, *options], check=True)
     jobs = str(len(os.sched_getaffinity(0)))
     subprocess.run(["cmake", "--build", build, "--target", "dslc", "--parallel", jobs], check=True)

@@ -50,6 +50,8 @@ class Leaf:
             raise ValueError(f"{label} is not an array: {error}") from None
         if self.is_string:
             return self._check_strings(array, label)
+        if array.dtype == object and isinstance(value, int):
+            raise ValueError(f"{label} is an integer of more than 64 bits")
         if array.dtype.kind not in "biuf":
             kind = array.dtype if array.ndim else type(value).__name__
             raise TypeError(f"{label} must hold {self.scalar} numbers, not {kind}")
