@@ -2,6 +2,7 @@
 // classes, `\d \w \s \b` and their capitals, `^` and `$` for the ends of the text, groups, `(?:…)`,
 // `|`, and `* + ? {m,n}`, greedy or lazy. Anything else, such as a back-reference, is an error. A
 // search takes at most the length of the text times that of the pattern.
+// If a repeated group can match nothing, as in `(a|)*`, Python may prefer another of the matches.
 import _axes;
 
 function int _code(string character) = int(bytes(character)[0]);
@@ -112,7 +113,8 @@ function _Step _choice(int skip, bool lazy) =
 function _Step[] _repeated(_Step[] atom, int least, int most, bool lazy) {
     int n = length(atom);
     _Step[] steps = { step | k in 0..<least, step in atom };
-    if (most < 0) { return steps @ _choice(n + 2, lazy) @ atom @ _Step(_jump, -n - 1, 0); }
+    // After a turn that took nothing the way back is barred, so the loop ends there.
+    if (most < 0) { return steps @ _choice(n + 2, lazy) @ atom @ _Step(_fork, -n - 1, 1); }
     foreach (int k in least..<most) { steps = steps @ _choice((most - k) * (n + 1), lazy) @ atom; }
     return steps;
 }

@@ -3,12 +3,15 @@
 import _axes;
 import arrays;
 
-function bool _less<E>(E a, E b) = a < b || (a == a && b != b);
+function bool _less<E>(E a, E b) = a == a && !(a >= b);
 
 // A merge sort of `indices`, which are 0 to n - 1 in a tensor or in a sequence.
 function auto _sort_indices(auto keys, auto indices, int n, bool descending) {
     auto order = indices;
     auto merged = indices;
+    // The keys move too, so that each pass reads memory in order.
+    auto held = keys;
+    auto merged_keys = keys;
     int run = 1;
     while (run < n) {
         int low = 0;
@@ -19,15 +22,16 @@ function auto _sort_indices(auto keys, auto indices, int n, bool descending) {
             int j = middle;
             foreach (int k in low..<high) {
                 bool second = i == middle || j < high &&
-                              (_less(keys[order[i]], keys[order[j]]) if descending
-                               else _less(keys[order[j]], keys[order[i]]));
+                              (_less(held[i], held[j]) if descending else _less(held[j], held[i]));
                 merged[k] = order[j if second else i];
+                merged_keys[k] = held[j if second else i];
                 i += int(!second);
                 j += int(second);
             }
             low = high;
         }
         order = merged;
+        held = merged_keys;
         run += min(run, n - run);
     }
     return order;

@@ -52,6 +52,7 @@ PATTERNS = [
     r"(ö.)(e{,3}?)",
     r"([]\[λ-]|\{2})(\B)?",
     r"((a|b){2,})\W",
+    r"(a)((?:|b)*)",
 ]
 INPUTS.update(patterns=PATTERNS)
 exact(
