@@ -117,21 +117,34 @@ function int grid_index<E>(E p, int tap, int taps, int size, bool aligned, int p
 
 // ---- Classical models ----
 
-// Walks a tree, and gives the number of the leaf that `row` reaches. A link is a node's number, or
-// -1 less a leaf's. A node has three: for a test that holds, one that fails, and a missing value.
-// The test is `<=`, or `==` where `tests_equality`, which is a tensor or just `false`, says so.
-function int find_leaf(auto row, int32 root, auto feature, auto threshold, auto children,
-                       auto tests_equality) {
-    int node = root;
-    while (node >= 0) {
-        auto x = row[feature[node]];
-        int side = 1 - int(x <= threshold[node]);
-        if (rank(tests_equality) > 0) {
-            side = where(tests_equality[node], int(x != threshold[node]), side);
+function int32 _child(auto row, int32 node, auto feature, auto threshold, auto children,
+                      auto tests_equality) {
+    auto x = row[feature[node]];
+    bool holds = x <= threshold[node];
+    if (rank(tests_equality) > 0) { holds = where(tests_equality[node], x == threshold[node], holds); }
+    return int32(children[node, int(!holds)]);
+}
+
+function auto _descend(auto step, auto roots, const int first_leaf, const int depth) {
+    auto nodes = roots;
+    if (depth <= 8) {
+        foreach (int level in 0..<depth) { nodes = [ step(node) | node in nodes ]; }
+    } else {
+        while (min(nodes) < first_leaf) {
+            foreach (int level in 0..<2) { nodes = [ step(node) | node in nodes ]; }
         }
-        node = children[node, side + int(isnan(x))];
     }
-    return -1 - node;
+    return nodes;
+}
+
+// The leaf that `row` reaches in each tree, in at most `depth` steps. Nodes from `first_leaf` on are
+// leaves, and their own children. A node's first child is for a test that holds: `<=`, or `==` where
+// `tests_equality`, a tensor or just `false`, says so. The trees in a row of `roots` are walked in
+// step and with no branches, so that their loads overlap.
+function auto find_leaves(auto row, auto roots, auto feature, auto threshold, auto children,
+                          auto tests_equality, const int first_leaf, const int depth) {
+    auto step = function(int32 node) = _child(row, node, feature, threshold, children, tests_equality);
+    return [ max(_descend(step, group, first_leaf, depth) - int32(first_leaf), 0) | group in roots ];
 }
 
 // The sum of the squares of `a - b`.

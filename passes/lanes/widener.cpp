@@ -8,6 +8,17 @@ namespace {
 
 bool isVector(const Value *value) { return value->type.lanes > 1; }
 
+/// `factor` is a power of two, so wrapping does no harm.
+bool isMultiple(const Value *value, int64_t factor, int depth = 4) {
+  auto ofOperand = [&](const Value *operand) { return isMultiple(operand, factor, depth - 1); };
+  if (auto known = value->integer())
+    return *known % factor == 0;
+  if (const Op *product = value->definedBy(Opcode::Mul); product && depth > 0)
+    return llvm::any_of(product->operands, ofOperand);
+  const Op *sum = value->definedBy(Opcode::Add);
+  return sum && depth > 0 && llvm::all_of(sum->operands, ofOperand);
+}
+
 } // namespace
 
 Widener::Widener(Block &place, const Block &body, const Variance &variance, int lanes)
@@ -132,6 +143,14 @@ std::optional<Widener::Ramp> Widener::deriveRamp(const Op &op, ValueRange operan
   case Opcode::Sub: stride = a->stride - b->stride; break;
   case Opcode::Neg: stride = -a->stride; break;
   case Opcode::Convert: stride = a->stride; break;
+  case Opcode::Shr: // the number of a packet, and of a lane within it
+  case Opcode::And: {
+    int64_t wanted = op.opcode == Opcode::Shr ? llvm::Log2_32(lanes_) : lanes_ - 1;
+    if (a->stride != 1 || operands[1]->integer() != wanted || !isMultiple(a->first, lanes_))
+      return std::nullopt;
+    stride = op.opcode == Opcode::And ? 1 : 0;
+    break;
+  }
   case Opcode::Mul: {
     auto factor = operands[isVector(operands[0])]->integer();
     if (!factor || *factor < -steepest || *factor > steepest)

@@ -13,19 +13,26 @@ using namespace ir;
 
 namespace {
 
+constexpr int64_t largestCached = 4096;
+
 Packet packetOf(const Op &map) { return {map, static_cast<int>(map.operands.size()) - 1}; }
 
-Constant withAxisLast(const Constant &array, size_t axis) {
+/// Moves an axis to the end. With a width, it is cut into panels, whose number comes first.
+Constant withAxisLast(const Constant &array, size_t axis, int64_t width) {
   Type type = array.type();
   int64_t extent = type.shape[axis], after = type.element(static_cast<int>(axis) + 1).count();
-  std::rotate(type.shape.begin() + axis, type.shape.begin() + axis + 1, type.shape.end());
-  Constant moved = Constant::zeros(type);
+  int64_t count = type.count(), length = width > 0 ? width : extent;
+  type.shape.erase(type.shape.begin() + axis);
+  type.shape.push_back(length);
+  Constant moved = Constant::zeros(width > 0 ? type.stacked((extent + width - 1) / width) : type);
   std::byte *to = moved.mutableData();
   int size = byteSize(type.scalar);
-  for (int64_t start = 0; start < type.count(); start += extent * after)
-    for (int64_t j = 0; j < after; ++j)
-      for (int64_t i = 0; i < extent; ++i, to += size)
-        std::memcpy(to, array.data() + (start + i * after + j) * size, size);
+  for (int64_t first = 0; first < extent; first += length)
+    for (int64_t start = 0; start < count; start += extent * after)
+      for (int64_t j = 0; j < after; ++j)
+        for (int64_t i = first; i < first + length; ++i, to += size)
+          if (i < extent)
+            std::memcpy(to, array.data() + (start + i * after + j) * size, size);
   return moved;
 }
 
@@ -36,7 +43,6 @@ public:
 private:
   /// The axis of a constant that should come last for this load.
   std::optional<size_t> fastestAxis(const Op &load) const {
-    constexpr int64_t largestCached = 4096;
     const Value *array = load.operands[0];
     if (!array->constant() || load.result()->type.isArray())
       return std::nullopt;
@@ -51,17 +57,31 @@ private:
     return found - indicesOf(load).begin();
   }
 
+  /// What one packet reads of a large constant had best lie together.
+  int64_t panelWidth(const Op &load, size_t axis) const {
+    const Type &type = load.operands[0]->type;
+    bool cuts = indicesOf(load)[axis] == map_.region().arguments.all().back() && type.rank() > 1 &&
+                type.shape[axis] > map_.attributes.lanes && type.count() > largestCached;
+    return cuts ? map_.attributes.lanes : 0;
+  }
+
   void visit(const Op &op) override {
     auto axis = op.opcode == Opcode::Extract ? fastestAxis(op) : std::nullopt;
-    if (!axis || *axis + 1 == indicesOf(op).size()) {
+    int64_t width = axis ? panelWidth(op, *axis) : 0;
+    if (!axis || (width == 0 && *axis + 1 == indicesOf(op).size())) {
       clone(op);
       return;
     }
-    auto [entry, isNew] = moved_.try_emplace({op.operands[0], *axis});
+    auto [entry, isNew] = moved_.try_emplace({op.operands[0], *axis, width});
     if (isNew)
-      entry->second = withAxisLast(*op.operands[0]->constant(), *axis);
+      entry->second = withAxisLast(*op.operands[0]->constant(), *axis, width);
     Values indices = lookup(indicesOf(op));
     std::rotate(indices.begin() + *axis, indices.begin() + *axis + 1, indices.end());
+    if (width > 0) {
+      Value *panel = apply(Opcode::Shr, {indices.back(), i32(llvm::Log2_64(width))});
+      indices.back() = apply(Opcode::And, {indices.back(), i32(width - 1)});
+      indices.insert(indices.begin(), panel);
+    }
     // It stands at the top of the body, so that it counts as outside the inner loops.
     Builder top(*openBlocks().front());
     bind(op.result(), extract(top.constant(entry->second), indices));
@@ -69,7 +89,7 @@ private:
 
   const Op &map_;
   Packet packet_;
-  std::map<std::pair<const Value *, size_t>, Constant> moved_;
+  std::map<std::tuple<const Value *, size_t, int64_t>, Constant> moved_;
 };
 
 class Stager : public Rewriter {
@@ -103,17 +123,40 @@ private:
   Value *stage(const Slab &slab) {
     Builder top(*openBlocks().front());
     top.location = location;
+    Value *array = lookup(slab.array);
+    Shape shape;
     Values extents;
-    for (auto [extent, fixed] : llvm::zip(slab.array->type.shape, slab.fixed))
+    for (auto [extent, fixed] : llvm::zip(array->type.shape, slab.fixed))
       if (!fixed)
-        extents.push_back(top.i32(extent));
-    return top.map(extents, [&](ValueRange moving) {
+        shape.push_back(extent);
+    // `lanes` loads a short row for each lane faster than it gathers its scalars.
+    constexpr int64_t row = 4;
+    bool inRows = slab.access == Access::Scattered && !slab.fixed.back() && shape.back() % row == 0;
+    for (int64_t extent : shape)
+      extents.push_back(top.i32(extent));
+    if (inRows) {
+      extents.back() = top.i32(shape.back() / row);
+      array = splitLastAxis(top, array, row);
+    }
+    Value *copy = top.map(extents, [&](ValueRange moving) {
       Values indices;
       const auto *next = moving.begin();
       for (Value *fixed : slab.fixed)
         indices.push_back(fixed ? lookup(fixed) : *next++);
-      return Values{top.extract(lookup(slab.array), indices)};
+      return Values{top.extract(array, indices)};
     })[0];
+    return inRows ? top.reshape(copy, shape) : copy;
+  }
+
+  static Value *splitLastAxis(Builder &builder, Value *array, int64_t length) {
+    Shape shape = array->type.shape;
+    Values dynamicExtents;
+    for (int axis = 0; axis < array->type.rank(); ++axis)
+      if (shape[axis] == dynamicExtent)
+        dynamicExtents.push_back(builder.extent(array, axis));
+    shape.back() /= length;
+    shape.push_back(length);
+    return builder.reshape(array, shape, dynamicExtents);
   }
 
   std::vector<Slab> slabs_;

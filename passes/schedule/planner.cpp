@@ -15,7 +15,7 @@ using namespace ir;
 namespace {
 
 constexpr double acrossLanes = 8;     // a reduction of one vector to a scalar
-constexpr double gatherPerLane = 1.2; // and twice that for a scatter
+constexpr double gatherPerLane = 1.5; // and twice that for a scatter
 constexpr double jammedShare = 0.4;   // what is left of a tight sum's cost once it is jammed
 constexpr double mostPrivateScalars = 1 << 19;
 
@@ -162,7 +162,9 @@ private:
     case Opcode::Extract: {
       Access access = isView(op) || staged_.contains(&op) ? Access::Uniform : packet_.accessOf(op);
       gathers_ |= access == Access::Scattered;
-      return costOf(access);
+      // No target gathers scalars of under 32 bits.
+      bool isNarrow = access == Access::Scattered && byteSize(op.result()->type.scalar) < 4;
+      return costOf(access) * (isNarrow ? 3 : 1);
     }
     case Opcode::Update:
     case Opcode::AddAt: {

@@ -80,6 +80,8 @@ Range Knowledge::derive(const Value *value, int depth) {
   const Op *op = value->op;
   if (op && op->opcode == Opcode::Extent)
     return {0, INT32_MAX};
+  if (op && op->opcode == Opcode::Extract && op->operands[0]->constant())
+    return rangeOfElements(op->operands[0]);
   if (!op || !op->is(Elementwise) || op->is(Compares) || !isTracked(op->operands[0]->type))
     return whole;
 
@@ -97,6 +99,21 @@ Range Knowledge::derive(const Value *value, int depth) {
       return whole;
     return arithmetic(op->opcode, a, lookUp(op->operands[1], depth), whole);
   }
+}
+
+Range Knowledge::rangeOfElements(const Value *table) {
+  constexpr int64_t largestScanned = 1 << 22;
+  int64_t count = table->type.count();
+  auto [entry, isNew] = always_.try_emplace(table, wholeRange(table->type.scalar));
+  if (isNew && count > 0 && count <= largestScanned) {
+    Range range{INT64_MAX, INT64_MIN};
+    for (int64_t i = 0; i < count; ++i) {
+      int64_t element = table->constant()->at(i).asInteger();
+      range = {std::min(range.low, element), std::max(range.high, element)};
+    }
+    entry->second = range;
+  }
+  return entry->second;
 }
 
 Range Knowledge::lookUp(const Value *value, int depth) {

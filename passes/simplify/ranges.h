@@ -36,6 +36,7 @@ public:
 
 private:
   Range derive(const ir::Value *value, int depth);
+  Range rangeOfElements(const ir::Value *table);
   Range lookUp(const ir::Value *value, int depth);
   void narrow(const ir::Value *value, Range range);
   void assumeOrder(const ir::Value *smaller, const ir::Value *greater, int gap);

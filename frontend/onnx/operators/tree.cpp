@@ -1,6 +1,8 @@
-// Tree ensembles. They become tables that `onnx.find_leaf` walks, so code does not grow with them.
+// Tree ensembles. They become tables that `onnx.find_leaves` walks, so code does not grow with
+// them.
 #include "frontend/onnx/operators/ml.h"
 
+#include <array>
 #include <cmath>
 
 namespace dslc::onnx {
@@ -189,12 +191,18 @@ double greatestBelow(double threshold, bool orEqual, Scalar scalar) {
                                : std::nextafter(rounded, -double(INFINITY));
 }
 
-/// Writes the branches with only two tests, `<=` and `==`, and gives the arguments of `find_leaf`
-/// after the root.
-std::string writeBranches(Node &node, const Forest &forest, const Value &x) {
-  Sizes features, links, equalities;
-  std::vector<double> thresholds;
-  for (const Branch &branch : forest.branches) {
+/// A branch that tests `<=` or `==`, which a missing value fails. A feature past the last stands
+/// for a negated one.
+struct Split {
+  int64_t feature;
+  bool isEquality;
+  double threshold;
+  std::array<Link, 2> children;
+};
+
+std::vector<Split> splitsOf(const Forest &forest, const Value &x) {
+  std::vector<Split> splits(forest.branches.size());
+  for (auto [number, branch] : llvm::enumerate(forest.branches)) {
     require(branch.feature >= 0 && branch.feature < x.shape[1], "a tree reads feature ",
             branch.feature, " of ", x.shape[1]);
     bool isEquality = branch.test == Test::Equal || branch.test == Test::Unequal;
@@ -203,21 +211,100 @@ std::string writeBranches(Node &node, const Forest &forest, const Value &x) {
     double bound = greatestBelow(
         branch.threshold, branch.test != Test::Less && branch.test != Test::AtLeast, x.scalar);
     require(!std::isnan(branch.threshold) || isEquality || !isNegated, "a threshold is NaN");
-    features.push_back(branch.feature);
-    equalities.push_back(isEquality);
-    thresholds.push_back(isEquality && bound != branch.threshold ? NAN : bound);
-    links.insert(
-        links.end(),
-        {isNegated ? branch.ifFalse : branch.ifTrue, isNegated ? branch.ifTrue : branch.ifFalse,
-         branch.missingIsTrue || branch.test == Test::Unequal ? branch.ifTrue : branch.ifFalse});
+    Link holds = isNegated ? branch.ifFalse : branch.ifTrue;
+    Link fails = isNegated ? branch.ifTrue : branch.ifFalse;
+    Link missing =
+        branch.missingIsTrue || branch.test == Test::Unequal ? branch.ifTrue : branch.ifFalse;
+    Split split{branch.feature,
+                isEquality,
+                isEquality && bound != branch.threshold ? NAN : bound,
+                {holds, fails}};
+    if (missing != fails && isEquality) {
+      splits.push_back(split);
+      split = {branch.feature, false, INFINITY, {Link(splits.size()) - 1, missing}};
+    } else if (missing != fails) { // x > bound is -x < -bound
+      double negated = std::isnan(bound) ? INFINITY : greatestBelow(-bound, false, x.scalar);
+      split = {x.shape[1] + branch.feature, false, negated, {fails, holds}};
+    }
+    splits[number] = split;
   }
-  auto count = int64_t(features.size());
-  return join({node.constant(Scalar::I32, {count}, features, "feature").text,
-               node.constant(x.scalar, {count}, thresholds, "threshold").text,
-               node.constant(Scalar::I32, {count, 3}, links, "children").text,
-               llvm::is_contained(equalities, 1)
-                   ? node.constant(Scalar::Bool, {count}, equalities, "tests_equality").text
-                   : "false"});
+  return splits;
+}
+
+/// The branches that the roots reach: tree by tree and level by level, for the cache's sake.
+Sizes orderOf(const std::vector<Split> &splits, const Sizes &roots) {
+  Sizes order;
+  std::vector<bool> seen(splits.size());
+  auto reach = [&](Link link) {
+    if (link >= 0 && !seen[link]) {
+      seen[link] = true;
+      order.push_back(link);
+    }
+  };
+  size_t next = 0;
+  for (Link root : roots)
+    for (reach(root); next < order.size(); ++next)
+      llvm::for_each(splits[order[next]].children, reach);
+  return order;
+}
+
+/// The most steps from a root to a leaf; past 8 the walk tests for its end instead.
+int64_t depthOf(const std::vector<Split> &splits, const Sizes &roots) {
+  constexpr int64_t deep = 9;
+  std::set<Link> level(roots.begin(), roots.end());
+  int64_t depth = 0;
+  for (; depth < deep && *level.rbegin() >= 0; ++depth)
+    for (Link link : std::exchange(level, {}))
+      if (link >= 0)
+        level.insert(splits[link].children.begin(), splits[link].children.end());
+  return depth;
+}
+
+/// Writes the tables, and gives the matrix of rows by leaves reached, one for each root and then
+/// some that fill up the last group.
+Value findLeaves(Node &node, const Forest &forest, const Value &x, Sizes roots) {
+  constexpr int64_t treesInStep = 8;
+  std::vector<Split> splits = splitsOf(forest, x);
+  Sizes order = orderOf(splits, roots), numbers(splits.size());
+  for (auto [number, link] : llvm::enumerate(order))
+    numbers[link] = int64_t(number);
+  auto branches = int64_t(order.size()), count = branches + int64_t(forest.leaves.size());
+  auto numberOf = [&](Link link) { return link < 0 ? branches - 1 - link : numbers[link]; };
+
+  Sizes features, children, equalities;
+  std::vector<double> thresholds;
+  for (int64_t number = 0; number < count; ++number) {
+    Link leaf = branches - 1 - number;
+    Split split = number < branches ? splits[order[number]] : Split{0, false, 0, {leaf, leaf}};
+    features.push_back(split.feature);
+    equalities.push_back(split.isEquality);
+    thresholds.push_back(split.threshold);
+    children.insert(children.end(), {numberOf(split.children[0]), numberOf(split.children[1])});
+  }
+  int64_t depth = depthOf(splits, roots), group = std::min(treesInStep, int64_t(roots.size()));
+  int64_t groups = (int64_t(roots.size()) + group - 1) / group;
+  roots.resize(groups * group, roots.back());
+  for (Link &root : roots)
+    root = numberOf(root);
+
+  auto narrowest = [](int64_t limit) {
+    return limit <= 1 << 8 ? Scalar::U8 : limit <= 1 << 16 ? Scalar::U16 : Scalar::I32;
+  };
+  bool negates = *llvm::max_element(features) >= x.shape[1];
+  std::string arguments =
+      join({negates ? cat("concat(", x, "[i], -", x, "[i])") : cat(x, "[i]"),
+            node.constant(Scalar::I32, {groups, group}, roots, "roots").text,
+            node.constant(narrowest(2 * x.shape[1]), {count}, features, "feature").text,
+            node.constant(x.scalar, {count}, thresholds, "threshold").text,
+            node.constant(narrowest(count), {count, 2}, children, "children").text,
+            llvm::is_contained(equalities, 1)
+                ? node.constant(Scalar::Bool, {count}, equalities, "tests_equality").text
+                : "false",
+            cat("first_leaf=", branches), cat("depth=", depth)});
+  return node.define(
+      Scalar::I32, {x.shape[0], groups * group},
+      cat("[ reshape(onnx.find_leaves(", arguments, "), {-1}) | i in 0..<", x.shape[0], " ]"),
+      "leaves");
 }
 
 /// The matrix of rows by targets. `aggregate` is sum, mean, min or max.
@@ -226,12 +313,6 @@ Value evaluate(Node &node, Forest forest, const std::string &aggregate) {
   Sizes targetOfTree = targetsOfTrees(forest), shape = {x.shape[0], forest.targets};
   auto trees = int64_t(forest.roots.size());
   require(trees > 0, "it has no trees");
-  if (forest.branches.empty())
-    forest.branches.push_back({0, Test::AtMost, 0, -1, -1, false});
-  std::string tables = writeBranches(node, forest, x);
-  auto leafOf = [&](const std::string &row, const std::string &root) {
-    return cat("onnx.find_leaf(", x, "[", row, "], ", root, ", ", tables, ")");
-  };
   bool adds = aggregate == "sum" || aggregate == "mean";
   std::string operation = adds ? "sum" : aggregate,
               divisor = aggregate == "mean" ? cat(" / ", trees) : "";
@@ -247,9 +328,7 @@ Value evaluate(Node &node, Forest forest, const std::string &aggregate) {
       for (auto [target, weight] : forest.leaves[leaf])
         if (target >= 0 && target < forest.targets)
           weights[leaf * forest.targets + target] = weight;
-    Value roots = node.constant(Scalar::I32, {trees}, forest.roots, "roots");
-    Value leaves = node.define(Scalar::I32, Loops("i", {x.shape[0], trees}),
-                               cat("int32(", leafOf("i0", roots.at({"i1"})), ")"), "leaves");
+    Value leaves = findLeaves(node, forest, x, forest.roots);
     std::string term = node.constant(x.scalar, tableShape, weights, "leaf_weights")
                            .at({cat("int(", leaves, "[i0, tree])"), "i1"});
     return node.define(x.scalar, Loops("i", shape),
@@ -270,9 +349,9 @@ Value evaluate(Node &node, Forest forest, const std::string &aggregate) {
   for (const auto &[target, own] : rootsOf)
     if (target != noTarget)
       llvm::copy(own, links.begin() + target * longest);
-  Value roots = node.constant(Scalar::I32, {forest.targets, longest}, links, "roots");
+  Value leaves = findLeaves(node, forest, x, links);
   std::string term = node.constant(x.scalar, {int64_t(weights.size())}, weights, "leaf_weights")
-                         .at({leafOf("i0", roots.at({"i1", "tree"}))});
+                         .at({cat("int(", leaves, "[i0, ", longest, " * i1 + tree])")});
   return node.define(x.scalar, Loops("i", shape),
                      Loops("tree", {longest}).reduce(operation, term) + divisor, "scores");
 }

@@ -1,0 +1,18 @@
+// RUN: %dslc %s --vector-bits=256 --dump-after=schedule | FileCheck %s
+
+// Each packet of columns stages its panel of b, and then takes the rows several at a time.
+// CHECK-LABEL: @product(
+// CHECK: map {{.*}} threads lanes=16 (
+// CHECK: [[PANEL:%[0-9a-z.]+]] = map {{.*}} : f32[128]
+// CHECK-NEXT: extract %b,
+// CHECK: map {{.*}} plain combine=[add, add, add, add, add, add
+// CHECK: extract [[PANEL]],
+// CHECK-COUNT-6: add_at {{.*}} plain
+export function tensor[96,64] product(tensor[96,128] a, tensor[128,64] b) = a • b;
+
+// Constant weights are transposed and cut into panels while compiling.
+// CHECK-LABEL: @weights(
+// CHECK: map {{.*}} lanes=32 combine=[stack]
+// CHECK: const {{.*}} : f32[4,50,32]
+const tensor[128,50] w = [ sin(real(i * j)) | i in 0..<128, j in 0..<50 ];
+export function tensor[128] weights(tensor[50] x) = w • x;
