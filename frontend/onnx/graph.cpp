@@ -10,7 +10,7 @@ constexpr int64_t maxNodes = 200'000;
 constexpr int maxDepth = 64;
 
 /// A later version may give an operator another meaning.
-const OperatorSets latestVersions = {{"", 25}, {"ai.onnx.ml", 5}};
+const OperatorSets latestVersions = {{"", 27}, {"ai.onnx.ml", 5}};
 
 int64_t versionOf(const GraphNode &node, const OperatorSets &sets) {
   auto found = sets.find(node.domain);

@@ -14,13 +14,15 @@ bool numpy(std::string_view bytes);
 bool csv(std::string_view bytes);
 bool source(std::string_view bytes);
 bool irText(std::string_view bytes);
+bool onnxModel(std::string_view bytes);
 
 struct Target {
   const char *name;
   bool (*run)(std::string_view);
 };
-inline constexpr Target targets[] = {{"nrrd", nrrd}, {"nifti", nifti},   {"numpy", numpy},
-                                     {"csv", csv},   {"source", source}, {"ir", irText}};
+inline constexpr Target targets[] = {{"nrrd", nrrd},     {"nifti", nifti},   {"numpy", numpy},
+                                     {"csv", csv},       {"source", source}, {"ir", irText},
+                                     {"onnx", onnxModel}};
 
 inline void require(bool holds, const char *promise) {
   if (holds)

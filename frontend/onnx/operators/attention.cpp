@@ -56,6 +56,9 @@ Value masked(Node &node, const Value &scores, int64_t pastLength) {
   }
   if (node.has(6))
     allowed.push_back(cat(i[3], " < ", requireShape(node.input(6), {scores.shape[0]}).at({i[0]})));
+  // Releases of ONNX disagree on whether the cap also lifts what is masked out.
+  require(allowed.empty() || node.real("softcap", 0) == 0,
+          "softcap is supported only with a floating mask");
   if (!allowed.empty())
     element += cat(" if ", join(allowed, " && "), " else ", typedLiteral(scores.scalar, -INFINITY));
   return element == scores.at(i.names) ? scores : node.define(scores.scalar, i, element, "masked");

@@ -243,6 +243,14 @@ Value importCast(Node &node) {
                                 : node.input(1).scalar);
 }
 
+Value importBitCast(Node &node) {
+  Value x = operandsOf(node, 1, Numbers)[0];
+  Scalar to = scalarOfCode(node.integer("to"), "its result");
+  require(ir::byteSize(to) == ir::byteSize(x.scalar), "its types differ in width");
+  Loops i("i", x.shape);
+  return node.define(to, i, cat("bitcast(", x.at(i.names), ", ", typeName(to), ")"));
+}
+
 Value importDropout(Node &node) {
   node.ignore({"ratio", "seed", "is_test"});
   Value x = node.input(0);
@@ -328,6 +336,7 @@ Operators elementwiseOperators() {
       {"Where", importWhere},
       {"Cast", importCast},
       {"CastLike", importCast},
+      {"BitCast", importBitCast},
       {"Dropout", importDropout},
   };
 }

@@ -115,12 +115,12 @@ Value hardmax(Node &node, const Value &x, int64_t axis) {
       cat(typeName(x.scalar), "(", best.at(without(i.names, axis)), " == ", i[axis], ")"));
 }
 
-Value importCumSum(Node &node) {
+Value running(Node &node, const std::string &function) {
   Value x = node.input(0);
   int64_t axis = x.axis(node.knownInteger(1));
   std::string options = cat(node.flag("exclusive") ? ", exclusive=true" : "",
                             node.flag("reverse") ? ", reverse=true" : "");
-  return node.like(x, cat("arrays.cumsum(", x, ", axis=", axis, options, ")"));
+  return node.like(x, cat(function, "(", x, ", axis=", axis, options, ")"));
 }
 
 Value importLpNormalization(Node &node) {
@@ -129,8 +129,7 @@ Value importLpNormalization(Node &node) {
   require(p == 1 || p == 2, "p must be 1 or 2");
   Value total =
       reduce(node, x, {x.axis(node.integer("axis", -1))}, true, "sum", p == 1 ? magnitude : square);
-  return node.like(
-      x, cat("onnx.divide_or_keep(", x, ", ", p == 1 ? total.text : cat("sqrt(", total, ")"), ")"));
+  return node.like(x, cat(x, " / ", p == 1 ? total.text : cat("sqrt(", total, ")")));
 }
 
 } // namespace
@@ -153,7 +152,8 @@ Operators reduceOperators() {
       normalizing("Hardmax", hardmax),
       {"ArgMax", [](Node &node) { return argExtreme(node, "argmax"); }},
       {"ArgMin", [](Node &node) { return argExtreme(node, "argmin"); }},
-      {"CumSum", importCumSum},
+      {"CumSum", [](Node &node) { return running(node, "arrays.cumsum"); }},
+      {"CumProd", [](Node &node) { return running(node, "arrays.cumprod"); }},
       {"LpNormalization", importLpNormalization},
   };
 }
