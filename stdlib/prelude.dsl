@@ -3,10 +3,7 @@
 
 // ---- Scalars ----
 
-function E sign<E>(E x) {
-    if (is_float(x)) { return where(x != x, x, E(x > 0) - E(x < 0)); }
-    return E(x > 0) - E(x < 0);
-}
+function E sign<E>(E x) = where(x != x, x, E(x > 0) - E(x < 0));
 
 function bool isnan<E>(E x) = x != x;
 
@@ -17,7 +14,8 @@ function auto _floating(auto x) = x if is_float(x) else real(x);
 
 function auto _lerp(auto a, auto b, auto t) = a + t * (_floating(b) - a);
 
-function auto _clamp(auto lo, auto hi, auto x) = where(x <= lo, lo, where(hi <= x, hi, x));
+function auto _clamp(auto lo, auto hi, auto x) =
+    _floating(where(x <= lo, lo, where(hi <= x, hi, x)));
 
 function auto _clerp(auto a, auto b, auto t) = _clamp(min(a, b), max(a, b), _lerp(a, b, t));
 

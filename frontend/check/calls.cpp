@@ -170,7 +170,7 @@ Call evaluateArguments(Context &c, const ast::Expr &expr, llvm::ArrayRef<Type> t
   if (!expr.operands.empty()) {
     const ast::Expr &callee = *expr.operands[0];
     bool isNamed = callee.kind == ast::ExprKind::Name || callee.kind == ast::ExprKind::Member;
-    call.name = callee.range.text().substr(0, callee.range.text().find('\n'));
+    call.name = isNamed ? callee.range.text() : "";
     call.range = isNamed ? callee.range : expr.focus;
   }
   for (auto [number, argument] : llvm::enumerate(expr.arguments)) {
@@ -207,6 +207,8 @@ Value callExpression(Context &c, const ast::Expr &expr, const Type *expected) {
   }
   int calleeReads = c.reads;
   Call call = evaluateArguments(c, expr, types, names);
+  if (call.name.empty())
+    call.name = callable ? callable->name : "the field";
   c.reads = calleeReads;
   return invoke(c, callee, call);
 }

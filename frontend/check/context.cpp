@@ -42,20 +42,23 @@ Diagnostic &Context::place(Diagnostic &diagnostic) {
   for (auto [call, isBuiltin] : llvm::reverse(calls)) {
     if (isStandard(call->range))
       continue;
+    std::string types;
+    for (const Value &argument : call->arguments)
+      types += (types.empty() ? " with " : ", ") + text(argument);
     if (isStandard(diagnostic.range)) {
       diagnostic.range = call->range;
       for (const Value &argument : call->arguments)
         diagnostic.mark(argument.range);
+      if (calls.back().call->name != "assert")
+        diagnostic.note("this arises within " + quoted(call->name) + ", called" + types);
     }
+    auto isName = [&](ast::Name name) { return name.range == diagnostic.range; };
     auto isArgument = [&](const Value &value) { return encloses(value.range, diagnostic.range); };
-    if (isBuiltin || call->range == diagnostic.range || llvm::any_of(call->arguments, isArgument))
+    if (isBuiltin || call->range == diagnostic.range || llvm::any_of(call->arguments, isArgument) ||
+        llvm::any_of(call->names, isName))
       continue;
-    if (++shown > maxCallNotes)
-      continue;
-    std::string types;
-    for (const Value &argument : call->arguments)
-      types += (types.empty() ? " with " : ", ") + text(argument);
-    diagnostic.note(call->range, "in the call of " + quoted(call->name) + types);
+    if (++shown <= maxCallNotes)
+      diagnostic.note(call->range, "in the call of " + quoted(call->name) + types);
   }
   if (shown > maxCallNotes)
     diagnostic.note("and in " + counted(static_cast<int64_t>(shown - maxCallNotes), "more call"));
@@ -140,6 +143,7 @@ Snapshot *Context::takeSnapshot() {
   taken.anchor = b.boolean(false)->op;
   taken.limit = symbols_.size();
   taken.parent = snapshot;
+  taken.unassigned = flow.unassigned;
   return &taken;
 }
 

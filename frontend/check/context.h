@@ -45,6 +45,7 @@ struct Snapshot {
   const ir::Op *anchor = nullptr;
   size_t limit = 0;
   Snapshot *parent = nullptr;
+  std::vector<const Symbol *> unassigned;
   llvm::DenseMap<const Symbol *, ir::Values> values;
 };
 

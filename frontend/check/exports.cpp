@@ -133,7 +133,7 @@ void exportFunction(Context &c, const Definition &function) {
       }
     return yields;
   });
-  if (errors == c.diagnostics.errorCount() && !c.diagnostics.hasErrors()) {
+  if (errors == c.diagnostics.errorCount()) {
     entry.body = GlobalImporter(c, function).run(*body);
     c.module.functions.push_back(std::move(entry));
   }

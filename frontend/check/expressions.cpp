@@ -7,16 +7,21 @@ using ast::ExprKind;
 
 namespace {
 
-ir::Values readCells(Context &c, const Symbol &symbol) {
+/// The moment whose value of a variable counts here, or null for the present.
+Snapshot *snapshotOf(const Context &c, const Symbol &symbol) {
+  Snapshot *oldest = nullptr;
+  for (Snapshot *at = c.snapshot; at && symbol.serial < at->limit; at = at->parent)
+    oldest = at;
+  return oldest;
+}
+
+ir::Values readCells(Context &c, const Symbol &symbol, Snapshot *oldest) {
   auto read = [&] {
     ir::Values leaves;
     for (ir::Value *cell : symbol.value.leaves)
       leaves.push_back(c.b.get(cell));
     return leaves;
   };
-  Snapshot *oldest = nullptr;
-  for (Snapshot *at = c.snapshot; at && symbol.serial < at->limit; at = at->parent)
-    oldest = at;
   if (!oldest)
     return read();
   if (!oldest->values.contains(&symbol))
@@ -239,10 +244,12 @@ Value condition(Context &c, const ast::Expr &expr) {
 Value readSymbol(Context &c, Symbol &symbol, SourceRange range) {
   symbol.isUsed = true;
   Value value = symbol.value;
-  if (llvm::is_contained(c.flow.unassigned, &symbol)) {
+  Snapshot *snapshot = snapshotOf(c, symbol);
+  auto &unassigned = snapshot ? snapshot->unassigned : c.flow.unassigned;
+  if (llvm::is_contained(unassigned, &symbol)) {
     c.error(range, quoted(symbol.name.text) + " may be read before it is assigned")
         .note(symbol.name.range, "it is declared here, with no value");
-    std::erase(c.flow.unassigned, &symbol);
+    std::erase(unassigned, &symbol);
   }
   if (symbol.role == Role::Input && value) {
     if (c.isInDefault && !c.inputs[symbol.port].isDefined)
@@ -252,7 +259,7 @@ Value readSymbol(Context &c, Symbol &symbol, SourceRange range) {
   }
   c.reads = std::min(c.reads, value.level);
   if (symbol.hasCells)
-    value.leaves = readCells(c, symbol);
+    value.leaves = readCells(c, symbol, snapshot);
   return value;
 }
 

@@ -14,19 +14,34 @@ ir::Value *nonNegativeRemainder(Context &c, ir::Value *index, ir::Value *period)
   return c.b.select(isNegative, c.b.add(rest, period), rest);
 }
 
-/// The index within the axis that a border control makes of any index.
-ir::Value *redirect(Context &c, ir::Value *border, ir::Value *index, ir::Value *extent) {
+ir::Value *wrapOrMirror(Context &c, ir::Value *wraps, ir::Value *index, ir::Value *extent) {
   Emitter &b = c.b;
-  ir::Value *last = b.sub(extent, b.i32(1));
-  ir::Value *clamped = b.min(b.max(index, b.i32(0)), last);
-  ir::Value *wrapped = nonNegativeRemainder(c, index, extent);
   // -1 - index reflects the negative side. From there on, every other period runs backward.
   ir::Value *folded = b.max(index, b.sub(b.i32(-1), index));
   ir::Value *within = b.rem(folded, extent);
   ir::Value *isForward = b.eq(b.rem(b.div(folded, extent), b.i32(2)), b.i32(0));
-  ir::Value *mirrored = b.select(isForward, within, b.sub(last, within));
-  return b.select(hasBorder(c, border, ir::Border::Wrap), wrapped,
-                  b.select(hasBorder(c, border, ir::Border::Mirror), mirrored, clamped));
+  ir::Value *mirrored = b.select(isForward, within, b.sub(b.sub(extent, b.i32(1)), within));
+  return b.select(wraps, nonNegativeRemainder(c, index, extent), mirrored);
+}
+
+/// The index within the axis that a border control makes of any index.
+ir::Value *redirect(Context &c, ir::Value *border, ir::Value *index, ir::Value *extent) {
+  Emitter &b = c.b;
+  ir::Value *last = b.sub(extent, b.i32(1));
+  ir::Value *wraps = hasBorder(c, border, ir::Border::Wrap);
+  ir::Value *repeats = b.either(wraps, hasBorder(c, border, ir::Border::Mirror));
+  if (repeats->integer() == 0)
+    return b.min(b.max(index, b.i32(0)), last);
+  // Division is slow in SIMD lanes, so only an index more than one period away needs it.
+  ir::Value *below = b.select(wraps, b.add(index, extent), b.sub(b.i32(-1), index));
+  ir::Value *beyond = b.sub(index, extent);
+  ir::Value *above = b.select(wraps, beyond, b.sub(last, beyond));
+  ir::Value *near =
+      b.select(b.lt(index, b.i32(0)), below, b.select(b.lt(last, index), above, index));
+  ir::Value *repeated = b.ifElse(
+      b.either(b.invert(repeats), b.inRange(near, extent)), [&] { return ir::Values{near}; },
+      [&] { return ir::Values{wrapOrMirror(c, wraps, index, extent)}; })[0];
+  return b.select(repeats, repeated, b.min(b.max(index, b.i32(0)), last));
 }
 
 std::string placeholders(int count, const char *separator) {

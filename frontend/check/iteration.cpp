@@ -107,9 +107,7 @@ public:
   Value tensor(llvm::ArrayRef<ast::Clause> clauses) {
     if (clauses.empty())
       return body();
-    if (!clauses[0].variable)
-      return c_.fail(clauses[0].value->range,
-                     "a tensor has a static shape, so its comprehension takes no condition");
+
     Group group = nextGroup(clauses);
     if (!group.isValid())
       return abandon(group);

@@ -197,6 +197,11 @@ Value reduceValue(Context &c, Reduction reduction, const Call &call) {
   auto request = requestOf(c, call);
   if (!request)
     return {};
+  // A sequence of tensors or structs adds up as the comprehension that made it would.
+  const Type &type = request->whole.type;
+  if (!request->axis && reduction.combine == Combine::Add && type.is(Kind::Sequence) &&
+      !type.element().isScalar() && !type.element().is(Kind::Unknown))
+    request->axis = 0;
   if (!request->axis)
     return withAxesOfOne(c, *request, reduceWhole(c, reduction, call, request->whole));
   for (const ir::Value *leaf : request->whole.leaves) {

@@ -130,7 +130,12 @@ Symbol &variableStatement(Context &c, const ast::Stmt &stmt, Role role) {
         c.fail(stmt.name.range, quoted(stmt.name.text) + " needs a value, since it is declared " +
                                     std::string(stmt.type->range.text()))
             .type;
-  Symbol &symbol = declareVariable(c, stmt.name, role, c.undefined(*type));
+  Value initial = c.undefined(*type);
+  // Other strands can read state that its owner has not assigned yet.
+  if (role == Role::State)
+    for (ir::Value *&leaf : initial.leaves)
+      leaf = c.b.zeros(leaf->type);
+  Symbol &symbol = declareVariable(c, stmt.name, role, initial);
   if (symbol.value)
     c.flow.unassigned.push_back(&symbol);
   return symbol;
