@@ -9,6 +9,9 @@ set_target_properties(dsl_runtime PROPERTIES
   POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
 target_compile_options(dsl_runtime PRIVATE
   -O2 -g0 -fno-exceptions -fno-rtti -ffunction-sections -fdata-sections)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64")
+  set_source_files_properties(runtime/index_query_avx2.cpp PROPERTIES COMPILE_OPTIONS -mavx2)
+endif()
 target_link_libraries(dsl_runtime PUBLIC ${CMAKE_DL_LIBS} m pthread)
 
 file(MAKE_DIRECTORY ${runtime_folder})

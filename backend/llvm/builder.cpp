@@ -1,5 +1,7 @@
 #include "backend/llvm/builder.h"
 
+#include <llvm/IR/MDBuilder.h>
+
 namespace dslc::backend::codegen {
 
 llvm::Type *memoryType(llvm::LLVMContext &context, const ir::Type &type) {
@@ -42,10 +44,14 @@ void Builder::enter(llvm::BasicBlock *block) {
 }
 
 Values Builder::ifElse(Value *test, llvm::function_ref<Values()> then,
-                       llvm::function_ref<Values()> otherwise) {
+                       llvm::function_ref<Values()> otherwise, int likelihood) {
   llvm::BasicBlock *blocks[] = {newBlock("then"), newBlock("else")};
   llvm::BasicBlock *join = newBlock("join");
-  CreateCondBr(test, blocks[0], blocks[1]);
+  llvm::MDBuilder weights(Context);
+  CreateCondBr(test, blocks[0], blocks[1],
+               likelihood > 0   ? weights.createLikelyBranchWeights()
+               : likelihood < 0 ? weights.createUnlikelyBranchWeights()
+                                : nullptr);
   Values yields[2];
   for (int arm = 0; arm < 2; ++arm) {
     enter(blocks[arm]);
@@ -64,31 +70,31 @@ Values Builder::ifElse(Value *test, llvm::function_ref<Values()> then,
   return results;
 }
 
-  Values Builder::loop(Value *go, ValueRange initial, llvm::function_ref<Values(ValueRange)> body) {
-    auto iterate = [&] {
-      llvm::BasicBlock *before = GetInsertBlock();
-      llvm::BasicBlock *head = newBlock("loop");
-      CreateBr(head);
-      enter(head);
-      Values carried;
-      for (Value *value : initial) {
-        llvm::PHINode *phi = CreatePHI(value->getType(), 2);
-        phi->addIncoming(value, before);
-        carried.push_back(phi);
-      }
-      Values yields = body(carried);
-      Values next(ValueRange(yields).drop_front());
-      for (auto [phi, value] : llvm::zip_equal(carried, next))
-        llvm::cast<llvm::PHINode>(phi)->addIncoming(value, GetInsertBlock());
-      llvm::BasicBlock *done = newBlock("done");
-      CreateCondBr(yields[0], head, done);
-      enter(done);
-      return next;
-    };
-    if (go == getTrue())
-      return iterate();
-    return ifElse(go, iterate, [&] { return Values(initial); });
-  }
+Values Builder::loop(Value *go, ValueRange initial, llvm::function_ref<Values(ValueRange)> body) {
+  auto iterate = [&] {
+    llvm::BasicBlock *before = GetInsertBlock();
+    llvm::BasicBlock *head = newBlock("loop");
+    CreateBr(head);
+    enter(head);
+    Values carried;
+    for (Value *value : initial) {
+      llvm::PHINode *phi = CreatePHI(value->getType(), 2);
+      phi->addIncoming(value, before);
+      carried.push_back(phi);
+    }
+    Values yields = body(carried);
+    Values next(ValueRange(yields).drop_front());
+    for (auto [phi, value] : llvm::zip_equal(carried, next))
+      llvm::cast<llvm::PHINode>(phi)->addIncoming(value, GetInsertBlock());
+    llvm::BasicBlock *done = newBlock("done");
+    CreateCondBr(yields[0], head, done);
+    enter(done);
+    return next;
+  };
+  if (go == getTrue())
+    return iterate();
+  return ifElse(go, iterate, [&] { return Values(initial); });
+}
 
 Value *Builder::stackSlot(llvm::Type *type, llvm::Align alignment) {
   llvm::BasicBlock &entry = function.getEntryBlock();

@@ -31,7 +31,7 @@ public:
   /// Continues in `block`, which it moves to the end so that the text reads in source order.
   void enter(llvm::BasicBlock *block);
   Values ifElse(Value *test, llvm::function_ref<Values()> then,
-                llvm::function_ref<Values()> otherwise);
+                llvm::function_ref<Values()> otherwise, int likelihood = 0);
   /// A loop that tests at its end, behind a test of `go`. `body` yields go, then what it carries.
   Values loop(Value *go, ValueRange initial, llvm::function_ref<Values(ValueRange)> body);
   Value *stackSlot(llvm::Type *type, llvm::Align alignment);

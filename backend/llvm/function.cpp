@@ -74,28 +74,20 @@ private:
     case Opcode::If:
       return b.ifElse(
           operands[0], [&] { return emitBlock(op.region(0)); },
-          [&] { return emitBlock(op.region(1)); });
-    case Opcode::For:
-      return emitFor(op, operands[0], operands.drop_front());
+          [&] { return emitBlock(op.region(1)); }, op.attributes.index);
+    case Opcode::For: return emitFor(op, operands[0], operands.drop_front());
     case Opcode::Loop:
       return b.loop(operands[0], operands.drop_front(),
-                      [&](ValueRange carried) { return emitBlock(op.region(), carried); });
+                    [&](ValueRange carried) { return emitBlock(op.region(), carried); });
     case Opcode::Check:
       failUnless(operands[0], [&] { module_.writeText(b, op, operands.drop_front()); });
       return {};
-    case Opcode::Print:
-      module_.writeText(b, op, operands);
-      return {};
-    case Opcode::Call:
-      return emitCall(op, operands);
-    case Opcode::Parallel:
-      emitParallel(op, operands);
-      return {};
+    case Opcode::Print: module_.writeText(b, op, operands); return {};
+    case Opcode::Call: return emitCall(op, operands);
+    case Opcode::Parallel: emitParallel(op, operands); return {};
     case Opcode::Rows:
       return emitRows(b, op, [&](const ir::Value *value) { return lookup(value); });
-    default:
-      Value *result = emitMemory(op, operands);
-      return result ? Values{result} : Values{};
+    default: Value *result = emitMemory(op, operands); return result ? Values{result} : Values{};
     }
   }
 
@@ -104,15 +96,13 @@ private:
     case Opcode::Local: {
       const ir::Type &type = *op.attributes.type;
       bool isSmall = type.count() * ir::byteSize(type.scalar) < 64;
-      return b.stackSlot(llvm::ArrayType::get(memoryType(b.getContext(), type.scalar), type.count()),
-                         isSmall ? llvm::Align(8) : cacheLine);
+      return b.stackSlot(
+          llvm::ArrayType::get(memoryType(b.getContext(), type.scalar), type.count()),
+          isSmall ? llvm::Align(8) : cacheLine);
     }
-    case Opcode::Workspace:
-      return workspace_;
-    case Opcode::Data:
-      return module_.data(*op.attributes.constant);
-    case Opcode::Address:
-      return b.address(operands[0], operands[1], op.attributes.type->scalar);
+    case Opcode::Workspace: return workspace_;
+    case Opcode::Data: return module_.data(*op.attributes.constant);
+    case Opcode::Address: return b.address(operands[0], operands[1], op.attributes.type->scalar);
     case Opcode::Load: {
       const ir::Type &type = op.result()->type;
       Value *stored = b.CreateAlignedLoad(memoryType(b.getContext(), type),
@@ -135,8 +125,7 @@ private:
                       b.CreateMul(count, b.getInt64(size.value())));
       return nullptr;
     }
-    default:
-      return emitLaneOperation(b, op, operands);
+    default: return emitLaneOperation(b, op, operands);
     }
   }
 
@@ -205,8 +194,8 @@ private:
     Value *captures = b.stackSlot(layout, b.module().getDataLayout().getPrefTypeAlign(layout));
     for (auto [field, value] : llvm::enumerate(captured)) {
       b.CreateStore(b.toMemory(lookup(value)), b.CreateStructGEP(layout, captures, field));
-      Value *stored =
-          inner.b.CreateLoad(fields[field], inner.b.CreateStructGEP(layout, task->getArg(1), field));
+      Value *stored = inner.b.CreateLoad(fields[field],
+                                         inner.b.CreateStructGEP(layout, task->getArg(1), field));
       inner.bind(value, inner.b.fromMemory(stored, value->type.scalar));
     }
     inner.emitBody(op.region(), {task->getArg(3), task->getArg(4)});

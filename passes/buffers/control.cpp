@@ -121,6 +121,7 @@ void Lowering::lowerIf(const Op &op) {
   Values results = ifElse(
       lookup(op.operands[0]), [&] { return lowerArm(op.region(0)); },
       [&] { return lowerArm(op.region(1)); });
+  block().ops.back()->attributes = op.attributes;
 
   ValueRange rest = results;
   for (auto [result, view] : llvm::zip(op.results, borrowed)) {

@@ -33,7 +33,9 @@ Values Widener::underMask(Value *lanes, const Block &block, ValueRange arguments
 
 Values Widener::widenUniformIf(const Op &op) {
   auto arm = [&](int number) { return widenLike(inlineBlock(op.region(number)), op.results); };
-  return ifElse(lookup(op.operands[0]), [&] { return arm(0); }, [&] { return arm(1); });
+  Values results = ifElse(lookup(op.operands[0]), [&] { return arm(0); }, [&] { return arm(1); });
+  block().ops.back()->attributes = op.attributes;
+  return results;
 }
 
 /// One arm runs, and then the other replaces the results in its own lanes.
@@ -54,8 +56,13 @@ Values Widener::widenVaryingIf(const Op &op) {
         results.push_back(widen(constant(Constant::zeros(result->type))));
       return results;
     };
-    return runsUnguarded(arm) ? run() : ifElse(any(lanes), run, skip);
+    if (runsUnguarded(arm))
+      return run();
+    Values results = ifElse(any(lanes), run, skip);
+    block().ops.back()->attributes.index = number == 0 ? op.attributes.index : -op.attributes.index;
+    return results;
   };
+  // The rare arm goes last, so that the usual one has nothing to blend with.
   int first = runsUnguarded(op.region(1)) ? 1 : 0;
   return runArm(1 - first, runArm(first, {}));
 }

@@ -19,6 +19,7 @@ constexpr double leastChunkWork = 40000;
 /// The turns that a loop of unknown length is taken to have.
 constexpr double typicalTurns = 64;
 constexpr int64_t enoughItems = 64;
+constexpr int widestGang = 16;
 /// A longer body is built once, with a mask, and not again without one for whole packets.
 constexpr int64_t longestRepeatedBody = 250;
 constexpr int64_t largestPrivateLocal = 1 << 16;
@@ -44,6 +45,22 @@ bool fitsInLanes(const Block &body) {
     fits &= op.opcode != Opcode::Local || op.attributes.type->count() <= largestPrivateLocal;
   });
   return fits;
+}
+
+/// Whether a gang gains from two registers for each value. One long chain of divisions and roots
+/// leaves the core idle, and a second can run beside it. Large probes keep it busy as they are.
+bool waitsOnItself(const Block &body) {
+  constexpr int largeProbeRows = 16;
+  constexpr int fewestSlowOps = 8;
+  int slowOps = 0;
+  bool isBusy = false;
+  walk(body, [&](const Op &op) {
+    slowOps += op.opcode == Opcode::Sqrt ||
+               (op.opcode == Opcode::Div && isFloat(op.result()->type.scalar));
+    isBusy |= op.opcode == Opcode::Rows &&
+              op.attributes.rows[0] * op.attributes.rows[1] >= largeProbeRows;
+  });
+  return slowOps >= fewestSlowOps && !isBusy;
 }
 
 class LaneLowering : public SerialLowering {
@@ -92,6 +109,8 @@ private:
     if (op.attributes.lanes > 1 && options_.vectorBits > 0 && !isOrdered &&
         fitsInLanes(op.region())) {
       plan.lanes = op.attributes.lanes;
+      if (op.has(Gang) && plan.lanes < widestGang && waitsOnItself(op.region()))
+        plan.lanes *= 2;
       plan.body = prepared_.emplace_back(prepareForLanes(op.region(), *this)).get();
       plan.variance.emplace(*plan.body, op.has(Gang));
       if (!op.has(Gang)) {

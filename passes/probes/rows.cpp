@@ -44,10 +44,10 @@ public:
     Values place = locate(stencil_.starts);
     auto bySamples = [&] { return probeAnywhere(group_); };
     if (!foldsAtEdges())
-      return b_.ifElse(place[0], [&] { return sumRows(place[1]); }, bySamples);
+      return usually(place[0], [&] { return sumRows(place[1]); }, bySamples);
 
     Value *isInterior = place[0];
-    Values chosen = b_.ifElse(
+    Values chosen = usually(
         isInterior, [&] { return join({place, stencil_.values()}); },
         [&] {
           Stencil folded = Stencil::folded(group_);
@@ -57,14 +57,20 @@ public:
     auto unknown = [&] {
       return Values(group_.requests.size(), b_.real(group_.fill->type.scalar, NAN));
     };
-    Values sums = b_.ifElse(chosen[0], [&] { return sumRows(chosen[1]); }, unknown);
+    Values sums = usually(chosen[0], [&] { return sumRows(chosen[1]); }, unknown);
     Value *isDoubtful = b_.boolean(false);
     for (Value *sum : sums)
       isDoubtful = b_.either(isDoubtful, b_.ne(sum, sum));
-    return b_.ifElse(b_.both(isDoubtful, b_.invert(isInterior)), bySamples, [&] { return sums; });
+    return usually(b_.either(isInterior, b_.invert(isDoubtful)), [&] { return sums; }, bySamples);
   }
 
 private:
+  Values usually(Value *test, Builder::Arm then, Builder::Arm otherwise) {
+    Values results = b_.ifElse(test, then, otherwise);
+    b_.block().ops.back()->attributes.index = 1;
+    return results;
+  }
+
   /// With no border control, programs mostly stay inside, and the code would be wasted.
   bool foldsAtEdges() const {
     Border border = window_.knownBorder().value_or(Border::None);

@@ -69,8 +69,8 @@ Values Simplifier::simplifyIf(const Op &op) {
   for (size_t position = 0; position < then->yields.size(); ++position)
     results.push_back(resultWithoutBranch(test, *then, *otherwise, position));
   Types types = typesOf(then->yields);
-  Values joined =
-      create(Opcode::If, {test}, types, {}, regionsOf(std::move(then), std::move(otherwise)));
+  Values joined = create(Opcode::If, {test}, types, op.attributes,
+                         regionsOf(std::move(then), std::move(otherwise)));
   for (auto [result, fromBranch] : llvm::zip(results, joined))
     result = result ? result : fromBranch;
   return gather(results, typesOf(op.results));

@@ -73,7 +73,7 @@ Values StrandLowering::retire(ValueRange lane, Value *steps) {
   return after;
 }
 
-Value *StrandLowering::runBlock(const Blocks &blocks, Value *number, Value *steps, int lanes) {
+Value *StrandLowering::runBlock(const Blocks &blocks, Value *number, Value *steps) {
   Values empty{statusValue(StrandStatus::Dead), i32(0), i32(-1)};
   for (const Type &leaf : model_.state)
     empty.push_back(undefined(leaf));
@@ -94,7 +94,8 @@ Value *StrandLowering::runBlock(const Blocks &blocks, Value *number, Value *step
     lane = ifElse(both(lt(lane[Row], i32(0)), lt(place, blocks.size())), take, keep);
 
     Value *hasMore = lt(next, blocks.size());
-    lane = advance(lane, steps, select(hasMore, i32(lanes), i32(1)));
+    Value *all = create(Opcode::RankLanes, boolean(true), {Scalar::I32, Scalar::I32})[1];
+    lane = advance(lane, steps, select(hasMore, all, i32(1)));
     longest = max(longest, lane[Taken]);
     lane = retire(lane, steps);
     Value *busy = create(Opcode::RankLanes, le(i32(0), lane[Row]), {Scalar::I32, Scalar::I32})[1];
@@ -112,10 +113,9 @@ void StrandLowering::runIndependently(Value *steps) {
   int lanes = model_.prints({StrandUpdate, StrandStabilize}) ? 1 : lanes_;
   divideStrands();
   Blocks blocks(*this, extents_, count, lanes);
-  Value *longest =
-      map(blocks.count(),
-          [&](ValueRange number) { return Values{runBlock(blocks, number[0], steps, lanes)}; },
-          {.flags = Threads | Gang, .lanes = lanes, .combine = {Combine::Max}})[0];
+  Value *longest = map(
+      blocks.count(), [&](ValueRange number) { return Values{runBlock(blocks, number[0], steps)}; },
+      {.flags = Threads | Gang, .lanes = lanes, .combine = {Combine::Max}})[0];
   gatherStrands(model_.outputs); // only a strand's owner ever reads the rest of its state
   if (ownership_)
     longest = ownership_->greatest(longest);

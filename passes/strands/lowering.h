@@ -49,7 +49,7 @@ private:
   // independent.cpp
   void runIndependently(ir::Value *steps);
   /// Gives the most steps that one of the block's strands took.
-  ir::Value *runBlock(const Blocks &blocks, ir::Value *number, ir::Value *steps, int lanes);
+  ir::Value *runBlock(const Blocks &blocks, ir::Value *number, ir::Value *steps);
   /// These three take and give the values of a `Lane`.
   ir::Values takeStrand(ir::ValueRange lane, ir::ValueRange coordinates);
   ir::Values advance(ir::ValueRange lane, ir::Value *steps, ir::Value *fewestLanes);

@@ -29,10 +29,16 @@ template <typename T, int Dim> struct BoxGroup {
   T low[Dim][fanOut], high[Dim][fanOut];
 };
 
-/// Vectors of the width that every 64-bit CPU has.
-template <typename T> struct Simd {
-  using Vector [[gnu::vector_size(16)]] = T;
-  static constexpr int width = 16 / sizeof(T);
+#if defined(__AVX2__)
+constexpr int vectorBytes = 32;
+#else
+constexpr int vectorBytes = 16;
+#endif
+
+/// Vectors of the width that the including file is compiled for.
+template <typename T, int Bytes = vectorBytes> struct Simd {
+  using Vector [[gnu::vector_size(Bytes)]] = T;
+  static constexpr int width = Bytes / sizeof(T);
 
   static Vector load(const T *from) {
     Vector vector;
@@ -46,7 +52,12 @@ template <typename T> struct Simd {
   /// Bit i is set if lane i of `a` is at most that of `b`.
   static unsigned atMost(Vector a, Vector b) {
     auto flags = a <= b;
-#if defined(__SSE2__)
+#if defined(__AVX2__)
+    if constexpr (width == 8)
+      return __builtin_ia32_movmskps256(Vector(flags));
+    else
+      return __builtin_ia32_movmskpd256(Vector(flags));
+#elif defined(__SSE2__)
     if constexpr (width == 4)
       return __builtin_ia32_movmskps(Vector(flags));
     else
@@ -70,5 +81,8 @@ template <typename Action> auto withPointType(bool isDouble, int32_t dim, Action
   return isDouble ? withScalar.template operator()<double>()
                   : withScalar.template operator()<float>();
 }
+
+/// `dsl_index_query` for a CPU that has AVX2.
+int32_t *searchWithAvx2(dsl_context *, const Index &, int32_t lanes, const void *queries);
 
 } // namespace dslc::runtime
