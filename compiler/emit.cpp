@@ -28,8 +28,12 @@ bool writeC(Compilation &compilation, const ir::Module &module, const std::strin
   auto declarations = llvm::MemoryBuffer::getFile(header);
   if (!declarations)
     return compilation.fail("cannot read '" + header + "': " + declarations.getError().message());
-  return compilation.write(path, (*declarations)->getBuffer().str() +
-                                     backend::emitC(module, compilation.invocation.target).text);
+  backend::CSource source =
+      backend::emitC(module, compilation.invocation.target, /*staticEntries=*/false, path + ".");
+  for (const auto &[file, bytes] : source.dataFiles)
+    if (!compilation.write(file, bytes))
+      return false;
+  return compilation.write(path, (*declarations)->getBuffer().str() + source.text);
 }
 
 } // namespace

@@ -98,7 +98,8 @@ private:
   /// to share stack slots, so each counts in full.
   int64_t takeStackBuffers(int64_t maxStack) {
     llvm::sort(buffers_, [](const Buffer &a, const Buffer &b) {
- return std::pair(a.bytes, a.born) < std::pair(b.bytes, b.born); });
+      return std::pair(a.bytes, a.born) < std::pair(b.bytes, b.born);
+    });
     int64_t used = 0;
     std::vector<Buffer> others;
     for (const Buffer &buffer : buffers_) {
@@ -115,7 +116,8 @@ private:
   /// Largest first, each at the lowest offset that is free throughout its life.
   Frame pack() {
     llvm::sort(buffers_, [](const Buffer &a, const Buffer &b) {
- return std::pair(-a.bytes, a.born) < std::pair(-b.bytes, b.born); });
+      return std::pair(-a.bytes, a.born) < std::pair(-b.bytes, b.born);
+    });
     Frame frame;
     std::multimap<int64_t, const Buffer *> placed;
     for (Buffer &buffer : buffers_) {
@@ -221,7 +223,8 @@ private:
 void placeMemory(Module &module, const Options &options) {
   for (Function &function : module.functions) {
     Plan plan;
-    FramePlanner(plan, !function.exported).run(*function.body, options.maxStack);
+    // The last quarter of the stack is for spilled registers and calls.
+    FramePlanner(plan, !function.exported).run(*function.body, options.maxStack / 4 * 3);
     Placer(plan, function.exported ? nullptr : function.body.get()).rewrite(function);
   }
 }

@@ -1,7 +1,7 @@
 // Gives every buffer its place. It needs the IR after `lanes`.
 //
 // A function's body, and each `parallel`'s, is a frame. Its smallest buffers stay `local`, which
-// now means the stack, up to `maxStack` bytes in all. The others become addresses in the frame's
+// now means the stack, within `maxStack` bytes in all. The others become addresses in the frame's
 // `workspace`, where buffers whose lives do not overlap share room. No `release` is left.
 //
 // The program takes its workspace from the heap, and each very large buffer too, so that the

@@ -66,8 +66,9 @@ std::string describeProgram(c::Unit &unit, const ir::Module &module, const std::
 
 } // namespace
 
-CSource emitC(const ir::Module &module, const Options &options, bool staticEntries) {
-  c::Unit unit(options);
+CSource emitC(const ir::Module &module, const Options &options, bool staticEntries,
+              const std::string &dataPath) {
+  c::Unit unit(options, dataPath);
   for (const ir::Function &function : module.functions)
     ir::walk(*function.body, [&](const ir::Op &op) {
       if (op.opcode == ir::Opcode::Call && op.has(ir::Extern))
@@ -79,7 +80,7 @@ CSource emitC(const ir::Module &module, const Options &options, bool staticEntri
     if (!function.exported)
       unit.functions += describeProgram(unit, module, symbol);
   }
-  return {preamble + unit.definitions + unit.functions, std::move(unit.runtimeCalls)};
+  return {preamble + unit.definitions + unit.functions, std::move(unit.dataFiles)};
 }
 
 } // namespace dslc::backend

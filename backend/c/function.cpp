@@ -15,6 +15,19 @@ bool isConstant(const ir::Value *value) {
   return value->constant() || value->definedBy(Opcode::Undefined) || value->definedBy(Opcode::Data);
 }
 
+Expression callRuntime(const std::string &function, Expressions arguments) {
+  arguments.insert(arguments.begin(), {"context"});
+  return call(function, arguments);
+}
+
+/// Whether the operation starts the life of a buffer in a workspace.
+bool takesRoom(const ir::Op &op) {
+  if (op.opcode != Opcode::Address || op.attributes.type->scalar != Scalar::U8 ||
+      !op.operands[1]->constant())
+    return false;
+  return op.operands[0]->definedBy(Opcode::Workspace) || op.operands[0]->definedBy(Opcode::Call);
+}
+
 /// Whether the code of a frame mentions its context.
 bool needsContext(const ir::Block &body) {
   bool needs = false;
@@ -87,8 +100,10 @@ private:
       bool readsMemory = op->opcode == Opcode::Load ||
                          llvm::any_of(op->operands, [&](auto *v) { return scope_.readsMemory(v); });
       Expressions operands = use(op->operands);
-      if (op->is(ir::Writes) || !op->regions.empty())
+      if (op->is(ir::Writes) || !op->regions.empty() || takesRoom(*op))
         scope_.finishLoads();
+      if (takesRoom(*op))
+        forgetTypes();
       if (std::optional<Expression> value = expressionFor(*op, operands))
         scope_.define(op->result(), std::move(*value), readsMemory);
       else
@@ -123,35 +138,37 @@ private:
 
   void emitStatement(const ir::Op &op, const Expressions &operands) {
     switch (op.opcode) {
-    case Opcode::If:
-      return emitIf(op, operands[0]);
+    case Opcode::If: return emitIf(op, operands[0]);
     case Opcode::For:
-    case Opcode::Loop:
-      return emitLoop(op, operands);
+    case Opcode::Loop: return emitLoop(op, operands);
     case Opcode::Check:
       return scope_.braces("if (" + negation(operands[0]).text + ")", [&] {
         writeText(op, "DSL_FAULT", llvm::ArrayRef(operands).drop_front());
         scope_.line("return 1;");
       });
-    case Opcode::Print:
-      return writeText(op, "DSL_PRINT", operands);
-    case Opcode::Call:
-      return emitCall(op, operands);
-    case Opcode::Parallel:
-      return emitParallel(op, operands);
-    case Opcode::Local:
-      return declareLocal(op);
+    case Opcode::Print: return writeText(op, "DSL_PRINT", operands);
+    case Opcode::Call: return emitCall(op, operands);
+    case Opcode::Parallel: return emitParallel(op, operands);
+    case Opcode::Local: return declareLocal(op);
     case Opcode::Store: {
       Scalar scalar = op.operands[2]->type.scalar;
       Expression value = operands[2].pointsToConst ? operands[2].pointingTo({}) : operands[2];
       return scope_.line(element(operands[0].pointingTo(scalar), operands[1], scalar).text + " = " +
                          value.text + ";");
     }
-    case Opcode::Copy:
-      return emitCopy(op.attributes.type->scalar, operands);
-    default:
-      notLowered(op.opcode);
+    case Opcode::Copy: return emitCopy(op.attributes.type->scalar, operands);
+    default: notLowered(op.opcode);
     }
+  }
+
+  void forgetTypes() {
+    unit_.define("dsl_reuse_memory", R"(static inline void dsl_reuse_memory(void) {
+#if defined(__clang__) /* It assumes that memory never changes its type. */
+  __asm__ volatile("" : : : "memory");
+#endif
+}
+)");
+    scope_.line("dsl_reuse_memory();");
   }
 
   void declareLocal(const ir::Op &op) {
@@ -170,13 +187,15 @@ private:
                  "static inline void dsl_move_items(void *to, const void *from, int64_t count, "
                  "size_t size) {\n  if (count > 0) memmove(to, from, (size_t)count * size);\n}\n");
     Expression move = call("dsl_move_items", {address(operands[0], operands[1], scalar),
-                                              address(operands[2], operands[3], scalar), operands[4],
+                                              address(operands[2], operands[3], scalar),
+                                              operands[4],
                                               {"sizeof(" + typeName(scalar) + ")"}});
     scope_.line(move.text + ";");
   }
 
   void assign(const ir::Value *variable, const Expression &value) {
-    scope_.line(scope_.use(variable).text + " = " + scope_.convertedFor(variable, value).text + ";");
+    scope_.line(scope_.use(variable).text + " = " + scope_.convertedFor(variable, value).text +
+                ";");
   }
 
   void emitIf(const ir::Op &op, const Expression &test) {
@@ -248,7 +267,7 @@ private:
   void writeText(const ir::Op &op, const char *channel, llvm::ArrayRef<Expression> scalars) {
     auto write = [&](const std::string &kind, Expressions arguments) {
       arguments.insert(arguments.begin(), {channel});
-      scope_.line(unit_.callRuntime("dsl_write_" + kind, arguments).text + ";");
+      scope_.line(callRuntime("dsl_write_" + kind, arguments).text + ";");
     };
     ir::ValueRange values = ir::ValueRange(op.operands).take_back(scalars.size());
     std::vector<std::string> pieces = textPieces(op);
@@ -264,7 +283,9 @@ private:
       else if (ir::isFloat(scalar))
         write(scalar == Scalar::F32 ? "float32" : "float64", {scalars[at]});
       else
-        write(scalar == Scalar::Bool ? "bool" : ir::isSigned(scalar) ? "signed" : "unsigned",
+        write(scalar == Scalar::Bool ? "bool"
+              : ir::isSigned(scalar) ? "signed"
+                                     : "unsigned",
               {scalars[at]});
     }
   }
@@ -277,7 +298,7 @@ private:
     if (op.has(ir::Extern))
       declareExtern(op);
     Expression result =
-        op.has(ir::Extern) ? call(callee, arguments) : unit_.callRuntime(callee, arguments);
+        op.has(ir::Extern) ? call(callee, arguments) : callRuntime(callee, arguments);
     if (op.results.empty() || !scope_.isUsed(op.result()))
       return scope_.line(result.text + ";");
     result.pointsToConst = op.result()->type.scalar == Scalar::Ptr;
@@ -324,10 +345,12 @@ private:
       parameters += ", " + task.parameter(bound);
     task.finish("static ", parameters, true);
 
-    Expression status = unit_.callRuntime(
-        "dsl_parallel", {{task.name_}, {captures}, operands[0],
-                         operands.size() > 1 ? operands[1] : Expression{"NULL"},
-                         {std::to_string(workspaceBytes(region))}});
+    Expression status =
+        callRuntime("dsl_parallel", {{task.name_},
+                                     {captures},
+                                     operands[0],
+                                     operands.size() > 1 ? operands[1] : Expression{"NULL"},
+                                     {std::to_string(workspaceBytes(region))}});
     scope_.line("if (" + status.text + " != 0) return 1;");
   }
 

@@ -9,7 +9,7 @@ constexpr size_t lineWidth = 100;
 /// C99 promises string literals of 4095 bytes.
 constexpr size_t longestLiteral = 4000;
 /// A C compiler takes a microsecond and a hundred bytes for each number in an initialiser, so
-/// longer arrays are written as strings.
+/// longer arrays are written as strings or left in files.
 constexpr int64_t mostNumbers = 1 << 18;
 
 std::string initializer(int64_t count, llvm::function_ref<std::string(int64_t)> item) {
@@ -94,19 +94,29 @@ std::string Unit::defineAsBytes(const ir::Constant &array) {
   return name + ".values";
 }
 
+std::string Unit::defineAsFile(const ir::Constant &array) {
+  std::string name = uniqueName("dsl_data");
+  std::string path = dataPath_ + name;
+  dataFiles.emplace_back(
+      path, llvm::StringRef(reinterpret_cast<const char *>(array.data()), array.byteCount()));
+  std::string assembly =
+      ".pushsection .rodata\n.balign 64\n" + name + ": .incbin " + cString(path) + "\n.popsection";
+  definitions += "__asm__(" + cString(assembly) + ");\nextern const " +
+                 typeName(array.type().scalar) + " " + name +
+                 "[] __attribute__((visibility(\"hidden\")));\n";
+  return name;
+}
+
 Expression Unit::data(const ir::Constant &array) {
   const ir::Type &type = array.type();
   std::string &name = arrays_[{array.data(), type.scalar, type.count()}];
-  if (name.empty())
-    name = type.count() > mostNumbers && type.scalar != ir::Scalar::Str ? defineAsBytes(array)
-                                                                        : defineArray(array);
+  if (name.empty()) {
+    if (type.count() <= mostNumbers || type.scalar == ir::Scalar::Str)
+      name = defineArray(array);
+    else
+      name = dataPath_.empty() ? defineAsBytes(array) : defineAsFile(array);
+  }
   return {name, Precedence::Postfix, type.scalar, true};
-}
-
-Expression Unit::callRuntime(const std::string &function, std::vector<Expression> arguments) {
-  runtimeCalls.insert(function);
-  arguments.insert(arguments.begin(), {"context"});
-  return call(function, arguments);
 }
 
 } // namespace dslc::backend::c

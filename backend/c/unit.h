@@ -5,15 +5,17 @@
 #include "backend/c/expression.h"
 
 #include <map>
+#include <set>
 
 namespace dslc::backend::c {
 
 class Unit {
 public:
-  explicit Unit(const Options &options) : options(options) {}
+  Unit(const Options &options, std::string dataPath)
+      : options(options), dataPath_(std::move(dataPath)) {}
 
   const Options &options;
-  std::set<std::string> runtimeCalls;
+  decltype(CSource::dataFiles) dataFiles;
   std::set<std::string> externs; ///< the user's C functions, which no variable may hide
   std::string definitions;       ///< helpers, prototypes and constants
   std::string functions;
@@ -27,12 +29,13 @@ public:
   Expression data(const ir::Constant &);
   /// The bytes as a `const char *`.
   std::string text(const std::string &bytes);
-  Expression callRuntime(const std::string &function, std::vector<Expression> arguments);
 
 private:
   std::string defineArray(const ir::Constant &);
   std::string defineAsBytes(const ir::Constant &);
+  std::string defineAsFile(const ir::Constant &);
 
+  std::string dataPath_;
   std::set<std::string> defined_;
   std::map<std::string, int> stems_;
   std::map<std::string, std::string> strings_;

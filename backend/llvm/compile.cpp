@@ -6,6 +6,7 @@
 #include <llvm/Analysis/TargetLibraryInfo.h>
 #include <llvm/IR/LegacyPassManager.h>
 #include <llvm/IR/Verifier.h>
+#include <llvm/Support/CommandLine.h>
 #include <llvm/Target/TargetMachine.h>
 
 namespace dslc::backend {
@@ -20,15 +21,50 @@ constexpr const char *pipeline = "function("
                                  "early-cse<memssa>,instcombine<no-verify-fixpoint>,"
                                  "adce,simplifycfg)";
 
+/// Some of LLVM's passes take quadratic time in a function or a block of more instructions.
+constexpr unsigned longFunction = 10000;
+constexpr unsigned longBlock = 2500;
+
+void setLlvmFlag(llvm::StringRef name, bool value) {
+  if (llvm::cl::Option *option = llvm::cl::getRegisteredOptions().lookup(name))
+    option->addOccurrence(0, name, value ? "true" : "false");
+}
+
+void chooseLlvmFlags(const llvm::Module &module, const codegen::Target &target) {
+  bool isLong = llvm::any_of(module, [](const llvm::Function &function) {
+    return function.getInstructionCount() > longFunction;
+  });
+  // Sinking moves a chain of arithmetic past one check at a time.
+  setLlvmFlag("instcombine-code-sinking", !isLong);
+  setLlvmFlag("disable-machine-sink", isLong);
+  // A tenth of the time, for an order that an x86 CPU does not keep.
+  setLlvmFlag("disable-post-ra", target.isX86);
+}
+
+void splitLongBlocks(llvm::Function &function) {
+  std::vector<llvm::Instruction *> cuts;
+  for (llvm::BasicBlock &block : function)
+    for (auto [position, instruction] : llvm::enumerate(block))
+      if (position > 0 && position % longBlock == 0 &&
+          !llvm::isa<llvm::PHINode, llvm::AllocaInst>(instruction))
+        cuts.push_back(&instruction);
+  // A block whose address is taken is not merged again.
+  for (llvm::Instruction *cut : llvm::reverse(cuts))
+    llvm::BlockAddress::get(cut->getParent()->splitBasicBlock(cut));
+}
+
 void optimize(llvm::Module &module, const codegen::Target &target) {
+  chooseLlvmFlags(module, target);
   // Through the C interface, whose header compiles in no time.
   LLVMPassBuilderOptionsRef settings = LLVMCreatePassBuilderOptions();
   llvm::cantFail(llvm::unwrap(
       LLVMRunPasses(llvm::wrap(&module), pipeline,
                     reinterpret_cast<LLVMTargetMachineRef>(target.machine.get()), settings)));
   LLVMDisposePassBuilderOptions(settings);
-  for (llvm::Function &function : module)
+  for (llvm::Function &function : module) {
+    splitLongBlocks(function);
     codegen::widenMasks(function, target);
+  }
 }
 
 void verify(const llvm::Module &module) {

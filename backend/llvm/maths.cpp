@@ -26,8 +26,8 @@ constexpr double ln2Low = 1.42860682030941723212e-6;
 class InlineMaths {
 public:
   InlineMaths(Builder &builder, llvm::Type *type)
-      : b(builder), type_(type), bitsType_(type->getWithNewType(
-                                     builder.getIntNTy(type->getScalarSizeInBits()))),
+      : b(builder), type_(type),
+        bitsType_(type->getWithNewType(builder.getIntNTy(type->getScalarSizeInBits()))),
         format_(type->getScalarType()->isFloatTy() ? binary32 : binary64) {}
 
   Value *exp(Value *x) {
@@ -54,11 +54,11 @@ public:
     int fraction = format_.fractionBits;
     Value *tiny = b.CreateFCmpOLT(x, real(std::ldexp(1.0, 1 - format_.exponentBias)));
     Value *normal = b.CreateSelect(tiny, b.CreateFMul(x, real(std::ldexp(1.0, fraction))), x);
-    Value *exponent =
-        b.CreateAShr(b.CreateSub(bits(normal), bits(real(std::sqrt(0.5)))), fraction);
+    Value *exponent = b.CreateAShr(b.CreateSub(bits(normal), bits(real(std::sqrt(0.5)))), fraction);
     Value *mantissa = b.CreateSub(bits(normal), b.CreateShl(exponent, fraction));
     Value *f = b.CreateFSub(b.CreateBitCast(mantissa, type_), real(1));
-    Value *n = b.CreateSIToFP(b.CreateTrunc(exponent, type_->getWithNewType(b.getInt32Ty())), type_);
+    Value *n =
+        b.CreateSIToFP(b.CreateTrunc(exponent, type_->getWithNewType(b.getInt32Ty())), type_);
     n = b.CreateFSub(n, b.CreateSelect(tiny, real(fraction), real(0)));
 
     Value *s = b.CreateFDiv(f, b.CreateFAdd(f, real(2)));
@@ -123,16 +123,30 @@ Value *callLibmvec(Builder &b, const std::string &name, ValueRange operands) {
   int scalarBits = static_cast<int>(operands[0]->getType()->getScalarSizeInBits());
   int bits = std::clamp<int>(llvm::PowerOf2Ceil(lanes) * scalarBits, 128, b.target.unit.bits);
   int width = bits / scalarBits;
-  std::string symbol = std::string(bits == 512 ? "_ZGVeN" : bits == 256 ? "_ZGVdN" : "_ZGVbN") +
+  std::string symbol = std::string(bits == 512   ? "_ZGVeN"
+                                   : bits == 256 ? "_ZGVdN"
+                                                 : "_ZGVbN") +
                        std::to_string(width) + std::string(operands.size(), 'v') + "_" + name;
   Values results;
   for (int first = 0; first < lanes; first += width) {
     Values parts;
     for (Value *operand : operands)
-      parts.push_back(b.shuffle(operand, nullptr, width, [&](int i) { return (first + i) % lanes; }));
+      parts.push_back(
+          b.shuffle(operand, nullptr, width, [&](int i) { return (first + i) % lanes; }));
     results.push_back(callPure(b, symbol, parts));
   }
   return b.shuffle(b.concatenate(results), nullptr, lanes, [](int i) { return i; });
+}
+
+/// libmvec leaves a base of 0, as in `max(0, x)^y` or an idle lane, to slow scalar code.
+Value *powerByLibmvec(Builder &b, const std::string &name, Value *x, Value *y) {
+  llvm::Type *type = x->getType();
+  Value *zero = llvm::ConstantFP::get(type, 0);
+  Value *bits = b.CreateBitCast(x, type->getWithNewType(b.getIntNTy(type->getScalarSizeInBits())));
+  Value *isEasy = b.CreateAnd(b.CreateIsNull(bits), b.CreateFCmpOGE(y, zero));
+  Value *power =
+      callLibmvec(b, name, {b.CreateSelect(isEasy, llvm::ConstantFP::get(type, 1), x), y});
+  return b.CreateSelect(b.CreateAnd(isEasy, b.CreateFCmpOGT(y, zero)), zero, power);
 }
 
 bool isInLibmvec(const Target &target, Opcode opcode) {
@@ -156,7 +170,8 @@ Value *emitMaths(Builder &b, Opcode opcode, ValueRange operands) {
     if (opcode == Opcode::Tanh)
       return InlineMaths(b, type).tanh(operands[0]);
     if (isInLibmvec(b.target, opcode))
-      return callLibmvec(b, name, operands);
+      return opcode == Opcode::Pow ? powerByLibmvec(b, name, operands[0], operands[1])
+                                   : callLibmvec(b, name, operands);
   }
   return b.eachLane(operands, [&](ValueRange scalars) { return callPure(b, name, scalars); });
 }

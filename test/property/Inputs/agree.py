@@ -20,6 +20,7 @@ WAYS = {
     "optimised": [],
     "folded": ["-Dseed=5"],
     "c": ["--backend=c"],
+    "scalar": ["--vector-bits=0"],
     "sse": ["--cpu=x86-64-v2"],
     "wide": ["--vector-bits=512"],
 }
@@ -47,12 +48,7 @@ def outcome(source, program, way):
         passes = ["--passes=structure,differentiate", "--static-steps=2000000000"]
         result = run([options.dslc, "opt", *flags, "-Dseed=5", *passes, "--evaluate"])
     else:
-        command = [options.dslc, *flags, *WAYS[way], "-o", executable]
-        if way == "wide":
-            listed = run([options.dslc, "--list-passes"]).stdout.splitlines()
-            passes = ",".join(line.split()[0] for line in listed)
-            command[1:1] = ["opt", "--emit=exe", f"--passes={passes}"]
-        built = run(command)
+        built = run([options.dslc, *flags, *WAYS[way], "-o", executable])
         if built.returncode != 0:
             return Outcome(f"compiler status {built.returncode}", message=built.stderr)
         result = run([executable] + ["-o", table] * program.has_strands)
