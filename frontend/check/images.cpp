@@ -146,23 +146,34 @@ Value sampleAt(Context &c, const Value &image, ir::ValueRange index, bool clamps
   ir::Value *border = image.leaves[ImageBorder];
   ir::Value *isRequired =
       clampsByDefault ? b.boolean(false) : hasBorder(c, border, ir::Border::None);
-  ir::Value *isConstant = hasBorder(c, border, ir::Border::Constant);
+  ir::Values extents = gridExtents(c, image), source(llvm::reverse(index));
   ir::Value *isWithin = b.boolean(true);
-  ir::Values source = gridExtents(c, image);
-  for (auto [position, extent] : llvm::zip(index, llvm::reverse(source))) {
+  for (auto [position, extent] : llvm::zip(index, llvm::reverse(extents))) {
     ir::Value *isInRange = b.inRange(position, extent);
     b.check(b.either(b.invert(isRequired), isInRange),
             "index {} is out of range for an image axis of {} samples", {position, extent});
-    b.check(b.either(b.either(isRequired, isConstant), b.lt(b.i32(0), extent)),
-            "the image has no samples");
     isWithin = b.both(isWithin, isInRange);
-    extent = b.select(isRequired, position, redirect(c, border, position, extent));
   }
-  auto read = [&] { return ir::Values{b.extract(image.leaf(), source)}; };
-  if (isConstant->integer() == 0)
-    return Value::of(read()[0]);
-  return Value::of(b.ifElse(b.either(b.invert(isConstant), isWithin), read,
-                            [&] { return ir::Values{image.leaves[ImageFill]}; })[0]);
+  auto within = [&] { return ir::Values{b.extract(image.leaf(), source)}; };
+  if (isRequired->integer() == 1)
+    return Value::of(within()[0]);
+  auto redirected = [&] {
+    ir::Values others;
+    for (auto [position, extent] : llvm::zip(source, extents)) {
+      b.check(b.lt(b.i32(0), extent), "the image has no samples");
+      others.push_back(redirect(c, border, position, extent));
+    }
+    return ir::Values{b.extract(image.leaf(), others)};
+  };
+  auto outside = [&] {
+    auto fill = [&] { return ir::Values{image.leaves[ImageFill]}; };
+    ir::Value *isConstant = hasBorder(c, border, ir::Border::Constant);
+    if (auto known = isConstant->integer())
+      return *known ? fill() : redirected();
+    return b.ifElse(isConstant, fill, redirected);
+  };
+  // Indices within the image have a path of their own, on which neighbouring lanes read a row.
+  return Value::of(b.ifElse(b.either(isRequired, isWithin), within, outside)[0]);
 }
 
 } // namespace dslc::checker

@@ -2,6 +2,8 @@
 #include "frontend/check/syntax.h"
 #include "ir/analysis.h"
 
+#include <llvm/ADT/SetVector.h>
+
 #include <cstdio>
 
 namespace dslc::checker {
@@ -77,6 +79,27 @@ std::optional<ir::Evaluation> evaluateFixing(Context &c, ir::ValueRange values, 
     if (!fixInput(c, result.failure->port, range, subject))
       return std::nullopt;
   }
+}
+
+/// Whether values that wait for a derivative would be static but for that. Reports if they are not.
+bool areStaticButForDerivatives(Context &c, ir::ValueRange values, SourceRange range,
+                                const llvm::Twine &subject) {
+  llvm::SetVector<ir::Value *> pending(values.begin(), values.end());
+  for (size_t next = 0; next < pending.size(); ++next) {
+    ir::Value *value = pending[next];
+    auto result = evaluateFixing(c, {value}, range, subject);
+    if (!result)
+      return false;
+    if (*result)
+      continue;
+    if (result->failure->kind != Failure::Kind::Derivative) {
+      report(c, *result->failure, range, subject);
+      return false;
+    }
+    for (ir::Value *used : ir::usedValues(*value->op))
+      pending.insert(used);
+  }
+  return true;
 }
 
 Value withConstants(Context &c, Value value, const Constants &constants) {
@@ -219,11 +242,14 @@ Value evaluateNow(Context &c, llvm::function_ref<Value()> compute, const llvm::T
   Value value;
   auto block = c.b.detached([&] { value = compute(); });
   auto result = evaluateFixing(c, value.leaves, value.range, subject);
-  bool isLeftForLater = result && !*result && allowsDerivatives && value.isStatic() &&
-                        result->failure->kind == Failure::Kind::Derivative;
+  bool isLeftForLater =
+      result && !*result && allowsDerivatives && result->failure->kind == Failure::Kind::Derivative;
   if (!value.type.isData() || isLeftForLater) {
     c.b.splice(std::move(block));
-    return value;
+    if (!isLeftForLater)
+      return value;
+    value.level = staticLevel;
+    return areStaticButForDerivatives(c, value.leaves, value.range, subject) ? value : Value();
   }
   std::optional<Failure> failure = result ? result->failure : std::nullopt;
   bool keepsCode = ir::contains(*block, ir::Opcode::Print);

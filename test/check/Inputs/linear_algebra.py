@@ -1,6 +1,6 @@
 """Compares the prelude's eigensystems and linear systems with NumPy, on hard matrices too.
 
-usage: linear_algebra.py FOLDER float32|float64
+usage: linear_algebra.py FOLDER SIZES [FLAG...]
 """
 
 import subprocess
@@ -9,11 +9,12 @@ from pathlib import Path
 
 import numpy as np
 
-folder, real = Path(sys.argv[1]), np.dtype(sys.argv[2])
+folder, flags = Path(sys.argv[1]), sys.argv[3:]
+real = np.float64 if "--double" in flags else np.float32
 folder.mkdir(exist_ok=True)
 epsilon = np.finfo(real).eps
 random = np.random.default_rng(7)
-SIZES = [2, 3, 4, 5, 8]
+SIZES = [int(size) for size in sys.argv[2].split(",")]
 
 
 def symmetric_matrices(n):
@@ -50,7 +51,6 @@ outputs = [line.split()[2] for line in source.split("\n") if line.split()[0] == 
 for name in outputs:
     arguments += [f"-o-{name}", f"{name}.npy"]
 (folder / "case.dsl").write_text(source)
-flags = ["--double"] if real == np.float64 else []
 subprocess.run(["dslc", *flags, "case.dsl", "-o", "case"], cwd=folder, check=True)
 subprocess.run(["./case", *arguments], cwd=folder, check=True)
 found = {name: np.load(folder / f"{name}.npy").astype(np.float64) for name in outputs}
