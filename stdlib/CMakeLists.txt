@@ -10,7 +10,7 @@ set_target_properties(dsl_runtime PROPERTIES
 target_compile_options(dsl_runtime PRIVATE
   -O2 -g0 -fno-exceptions -fno-rtti -ffunction-sections -fdata-sections)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64")
-  set_source_files_properties(runtime/index_query_avx2.cpp PROPERTIES COMPILE_OPTIONS -mavx2)
+  set_source_files_properties(runtime/index_query_avx2.cpp PROPERTIES COMPILE_OPTIONS "-mavx2;-mfma")
 endif()
 target_link_libraries(dsl_runtime PUBLIC ${CMAKE_DL_LIBS} m pthread)
 

@@ -53,6 +53,7 @@ template <typename T, int Bytes = vectorBytes> struct Simd {
   static unsigned atMost(Vector a, Vector b) {
     auto flags = a <= b;
 #if defined(__AVX2__)
+    asm("" : "+x"(flags)); // or Clang narrows the flags first, in four more steps
     if constexpr (width == 8)
       return __builtin_ia32_movmskps256(Vector(flags));
     else
@@ -82,7 +83,7 @@ template <typename Action> auto withPointType(bool isDouble, int32_t dim, Action
                   : withScalar.template operator()<float>();
 }
 
-/// `dsl_index_query` for a CPU that has AVX2.
+/// `dsl_index_query` for a CPU that has AVX2 and FMA.
 int32_t *searchWithAvx2(dsl_context *, const Index &, int32_t lanes, const void *queries);
 
 } // namespace dslc::runtime

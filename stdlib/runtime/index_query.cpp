@@ -5,7 +5,7 @@ int32_t *dsl_index_query(dsl_context *context, const void *opaque, int32_t lanes
   using namespace dslc::runtime;
   const Index &index = *static_cast<const Index *>(opaque);
 #if defined(__x86_64__)
-  if (__builtin_cpu_supports("avx2"))
+  if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma"))
     return searchWithAvx2(context, index, lanes, queries);
 #endif
   return search(context, index, lanes, queries);

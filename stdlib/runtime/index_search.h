@@ -5,7 +5,6 @@
 #include "stdlib/runtime/index.h"
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 #include <limits>
 
@@ -14,83 +13,95 @@ namespace {
 
 constexpr int flagsAtOnce = Simd<int32_t>::width;
 
-/// For each set of flags, the places of those that are set, and last how many are.
-inline constexpr auto placesOfFlags = [] {
-  std::array<std::array<int32_t, flagsAtOnce + 1>, 1 << flagsAtOnce> table = {};
-  for (size_t flags = 0; flags < table.size(); ++flags)
-    for (int place = 0; place < flagsAtOnce; ++place)
-      if (flags >> place & 1)
-        table[flags][table[flags].back()++] = place;
-  return table;
-}();
+/// For each set of flags, the places of those that are set. Bytes keep it within the first cache.
+struct Places {
+  using Bytes [[gnu::vector_size(flagsAtOnce)]] = uint8_t;
+  uint8_t ofFlags[1 << flagsAtOnce][flagsAtOnce] = {};
+  uint8_t counts[1 << flagsAtOnce] = {};
+
+  constexpr Places() {
+    for (int flags = 0; flags < 1 << flagsAtOnce; ++flags)
+      for (int place = 0; place < flagsAtOnce; ++place)
+        if (flags >> place & 1)
+          ofFlags[flags][counts[flags]++] = place;
+  }
+};
+inline constexpr Places places;
 
 /// Appends `first` + i for each set bit i, without branches. May write a vector beyond.
 inline int32_t *appendFlagged(int32_t *end, int32_t first, unsigned flags) {
   using S = Simd<int32_t>;
-  S::Vector base = S::splat(first);
 #pragma GCC unroll 4
-  for (int part = 0; part < fanOut; part += S::width, flags >>= S::width, base += S::width) {
-    const auto &places = placesOfFlags[flags % placesOfFlags.size()];
-    S::Vector entries = S::load(places.data()) + base;
+  for (int part = 0; part < fanOut; part += S::width) {
+    unsigned own = flags >> part & ((1 << S::width) - 1);
+    Places::Bytes bytes;
+    std::memcpy(&bytes, places.ofFlags[own], sizeof bytes);
+    S::Vector entries = __builtin_convertvector(bytes, S::Vector) + (first + part);
     std::memcpy(end, &entries, sizeof entries);
-    end += places.back();
+    end += places.counts[own];
   }
   return end;
 }
 
+/// The margin covers the rounding of the program's own test.
+template <typename T> T squaredWithMargin(T radius) {
+  using Limits = std::numeric_limits<T>;
+  return radius * radius * (1 + 16 * Limits::epsilon()) + Limits::min();
+}
+
 /// The points within a distance of a box.
 template <typename T, int Dim> struct Region {
-  using S = Simd<T>;
-  typename S::Vector low[Dim], high[Dim], squaredReach;
-
-  Region(const T *lows, const T *highs, T radius) {
-    for (int axis = 0; axis < Dim; ++axis) {
-      low[axis] = S::splat(lows[axis]);
-      high[axis] = S::splat(highs[axis]);
-    }
-    // The margin covers the rounding of the program's own test.
-    using Limits = std::numeric_limits<T>;
-    squaredReach = S::splat(radius * radius * (1 + 16 * Limits::epsilon()) + Limits::min());
-  }
+  T low[Dim], high[Dim], squaredReach;
 
   /// A flag for each of 16 boxes that the region meets.
-  unsigned meets(const T (&lows)[Dim][fanOut], const T (&highs)[Dim][fanOut]) const {
+  unsigned meets(const BoxGroup<T, Dim> &boxes) const {
+    using S = Simd<T>;
     unsigned flags = 0;
 #pragma GCC unroll 8
-    for (int lane = 0; lane < fanOut; lane += S::width) {
+    for (int first = 0; first < fanOut; first += S::width) {
       typename S::Vector squaredGap = {};
 #pragma GCC unroll 3
       for (int axis = 0; axis < Dim; ++axis) {
-        auto gap = S::max(S::load(lows[axis] + lane), low[axis]) -
-                   S::min(S::load(highs[axis] + lane), high[axis]);
-        if (&lows != &highs) // for a point, it cannot be negative
-          gap = S::max(gap, S::splat(0));
-        squaredGap = axis == 0 ? gap * gap : squaredGap + gap * gap;
+        auto gap = S::max(S::load(boxes.low[axis] + first), S::splat(low[axis])) -
+                   S::min(S::load(boxes.high[axis] + first), S::splat(high[axis]));
+        gap = S::max(gap, S::splat(0));
+        squaredGap = axis == 0 ? gap * gap : gap * gap + squaredGap;
       }
-      flags |= S::atMost(squaredGap, squaredReach) << lane;
+      flags |= S::atMost(squaredGap, S::splat(squaredReach)) << first;
     }
     return flags;
   }
-  unsigned meets(const PointGroup<T, Dim> &group) const { return meets(group.at, group.at); }
-  unsigned meets(const BoxGroup<T, Dim> &group) const { return meets(group.low, group.high); }
 };
 
 template <typename T, int Dim> class Packet {
 public:
-  Packet(int32_t lanes, const T *queries) : lanes(lanes), queries(queries) {
-    std::fill_n(low, Dim, std::numeric_limits<T>::infinity());
-    std::fill_n(high, Dim, -std::numeric_limits<T>::infinity());
+  Packet(int32_t lanes, const T *queries) {
+    // In locals, which the stores to `spheres` cannot change.
+    Region<T, Dim> around;
+    T farthest = 0;
+    int32_t count = 0;
+    std::fill_n(around.low, Dim, std::numeric_limits<T>::infinity());
+    std::fill_n(around.high, Dim, -std::numeric_limits<T>::infinity());
     for (int32_t lane = 0; lane < lanes; ++lane) {
-      if (!asks(lane))
+      T radius = queries[Dim * lanes + lane], zero = 0;
+      Sphere sphere{.squaredRadius = squaredWithMargin(radius)};
+#pragma GCC unroll 3
+      for (int axis = 0; axis < Dim; ++axis)
+        zero += (sphere.centre[axis] = queries[axis * lanes + lane]) * 0; // NaN unless finite
+      if (!(radius > zero))
         continue;
-      ++asking;
-      reach = std::max(reach, radius(lane));
+      spheres[count++] = sphere;
+      farthest = std::max(farthest, radius);
 #pragma GCC unroll 3
       for (int axis = 0; axis < Dim; ++axis) {
-        low[axis] = std::min(low[axis], centre(lane, axis));
-        high[axis] = std::max(high[axis], centre(lane, axis));
+        around.low[axis] = std::min(around.low[axis], sphere.centre[axis]);
+        around.high[axis] = std::max(around.high[axis], sphere.centre[axis]);
       }
     }
+    around.squaredReach = squaredWithMargin(farthest);
+    whole = around;
+    reach = farthest;
+    asking = count;
   }
 
   int32_t *search(dsl_context *context, const Index &index) const {
@@ -115,74 +126,80 @@ public:
   }
 
 private:
+  static constexpr int32_t mostLanes = 64; ///< a packet of strands has at most 16
   static constexpr int32_t fewGroups = 15;
   /// With more groups than this to search, the gaps between the lanes may hide a cluster.
   static constexpr int32_t manyGroups = 16 << Dim;
 
-  T centre(int32_t lane, int axis) const { return queries[axis * lanes + lane]; }
-  T radius(int32_t lane) const { return queries[Dim * lanes + lane]; }
-
-  bool asks(int32_t lane) const {
-    T zero = 0;
-#pragma GCC unroll 3
-    for (int axis = 0; axis < Dim; ++axis)
-      zero += centre(lane, axis) * 0; // NaN unless finite
-    return radius(lane) > zero;
-  }
+  struct Sphere {
+    T centre[Dim], squaredRadius;
+  };
 
   /// Whether one region around all lanes is little larger than their spheres are together.
   bool isCompact() const {
-    T spheres = 1;
+    T size = 1;
     for (int axis = 0; axis < Dim; ++axis)
-      spheres *= 1 + (high[axis] - low[axis]) / (2 * reach);
-    return spheres <= T(asking);
+      size *= 1 + (whole.high[axis] - whole.low[axis]) / (2 * reach);
+    return size <= T(asking);
   }
 
   /// The lists hold a count, then ascending entries.
   void searchLevel(const Index &index, int level, bool asOne, const int32_t *parents,
                    int32_t *found) const {
-    const void *groups = index.groups[level];
-    int32_t *end =
-        level == 0
-            ? scan(static_cast<const PointGroup<T, Dim> *>(groups), asOne, parents, found + 1)
-            : scan(static_cast<const BoxGroup<T, Dim> *>(groups), asOne, parents, found + 1);
+    const auto *points = static_cast<const PointGroup<T, Dim> *>(index.groups[level]);
+    const auto *boxes = static_cast<const BoxGroup<T, Dim> *>(index.groups[level]);
+    int32_t *end = found + 1;
+    for (int32_t place = 1, count = parents[0]; place <= count; ++place) {
+      int32_t group = parents[place];
+      unsigned flags = level == 0 ? nearSomeLane(points[group]) : whole.meets(boxes[group]);
+      if (level > 0 && !asOne) [[unlikely]]
+        flags = metBySomeLane(boxes[group], flags);
+      end = appendFlagged(end, group * fanOut, flags);
+    }
     while (end > found + 1 && end[-1] >= index.entryCounts[level])
       --end;
     found[0] = int32_t(end - found - 1);
   }
 
-  template <typename Group>
-  int32_t *scan(const Group *groups, bool asOne, const int32_t *parents, int32_t *end) const {
-    const Region<T, Dim> whole(low, high, reach);
-    for (int32_t place = 1, count = parents[0]; place <= count; ++place) {
-      const Group &group = groups[parents[place]];
-      unsigned flags = whole.meets(group);
-      if (!asOne) [[unlikely]]
-        flags = metBySomeLane(group, flags);
-      end = appendFlagged(end, parents[place] * fanOut, flags);
-    }
-    return end;
+  /// A point that no lane wants would cost the program's loop a mispredicted branch.
+  unsigned nearSomeLane(const PointGroup<T, Dim> &points) const {
+    using S = Simd<T>;
+    typename S::Vector leastExcess[fanOut / S::width];
+    std::fill_n(leastExcess, fanOut / S::width, S::splat(1));
+#pragma GCC unroll 4
+    for (int32_t lane = 0; lane < asking; ++lane)
+#pragma GCC unroll 8
+      for (int part = 0; part < fanOut / S::width; ++part) {
+        auto excess = S::splat(-spheres[lane].squaredRadius);
+#pragma GCC unroll 3
+        for (int axis = 0; axis < Dim; ++axis) {
+          auto gap = S::load(points.at[axis] + part * S::width) - spheres[lane].centre[axis];
+          excess = gap * gap + excess;
+        }
+        leastExcess[part] = S::min(excess, leastExcess[part]);
+      }
+    unsigned flags = 0;
+#pragma GCC unroll 8
+    for (int part = 0; part < fanOut / S::width; ++part)
+      flags |= S::atMost(leastExcess[part], S::splat(0)) << part * S::width;
+    return flags;
   }
 
-  template <typename Group>
-  [[gnu::noinline, gnu::flatten]] unsigned metBySomeLane(const Group &group,
-                                                         unsigned possible) const {
+  unsigned metBySomeLane(const BoxGroup<T, Dim> &boxes, unsigned possible) const {
     unsigned flags = 0;
-    for (int32_t lane = 0; lane < lanes && flags != possible; ++lane) {
-      if (!asks(lane))
-        continue;
-      T point[Dim];
-      for (int axis = 0; axis < Dim; ++axis)
-        point[axis] = centre(lane, axis);
-      flags |= Region<T, Dim>(point, point, radius(lane)).meets(group);
+    for (int32_t lane = 0; lane < asking && flags != possible; ++lane) {
+      Region<T, Dim> own{.squaredReach = spheres[lane].squaredRadius};
+      std::copy_n(spheres[lane].centre, Dim, own.low);
+      std::copy_n(spheres[lane].centre, Dim, own.high);
+      flags |= own.meets(boxes);
     }
     return flags;
   }
 
-  const int32_t lanes;
-  const T *const queries;
+  Sphere spheres[mostLanes];
   int32_t asking = 0;
-  T low[Dim], high[Dim], reach = 0;
+  Region<T, Dim> whole;
+  T reach = 0;
 };
 
 // Flattened, so that no function of the standard library is emitted with this file's instructions.
