@@ -1,0 +1,46 @@
+#!/usr/bin/python3
+"""Measures how the image programs of ../shared/bench scale with their strands."""
+
+import os
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+SHARED = Path(__file__).resolve().parents[3] / "shared"
+RUNS = 3
+# The values of -res for one and for ten times the strands, and the most that time may grow.
+PROGRAMS = {"mip": (200, 632, 11), "shaded": (200, 632, 11), "particles": (100, 316, 13)}
+MOST_MEMORY_GROWTH = 11
+dslc = os.path.abspath(os.environ.get("DSLC", "build/bin/dslc"))
+
+
+def measure(program, res, folder):
+    """Gives the least seconds of work, and the peak megabytes."""
+    command = ["time", "-f", "%M", program, "-res", str(res), "-n", "1", "-t", "-o", "out.nrrd"]
+    runs = [
+        subprocess.run(command, cwd=folder, check=True, capture_output=True, text=True)
+        for _ in range(RUNS)
+    ]
+    seconds = min(float(run.stdout.rpartition("usr=")[2]) for run in runs)
+    return seconds, int(runs[0].stderr.split()[-1]) / 1024
+
+
+if not SHARED.is_dir():
+    print("There is no ../shared, so its programs are not timed.")
+    sys.exit(0)
+failed = False
+with tempfile.TemporaryDirectory() as scratch:
+    Path(scratch, "data").symlink_to(SHARED / "data")
+    for name, (few, many, most_time_growth) in PROGRAMS.items():
+        executable = Path(scratch, name)
+        source = SHARED / "bench" / f"{name}.dsl"
+        subprocess.run([dslc, source, "-o", executable], cwd=scratch, check=True)
+        small, large = (measure(executable, res, scratch) for res in (few, many))
+        time_growth, memory_growth = (b / a for a, b in zip(small, large, strict=True))
+        print(
+            f"{name:<10} ten times the strands: {time_growth:4.1f} times the time,"
+            f" {memory_growth:3.1f} times the memory ({small[1]:.0f} to {large[1]:.0f} MB)"
+        )
+        failed |= time_growth > most_time_growth or memory_growth > MOST_MEMORY_GROWTH
+sys.exit(failed)
