@@ -124,8 +124,10 @@ Values sharedAccumulators(const Op &map) {
   });
   Values shared;
   for (const auto &entry : common)
-    if (!llvm::all_of(map.region().arguments,
-                      [&](Value *counter) { return llvm::is_contained(entry.second, counter); }))
+    if (!llvm::all_of(map.region().arguments, [&](Value *counter) {
+          return boundOf(map.operands[counter->position]) <= 1 ||
+                 llvm::is_contained(entry.second, counter);
+        }))
       shared.push_back(entry.first);
   return shared;
 }

@@ -2,6 +2,8 @@
 // would branch on each lane; instead, idle lanes are pointed at a harmless place.
 #include "backend/llvm/builder.h"
 
+#include <llvm/Analysis/VectorUtils.h>
+
 namespace dslc::backend::codegen {
 namespace {
 
@@ -55,15 +57,40 @@ Value *countedMask(const ir::Op &op, Value *vector) {
   return counts ? widened->getOperand(0) : nullptr;
 }
 
+/// Offsets of the form `first + stride * lane`, where the stride is small enough that whole vectors
+/// and a shuffle beat a gather.
+struct ShortStride {
+  Value *first = nullptr;
+  int stride = 0;
+
+  explicit ShortStride(Value *offsets) {
+    constexpr int widest = 4;
+    auto *sum = llvm::dyn_cast<llvm::AddOperator>(offsets);
+    auto *steps = sum ? llvm::dyn_cast<llvm::ConstantDataVector>(sum->getOperand(1)) : nullptr;
+    if (!steps || steps->getNumElements() < 2 || steps->getElementAsInteger(1) > widest)
+      return;
+    stride = static_cast<int>(steps->getElementAsInteger(1));
+    for (unsigned lane = 0; lane < steps->getNumElements(); ++lane)
+      if (steps->getElementAsInteger(lane) != uint64_t{lane} * stride)
+        return;
+    first = stride > 1 ? llvm::getSplatValue(sum->getOperand(0)) : nullptr;
+  }
+};
+
 class MaskedAccess {
 public:
   MaskedAccess(Builder &builder, const ir::Type &type, Value *pointer, Value *offset, Value *mask)
       : b(builder), scalar_(type.scalar), type_(memoryType(b.getContext(), type)),
         alignment_(ir::byteSize(type.scalar)), address_(b.address(pointer, offset, type.scalar)),
-        mask_(b.spread(mask, type.lanes)) {}
+        mask_(b.spread(mask, type.lanes)), pointer_(pointer), steps_(offset) {}
 
   Value *load() {
     auto whole = [&] { return Values{b.CreateAlignedLoad(type_, address_, alignment_)}; };
+    if (steps_.first && !pointer_->getType()->isVectorTy()) {
+      auto all = [&] { return Values{loadStrided()}; };
+      return isFull() ? all()[0]
+                      : b.ifElse(allLanes(b, mask_), all, [&] { return Values{gather()}; })[0];
+    }
     if (!isConsecutive())
       return gather();
     if (isFull())
@@ -110,6 +137,22 @@ private:
     return b.CreateSelect(mask_, addresses(), b.spread(idle, lanesOf(mask_)));
   }
 
+  /// The last vector is moved back, so that it ends at the last lane's scalar.
+  Value *loadStrided() {
+    int lanes = lanesOf(mask_), stride = steps_.stride;
+    Value *start = b.address(pointer_, steps_.first, scalar_);
+    Values parts;
+    for (int part = 0; part < stride; ++part) {
+      int offset = std::min(part * lanes, (lanes - 1) * (stride - 1));
+      parts.push_back(
+          b.CreateAlignedLoad(type_, b.address(start, b.getInt32(offset), scalar_), alignment_));
+    }
+    return b.shuffle(llvm::concatenateVectors(b, parts), nullptr, lanes, [&](int lane) {
+      int part = lane * stride / lanes;
+      return part * lanes + lane * stride - std::min(part * lanes, (lanes - 1) * (stride - 1));
+    });
+  }
+
   Value *gather() {
     if (llvm::isa<llvm::Constant>(mask_) || (b.target.hasAvx2 && isWide() && lanesOf(mask_) >= 4))
       return b.CreateMaskedGather(type_, addresses(), alignment_, mask_, zeros());
@@ -135,6 +178,8 @@ private:
   llvm::Align alignment_;
   Value *address_;
   Value *mask_;
+  Value *pointer_;
+  ShortStride steps_;
 };
 
 } // namespace

@@ -76,9 +76,13 @@ double reuseOf(const Op &load) {
 /// Whether the load's map has the same elements as the array, so that it can still be tiled.
 bool isEpilogue(const Op &load) {
   const Op *map = load.parent->parent;
+  auto isShiftedCounter = [&](const Value *index) {
+    const Op *sum = index->definedBy(Opcode::Add);
+    index = sum && sum->operands[1]->constant() ? sum->operands[0] : index;
+    return index->constant() || index->argumentOf == load.parent;
+  };
   return map && map->opcode == Opcode::Map && stacksAll(*map) &&
-         llvm::all_of(indicesOf(load),
-                      [&](const Value *index) { return index->argumentOf == load.parent; });
+         llvm::all_of(indicesOf(load), isShiftedCounter);
 }
 
 class Uses {

@@ -33,6 +33,8 @@ Values Widener::addressOf(const Op &op) {
   }
   auto ramp = rampOf(offset);
   bool isConsecutive = pointer->type.lanes == 1 && ramp && ramp->stride == 1;
+  if (ramp && ramp->stride > 1) // in this form the back end sees the stride
+    offset = add(widen(ramp->first), mul(laneNumbers(scalar), splat(scalar, ramp->stride)));
   return {pointer, isConsecutive ? ramp->first : widen(offset)};
 }
 
@@ -42,8 +44,17 @@ void Widener::widenLoad(const Op &op) {
   Values address = addressOf(op);
   // Every lane has room in a local, whether it runs or not.
   bool isSafe = variance_.isInterleaved(op.operands[0]) && address[1]->type.lanes == 1;
-  address.push_back(isSafe ? splat(Scalar::Bool, 1) : mask());
-  bind(op.results, create(Opcode::LoadLanes, address, op.result()->type.withLanes(lanes_)));
+  auto loadAt = [&](Value *offset) {
+    return create(Opcode::LoadLanes, {address[0], offset, isSafe ? splat(Scalar::Bool, 1) : mask()},
+                  op.result()->type.withLanes(lanes_));
+  };
+  Value *offsets = address[1];
+  if (address[0]->type.lanes > 1 || !bentRamps_.contains(offsets))
+    return bind(op.results, loadAt(offsets));
+  Value *first = laneOf(offsets, i32(0));
+  Value *strays = where(ne(offsets, add(widen(first), laneNumbers(first->type.scalar))));
+  bind(op.results,
+       ifElse(any(strays), [&] { return loadAt(offsets); }, [&] { return loadAt(first); }));
 }
 
 void Widener::widenStore(const Op &op) {

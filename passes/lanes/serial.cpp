@@ -13,10 +13,30 @@ void SerialLowering::visit(const Op &op) {
     clone(op);
     return;
   }
-  bind(op.results,
-       nest(lookup(op.operands), {}, identitiesOf(op), [&](ValueRange index, ValueRange totals) {
-         return combine(op, totals, inlineBlock(op.region(), index));
+  // The last axes of a convolution's sum are too short to be worth loops.
+  constexpr int64_t mostTurns = 9, mostOps = 600;
+  Values extents = lookup(op.operands);
+  Shape window;
+  bool isSum = op.has(Plain) && !contains(op.region(), Opcode::Map);
+  for (int64_t turns = 1; isSum && extents.size() > 1; extents.pop_back()) {
+    turns *= extents.back()->integer().value_or(0);
+    if (turns < 1 || turns > mostTurns || turns * sizeOf(op.region()) > mostOps)
+      break;
+    window.insert(window.begin(), *extents.back()->integer());
+  }
+  bind(op.results, nest(extents, {}, identitiesOf(op), [&](ValueRange index, ValueRange totals) {
+         return unroll(op, window, index, totals);
        }));
+}
+
+Values SerialLowering::unroll(const Op &map, llvm::ArrayRef<int64_t> extents, ValueRange outer,
+                              ValueRange initial) {
+  if (extents.empty())
+    return combine(map, initial, inlineBlock(map.region(), outer));
+  Values totals(initial);
+  for (int64_t i = 0; i < extents[0]; ++i)
+    totals = unroll(map, extents.drop_front(), join({outer, i32(i)}), totals);
+  return totals;
 }
 
 Values SerialLowering::identitiesOf(const Op &map, int lanes) {

@@ -18,6 +18,8 @@ protected:
                   NestBody body);
 
 private:
+  ir::Values unroll(const ir::Op &map, llvm::ArrayRef<int64_t> extents, ir::ValueRange outer,
+                    ir::ValueRange initial);
   ir::Value *power(ir::Value *base, ir::Value *exponent);
 };
 

@@ -167,6 +167,27 @@ std::optional<Widener::Ramp> Widener::deriveRamp(const Op &op, ValueRange operan
   return Ramp{create(op.opcode, firsts, op.result()->type, op.attributes)[0], stride};
 }
 
+bool Widener::isBentRamp(const Op &op, ValueRange operands) const {
+  auto isInStep = [&](Value *value) {
+    return bentRamps_.contains(value) || (rampOf(value) && rampOf(value)->stride == 1);
+  };
+  Scalar scalar = op.result()->type.scalar;
+  if (scalar != Scalar::I32 && scalar != Scalar::I64)
+    return false;
+  switch (op.opcode) {
+  case Opcode::Min:
+  case Opcode::Max:
+  case Opcode::Select: return llvm::any_of(operands, isInStep);
+  case Opcode::Add:
+    return llvm::count_if(operands, isVector) == 1 && llvm::any_of(operands, isInStep);
+  case Opcode::Abs:
+  case Opcode::Convert:
+  case Opcode::Sub:
+  case Opcode::Rem: return llvm::count_if(operands, isVector) == 1 && isInStep(operands[0]);
+  default: return false;
+  }
+}
+
 void Widener::widenElementwise(const Op &op) {
   Values operands = lookup(op.operands), vectors = widen(operands);
   Type type = op.result()->type.withLanes(lanes_);
@@ -190,6 +211,8 @@ void Widener::widenElementwise(const Op &op) {
   }
   if (auto ramp = deriveRamp(op, operands))
     ramps_[result] = *ramp;
+  else if (isBentRamp(op, operands))
+    bentRamps_.insert(result);
   bind(op.result(), result);
 }
 

@@ -44,6 +44,7 @@ private:
   ir::Value *ifRunning(ir::Value *value, ir::Value *otherwise);
   std::optional<Ramp> rampOf(ir::Value *value) const;
   std::optional<Ramp> deriveRamp(const ir::Op &op, ir::ValueRange operands);
+  bool isBentRamp(const ir::Op &op, ir::ValueRange operands) const;
   void widenElementwise(const ir::Op &op);
   void widenCheck(const ir::Op &op);
   void widenRanks(const ir::Op &op);
@@ -78,6 +79,8 @@ private:
   int lanes_;
   ir::Value *mask_ = nullptr; ///< null while every lane runs
   llvm::DenseMap<const ir::Value *, Ramp> ramps_;
+  /// Ramps of stride 1 that were clamped or wrapped, and so are straight away from the borders.
+  llvm::DenseSet<const ir::Value *> bentRamps_;
   /// The mask under which each interleaved local was made.
   llvm::DenseMap<const ir::Value *, ir::Value *> owners_;
   ir::Values queries_; ///< to be freed as their blocks end

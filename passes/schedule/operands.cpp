@@ -114,9 +114,9 @@ private:
     if (!copy)
       copy = stage(slab);
     Values moving;
-    for (auto [index, fixed] : llvm::zip(indicesOf(op), slab.fixed))
-      if (!fixed)
-        moving.push_back(lookup(index));
+    for (auto [index, window] : llvm::zip(indicesOf(op), slab.windows))
+      if (window.length > 0)
+        moving.push_back(lookup(window.start ? counterOf(index, window) : index));
     bind(op.result(), extract(copy, moving));
   }
 
@@ -126,12 +126,13 @@ private:
     Value *array = lookup(slab.array);
     Shape shape;
     Values extents;
-    for (auto [extent, fixed] : llvm::zip(array->type.shape, slab.fixed))
-      if (!fixed)
-        shape.push_back(extent);
+    for (const Slab::Window &window : slab.windows)
+      if (window.length > 0)
+        shape.push_back(window.length);
     // `lanes` loads a short row for each lane faster than it gathers its scalars.
     constexpr int64_t row = 4;
-    bool inRows = slab.access == Access::Scattered && !slab.fixed.back() && shape.back() % row == 0;
+    bool inRows =
+        slab.access == Access::Scattered && !slab.windows.back().start && shape.back() % row == 0;
     for (int64_t extent : shape)
       extents.push_back(top.i32(extent));
     if (inRows) {
@@ -141,8 +142,10 @@ private:
     Value *copy = top.map(extents, [&](ValueRange moving) {
       Values indices;
       const auto *next = moving.begin();
-      for (Value *fixed : slab.fixed)
-        indices.push_back(fixed ? lookup(fixed) : *next++);
+      for (auto [start, length] : slab.windows)
+        indices.push_back(length == 0 ? lookup(start)
+                          : start     ? top.apply(Opcode::Add, {lookup(start), *next++}, NoWrap)
+                                      : *next++);
       return Values{top.extract(array, indices)};
     })[0];
     return inRows ? top.reshape(copy, shape) : copy;

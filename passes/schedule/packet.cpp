@@ -13,6 +13,22 @@ namespace {
 constexpr double largestSlab = 1 << 14;
 constexpr double largestCopiedAccumulator = 1 << 16; // for all lanes together
 
+constexpr int widestCloseStride = 4;
+
+/// Whether the index goes up in small steps, or in steps of one until it is clamped or wrapped.
+bool isNearlyInStep(const Value *index, const Dependents &varying, int depth = 4) {
+  if (auto slope = varying.slopeOf(index))
+    return *slope >= 0 && *slope <= widestCloseStride;
+  const Op *op = index->op;
+  if (!op || depth == 0 ||
+      !llvm::is_contained({Opcode::Min, Opcode::Max, Opcode::Select, Opcode::Abs, Opcode::Rem},
+                          op->opcode))
+    return false;
+  return llvm::any_of(op->operands, [&](const Value *operand) {
+    return varying.contains(operand) && isNearlyInStep(operand, varying, depth - 1);
+  });
+}
+
 bool alwaysFits(const Value *index, const Value *array, size_t axis) {
   int64_t extent = array->type.shape[axis];
   if (auto known = index->integer())
@@ -26,11 +42,31 @@ bool alwaysFits(const Value *index, const Value *array, size_t axis) {
   return boundOf(count) <= extent;
 }
 
+/// An inner loop's counter plus a start from outside the loops, or else the whole axis.
+Slab::Window windowAt(const Value *index, int64_t extent, const Block &body) {
+  const Op *sum = index->definedBy(Opcode::Add);
+  for (int side = 0; sum && side < 2; ++side) {
+    Value *start = sum->operands[side], *counter = sum->operands[1 - side];
+    const Op *loop = counter->argumentOf ? counter->argumentOf->parent : nullptr;
+    if (!loop || loop->opcode != Opcode::Map || counter->block() == &body ||
+        !isDefinedWithin(counter, body) || start->constant() ||
+        (start->block() != &body && isDefinedWithin(start, body)))
+      continue;
+    if (int64_t length = loop->operands[counter->position]->integer().value_or(0); length > 0)
+      return {start, length};
+  }
+  return {nullptr, extent == 0 ? dynamicExtent : extent};
+}
+
 } // namespace
+
+Value *counterOf(const Value *index, const Slab::Window &window) {
+  return index->op->operands[index->op->operands[0] == window.start ? 1 : 0];
+}
 
 bool Slab::isWorthStaging(double repeats) const {
   // Consecutive lanes gain only from a panel that is dense in the cache.
-  double reuse = access == Access::Scattered ? 1.5 : 48;
+  double reuse = access == Access::Scattered ? 1.5 : access == Access::Close ? 4 : 48;
   return size > 1 && size <= largestSlab && reads * repeats >= reuse * size;
 }
 
@@ -66,12 +102,18 @@ Access Packet::accessOf(const Op &access) const {
   if (!moves)
     return Access::Uniform;
   auto stepping = steppingIndex(access);
-  if (!stepping)
-    return Access::Scattered;
-  bool isLast = array->type.element(static_cast<int>(*stepping) + 1).count() == 1 &&
-                array->type.element(static_cast<int>(*stepping) + 1).isStatic();
+  if (!stepping) {
+    ValueRange indices = indicesOf(access);
+    bool isClose = access.opcode == Opcode::Extract && !varying_.containsAny(indices.drop_back()) &&
+                   isNearlyInStep(indices.back(), varying_);
+    return isClose ? Access::Close : Access::Scattered;
+  }
+  double stride = countOf(array->type.element(static_cast<int>(*stepping) + 1));
   // `layOutConstants` sees to a constant.
-  return isLast || array->constant() ? Access::Consecutive : Access::Scattered;
+  if (stride == 1 || array->constant())
+    return Access::Consecutive;
+  return stride <= widestCloseStride && access.opcode == Opcode::Extract ? Access::Close
+                                                                         : Access::Scattered;
 }
 
 std::optional<Slab> Packet::slabOf(const Op &load) const {
@@ -98,12 +140,16 @@ std::optional<Slab> Packet::slabOf(const Op &load) const {
   Slab slab{.array = array, .access = access};
   bool needsGuard = false;
   for (auto [axis, index] : llvm::enumerate(indicesOf(load))) {
-    bool moves = isInner(index) || (index->constant() && array->type.shape[axis] > 0);
-    if (moves && (varying_.contains(index) || array->type.shape[axis] == dynamicExtent))
+    int64_t extent = array->type.shape[axis];
+    Slab::Window window{.start = index};
+    if (isInner(index) || (index->constant() && extent > 0))
+      window = windowAt(index, extent, body);
+    if (window.length == dynamicExtent ||
+        (window.length > 0 && varying_.contains(window.start ? counterOf(index, window) : index)))
       return std::nullopt;
-    slab.fixed.push_back(moves ? nullptr : index);
-    slab.size *= moves ? static_cast<double>(array->type.shape[axis]) : 1;
-    needsGuard |= !moves && !alwaysFits(index, array, axis);
+    slab.windows.push_back(window);
+    slab.size *= static_cast<double>(std::max<int64_t>(window.length, 1));
+    needsGuard |= window.start && (window.length > 0 || !alwaysFits(index, array, axis));
   }
   if (needsGuard && (!surelyRuns || (effectsOf(*outermost) & Faults)))
     return std::nullopt;
@@ -112,12 +158,12 @@ std::optional<Slab> Packet::slabOf(const Op &load) const {
 
 std::vector<Slab> Packet::slabs() const {
   std::vector<Slab> slabs;
-  std::map<std::pair<const Value *, Values>, size_t> numbers;
+  std::map<std::pair<const Value *, std::vector<Slab::Window>>, size_t> numbers;
   walkWithTrips(map_.region(), [&](const Op &op, double trips) {
     auto slab = op.opcode == Opcode::Extract ? slabOf(op) : std::nullopt;
     if (!slab)
       return;
-    auto [entry, isNew] = numbers.try_emplace({slab->array, slab->fixed}, slabs.size());
+    auto [entry, isNew] = numbers.try_emplace({slab->array, slab->windows}, slabs.size());
     if (isNew)
       slabs.push_back(*slab);
     slabs[entry->second].reads += trips;

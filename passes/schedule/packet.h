@@ -7,12 +7,24 @@
 
 namespace dslc::passes::scheduling {
 
-enum class Access : uint8_t { Uniform, Consecutive, Scattered };
+enum class Access : uint8_t {
+  Uniform,
+  Consecutive,
+  Close, ///< a few scalars apart, or consecutive but for a border
+  Scattered
+};
 
 /// The part of an array from outside that each lane's inner loops read.
 struct Slab {
+  /// The indices that it covers on one axis.
+  struct Window {
+    ir::Value *start = nullptr; ///< null for 0
+    int64_t length = 0;         ///< 0 if the axis is dropped, and `start` its only index
+    auto operator<=>(const Window &) const = default;
+  };
+
   ir::Value *array;
-  ir::Values fixed; ///< the index on each axis, or null where the loops move along it
+  std::vector<Window> windows;
   Access access;
   double size = 1;
   double reads = 0;
@@ -44,6 +56,8 @@ private:
   Dependents varying_;
 };
 
+/// The index within a window that has a start.
+ir::Value *counterOf(const ir::Value *index, const Slab::Window &window);
 /// Visits each operation with how often it runs for one run of the block.
 void walkWithTrips(const ir::Block &block, llvm::function_ref<void(const ir::Op &, double)> visit,
                    double trips = 1);

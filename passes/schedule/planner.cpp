@@ -17,6 +17,7 @@ namespace {
 constexpr double acrossLanes = 8;     // a reduction of one vector to a scalar
 constexpr double gatherPerLane = 1.5; // and twice that for a scatter
 constexpr double jammedShare = 0.4;   // what is left of a tight sum's cost once it is jammed
+constexpr int cacheLine = 16;         // in floats
 constexpr double mostPrivateScalars = 1 << 19;
 
 int nativeLanes(const Op &map, const Options &options) {
@@ -77,6 +78,11 @@ public:
     if (!possible_ || privateScalars_ * native_ > mostPrivateScalars || extent < 2)
       return std::nullopt;
     plan.lanes = lanesFor(extent);
+    if (auto across = jams_ ? std::nullopt : transposedAxis()) {
+      plan.rows = {*across};
+      plan.rowsPerBlock = cacheLine;
+      plan.lanes = std::max(plan.lanes, cacheLine);
+    }
     plan.cost = tripsOf(map_) / extent * (std::ceil(extent / native_) * cost + perRun);
     return plan;
   }
@@ -101,6 +107,24 @@ private:
     return rows;
   }
 
+  /// An axis along which a large gather would have been in order. A square of the two then reads
+  /// and writes whole cache lines.
+  std::optional<int> transposedAxis() const {
+    constexpr double fewestElements = 1 << 16;
+    if (tripsOf(map_) < fewestElements || tripsOf(map_.operands[axis_]) < 2 * cacheLine ||
+        (effectsOf(map_) & Faults) || !stacksAll(map_))
+      return std::nullopt;
+    for (const auto &op : map_.region().ops) {
+      if (op->opcode != Opcode::Extract || packet_.accessOf(*op) != Access::Scattered)
+        continue;
+      const Value *last = indicesOf(*op).back();
+      if (last->argumentOf == &map_.region() && last->position != axis_ &&
+          tripsOf(map_.operands[last->position]) >= 2 * cacheLine)
+        return last->position;
+    }
+    return std::nullopt;
+  }
+
   /// Several registers per value hide the latency of a chain of additions.
   int lanesFor(double extent) const {
     int64_t size = sizeOf(map_.region());
@@ -122,7 +146,7 @@ private:
   }
 
   double costOf(Access access) const {
-    return access == Access::Scattered ? gatherPerLane * native_ : 1;
+    return access == Access::Scattered ? gatherPerLane * native_ : access == Access::Close ? 4 : 1;
   }
 
   double costOf(const Block &block, bool jammed) {

@@ -13,6 +13,8 @@ struct Plan {
   /// Axes along which the lanes' operands stay the same, as the rows of a matrix product do. They
   /// become an inner map, so that the operands are staged once and the rows jammed.
   llvm::SmallVector<int, 2> rows;
+  /// Enough to pay for staging a panel, and few enough to stay in the cache for the next one.
+  double rowsPerBlock = 384;
   double cost = 0;
 };
 

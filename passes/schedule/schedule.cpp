@@ -18,6 +18,7 @@ void schedule(Module &module, const Options &options) {
       continue;
     if (options.optimize && options.vectorBits > 0) {
       flattenAxes(function, options);
+      blockLongSums(function);
       chooseLanes(function, options);
       chooseThreads(function);
       privatizeLanes(function);

@@ -7,6 +7,8 @@ namespace dslc::passes::scheduling {
 
 /// Merges the last two axes of a map that only walks through its arrays in order.
 void flattenAxes(ir::Function &function, const Options &options);
+/// Cuts the long axis of a contraction into blocks that fit the cache.
+void blockLongSums(ir::Function &function);
 
 /// Marks maps for lanes, and applies the next four steps to each that it marks.
 void chooseLanes(ir::Function &function, const Options &options);

@@ -15,8 +15,6 @@ using namespace ir;
 
 namespace {
 
-/// Enough rows to pay for staging a panel, and few enough to stay in the cache for the next one.
-constexpr double rowsPerBlock = 384;
 /// Most heights of a tile divide this.
 constexpr int64_t rowUnit = 24;
 
@@ -48,12 +46,13 @@ private:
     std::optional<Blocks> blocks; // of the first inner axis
     double rows = 1;
     for (int axis : llvm::reverse(plan.rows)) {
-      if (blocks || rows > rowsPerBlock / 2)
+      if (blocks || rows > plan.rowsPerBlock / 2)
         break;
       inner.insert(inner.begin(), axis);
-      auto wanted = static_cast<int64_t>(rowsPerBlock / rows);
+      auto wanted = static_cast<int64_t>(plan.rowsPerBlock / rows);
       if (boundOf(extents[axis]) > wanted * 3 / 2)
-        blocks = cut(extents[axis], blockSizeFor(extents[axis], wanted, rows > 1 ? 1 : rowUnit));
+        blocks = cut(extents[axis], blockSizeFor(extents[axis], wanted,
+                                                 rows > 1 || wanted < rowUnit ? 1 : rowUnit));
       rows *= tripsOf(extents[axis]);
     }
     for (int axis = 0; axis < static_cast<int>(extents.size()); ++axis)

@@ -196,12 +196,16 @@ Values Simplifier::simplifyMap(const Op &op) {
   Values extents = lookup(op.operands);
   Attributes attributes = op.attributes;
   attributes.combine.clear();
-  bool reducesArray = false;
+  bool reducesArray = false, marked = op.has(Threads) || attributes.lanes > 0;
   // A reduction of small arrays becomes a reduction for each scalar.
   Level level{.kind = Level::Loop, .surelyRuns = llvm::all_of(extents, isPositive)};
-  auto body = makeLevel(level, typesOf(extents), [&](ValueRange index) {
-    for (auto [counter, extent] : llvm::zip(index, extents))
+  auto body = makeLevel(level, typesOf(extents), [&](ValueRange counters) {
+    Values index(counters);
+    for (auto [counter, extent] : llvm::zip(index, extents)) {
       known_.addCounter(counter, extent);
+      if (extent->integer() == 1 && !marked)
+        counter = i32(0);
+    }
     Values yields;
     for (auto [how, value] : llvm::zip(op.attributes.combine, inlineBlock(op.region(), index))) {
       yields.append(how == Combine::Stack ? Values{value} : scatter(value));
@@ -212,7 +216,6 @@ Values Simplifier::simplifyMap(const Op &op) {
   });
 
   Values results;
-  bool marked = op.has(Threads) || attributes.lanes > 0;
   if (!marked && !reducesArray && shouldUnroll(*body, extents)) {
     results = unrollMap(retire(std::move(body)), extents, attributes.combine);
   } else {

@@ -52,6 +52,29 @@ print("products ", is_product(ramp(37, 41, one), ramp(41, 29, 2 * one)), " ",
       is_product(ramp(701, 19, one), transpose(ramp(50, 19, one))), " ",
       is_product(ramp(97, 75, one), weights), " ", is_product(ramp(1, 75, one), weights), "\n");
 
+// A long axis is taken in blocks, of which the last is short.
+// CHECK: long true
+print("long ", is_product(transpose(ramp(2609, 21, one)), ramp(2609, 18, 3 * one)), "\n");
+
+// Strides, borders and transpositions have loads of their own.
+// CHECK: moved true
+auto grid = [ real(one * (1000 * i + j)) | i in 0..<270, j in 0..<301 ];
+auto turned = transpose(grid);
+// An update keeps an array from being fused away.
+turned[0, 0] = 0;
+grid[0, 0] = 0;
+auto mixed = [ grid[i, 3 * j] + grid[i, max(j - 5, 0)] + grid[i, (j + 250) % 301] + grid[i, 2 * j + 102]
+               | i in 0..<270, j in 0..<100 ];
+mixed[0, 0] += 0;
+bool moved = true;
+foreach (int i in 0..<270) {
+    foreach (int j in 0..<301) { moved = moved && turned[j, i] == 1000 * i + j; }
+    foreach (int j in 0..<100) {
+        moved = moved && mixed[i, j] == 4000 * i + 5 * j + 102 + max(j - 5, 0) + (j + 250) % 301;
+    }
+}
+print("moved ", moved, "\n");
+
 // A zero tangent hides an infinite factor, also in a sum that was first tried with plain products.
 // CHECK: hidden 17
 auto x = [ 1 / real(i * one - 5) if i == 5 else 1.0 | i in 0..<18, j in 0..<40 ];
