@@ -2,6 +2,7 @@
 
 #include "stdlib/runtime/executable/options.h"
 #include "stdlib/runtime/executable/outputs.h"
+#include "stdlib/runtime/formats/spelling.h"
 
 #include <algorithm>
 #include <cstring>
@@ -41,14 +42,20 @@ Text synopsisOf(const Port &input) {
   return text;
 }
 
-void addRow(Text &help, const Text &option, const char *meaning) {
-  help.print("  %s", option.str());
-  int column = 2 + widthOf(option.view());
-  if (column + 2 > meaningColumn) {
-    help.append('\n');
-    column = 0;
+void addRow(Text &help, const Text &option, std::string_view meaning) {
+  help.print("  %s  ", option.str());
+  int column = widthOf(option.view()) + 4;
+  for (bool isFirst = true; !meaning.empty(); isFirst = false) {
+    std::string_view word = formats::nextWord(meaning);
+    if (isFirst ? column > meaningColumn : column + 1 + widthOf(word) > lineWidth) {
+      help.append('\n');
+      column = 0;
+    }
+    int gap = std::max(meaningColumn - column, isFirst ? 0 : 1);
+    help.print("%*s", gap, "").append(word);
+    column += gap + widthOf(word);
   }
-  help.print("%*s%s\n", meaningColumn - column, "", meaning);
+  help.append('\n');
 }
 
 int countPorts(const Host &host, bool (Port::*hasRole)() const) {
