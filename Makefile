@@ -18,7 +18,7 @@ define build
 	@cmake --build $(BUILD) --parallel $$(nproc) --target $(2)
 endef
 
-.PHONY: all test demo bench install package clean
+.PHONY: all test demo pictures bench install package clean
 .NOTPARALLEL:
 
 all:
@@ -33,6 +33,11 @@ demo:
 	$(BUILD)/bin/dslc docs/examples/render.dsl -o $(BUILD)/render
 	$(BUILD)/render -scan $(SCAN) -o $(BUILD)/demo.png
 	@echo "The picture is $(abspath $(BUILD))/demo.png"
+
+pictures:
+	$(call build,$(TEST_PACKAGES),all)
+	PATH=$(abspath $(BUILD))/bin:$$PATH PYTHONPATH=$(CURDIR)/stdlib/python \
+	  /usr/bin/python3 -B docs/pictures/draw.py
 
 # Every executable file in test/bench is a benchmark. It finds the compiler through DSLC.
 bench:

@@ -1,0 +1,87 @@
+"""Draws the pictures in this folder with the dslc on the PATH. `make pictures` runs it."""
+
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import nibabel
+import numpy as np
+from PIL import Image
+
+PICTURES = Path(__file__).resolve().parent
+DOCS = PICTURES.parent
+SCAN = "/usr/share/mricron/templates/ch2.nii.gz"
+ATLAS = "/usr/share/mricron/templates/aal.nii.gz"
+
+
+def run(example, *arguments):
+    source = DOCS / "examples" / f"{example}.dsl"
+    subprocess.run(["dslc", "run", source, "--", *map(str, arguments)], check=True)
+
+
+def save(picture, name):
+    """A palette makes the file about a third of the size."""
+    if picture.mode != "L":
+        picture = picture.quantize(palette=picture.quantize(256, kmeans=1))
+    picture.save(PICTURES / f"{name}.png", optimize=True)
+
+
+def drawn_by(work, example, *arguments):
+    run(example, *arguments, "-o", work / "picture.png")
+    return Image.open(work / "picture.png")
+
+
+def volume(path):
+    return nibabel.load(path).get_fdata()
+
+
+def side_by_side(*planes):
+    """Takes planes of values from 0 to 1, whose axes point right and up."""
+    pixels = np.hstack([np.rot90(plane) for plane in planes])
+    return Image.fromarray(np.uint8(255 * pixels.clip(0, 1)))
+
+
+def draw_filters(work):
+    scan = volume(SCAN)[:, :, 85] / 160
+    result = work / "result.nii"
+    run("blur", "-scan", SCAN, "-sigma", 2, "-o", result)
+    save(side_by_side(scan, volume(result)[:, :, 85] / 160), "blur")
+
+    run("vesselness", "-scan", SCAN, "-contrast", 40, "-o", result)
+    slab = np.s_[:, :, 35:65]
+    save(side_by_side(volume(SCAN)[slab].max(2) / 255, 2 * volume(result)[slab].max(2)), "vesselness")
+
+    grid = np.diag([1.0, 1, 1, 1])
+    grid[:3] = [[0.94, -0.34, 0, -48], [0.34, 0.94, 0, -150], [0, 0, 1, 14]]
+    nibabel.Nifti1Image(np.zeros((181, 217, 1), np.uint8), grid).to_filename(work / "grid.nii")
+    inputs = ["-scan", SCAN, "-labels", ATLAS, "-grid", work / "grid.nii"]
+    run("resample", *inputs, "-o-moved_scan", result, "-o-moved_labels", work / "labels.nii")
+    labels = volume(work / "labels.nii")[:, :, :1]
+    colours = np.where(labels > 0, 0.6 + 0.4 * np.cos(2.4 * labels + [0, 2, 4]), 0)
+    greys = [plane.repeat(3, axis=2) for plane in (scan[:, :, None], volume(result) / 160)]
+    save(side_by_side(*greys, colours), "resample")
+
+
+def draw_tutorial(work):
+    runner = DOCS.parent / "test/project/Inputs/run_pages.py"
+    subprocess.run([sys.executable, runner, work, DOCS / "tutorial.md"], check=True)
+    for file in (work / "tutorial").glob("*.png"):
+        save(Image.open(file), file.stem)
+
+
+def main():
+    with tempfile.TemporaryDirectory() as folder:
+        work = Path(folder)
+        save(drawn_by(work, "render", "-scan", SCAN, "-res", 1000).reduce(2), "render")
+        save(drawn_by(work, "flow", "-res", 320), "flow")
+        save(drawn_by(work, "classify"), "classify")
+        save(drawn_by(work, "register_rigid", "-scan", SCAN), "rigid")
+        save(drawn_by(work, "register_deformable", "-scan", SCAN), "deformable")
+        save(drawn_by(work, "fit_transfer", "-scan", SCAN), "transfer")
+        draw_filters(work)
+        draw_tutorial(work)
+
+
+if __name__ == "__main__":
+    main()
