@@ -11,15 +11,6 @@ using ir::Opcode;
 /// A longer expression reads better with a variable of its own.
 constexpr size_t longestInline = 60;
 
-/// Whether a variable of this name would hide a function that the code may call.
-bool isCalled(llvm::StringRef name) {
-  static const llvm::StringSet<> functions{"acos",  "asin", "atan",  "atan2", "ceil", "cos",
-                                           "erf",   "erfc", "exp",   "expm1", "fabs", "floor",
-                                           "fmod",  "log",  "log10", "log1p", "log2", "pow",
-                                           "round", "sin",  "sqrt",  "tan",   "tanh", "trunc"};
-  return functions.contains(name) || (name.consume_back("f") && functions.contains(name));
-}
-
 /// Whether the C for an operation evaluates this operand more than once.
 bool isRepeated(const ir::Op &op, const ir::Value *operand) {
   if (op.opcode == Opcode::Print || op.opcode == Opcode::Check)
@@ -82,7 +73,7 @@ void Scope::braces(const std::string &header, llvm::function_ref<void()> body) {
 
 std::string Scope::freshName(const std::string &wanted) {
   std::string stem = cIdentifier(wanted);
-  if (stem != "t" && (isReservedEverywhere(stem) || isCalled(stem)))
+  if (stem != "t" && (isReservedEverywhere(stem) || isCMathsName(stem)))
     stem += '_';
   std::string name = stem;
   while (unit_.externs.contains(name) || !names_.insert(name).second)

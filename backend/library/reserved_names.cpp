@@ -78,10 +78,14 @@ bool isReservedEverywhere(StringRef name) {
   return isSizedType || isLimit || isAmong(name, keywordsAndMacros) || isAmong(name, mathConstants);
 }
 
-bool isCLibraryName(StringRef name) {
+bool isCMathsName(StringRef name) {
   bool hasWidth = name.ends_with("f") || name.ends_with("l");
-  return isAmong(name, mathFunctions) || (hasWidth && isAmong(name.drop_back(), mathFunctions)) ||
-         isAmong(name, otherFunctions) || (name.starts_with("pthread_") && !name.ends_with("_"));
+  return isAmong(name, mathFunctions) || (hasWidth && isAmong(name.drop_back(), mathFunctions));
+}
+
+bool isCLibraryName(StringRef name) {
+  return isCMathsName(name) || isAmong(name, otherFunctions) ||
+         (name.starts_with("pthread_") && !name.ends_with("_"));
 }
 
 } // namespace dslc::backend
