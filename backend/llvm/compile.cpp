@@ -21,6 +21,12 @@ constexpr const char *pipeline = "function("
                                  "early-cse<memssa>,instcombine<no-verify-fixpoint>,"
                                  "adce,simplifycfg)";
 
+/// `instcombine` and `indvars` walk up the dominator tree for each value, so a function with
+/// thousands of branches or loops in a row goes without them.
+constexpr const char *pipelineForManyBlocks =
+    "function(sroa,early-cse,simplifycfg,instsimplify,loop-mssa(licm),adce)";
+constexpr size_t manyBlocks = 5000;
+
 /// Some of LLVM's passes take quadratic time in a function or a block of more instructions.
 constexpr unsigned longFunction = 10000;
 constexpr unsigned longBlock = 2500;
@@ -55,10 +61,12 @@ void splitLongBlocks(llvm::Function &function) {
 
 void optimize(llvm::Module &module, const codegen::Target &target) {
   chooseLlvmFlags(module, target);
+  bool hasManyBlocks = llvm::any_of(
+      module, [](const llvm::Function &function) { return function.size() > manyBlocks; });
   // Through the C interface, whose header compiles in no time.
   LLVMPassBuilderOptionsRef settings = LLVMCreatePassBuilderOptions();
   llvm::cantFail(llvm::unwrap(
-      LLVMRunPasses(llvm::wrap(&module), pipeline,
+      LLVMRunPasses(llvm::wrap(&module), hasManyBlocks ? pipelineForManyBlocks : pipeline,
                     reinterpret_cast<LLVMTargetMachineRef>(target.machine.get()), settings)));
   LLVMDisposePassBuilderOptions(settings);
   for (llvm::Function &function : module) {
