@@ -64,7 +64,12 @@ Values Widener::widenVaryingIf(const Op &op) {
   };
   // The rare arm goes last, so that the usual one has nothing to blend with.
   int first = runsUnguarded(op.region(1)) ? 1 : 0;
-  return runArm(1 - first, runArm(first, {}));
+  Values results = runArm(1 - first, runArm(first, {}));
+  for (const auto &arm : op.regions)
+    for (auto [result, yield] : llvm::zip(results, lookup(arm->yields)))
+      if (bentRamps_.contains(yield))
+        bentRamps_.insert(result);
+  return results;
 }
 
 Values Widener::widenUniformLoop(const Op &op) {
