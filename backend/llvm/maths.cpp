@@ -149,6 +149,24 @@ Value *powerByLibmvec(Builder &b, const std::string &name, Value *x, Value *y) {
   return b.CreateSelect(b.CreateAnd(isEasy, b.CreateFCmpOGT(y, zero)), zero, power);
 }
 
+/// x^±0.5 and x^±1.5 by a square root; null for any other exponent.
+Value *halfPower(Builder &b, Value *x, Value *exponents) {
+  auto *known = llvm::dyn_cast<llvm::Constant>(exponents);
+  auto *splat = known ? llvm::dyn_cast_or_null<llvm::ConstantFP>(known->getSplatValue()) : nullptr;
+  double exponent = splat ? splat->getValue().convertToDouble() : 0;
+  if (std::abs(exponent) != 0.5 && std::abs(exponent) != 1.5)
+    return nullptr;
+  auto real = [&](double value) { return llvm::ConstantFP::get(x->getType(), value); };
+  // `pow` takes -0 for 0, and -∞ for ∞.
+  x = b.CreateSelect(b.CreateFCmpOEQ(x, real(-INFINITY)), real(INFINITY), b.CreateFAdd(x, real(0)));
+  Value *root = b.CreateUnaryIntrinsic(llvm::Intrinsic::sqrt, x);
+  if (exponent < 0)
+    root = b.CreateFDiv(real(1), root);
+  if (std::abs(exponent) == 0.5)
+    return root;
+  return exponent < 0 ? b.CreateFDiv(root, x) : b.CreateFMul(root, x);
+}
+
 bool isInLibmvec(const Target &target, Opcode opcode) {
   return target.libmvec == Libmvec::Complete ||
          (target.libmvec == Libmvec::Basic &&
@@ -169,6 +187,8 @@ Value *emitMaths(Builder &b, Opcode opcode, ValueRange operands) {
       return InlineMaths(b, type).log(operands[0]);
     if (opcode == Opcode::Tanh)
       return InlineMaths(b, type).tanh(operands[0]);
+    if (Value *power = opcode == Opcode::Pow ? halfPower(b, operands[0], operands[1]) : nullptr)
+      return power;
     if (isInLibmvec(b.target, opcode))
       return opcode == Opcode::Pow ? powerByLibmvec(b, name, operands[0], operands[1])
                                    : callLibmvec(b, name, operands);

@@ -8,23 +8,12 @@ namespace dslc::passes {
 
 using namespace ir;
 
-bool fusion::mayOverwrite(const Op &op, const Value *array) {
-  switch (op.opcode) {
-  case Opcode::Update:
-  case Opcode::Append: return op.operands[0] == array;
-  case Opcode::For:
-  case Opcode::Loop:
-  case Opcode::Accumulate: return array->type.isArray() && llvm::is_contained(op.operands, array);
-  default: return false;
-  }
-}
-
 void fuse(Module &module, const Options &) {
   // Sharing equal reads leaves an array with fewer readers, which lets the next round fuse it.
   constexpr int mostRounds = 8;
   for (Function &function : module.functions) {
     for (int round = 0; round < mostRounds; ++round) {
-      // An array with several results is harder to fuse, so siblings wait until the rest is done.
+      // A map with several results is harder to fuse, so siblings wait until the rest is done.
       if (!fusion::moveIndexing(function) && !fusion::mergeSiblings(*function.body))
         break;
       removeDeadCode(*function.body);

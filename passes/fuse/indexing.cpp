@@ -3,9 +3,10 @@
 #include "ir/rewriter.h"
 #include "passes/fuse/elements.h"
 #include "passes/fuse/steps.h"
+#include "passes/fuse/uses.h"
 #include "passes/nests.h"
 
-#include <unordered_map>
+#include <llvm/ADT/SetVector.h>
 
 namespace dslc::passes::fusion {
 
@@ -85,58 +86,6 @@ bool isEpilogue(const Op &load) {
          llvm::all_of(indicesOf(load), isShiftedCounter);
 }
 
-class Uses {
-public:
-  struct OfArray {
-    std::vector<const Op *> loads;
-    bool isNeededWhole = false;
-    int lastLoad = 0;
-    std::vector<int> overwrites;
-  };
-
-  explicit Uses(const Block &body) { scan(body); }
-  const OfArray &of(const Value *array) { return arrays_[array]; }
-
-  /// Whether reading the map's operands as late as `array` is read would cost one of them a copy.
-  bool delaysPastOverwrite(const Op &map, const Value *array) {
-    int first = positions_.lookup(&map), last = of(array).lastLoad;
-    for (const Value *used : usedValues(map))
-      if (used->type.isArray() && llvm::any_of(of(used).overwrites, [&](int position) {
-            return position > first && position < last;
-          }))
-        return true;
-    return false;
-  }
-
-private:
-  void scan(const Block &block) {
-    for (const auto &op : block.ops) {
-      int position = positions_[op.get()] = ++count_;
-      for (const Value *operand : op->operands) {
-        if (!operand->type.isArray() || op->opcode == Opcode::Extent)
-          continue;
-        OfArray &uses = arrays_[operand];
-        if (op->opcode == Opcode::Extract) {
-          uses.loads.push_back(op.get());
-          uses.lastLoad = position;
-        }
-        uses.isNeededWhole |= op->opcode != Opcode::Extract;
-        if (mayOverwrite(*op, operand))
-          uses.overwrites.push_back(position);
-      }
-      for (const auto &region : op->regions)
-        scan(*region);
-    }
-    for (const Value *yielded : block.yields)
-      if (yielded->type.isArray())
-        arrays_[yielded].isNeededWhole = true;
-  }
-
-  std::unordered_map<const Value *, OfArray> arrays_;
-  llvm::DenseMap<const Op *, int> positions_;
-  int count_ = 0;
-};
-
 class Indexer : public Rewriter {
 public:
   explicit Indexer(const Block &body) : uses_(body) {}
@@ -158,15 +107,27 @@ private:
       return;
     for (auto [old, result] : llvm::zip(op.results, results)) {
       if (shouldFuse(op, old, result))
-        fused_.insert(old);
+        fused_[old] = arraysReadBy(op);
       else if (results.size() == 1 && shouldCollapse(result))
         bind(old, collapse(result));
     }
   }
 
+  /// Looks through the arrays that have been fused into the map.
+  Values arraysReadBy(const Op &map) const {
+    llvm::SetVector<Value *, Values> arrays;
+    for (Value *used : usedValues(map)) {
+      if (auto found = fused_.find(used); found != fused_.end())
+        arrays.insert(found->second.begin(), found->second.end());
+      else if (used->type.isArray())
+        arrays.insert(used);
+    }
+    return arrays.takeVector();
+  }
+
   bool shouldFuse(const Op &map, const Value *old, const Value *array) {
     const Uses::OfArray &uses = uses_.of(old);
-    if (uses.isNeededWhole || uses.loads.empty() || uses_.delaysPastOverwrite(map, old))
+    if (uses.isNeededWhole || uses.loads.empty() || !uses_.mayDelay(old, arraysReadBy(map)))
       return false;
     size_t indices = indicesOf(*uses.loads[0]).size();
     double reuse = 0;
@@ -260,7 +221,7 @@ private:
   }
 
   Uses uses_;
-  llvm::DenseSet<const Value *> fused_;
+  llvm::DenseMap<const Value *, Values> fused_; ///< with the arrays that each reads
 };
 
 } // namespace

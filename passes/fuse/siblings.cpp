@@ -2,6 +2,7 @@
 #include "ir/analysis.h"
 #include "ir/rewriter.h"
 #include "passes/fuse/steps.h"
+#include "passes/fuse/uses.h"
 #include "passes/nests.h"
 
 namespace dslc::passes::fusion {
@@ -109,7 +110,7 @@ private:
     std::vector<size_t> followers;
     for (size_t position = earlier + 1; position <= later; ++position) {
       const Op &op = *ops_[position];
-      bool overwrites = false;
+      bool overwrites = (effectsOf(op) & Writes) != 0; // perhaps the memory of a view
       walk(op, [&](const Op &inner) {
         overwrites |= llvm::any_of(read, [&](Value *array) { return mayOverwrite(inner, array); });
       });

@@ -10,7 +10,4 @@ bool moveIndexing(ir::Function &function);
 /// Merges independent maps of the same extents that read the same array.
 bool mergeSiblings(ir::Block &block);
 
-/// Whether the operation would change this operand in place, if nothing read it afterwards.
-bool mayOverwrite(const ir::Op &op, const ir::Value *array);
-
 } // namespace dslc::passes::fusion

@@ -205,8 +205,8 @@ void Widener::widenElementwise(const Op &op) {
   } else {
     // The maths library is slow on NaNs and huge numbers, which idle lanes may hold.
     if (op.is(Costly) || (divides && isFloat(type.scalar) && op.opcode == Opcode::Rem))
-      for (Value *&vector : vectors)
-        vector = ifRunning(vector, real(type.scalar, 0.5));
+      for (auto [vector, operand] : llvm::zip(vectors, operands))
+        vector = isVector(operand) ? ifRunning(vector, real(type.scalar, 0.5)) : vector;
     result = create(op.opcode, vectors, type, op.attributes)[0];
   }
   if (auto ramp = deriveRamp(op, operands))

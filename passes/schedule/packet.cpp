@@ -20,6 +20,8 @@ bool isNearlyInStep(const Value *index, const Dependents &varying, int depth = 4
   if (auto slope = varying.slopeOf(index))
     return *slope >= 0 && *slope <= widestCloseStride;
   const Op *op = index->op;
+  if (op && depth > 0 && op->opcode == Opcode::If)
+    return isNearlyInStep(op->region().yields[index->position], varying, depth - 1);
   if (!op || depth == 0 ||
       !llvm::is_contained({Opcode::Min, Opcode::Max, Opcode::Select, Opcode::Abs, Opcode::Rem},
                           op->opcode))

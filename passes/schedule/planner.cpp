@@ -5,6 +5,8 @@
 #include "passes/schedule/nest_builder.h"
 #include "passes/schedule/packet.h"
 
+#include <llvm/Support/SaveAndRestore.h>
+
 #include <bit>
 #include <cmath>
 
@@ -28,6 +30,22 @@ int nativeLanes(const Op &map, const Options &options) {
         balance += result->type.scalar == Scalar::F64 ? trips : -trips;
   });
   return options.lanesFor(balance > 0 ? Scalar::F64 : Scalar::F32);
+}
+
+/// The share of the runs of its operation that a region is taken to get.
+double shareOf(const Block &region) {
+  const Op &op = *region.parent;
+  bool isBorder = op.opcode == Opcode::If && op.operands[0]->definedBy(Opcode::InRange) &&
+                  &region == &op.region(1);
+  return isBorder ? 0.1 : 1;
+}
+
+/// A range that is computed within another map, such as a filter's, is usually short.
+bool isLikelyShort(const Op &map, const Value *extent) {
+  const Op *outer = map.parent->parent;
+  while (outer && outer->opcode != Opcode::Map)
+    outer = outer->parent->parent;
+  return outer && boundOf(extent) == INT32_MAX && !extent->definedBy(Opcode::Extent);
 }
 
 /// Whether the body is little more than an inline function, each step of which waits for the last.
@@ -84,6 +102,10 @@ public:
       plan.lanes = std::max(plan.lanes, cacheLine);
     }
     plan.cost = tripsOf(map_) / extent * (std::ceil(extent / native_) * cost + perRun);
+    if (isLikelyShort(map_, map_.operands[axis_])) {
+      plan.cost *= 3;
+      plan.lanes = native_;
+    }
     return plan;
   }
 
@@ -128,14 +150,16 @@ private:
   /// Several registers per value hide the latency of a chain of additions.
   int lanesFor(double extent) const {
     int64_t size = sizeOf(map_.region());
-    bool hasChain = isReduction(map_) || !tightSums(map_.region()).empty();
+    bool hasChain = isReduction(map_) || llvm::any_of(map_.region().ops, [](const auto &op) {
+                      return isReduction(*op);
+                    });
     int registers = 1;
     if (jams_)
       registers = options_.vectorRegisters >= 32 && size < 40 && native_ <= 8 ? 4 : 2;
     else if (isLongChain(map_.region()) && map_.results.size() <= 2 && copied_.empty())
       registers = size <= 32 ? 4 : 2;
     else if (hasChain && map_.results.size() <= 2 && copied_.empty() && !gathers_)
-      registers = size <= 12 ? 4 : size <= 32 ? 2 : 1;
+      registers = vectorOps_ <= 12 && size <= 120 ? 4 : vectorOps_ <= 32 && size <= 240 ? 2 : 1;
     auto padded = [&](int lanes) { return std::ceil(extent / lanes) * lanes; };
     while (registers > 1 && (padded(registers * native_) > 1.15 * padded(native_) ||
                              privateScalars_ * registers * native_ > mostPrivateScalars))
@@ -150,15 +174,18 @@ private:
   }
 
   double costOf(const Block &block, bool jammed) {
+    llvm::SaveAndRestore inBorder(inBorder_, inBorder_ || shareOf(block) < 1);
     auto sums = jammed ? tightSums(block) : std::vector<const Op *>();
     double cost = 0;
     for (const auto &op : block.ops) {
       noteArrays(*op);
+      if (!inBorder_ && packet_.varying().containsAny(op->operands))
+        vectorOps_ += op->is(Costly) ? weightOf(*op) : 1;
       double inner = 0;
       bool jams = canJam(*op);
       jams_ |= jams;
       for (const auto &region : op->regions)
-        inner += costOf(*region, jams);
+        inner += shareOf(*region) * costOf(*region, jams);
       if (op->opcode == Opcode::Map)
         inner += static_cast<double>(op->results.size());
       if (llvm::is_contained(sums, op.get()))
@@ -185,7 +212,7 @@ private:
     switch (op.opcode) {
     case Opcode::Extract: {
       Access access = isView(op) || staged_.contains(&op) ? Access::Uniform : packet_.accessOf(op);
-      gathers_ |= access == Access::Scattered;
+      gathers_ |= access == Access::Scattered && !inBorder_;
       // No target gathers scalars of under 32 bits.
       bool isNarrow = access == Access::Scattered && byteSize(op.result()->type.scalar) < 4;
       return costOf(access) * (isNarrow ? 3 : 1);
@@ -222,6 +249,8 @@ private:
   llvm::DenseSet<const Op *> staged_;
   Values copied_;
   double privateScalars_ = 0;
+  double vectorOps_ = 0;
+  bool inBorder_ = false;
   bool possible_ = true;
   bool jams_ = false;
   bool gathers_ = false;
@@ -238,7 +267,7 @@ double Planner::costOf(const Block &block) {
     }
     double inner = 0;
     for (const auto &region : op->regions)
-      inner = std::max(inner, costOf(*region));
+      inner = std::max(inner, shareOf(*region) * costOf(*region));
     cost += weightOf(*op) + tripsOf(*op) * inner;
   }
   return cost;

@@ -67,7 +67,9 @@ def compile_time():
 
 
 def embedding():
-    header = "NRRD0004\ntype: float\ndimension: 3\nsizes: 300 300 300\nendian: little\nencoding: raw\n\n"
+    header = (
+        "NRRD0004\ntype: float\ndimension: 3\nsizes: 300 300 300\nendian: little\nencoding: raw\n\n"
+    )
     row = b"".join(bytes([i % 256, i // 256, 128, 63]) for i in range(300))
     Path("volume.nrrd").write_bytes(header.encode() + row * 300 * 300)
     Path("embedded.dsl").write_text(EMBEDDED, encoding="utf-8")

@@ -13,6 +13,7 @@ import sys
 from dataclasses import dataclass
 
 EXTENTS = [1, 3, 9, 12, 16, 19, 40]
+LARGE_EXTENTS = [3, 64, 131, 300]  # for threads and blocks
 
 
 @dataclass(frozen=True)
@@ -20,10 +21,11 @@ class Value:
     name: str
     shape: tuple = ()  # an extent of None is dynamic
     bound: int = 0  # of a counter
+    hidden: bool = False  # its type does not show its extents
 
     @property
     def type(self):
-        extents = ",".join("?" if n is None else str(n) for n in self.shape)
+        extents = ",".join("?" if n is None or self.hidden else str(n) for n in self.shape)
         return f"i32[{extents}]" if self.shape else "i32"
 
 
@@ -33,10 +35,12 @@ class Writer:
         self.lines = []
         self.visible = []
         self.count = 0
+        self.large = seed % 5 == 0
+        self.extents = LARGE_EXTENTS if self.large else EXTENTS
 
-    def fresh(self, shape=(), bound=0):
+    def fresh(self, shape=(), bound=0, hidden=False):
         self.count += 1
-        return Value(f"%v{self.count}", tuple(shape), bound)
+        return Value(f"%v{self.count}", tuple(shape), bound, hidden)
 
     def op(self, opcode, *operands, shape=(), type_=None):
         result = self.fresh(shape)
@@ -60,20 +64,40 @@ class Writer:
         self.lines.append(tail)
         del self.visible[outer:]
 
-    def map(self, extents, body, combine="stack", element=()):
-        sizes = ", ".join(self.const(n).name for n in extents)
-        counters = [self.fresh(bound=n) for n in extents]
-        result = self.fresh((*extents, *element) if combine == "stack" else element)
-        head = f"{result.name} = map {sizes} combine=[{combine}] : {result.type}"
-        with self.region(head, counters) as yields:
-            yields.append(body(*counters))
+    def opaque(self, number):
+        """The number, in a form that no pass folds."""
+        go, start, result = self.op("const", "true", type_="bool"), self.const(0), self.fresh()
+        carried = self.fresh()
+        with self.region(
+            f"{result.name} = loop {go.name}, {start.name} : i32", [carried]
+        ) as yields:
+            after = self.op("add", carried, self.const(number))
+            yields += [self.op("lt", after, self.const(number), type_="bool"), after]
         return result
 
-    def shape(self):
-        return tuple(self.random.choice(EXTENTS) for _ in range(self.random.choice([1, 2, 2])))
+    def map(self, extents, body, combine="stack", element=()):
+        hides = self.random.random() < 0.2
+        sizes = ", ".join((self.opaque if hides else self.const)(n).name for n in extents)
+        counters = [self.fresh(bound=n) for n in extents]
+        stacks = combine == "stack"
+        result = self.fresh((*extents, *element) if stacks else element, hidden=hides and stacks)
+        type_ = result.type
+        if result.hidden:
+            type_ = f"i32[{','.join(['?'] * len(extents) + [str(n) for n in element])}]"
+        head = f"{result.name} = map {sizes} combine=[{combine}] : {type_}"
+        with self.region(head, counters) as yields:
+            yields.append(body(*counters))
+        if not result.hidden:
+            return result
+        if not element:
+            self.visible.append(result)
+        return self.op("reshape", result, shape=result.shape)
 
-    def arrays(self, test=lambda shape: None not in shape):
-        return [v for v in self.visible if v.shape and test(v.shape)]
+    def shape(self):
+        return tuple(self.random.choice(self.extents) for _ in range(self.random.choice([1, 2, 2])))
+
+    def arrays(self, test=lambda shape: None not in shape, hidden=False):
+        return [v for v in self.visible if v.shape and test(v.shape) and (hidden or not v.hidden)]
 
     def recent(self, values):
         return values[-min(len(values), 1 + int(self.random.expovariate(0.6)))]
@@ -84,11 +108,19 @@ class Writer:
             counter = self.recent(counters)
             if counter.bound < extent and self.random.random() < 0.3:
                 return self.op("add", counter, self.const(extent - counter.bound))
+            if 2 * counter.bound <= extent and self.random.random() < 0.3:
+                return self.op("mul", counter, self.const(2))
+            if self.random.random() < 0.15:
+                return self.op("max", self.op("sub", counter, self.const(2)), self.const(0))
             return counter
         if self.random.random() < 0.5:
             return self.const(self.random.randrange(extent))
         positive = self.op("and", self.scalar(0), self.const(0xFFFF))
-        return self.op("rem", positive, self.const(extent))
+        index = self.op("rem", positive, self.const(extent))
+        if self.random.random() < 0.3:
+            fits = self.op("in_range", index, self.opaque(extent), type_="bool")
+            self.lines.append(f'check {fits.name} text="out of range"')
+        return index
 
     def scalar(self, depth=2):
         choice = self.random.random()
@@ -99,14 +131,15 @@ class Writer:
             combine = self.random.choice(["add", "add", "max"])
             return self.map([self.random.choice(EXTENTS)], lambda _: self.scalar(1), combine)
         if self.arrays() and choice < 0.9:
-            array = self.recent(self.arrays())
+            array = self.recent(self.arrays(hidden=True))
             return self.op("extract", array, *map(self.index, array.shape))
         scalars = [v for v in self.visible if not v.shape]
         return self.recent(scalars) if scalars else self.const(self.random.randrange(99))
 
     def test(self):
-        return self.op("lt", self.op("and", self.scalar(1), self.const(4)), self.const(1),
-                       type_="bool")
+        return self.op(
+            "lt", self.op("and", self.scalar(1), self.const(4)), self.const(1), type_="bool"
+        )
 
     def ramp(self, shape):
         def element(*counters):
@@ -148,7 +181,9 @@ class Writer:
 
     def summed(self, shape, depth):
         combine = self.random.choice(["add", "add", "min"])
-        return self.map([self.random.choice([3, 9])], lambda _: self.like(shape, depth), combine, shape)
+        return self.map(
+            [self.random.choice([3, 9])], lambda _: self.like(shape, depth), combine, shape
+        )
 
     def reshaped(self, shape, depth):
         other = shape[::-1] if self.random.random() < 0.3 else (math.prod(shape),)
@@ -189,17 +224,20 @@ class Writer:
         results = [self.fresh(shape) for _ in initial]
         carried = [self.fresh(shape) for _ in initial]
         head = f"{results[0].name}, {results[1].name} = for {operands} : "
-        with self.region(head + f"{results[0].type}, {results[1].type}",
-                         [self.fresh(bound=turns), *carried]) as yields:
+        with self.region(
+            head + f"{results[0].type}, {results[1].type}", [self.fresh(bound=turns), *carried]
+        ) as yields:
             yields += [self.like(shape, depth + 1) for _ in initial]
         self.visible += results
         return self.random.choice(results)
 
     def accumulated(self, shape, depth):
         initial, result, sums = self.like(shape, depth), self.fresh(shape), self.fresh()
-        self.lines.append(f"{result.name} = accumulate {initial.name} : {result.type} "
-                          f"({sums.name}: acc<{result.type}>) {{")
-        extents = self.shape()
+        self.lines.append(
+            f"{result.name} = accumulate {initial.name} : {result.type} "
+            f"({sums.name}: acc<{result.type}>) {{"
+        )
+        extents = self.shape()[: 1 if self.large else 2]
         sizes = ", ".join(self.const(n).name for n in extents)
         with self.region(f"map {sizes}", [self.fresh(bound=n) for n in extents]):
             axes = self.random.randint(1, len(shape))
@@ -217,12 +255,16 @@ class Writer:
             array = self.recent(old)
         else:
             first = self.recent(old) if old else self.like((3,), 0)
-            array = self.op("append", first, self.like((self.random.choice([1, 9]),), 0), shape=shape)
+            array = self.op(
+                "append", first, self.like((self.random.choice([1, 9]),), 0), shape=shape
+            )
         self.visible.append(array)
         return array
 
     def report(self, label, array):
-        sizes = [self.op("extent", f"{array.name} index={axis}") for axis in range(len(array.shape))]
+        sizes = [
+            self.op("extent", f"{array.name} index={axis}") for axis in range(len(array.shape))
+        ]
         counters, total = [self.fresh() for _ in sizes], self.fresh()
         head = f"{total.name} = map {', '.join(n.name for n in sizes)} combine=[add] : i32"
         with self.region(head, counters) as yields:
@@ -238,8 +280,8 @@ class Writer:
         for _ in range(2):
             self.visible.append(self.ramp(self.shape()))
         shapes = [self.shape(), self.shape(), self.visible[-1].shape, (None,)]
-        arrays = [self.like(self.random.choice(shapes), 2) for _ in range(3)]
-        for array in arrays[self.random.randrange(3):]:
+        arrays = [self.like(self.random.choice(shapes), 1 if self.large else 2) for _ in range(3)]
+        for array in arrays[self.random.randrange(3) :]:
             self.report(f"case {number}:", array)
 
 
