@@ -11,10 +11,11 @@ print('module "accuracy"\nfunc @main() {\n%true = const true : bool')
 for real, (bits, epsilon, least) in FORMATS.items():
     for name in ["exp", "log", "tanh"]:
         step = 2 ** int(bits[1:]) // COUNT * 2 + 12345
+        array = f"{real}[{COUNT}]"
         print(f"""if %true {{
   %count = const {COUNT} : i32
   %half = const {COUNT // 2} : i32
-  %xs, %ys = map %count lanes=8 combine=[stack, stack] : {real}[{COUNT}], {real}[{COUNT}] (%i: i32) {{
+  %xs, %ys = map %count lanes=8 combine=[stack, stack] : {array}, {array} (%i: i32) {{
     %wide = convert %i : {bits}
     %step = const {step if real == "f64" else 8191} : {bits}
     %pattern = mul %wide, %step : {bits}

@@ -68,7 +68,7 @@ def scalars(lanes):
         print("if %true {")
         constant("as", [a for a, _ in pairs], scalar)
         constant("bs", [b for _, b in pairs], scalar)
-        texts, types = zip(*operations(scalar))
+        texts, types = zip(*operations(scalar), strict=True)
         body = [f"%a = extract %as, %i : {scalar}", f"%b = extract %bs, %i : {scalar}"]
         body += [f"%r{n} = {text} : {types[n]}" for n, text in enumerate(texts)]
         table(f"{scalar} x{lanes}", len(pairs), lanes, body, types)

@@ -121,7 +121,9 @@ def try_seed(seed):
         return True
     print(f"{source}{' --double' * program.double}:", *failure, flush=True)
     if options.reduce:
-        needed = list(dict.fromkeys([ways[0], failure[0]])) if "other" in failure[1] else failure[:1]
+        needed = (
+            list(dict.fromkeys([ways[0], failure[0]])) if "other" in failure[1] else failure[:1]
+        )
         reduce(options.folder / f"{seed}-reduced.dsl", program, needed, failure)
     return False
 

@@ -95,7 +95,12 @@ class Expressions:
     def of(self, kind, depth):
         if isinstance(kind, tuple):
             return self.real(kind, depth)
-        makers = {INT: self.integer, BOOL: self.condition, SEQUENCE: self.sequence, REALS: self.reals}
+        makers = {
+            INT: self.integer,
+            BOOL: self.condition,
+            SEQUENCE: self.sequence,
+            REALS: self.reals,
+        }
         return makers[kind](depth)
 
     def below(self, limit, depth=1):
@@ -114,7 +119,9 @@ class Expressions:
 
     def integer(self, depth):
         if depth <= 0:
-            return self.variable(INT) if self.chance(0.8) else str(self.pick(0, 1, 2, 3, 7, 1000003))
+            return (
+                self.variable(INT) if self.chance(0.8) else str(self.pick(0, 1, 2, 3, 7, 1000003))
+            )
 
         def e():
             return self.integer(depth - self.pick(1, 1, 2))
@@ -137,7 +144,7 @@ class Expressions:
             lambda: f"{self.pick('min', 'max', 'bit_and', 'bit_or', 'bit_xor')}({e()}, {e()})",
             lambda: f"{self.pick('shift_left', 'shift_right')}({e()}, {self.below(40, 0)})",
             lambda: f"({e()} if {self.condition(depth - 1)} else {e()})",
-            lambda: f"int({narrow}(seed + {e()}) {self.pick('+', '-', '*')} {narrow}(seed * {e()}))",
+            lambda: f"int({narrow}(seed + {e()}) {self.pick(*'+-*')} {narrow}(seed * {e()}))",
             lambda: f"int({self.pick('floor', 'round', 'ceil', '')}(({e()} % 100) * 0.25))",
             lambda: f"length({self.sequence(depth - 1)})",
             reduction,
@@ -308,8 +315,7 @@ class Expressions:
         calls = [
             (f, text, order, cost)
             for f, text, order, cost in calls
-            if f.order + order + self.in_function <= 2
-            and f.work * cost * self.repeats <= 600000
+            if f.order + order + self.in_function <= 2 and f.work * cost * self.repeats <= 600000
         ]
         if not calls:
             return None

@@ -75,7 +75,8 @@ class Program(Expressions):
         elif isinstance(target.type, tuple) and target.type and self.chance(0.6):
             axes = self.random.randint(1, len(target.type))
             place = f"{target.name}[{', '.join(map(self.index, target.type[:axes]))}]"
-            self.line(f"{place} {self.pick('=', '+=')} 0.5 * {self.bounded(target.type[axes:], 2)};")
+            operator = self.pick("=", "+=")
+            self.line(f"{place} {operator} 0.5 * {self.bounded(target.type[axes:], 2)};")
         elif isinstance(target.type, tuple):
             self.line(f"{target.name} = 0.5 * ({target.name} + {self.bounded(target.type, 2)});")
         else:
@@ -145,7 +146,9 @@ class Program(Expressions):
             terms = self.over([self.size(200)], lambda: point.format(self.bounded((dimension,), 1)))
             self.line(f"function real misfit(image({dimension})[] V) = mean{{ {terms} }};")
             self.line("auto slope = grad(misfit)(picture);")
-            ranges = ", ".join(f"{c} in 0..<size(slope)[{a}]" for a, c in enumerate("abc"[:dimension]))
+            ranges = ", ".join(
+                f"{c} in 0..<size(slope)[{a}]" for a, c in enumerate("abc"[:dimension])
+            )
             self.line(f'print({{ slope[{", ".join("abc"[:dimension])}] | {ranges} }}, "\\n");')
 
     def function(self):
@@ -176,7 +179,8 @@ class Program(Expressions):
                 mode, seed_shape = self.pick(("jvp", f.parameter), ("vjp", f.result))
                 arguments = f"{self.real(f.parameter, 1)}, {self.real(seed_shape, 1)}, seed"
                 a, b = self.fresh("y"), self.fresh("d")
-                self.line(f'{{ auto ({a}, {b}) = {mode}({f.name})({arguments}); print({a}, " ", {b}, "\\n"); }}')
+                declaration = f"auto ({a}, {b}) = {mode}({f.name})({arguments});"
+                self.line(f'{{ {declaration} print({a}, " ", {b}, "\\n"); }}')
         self.line(f'print({self.real(self.shape(), 4)}, " ", {self.integer(4)}, "\\n");')
         for variable in self.variables:
             if variable.assignable:
@@ -189,7 +193,9 @@ class Program(Expressions):
             self.line("real total = 0;")
             self.variables.append(Variable("total", ()))
         parameters = Variable("row", INT, below=rows), Variable("column", INT, below=columns)
-        with self.block("strand walker(int row, int column)", *parameters, repeats=max(60, rows * columns // 4)):
+        with self.block(
+            "strand walker(int row, int column)", *parameters, repeats=max(60, rows * columns // 4)
+        ):
             self.line("int age = 0;")
             self.line("vec2 pos = [row, column];")
             self.line("output vec3 result = [0, 0, 0];")
