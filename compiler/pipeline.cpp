@@ -45,9 +45,9 @@ const Pass pipeline[] = {
 
   {"fuse", Optimizing, passes::fuse, "moves indexing through maps, and merges sibling maps"},
 
-  {"distribute", ForMpi, passes::distribute, "divides costly maps among MPI ranks"},
-
   {"schedule", Always, passes::schedule, "splits sums, tiles, and marks threads and lanes"},
+
+  {"distribute", ForMpi, passes::distribute, "divides costly maps among MPI ranks"},
 
   {"probes", Always, passes::lowerProbes, "turns probes into shared row loads and arithmetic"},
 

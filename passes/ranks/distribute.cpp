@@ -16,8 +16,7 @@ constexpr int64_t fewestOperations = 32;
 bool isCostly(const Block &body) {
   bool costly = sizeOf(body) >= fewestOperations;
   walk(body, [&](const Op &op) {
-    // A product of tensors is a Plain sum. It needs its tiles, which a branch around it would undo.
-    bool repeats = !op.regions.empty() && op.opcode != Opcode::If && !op.has(Plain);
+    bool repeats = !op.regions.empty() && op.opcode != Opcode::If;
     costly |= op.is(Costly) || repeats || op.opcode == Opcode::Call;
   });
   return costly;
@@ -35,9 +34,6 @@ bool isWorthDividing(const Op &map) {
 }
 
 class Distribution : public Rewriter {
-public:
-  explicit Distribution(const Options &options) : options(options) {}
-
 protected:
   void visit(const Op &op) override {
     bool isControl =
@@ -82,7 +78,7 @@ private:
       });
       return Values();
     };
-    map(extents, storeElement, {.flags = Threads, .lanes = lanes(op)});
+    map(extents, storeElement, {.flags = op.attributes.flags, .lanes = op.attributes.lanes});
 
     for (auto [result, element, block] : llvm::zip(op.results, op.region().yields, blocks)) {
       ownership.shareRows(block, mul(rowLength, i64(bytesOf(element))));
@@ -99,14 +95,8 @@ private:
     return element->type.count() * byteSize(element->type.scalar);
   }
 
-  int lanes(const Op &op) const {
-    bool isDouble = op.results[0]->type.scalar == Scalar::F64;
-    return options.lanesFor(isDouble ? Scalar::F64 : Scalar::F32);
-  }
-
   /// Whether every rank, on its main thread, reaches the operation that is being visited.
   bool ranksAreInStep = true;
-  const Options &options;
 };
 
 } // namespace
@@ -114,7 +104,7 @@ private:
 void distribute(Module &module, const Options &options) {
   for (Function &function : module.functions)
     if (options.mpi && !function.exported)
-      Distribution(options).rewrite(function);
+      Distribution().rewrite(function);
 }
 
 } // namespace dslc::passes
