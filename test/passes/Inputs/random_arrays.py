@@ -193,11 +193,13 @@ class Writer:
     def product(self, shape, depth):
         inner = self.random.choice(EXTENTS[2:])
         flips = [self.random.choice([1, -1]) for _ in shape]
-        factors = [self.like((n, inner)[::flip], depth - 1) for n, flip in zip(shape, flips)]
+        factors = [
+            self.like((n, inner)[::flip], depth - 1) for n, flip in zip(shape, flips, strict=True)
+        ]
 
         def term(counters, k):
             value = self.scalar(0)
-            for factor, counter, flip in zip(factors, counters, flips):
+            for factor, counter, flip in zip(factors, counters, flips, strict=True):
                 value = self.op("mul", value, self.op("extract", factor, *(counter, k)[::flip]))
             return value
 
