@@ -158,6 +158,8 @@ private:
       registers = options_.vectorRegisters >= 32 && size < 40 && native_ <= 8 ? 4 : 2;
     else if (isLongChain(map_.region()) && map_.results.size() <= 2 && copied_.empty())
       registers = size <= 32 ? 4 : 2;
+    else if (hasChain && !isReduction(map_) && vectorOps_ <= 3 && !gathers_)
+      registers = 8; // a vector times a matrix, which reads longer runs of each row this way
     else if (hasChain && map_.results.size() <= 2 && copied_.empty() && !gathers_)
       registers = vectorOps_ <= 12 && size <= 120 ? 4 : vectorOps_ <= 32 && size <= 240 ? 2 : 1;
     auto padded = [&](int lanes) { return std::ceil(extent / lanes) * lanes; };

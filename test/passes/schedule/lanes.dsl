@@ -12,7 +12,7 @@ export function tensor[100,3] colours(tensor[100,3] a) = 2 * a;
 export function tensor[20] row_sums(tensor[20,256] a) = sum(a, axis=1);
 
 // CHECK-LABEL: @column_sums(
-// CHECK: map {{%[0-9]+}} lanes=32 combine=[stack]
+// CHECK: map {{%[0-9]+}} lanes=64 combine=[stack]
 // CHECK-NOT: lanes
 export function tensor[256] column_sums(tensor[20,256] a) = sum(a, axis=0);
 

@@ -3,6 +3,8 @@
 // RUN: %t -n 1 > %t.one
 // RUN: %t -n 3 | diff - %t.one
 // RUN: FileCheck %s --match-full-lines < %t.one
+// RUN: %dslc run %s --vector-bits=128 | FileCheck %s --match-full-lines
+// RUN: %dslc run %s --vector-bits=512 | FileCheck %s --match-full-lines
 // RUN: %dslc %s -O0 -o %t.plain
 // RUN: %t.plain | FileCheck %s --match-full-lines
 

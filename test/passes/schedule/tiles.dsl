@@ -12,7 +12,7 @@ export function tensor[96,64] product(tensor[96,128] a, tensor[128,64] b) = a â€
 
 // Constant weights are transposed and cut into panels while compiling.
 // CHECK-LABEL: @weights(
-// CHECK: map {{.*}} lanes=32 combine=[stack]
-// CHECK: const {{.*}} : f32[4,50,32]
+// CHECK: map {{.*}} lanes=64 combine=[stack]
+// CHECK: const {{.*}} : f32[2,50,64]
 const tensor[128,50] w = [ sin(real(i * j)) | i in 0..<128, j in 0..<50 ];
 export function tensor[128] weights(tensor[50] x) = w â€¢ x;
