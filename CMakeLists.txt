@@ -43,9 +43,7 @@ function(dslc_library name)
 endfunction()
 
 foreach(folder stdlib ir frontend passes backend compiler test)
-  if(EXISTS ${PROJECT_SOURCE_DIR}/${folder}/CMakeLists.txt)
-    add_subdirectory(${folder})
-  endif()
+  add_subdirectory(${folder})
 endforeach()
 
 include(compiler/install/install.cmake)

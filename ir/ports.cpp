@@ -87,14 +87,4 @@ PortReading checkPortFile(const Module &module, const Port &port, const std::str
   return read(module, port, path, true, value, space);
 }
 
-std::optional<Types> leafTypesOf(std::string_view portType) {
-  formats::Type type;
-  if (!type.parse(portType))
-    return std::nullopt;
-  Types types;
-  for (const formats::LeafType &leaf : type.leaves)
-    types.push_back(typeOf(leaf.scalar, leaf.shape));
-  return types;
-}
-
 } // namespace dslc::ir

@@ -20,7 +20,4 @@ PortReading readFixedPort(const Module &module, const Port &port);
 /// Tests that a file holds a value of the port's type, and keeps nothing.
 PortReading checkPortFile(const Module &module, const Port &port, const std::string &path);
 
-/// The types of the leaves of a port's type, or nothing if its text is malformed.
-std::optional<Types> leafTypesOf(std::string_view portType);
-
 } // namespace dslc::ir

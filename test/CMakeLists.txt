@@ -11,13 +11,10 @@ endif()
 file(GLOB unit_sources CONFIGURE_DEPENDS unit/*.cpp)
 add_executable(unit_tests EXCLUDE_FROM_ALL ${unit_sources})
 target_compile_definitions(unit_tests PRIVATE DSLC_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
-target_link_libraries(unit_tests PRIVATE fuzz_targets GTest::gtest_main GTest::gmock)
+target_link_libraries(unit_tests PRIVATE dslc_compiler fuzz_targets GTest::gtest_main GTest::gmock)
 # Optimising the tests' own code costs far more than it saves.
 target_compile_options(unit_tests PRIVATE -O0)
 dslc_precompile(unit_tests <gmock/gmock.h>)
-foreach(library compiler backend passes frontend ir)
-  target_link_libraries(unit_tests PRIVATE $<TARGET_NAME_IF_EXISTS:dslc_${library}>)
-endforeach()
 
 # `build/bin/lit PATH...` runs any tests of the source tree against this build.
 configure_file(lit.in ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/lit @ONLY
