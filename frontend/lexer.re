@@ -175,6 +175,8 @@ TokenKind Scanner::unexpectedCharacter() {
     message += llvm::formatv("U+{0:X-4}", character);
   if (const char *meant = lookalike(character))
     message += llvm::formatv("; did you mean '{0}'?", meant);
+  if (character == '?')
+    message += "; a choice is written 'a if condition else b'";
   return invalid(message);
 }
 

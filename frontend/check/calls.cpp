@@ -28,6 +28,9 @@ Value calleeOf(Context &c, const ast::Expr &expr) {
                                                   ", which is " + c.text(symbol->value));
     if (c.find(callee.name, canBeCalled))
       error.note(symbol->name.range, "this declaration hides the function of that name");
+    else if (symbol->value.is(Kind::Image))
+      error.note("a kernel makes a field of an image, as in " +
+                 quoted("bspln3 ⊛ " + std::string(callee.name.text)));
     return {};
   }
   Value value = readSymbol(c, *symbol, callee.range);

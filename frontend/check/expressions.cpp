@@ -1,4 +1,5 @@
 // Names, constructors and operators, and the way to each other kind of expression.
+#include "frontend/check/advice.h"
 #include "frontend/check/syntax.h"
 
 namespace dslc::checker {
@@ -276,7 +277,7 @@ Value undeclared(Context &c, ast::Name name, bool isCalled) {
   Diagnostic &error =
       c.error(name.range,
               std::string(isCalled ? "unknown function " : "unknown name ") + quoted(name.text));
-  error.suggest(name.text, c.visibleNames(fits));
+  adviseOnUnknown(error, name.text, c.visibleNames(fits));
   for (Scope *scope = c.environment.scope; scope; scope = scope->parent.scope)
     if (Symbol *later = scope->symbols.lookup(name.text); later && !scope->isStandard)
       error.note(later->name.range, "a name is visible only after its declaration, which is here");
@@ -287,7 +288,10 @@ std::optional<size_t> findMember(Context &c, const Type &type, ast::Name member)
   if (type.is(Kind::Error))
     return std::nullopt;
   if (!type.structure) {
-    c.error(member.range, c.text(type) + " has no members, so it has no " + quoted(member.text));
+    Diagnostic &error = c.error(member.range, c.text(type) + " has no members, so it has no " +
+                                                  quoted(member.text));
+    if (type.is(Kind::Tensor) && !type.isScalar())
+      error.note("a component is written v[0], and the shape shape(v)");
     return std::nullopt;
   }
   auto number = type.structure->find(member.text);

@@ -307,7 +307,8 @@ Value differentiateField(Context &c, Operator op, const Value &field, SourceRang
     return cannotApply(c, call,
                        field.is(Kind::Function)
                            ? "it takes a field; write grad(f) or jacobian(f) for a function"
-                           : "it takes a field");
+                       : field.is(Kind::Image) ? "it takes a field, such as bspln3 ⊛ image"
+                                               : "it takes a field");
   if (std::string obstacle = derivativeObstacle(op, field.type); !obstacle.empty())
     return cannotApply(c, call, obstacle);
   if (!hasContinuity(c, field, 1))

@@ -11,7 +11,10 @@ namespace {
 Value contract(Context &c, const Call &call, const Value &a, const Value &b, int axes) {
   llvm::ArrayRef<int64_t> left = a.type.shape, right = b.type.shape;
   if (a.type.rank() < axes || b.type.rank() < axes)
-    return cannotApply(c, call, "each needs at least " + counted(axes, "axis", "axes"));
+    return cannotApply(
+        c, call,
+        "each needs at least " + counted(axes, "axis", "axes") +
+            (axes == 2 && a.type.isInteger() ? "; a slice is written t[a..<b]" : ""));
   if (left.take_back(axes) != right.take_front(axes))
     return cannotApply(c, call,
                        "the first ends with " + shapeText(left.take_back(axes)) +
@@ -106,7 +109,11 @@ Value concatenate(Context &c, const Call &call) {
   std::vector<Value> sides = call.arguments;
   int depth = std::max(sequenceDepth(sides[0].type), sequenceDepth(sides[1].type));
   if (depth == 0)
-    return cannotApply(c, call, "one operand must be a sequence");
+    return cannotApply(c, call,
+                       llvm::Twine("one operand must be a sequence") +
+                           (sides[0].type.rank() > 0 && sides[0].is(Kind::Tensor)
+                                ? "; the matrix product is '•', or matmul"
+                                : ""));
   auto isEmpty = [](const Value &side) {
     return side.is(Kind::Sequence) && side.type.element().is(Kind::Unknown);
   };

@@ -1,4 +1,5 @@
 // From types as they are written to types.
+#include "frontend/check/advice.h"
 #include "frontend/check/syntax.h"
 
 namespace dslc::checker {
@@ -41,7 +42,7 @@ Type named(Context &c, const ast::Type &syntax) {
   std::vector<std::string> names = c.visibleNames(isTypeName);
   if (c.strand.isVisible)
     names.push_back(c.strand.state.name);
-  c.error(name.range, "unknown type " + quoted(name.text)).suggest(name.text, names);
+  adviseOnUnknown(c.error(name.range, "unknown type " + quoted(name.text)), name.text, names);
   return {};
 }
 

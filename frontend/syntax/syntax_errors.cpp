@@ -31,13 +31,15 @@ bool expectsType(const Kinds &expected) { return is_contained(expected, Token::T
 /// Whether it would only prolong an expression or a type, which is seldom what is missing.
 bool isContinuation(TokenKind kind, const Kinds &expected) {
   bool afterOperand = is_contained(expected, Token::Caret);
-  bool takesSuffix = is_contained(expected, Token::LeftBracket) && is_contained(expected, Token::LeftBrace) &&
-                     expected.size() > 2;
+  bool takesSuffix = is_contained(expected, Token::LeftBracket) &&
+                     is_contained(expected, Token::LeftBrace) && expected.size() > 2;
   if (kind >= Token::PlusAssign && kind <= Token::PercentAssign)
     return true;
   if (afterOperand && (kind >= Token::Span || kind == Token::If || kind == Token::Hash))
     return true;
-  return takesSuffix && is_contained({Token::LeftParen, Token::LeftBracket, Token::LeftBrace, Token::Period}, kind);
+  return takesSuffix &&
+         is_contained({Token::LeftParen, Token::LeftBracket, Token::LeftBrace, Token::Period},
+                      kind);
 }
 
 std::string describe(const Kinds &expected) {
@@ -53,8 +55,9 @@ std::string describe(const Kinds &expected) {
       continue;
     choices.push_back(kind == Token::Identifier ? "a name"
                       : kind == Token::Integer  ? "an integer"
-                      : kind == Token::String   ? "a string"
-                                                : quoted(Parser::symbol_name(Parser::symbol_kind_type(kind))));
+                      : kind == Token::String
+                          ? "a string"
+                          : quoted(Parser::symbol_name(Parser::symbol_kind_type(kind))));
   }
   std::string text;
   for (size_t at = 0; at < choices.size(); ++at)
@@ -80,6 +83,15 @@ void noteOpenBracket(const TokenList &list, size_t at, const Kinds &expected, Di
   }
 }
 
+/// `real f(real x)` parses as the variable `f` as far as its parameter's type.
+bool looksLikeCFunction(const TokenList &list, size_t at, const Kinds &expected) {
+  auto isType = [](TokenKind kind) {
+    return is_contained({Token::TypeName, Token::Tensor, Token::Image, Token::Auto}, kind);
+  };
+  return at >= 3 && isType(list.tokens[at].kind) && list.tokens[at - 1].kind == Token::LeftParen &&
+         list.tokens[at - 2].kind == Token::Identifier && !expectsExpression(expected);
+}
+
 /// Advice for a habit from another language or dialect.
 const char *advice(const TokenList &list, size_t at, const Kinds &expected) {
   TokenKind kind = list.tokens[at].kind;
@@ -99,6 +111,15 @@ const char *advice(const TokenList &list, size_t at, const Kinds &expected) {
     return "a comment starts with '//', and '#version' must be the first line";
   if (kind == Token::Else && expectsStatement(expected))
     return "no 'if' comes directly before this 'else'";
+  if (kind == Token::LeftParen && (before == Token::Zeros || before == Token::Identity))
+    return "its sizes go in brackets, as in 'zeros[2,3]' and 'identity[3]'";
+  if (!is_contained(expected, Token::Caret))
+    return nullptr;
+  std::string_view word = list.rangeOf(list.tokens[at]).text();
+  if (word == "and" || word == "or")
+    return "the logical operators are '&&', '||' and '!'";
+  if (word == "for" && is_contained(expected, Token::Bar))
+    return "a comprehension is written '[ f(i) | i in 0..<n ]'";
   return nullptr;
 }
 
@@ -111,28 +132,38 @@ bool startsLine(const TokenList &list, size_t at) {
   return gap.text().find('\n') != std::string_view::npos;
 }
 
-Diagnostic &reportSyntaxError(const TokenList &list, size_t at, const Kinds &expected, Diagnostics &diagnostics) {
+Diagnostic &reportSyntaxError(const TokenList &list, size_t at, const Kinds &expected,
+                              Diagnostics &diagnostics) {
   Token token = list.tokens[at], previous = list.tokens[at - (at > 0)];
   SourceRange here = list.rangeOf(token), afterPrevious = endOf(list.rangeOf(previous));
   bool isReserved = keywordKind(here.text(), list.dialect) != Token::Identifier;
   bool endsLine = startsLine(list, at) || token.kind == Token::End;
   bool isComplete = !expectsExpression(expected) && !expectsType(expected);
 
-  if (token.kind == Token::End && expectsStatement(expected) && is_contained(expected, Token::RightBrace)) {
+  if (token.kind == Token::End && expectsStatement(expected) &&
+      is_contained(expected, Token::RightBrace)) {
     Diagnostic &error = diagnostics.error(afterPrevious, "expected '}' before the end of the file");
     noteOpenBracket(list, at, expected, error);
     return error;
   }
-  if (isComplete && is_contained(expected, Token::Semicolon) && (endsLine || token.kind == Token::RightBrace))
+  if (isComplete && is_contained(expected, Token::Semicolon) &&
+      (endsLine || token.kind == Token::RightBrace))
     return diagnostics.error(afterPrevious, "expected ';' after " + describe(list, previous));
-  if (isReserved && !endsLine && (token.kind == Token::Word || isComplete) && is_contained(expected, Token::Identifier))
-    return diagnostics.error(here, quoted(here.text()) + " is a reserved word, and cannot be a name here");
+  if (looksLikeCFunction(list, at, expected))
+    return diagnostics.error(list.rangeOf(list.tokens[at - 2]),
+                             "a function's definition starts with 'function'");
+  if (isReserved && !endsLine && (token.kind == Token::Word || isComplete) &&
+      is_contained(expected, Token::Identifier))
+    return diagnostics.error(here, quoted(here.text()) +
+                                       " is a reserved word, and cannot be a name here");
 
   // What is missing at the end of a line is reported there, not on the next one.
   Diagnostic &error =
       endsLine && at > 0 && (!expectsStatement(expected) || token.kind == Token::End)
-          ? diagnostics.error(afterPrevious, "expected " + describe(expected) + " after " + describe(list, previous))
-          : diagnostics.error(here, "expected " + describe(expected) + ", found " + describe(list, token));
+          ? diagnostics.error(afterPrevious, "expected " + describe(expected) + " after " +
+                                                 describe(list, previous))
+          : diagnostics.error(here, "expected " + describe(expected) + ", found " +
+                                        describe(list, token));
   if (const char *text = advice(list, at, expected))
     return error.note(text);
   if (isComplete)
@@ -156,7 +187,8 @@ void explainStatement(const TokenList &list, size_t first, size_t at, Diagnostic
   }
   for (Dialect other : {Dialect::Diderot1, Dialect::Diderot2, Dialect::Full}) {
     if (keywordKind(word, other) != Token::Identifier) {
-      error.note(range, quoted(word) + " belongs to " + dialectName(other) + ": " + howToSelect(other));
+      error.note(range,
+                 quoted(word) + " belongs to " + dialectName(other) + ": " + howToSelect(other));
       return;
     }
   }
