@@ -49,8 +49,8 @@ def draw_filters(work):
     save(side_by_side(scan, volume(result)[:, :, 85] / 160), "blur")
 
     run("vesselness", "-scan", SCAN, "-contrast", 40, "-o", result)
-    slab = np.s_[:, :, 35:65]
-    save(side_by_side(volume(SCAN)[slab].max(2) / 255, 2 * volume(result)[slab].max(2)), "vesselness")
+    before, after = (volume(path)[:, :, 35:65].max(axis=2) for path in (SCAN, result))
+    save(side_by_side(before / 255, 2 * after), "vesselness")
 
     grid = np.diag([1.0, 1, 1, 1])
     grid[:3] = [[0.94, -0.34, 0, -48], [0.34, 0.94, 0, -150], [0, 0, 1, 14]]

@@ -8,9 +8,9 @@ import os
 import re
 import shlex
 import shutil
-import subprocess
 import sys
 from pathlib import Path
+from subprocess import PIPE, STDOUT, Popen
 
 import nibabel
 import numpy as np
@@ -29,12 +29,11 @@ class PageError(Exception):
 def run(command, status=0):
     """Gives what the command prints. Its python3 is this one, which has the tests' packages."""
     command = re.sub(r"^python3\b", shlex.quote(sys.executable), command)
-    done = subprocess.run(
-        command, shell=True, check=False, text=True, stdout=subprocess.PIPE, stderr=subprocess.STDOUT
-    )
-    if done.returncode != status:
-        raise PageError(f"`{command}` exited with {done.returncode}:\n{done.stdout}")
-    return done.stdout
+    with Popen(command, shell=True, text=True, stdout=PIPE, stderr=STDOUT) as process:
+        printed = process.stdout.read()
+    if process.returncode != status:
+        raise PageError(f"`{command}` exited with {process.returncode}:\n{printed}")
+    return printed
 
 
 def stand_in(*shape):
