@@ -36,10 +36,7 @@ Value constantBorder(Context &c, const Call &call) {
 
 /// The indices or extents of a grid, slowest axis first, as the program's `int[d]`.
 Value asIndexSequence(Context &c, ir::ValueRange slowestFirst) {
-  std::vector<Value> parts;
-  for (ir::Value *index : llvm::reverse(slowestFirst))
-    parts.push_back(c.asInt(index));
-  return stack(c, Kind::Sequence, c.intType(), parts);
+  return indexSequence(c, ir::Values(llvm::reverse(slowestFirst)));
 }
 
 Value geometry(Context &c, const Value &image, ImageLeaf leaf) {

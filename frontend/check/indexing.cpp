@@ -63,11 +63,6 @@ std::optional<std::vector<Subscript>> evaluateSubscripts(Context &c, const ast::
   return isValid ? std::optional(subscripts) : std::nullopt;
 }
 
-/// An integer in i32, or in i64 if that might not hold it.
-ir::Value *widened(Context &c, ir::Value *index) {
-  return c.b.convert(index, coercesTo(index->type.scalar, Scalar::I32) ? Scalar::I32 : Scalar::I64);
-}
-
 /// Some of the leaves of a value, and a part of their leading axes.
 class Selection {
 public:
@@ -180,7 +175,7 @@ private:
   }
 
   bool narrowToPoint(Axis &axis, const Subscript &subscript) {
-    ir::Value *index = widened(c_, subscript.start.leaf());
+    ir::Value *index = widenedIndex(c_, subscript.start.leaf());
     ir::Value *isValid = c_.b.inRange(index, c_.b.convert(axis.count, index->type.scalar));
     if (isCertain(subscript, isValid)) {
       c_.error(subscript.range, "index " + constantText(*subscript.start.leaf()->constant()) +
@@ -197,7 +192,7 @@ private:
 
   bool narrowToRange(Axis &axis, const Subscript &subscript, std::optional<int64_t> difference) {
     Emitter &b = c_.b;
-    ir::Value *start = widened(c_, subscript.start.leaf());
+    ir::Value *start = widenedIndex(c_, subscript.start.leaf());
     Scalar scalar = start->type.scalar;
     ir::Value *zero = b.integer(scalar, 0), *count;
     if (difference) {
@@ -205,7 +200,7 @@ private:
                                     subscript.includesEnd);
       count = b.max(count, zero);
     } else {
-      ir::Value *end = widened(c_, subscript.end.leaf());
+      ir::Value *end = widenedIndex(c_, subscript.end.leaf());
       count = b.select(b.lt(end, start), zero,
                        b.add(b.sub(end, start), b.integer(scalar, subscript.includesEnd)));
     }
@@ -299,7 +294,7 @@ Value readSample(Context &c, const Value &image, llvm::ArrayRef<Subscript> subsc
     return {};
   ir::Values index;
   for (const Subscript &subscript : subscripts) {
-    ir::Value *wide = widened(c, subscript.start.leaf());
+    ir::Value *wide = widenedIndex(c, subscript.start.leaf());
     index.push_back(c.b.convert(wide, Scalar::I32));
     if (wide != index.back())
       c.b.check(c.b.eq(c.b.convert(index.back(), Scalar::I64), wide),

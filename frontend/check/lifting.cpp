@@ -202,6 +202,17 @@ Value elementOf(Context &c, const Value &whole, ir::Value *index) {
   return element;
 }
 
+Value indexSequence(Context &c, ir::ValueRange indices) {
+  std::vector<Value> parts;
+  for (ir::Value *index : indices)
+    parts.push_back(c.asInt(index));
+  return stack(c, Kind::Sequence, c.intType(), parts);
+}
+
+ir::Value *widenedIndex(Context &c, ir::Value *index) {
+  return c.b.convert(index, coercesTo(index->type.scalar, Scalar::I32) ? Scalar::I32 : Scalar::I64);
+}
+
 ir::Value *lengthOf(Context &c, const Value &whole) {
   if (whole.leaves.empty())
     return c.b.i32(std::max<int64_t>(whole.type.length, 0));

@@ -69,6 +69,10 @@ Value mapElements(Context &c, ir::ValueRange extents, ElementAt element,
                   ir::Attributes attributes = {});
 /// Of a sequence, or along a tensor's first axis. Unchecked.
 Value elementOf(Context &c, const Value &whole, ir::Value *index);
+/// Indices or extents of the IR as the program's `int[n]`.
+Value indexSequence(Context &c, ir::ValueRange indices);
+/// An integer in i32, or in i64 if that might not hold it.
+ir::Value *widenedIndex(Context &c, ir::Value *index);
 ir::Value *lengthOf(Context &c, const Value &whole);
 bool checkElementType(Context &c, const Type &element, SourceRange range);
 

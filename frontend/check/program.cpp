@@ -12,7 +12,7 @@ using namespace checker;
 
 void checkGlobalsAssigned(Context &c) {
   for (const Symbol *symbol : c.flow.unassigned)
-    if (symbol->role == checker::Role::Global && c.flow.isReachable)
+    if (symbol->role == Role::Global && c.flow.isReachable)
       c.error(symbol->name.range,
               "the global " + quoted(symbol->name.text) +
                   " must be assigned by the end of the program's initialisation");

@@ -35,13 +35,6 @@ Type elementTypeOf(const Type &type) {
   return type.is(Kind::Tensor) || type.is(Kind::Image) ? Type::tensor(type.scalar) : type;
 }
 
-Value indexSequence(Context &c, ir::ValueRange indices) {
-  std::vector<Value> parts;
-  for (ir::Value *index : indices)
-    parts.push_back(c.asInt(index));
-  return stack(c, Kind::Sequence, c.intType(), parts);
-}
-
 void defineQueries(Context &c) {
   for (bool isRank : {false, true})
     defineQuery(
@@ -250,9 +243,8 @@ Value scatterAdd(Context &c, const Call &call) {
   ir::Value *rows = lengthOf(c, target);
   return {target.type, c.b.accumulate(target.leaves, [&](ir::ValueRange sum) {
             return c.b.map(c.b.extents(indices.leaf()), [&](ir::ValueRange at) {
-              ir::Value *row = c.b.extract(indices.leaf(), at);
-              Scalar wide = coercesTo(row->type.scalar, Scalar::I32) ? Scalar::I32 : Scalar::I64;
-              c.b.check(c.b.inRange(c.b.convert(row, wide), c.b.convert(rows, wide)),
+              ir::Value *row = widenedIndex(c, c.b.extract(indices.leaf(), at));
+              c.b.check(c.b.inRange(row, c.b.convert(rows, row->type.scalar)),
                         "index {} is out of range for an axis of length {}", {row, rows});
               return c.b.map(c.b.integers(part.shape), [&](ir::ValueRange within) {
                 ir::Values source = ir::join({at, within});
