@@ -62,7 +62,11 @@ def assert_small(error, scale, what):
 
 
 for n in (2, 3):
-    m, values, vectors = inputs[f"s{n}"].astype(np.float64), found[f"values{n}"], found[f"vectors{n}"]
+    m, values, vectors = (
+        inputs[f"s{n}"].astype(np.float64),
+        found[f"values{n}"],
+        found[f"vectors{n}"],
+    )
     size = np.linalg.norm(m, axis=(1, 2))
     assert (np.diff(values) <= 0).all(), "the values are out of order"
     assert_small(values - np.linalg.eigvalsh(m)[:, ::-1], size, f"evals {n}")

@@ -83,7 +83,9 @@ def resample():
     save("scan.nii", scan, source)
     save("labels.nii", labels, source)
     save("grid.nii", np.zeros((19, 23, 14), np.uint8), target)
-    run("-scan scan.nii -labels labels.nii -grid grid.nii -o-moved_scan a.nii -o-moved_labels b.nii")
+    run(
+        "-scan scan.nii -labels labels.nii -grid grid.nii -o-moved_scan a.nii -o-moved_labels b.nii"
+    )
     matrix = np.linalg.inv(source) @ target
     at = np.tensordot(matrix[:3, :3], np.indices((19, 23, 14)), 1) + matrix[:3, 3, None, None, None]
     clear = (abs(at % 1 - 0.5) > 1e-4).all(0)  # a tie may round either way
