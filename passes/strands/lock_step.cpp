@@ -70,11 +70,12 @@ void StrandLowering::shareState() {
   size_t position = model_.op.attributes.index;
   const Type &point = model_.state[position];
   rowOfSlot_ = allocateBlock(*this, count, sizeof(int32_t));
-  index_ = call("dsl_index_build",
-                {i32(point.count()), boolean(point.scalar == Scalar::F64), count,
-                 table_.column(position), rowOfSlot_},
-                {Scalar::Ptr})[0];
-  check(ne(index_, integer(Scalar::Ptr, 0)), "out of memory: cannot index {} strands", count);
+  Value *index = call("dsl_index_build",
+                      {i32(point.count()), boolean(point.scalar == Scalar::F64), count,
+                       table_.column(position), rowOfSlot_, get(index_)},
+                      {Scalar::Ptr})[0];
+  check(ne(index, integer(Scalar::Ptr, 0)), "out of memory: cannot index {} strands", count);
+  set(index_, index);
 
   Types columns;
   for (size_t leaf : model_.shared)
@@ -85,7 +86,8 @@ void StrandLowering::shareState() {
     Value *row = load(Scalar::I32, rowOfSlot_, slot[0]);
     for (auto [column, leaf] : llvm::enumerate(model_.shared))
       shared_->store(column, slot[0], table_.load(leaf, row, View));
-    shared_->store(model_.shared.size(), row, slot[0]);
+    if (model_.has(StrandStart) || model_.prints({StrandInitialize, StrandUpdate, StrandStabilize}))
+      shared_->store(model_.shared.size(), row, slot[0]);
     return Values();
   };
   // Gathers and scatters gain nothing over scalar moves.
@@ -97,11 +99,11 @@ void StrandLowering::unshareState() {
   forEach(get(count_), [&](Value *slot) { freeBlocks(shared_->blocksOf(columns, slot)); });
   shared_->free();
   shared_.reset();
-  freeBlocks({index_, rowOfSlot_});
+  freeBlocks(rowOfSlot_);
 }
 
 Value *StrandLowering::nearby(Value *centre, Value *radius) {
-  Values operands{index_};
+  Values operands{get(index_)};
   for (int64_t axis = 0; axis < centre->type.count(); ++axis)
     operands.push_back(centre->type.isArray() ? extract(centre, i32(axis)) : centre);
   operands.push_back(radius);

@@ -95,13 +95,13 @@ private:
   ir::Value *stable_;
   ir::Value *steps_;
   ir::Value *uncreated_;
+  ir::Value *index_; ///< the spatial index of the last step
   bool divides_;
   std::optional<Ownership> ownership_;
 
   /// During a super-step: what strands see of each other, by slot of the spatial index. A last
   /// column gives each row's slot.
   std::optional<StateTable> shared_;
-  ir::Value *index_ = nullptr;
   ir::Value *rowOfSlot_ = nullptr;
   ir::Value *newborn_ = nullptr; ///< for each row, a list of the strands that it has made
   ir::Value *row_ = nullptr;     ///< of the running strand

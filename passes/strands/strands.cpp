@@ -25,7 +25,8 @@ StrandLowering::StrandLowering(Block &main, const Op &strands, bool isGrid, cons
                      !model_.prints({StrandArguments, StrandInitialize})),
       table_(*this, withStatus(model_.state)), count_(variable(i32(0))), started_(variable(i32(0))),
       active_(variable(i32(0))), stable_(variable(i32(0))), steps_(variable(i32(0))),
-      uncreated_(variable(boolean(createsLazily_))), divides_(canDivide(options)) {
+      uncreated_(variable(boolean(createsLazily_))), index_(variable(integer(Scalar::Ptr, 0))),
+      divides_(canDivide(options)) {
   location = strands.location;
 }
 
@@ -144,11 +145,22 @@ Values StrandLowering::stabilizeIfStable(Value *status, ValueRange state) {
 }
 
 void StrandLowering::runMethod(StrandRegion method, Value *row) {
-  ifThen(hasStatus(loadStatus(row), StrandStatus::Active), [&] {
-    Values results = inlineBlock(model_.region(method), loadState(row));
-    Values state = stabilizeIfStable(results[0], ValueRange(results).drop_front());
+  // Rows are scattered when neighbours share a packet, so each access that can be spared counts.
+  bool isFirstMethod = method == StrandStart || !model_.has(StrandStart);
+  Value *isActive = ifElse(
+      both(boolean(isFirstMethod), eq(get(active_), get(count_))),
+      [&] { return Values{boolean(true)}; },
+      [&] { return Values{hasStatus(loadStatus(row), StrandStatus::Active)}; })[0];
+  ifThen(isActive, [&] {
+    Values state = loadState(row);
+    if (shared_ && isFirstMethod)
+      for (size_t leaf : model_.shared)
+        state[leaf] = stateOfOther(leaf, slot_);
+    Values results = inlineBlock(model_.region(method), state);
+    state = stabilizeIfStable(results[0], ValueRange(results).drop_front());
     storeState(row, state, model_.changedBy(method));
-    storeStatus(row, results[0]);
+    ifThen(invert(hasStatus(results[0], StrandStatus::Active)),
+           [&] { storeStatus(row, results[0]); });
   });
 }
 

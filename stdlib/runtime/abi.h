@@ -103,9 +103,10 @@ int32_t dsl_next_request(dsl_context *, int32_t steps_done, int32_t active, int3
 /* A spatial index over `count` points of `dim` coordinates each, stored point by point as float or
  * double. It fills `order` with the points' numbers, sorted so that each aligned run of 16 lies
  * close together; a point's *slot* is its place in `order`. The index is one heap block.
+ * `previous` is NULL, or an index of the same kind of points, which it reuses or frees.
  * Returns NULL if memory runs out. */
 void *dsl_index_build(dsl_context *, int32_t dim, bool is_double, int32_t count, const void *points,
-                      int32_t *order);
+                      int32_t *order, void *previous);
 /* Serves `lanes` queries at once. `queries` has dim rows of centres, then one of radii, each
  * `lanes` long, in the points' type; a radius that is not positive asks for nothing. Returns a heap
  * block: a count, then that many ascending slots, which include every point within some query's

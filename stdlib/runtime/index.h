@@ -18,7 +18,10 @@ struct Index {
   /// The last level has at most 16 entries. An unfilled group repeats its last entry.
   int levelCount;
   int32_t entryCounts[8];
-  void *groups[8]; // PointGroup on level 0, BoxGroup above
+  void *groups[8];     // PointGroup on level 0, BoxGroup above
+  int32_t pointCount;  ///< with those that are not finite
+  int32_t *order;      ///< the number of the point in each entry of level 0
+  double sortedSpread; ///< the sum of the sides of level 1's boxes when the points were last sorted
 };
 
 template <typename T, int Dim> struct PointGroup {

@@ -176,22 +176,24 @@ int32_t groupsFor(int32_t entries) { return int32_t((int64_t(entries) + fanOut -
 template <typename T, int Dim> Index *allocateIndex(dsl_context *context, int32_t count) {
   Index index = {.dim = Dim, .isDouble = sizeof(T) == 8};
   int64_t offsets[8], bytes = (sizeof(Index) + 63) / 64 * 64;
-  for (int32_t entries = count; index.levelCount == 0 || entries > 1; entries = groupsFor(entries)) {
+  for (int32_t entries = count; index.levelCount == 0 || entries > 1;
+       entries = groupsFor(entries)) {
     int64_t groupBytes = index.levelCount ? sizeof(BoxGroup<T, Dim>) : sizeof(PointGroup<T, Dim>);
     offsets[index.levelCount] = bytes;
     index.entryCounts[index.levelCount++] = entries;
     bytes += groupsFor(entries) * groupBytes;
   }
-  auto *block = static_cast<char *>(dsl_alloc(context, bytes));
+  auto *block = static_cast<char *>(dsl_alloc(context, bytes + count * int64_t(sizeof(int32_t))));
   if (!block)
     return nullptr;
   for (int level = 0; level < index.levelCount; ++level)
     index.groups[level] = block + offsets[level];
+  index.order = reinterpret_cast<int32_t *>(block + bytes);
   return &(*reinterpret_cast<Index *>(block) = index);
 }
 
-template <typename T, int Dim>
-void gatherPoints(const Index &index, const T *points, const int32_t *order) {
+template <typename T, int Dim> void gatherPoints(const Index &index, const T *points) {
+  const int32_t *order = index.order;
   auto *groups = static_cast<PointGroup<T, Dim> *>(index.groups[0]);
   int64_t last = index.entryCounts[0] - 1;
   for (int64_t group = 0, end = groupsFor(index.entryCounts[0]); group < end; ++group)
@@ -234,15 +236,46 @@ template <typename T, int Dim> void boundLevel(const Index &index, int level) {
   }
 }
 
+/// Fills the index from the points in its order, and gives the sum of the smallest boxes' sides.
+template <typename T, int Dim> double fitBoxes(const Index &index, const T *points) {
+  gatherPoints<T, Dim>(index, points);
+  for (int level = 1; level < index.levelCount; ++level)
+    boundLevel<T, Dim>(index, level);
+  double spread = 0;
+  for (int32_t entry = 0; index.levelCount > 1 && entry < index.entryCounts[1]; ++entry) {
+    const auto &group = static_cast<const BoxGroup<T, Dim> *>(index.groups[1])[entry / fanOut];
+    for (int axis = 0; axis < Dim; ++axis)
+      spread += group.high[axis][entry % fanOut] - group.low[axis][entry % fanOut];
+  }
+  return spread;
+}
+
+/// Points mostly move little in a step, so their last order serves until its boxes have grown.
+template <typename T, int Dim> bool refit(const Index &index, int32_t count, const T *points) {
+  constexpr double mostGrowth = 1.05;
+  if (index.entryCounts[0] != count)
+    return false;
+  int finite = 1;
+  for (int64_t i = 0; i < int64_t(count) * Dim; ++i)
+    finite &= std::abs(points[i]) <= std::numeric_limits<T>::max();
+  return finite && fitBoxes<T, Dim>(index, points) <= mostGrowth * index.sortedSpread;
+}
+
 template <typename T, int Dim>
-Index *buildIndex(dsl_context *context, int32_t count, const T *points, int32_t *order) {
+Index *buildIndex(dsl_context *context, int32_t count, const T *points, int32_t *order,
+                  Index *previous) {
+  if (previous && previous->pointCount == count && refit<T, Dim>(*previous, count, points)) {
+    std::copy_n(previous->order, count, order);
+    return previous;
+  }
+  dsl_free(context, previous);
   int32_t finite = CurveSorter<T, Dim>(context, points, count, order).sort();
   Index *index = finite < 0 ? nullptr : allocateIndex<T, Dim>(context, finite);
   if (!index)
     return nullptr;
-  gatherPoints<T, Dim>(*index, points, order);
-  for (int level = 1; level < index->levelCount; ++level)
-    boundLevel<T, Dim>(*index, level);
+  std::copy_n(order, finite, index->order);
+  index->pointCount = count;
+  index->sortedSpread = fitBoxes<T, Dim>(*index, points);
   return index;
 }
 
@@ -250,9 +283,10 @@ Index *buildIndex(dsl_context *context, int32_t count, const T *points, int32_t 
 } // namespace dslc::runtime
 
 void *dsl_index_build(dsl_context *context, int32_t dim, bool is_double, int32_t count,
-                      const void *points, int32_t *order) {
+                      const void *points, int32_t *order, void *previous) {
   using namespace dslc::runtime;
   return withPointType(is_double, dim, [&]<typename T, int Dim>() {
-    return buildIndex<T, Dim>(context, count, static_cast<const T *>(points), order);
+    return buildIndex<T, Dim>(context, count, static_cast<const T *>(points), order,
+                              static_cast<Index *>(previous));
   });
 }
