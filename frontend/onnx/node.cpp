@@ -184,6 +184,7 @@ static void requireCount(const Sizes &shape, size_t count, std::string_view what
 Value Node::constant(Scalar scalar, const Sizes &shape, const Sizes &elements,
                      std::string_view wish) {
   requireCount(shape, elements.size(), wish);
+  require(scalar != Scalar::Str, "it does not take strings");
   auto element = [&](int64_t at) { return ir::Constant::integer(scalar, elements[at]); };
   return constant(tabulate(scalar, shape, element), wish);
 }

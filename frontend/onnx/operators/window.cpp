@@ -181,6 +181,7 @@ struct Pool {
 };
 
 std::string leastOf(Scalar scalar) {
+  require(scalar != Scalar::Str, "it does not take strings");
   if (ir::isFloat(scalar))
     return typedLiteral(scalar, -INFINITY);
   return typedLiteral(ir::Constant::integer(
