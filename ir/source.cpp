@@ -15,14 +15,19 @@ SourceFile::SourceFile(std::string name, std::string text)
     contents.erase(0, byteOrderMark.size());
   for (size_t at = 0; (at = contents.find('\n', at)) != std::string::npos;)
     lineStarts.push_back(++at);
+  for (uint32_t at = 0; at < contents.size(); ++at)
+    if ((contents[at] & 0xC0) == 0x80)
+      continuationBytes.push_back(at);
 }
 
 LineColumn SourceFile::position(uint32_t offset) const {
   offset = std::min<size_t>(offset, contents.size());
   auto next = std::upper_bound(lineStarts.begin(), lineStarts.end(), offset);
-  auto startsCharacter = [](char byte) { return (byte & 0xC0) != 0x80; };
-  auto before =
-      std::count_if(contents.data() + next[-1], contents.data() + offset, startsCharacter);
+  auto charactersUpTo = [&](uint32_t end) {
+    auto after = std::lower_bound(continuationBytes.begin(), continuationBytes.end(), end);
+    return end - (after - continuationBytes.begin());
+  };
+  auto before = charactersUpTo(offset) - charactersUpTo(next[-1]);
   return {unsigned(next - lineStarts.begin()), unsigned(before + 1)};
 }
 

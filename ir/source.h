@@ -30,6 +30,7 @@ private:
   std::string fileName;
   std::string contents;
   std::vector<uint32_t> lineStarts;
+  std::vector<uint32_t> continuationBytes; ///< the offsets of those that start no character
 };
 
 /// The bytes [begin, end) of a file. The default range is nowhere, and is false.

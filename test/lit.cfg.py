@@ -38,6 +38,7 @@ config.substitutions += [
     ("%build", str(build)),
     # `%status 2 COMMAND` passes only if the command exits with that status.
     ("%status", f"sh {tests / 'Inputs' / 'expect_status.sh'}"),
+    ("%capped", f"sh {tests / 'limits' / 'Inputs' / 'capped.sh'}"),
     ("%in_every_mode", f"sh {tests / 'Inputs' / 'same_in_every_mode.sh'}"),
 ]
 
@@ -49,6 +50,8 @@ PROGRAMS += ["gcc", "clang-19", "qemu-aarch64", "aarch64-linux-gnu-gcc"]
 DATA = {"mricron-data": "/usr/share/mricron/templates/ch2.nii.gz"}
 
 config.available_features.add(platform.machine())
+if "CMAKE_BUILD_TYPE:STRING=Rel" in (build / "CMakeCache.txt").read_text():
+    config.available_features.add("optimised-compiler")
 config.available_features.update(m for m in PYTHON_MODULES if importlib.util.find_spec(m))
 config.available_features.update(p for p in PROGRAMS if shutil.which(p))
 config.available_features.update(name for name, path in DATA.items() if Path(path).exists())

@@ -4,7 +4,7 @@
 namespace dslc::checker {
 namespace {
 
-constexpr size_t maxCallDepth = 400;
+constexpr size_t maxCallDepth = 5000;
 
 bool canBeCalled(const Symbol &symbol) { return !symbol.value.type.isData(); }
 

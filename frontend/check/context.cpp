@@ -4,7 +4,7 @@ namespace dslc::checker {
 namespace {
 
 constexpr int64_t quickSteps = 2'000'000;
-constexpr int maxNesting = 4000;
+constexpr int maxNesting = 30'000;
 constexpr int64_t maxOperations = 1'500'000;
 constexpr int64_t maxVisits = 4'000'000;
 constexpr size_t maxCallNotes = 8;
@@ -97,7 +97,9 @@ void Context::locate(SourceRange range) {
 
 Scope *Context::makeScope(Environment parent) {
   Scope &scope = scopes_.emplace_back();
-  scope.parent = parent;
+  // Nothing is declared in a scope while one within it is open, so a search can skip an empty one.
+  bool isEmpty = parent.scope && parent.scope->symbols.empty() && parent.scope->parent.scope;
+  scope.parent = isEmpty ? parent.scope->parent : parent;
   return &scope;
 }
 
@@ -169,10 +171,17 @@ ir::Values Context::canonical(const Value &value) {
 
 Context::Nesting::Nesting(Context &context, SourceRange range) : context_(context) {
   if (++context.nesting_ > maxNesting)
-    context.giveUp(range, "expressions, calls and fields are nested too deeply here");
-  else if (++context.visits_ > maxVisits || context.b.operationCount() > maxOperations)
-    context.giveUp(range, "the program is too large once each call is expanded in place; use a "
-                          "loop instead of repeating calls");
+    context.giveUp(range, "expressions, calls and fields are nested deeper than the limit of " +
+                              std::to_string(maxNesting));
+  ++context.visits_;
+  context.hasRoomFor(0, range);
+}
+
+bool Context::hasRoomFor(int64_t more, SourceRange range) {
+  if (visits_ + more > maxVisits || b.operationCount() > maxOperations)
+    giveUp(range, "the program is too large once each call is expanded in place; use a loop "
+                  "instead of repeating calls");
+  return !hasGivenUp_;
 }
 
 std::string counted(int64_t count, std::string_view one, std::string_view many) {

@@ -69,6 +69,7 @@ struct Definition {
   std::vector<Type> parameterTypes;
   std::optional<Type> resultType;
   bool hasErrors = false;
+  int64_t visits = 0; ///< what a call takes to expand, if it was checked on its own
 };
 
 /// What is known about every path to a statement.
@@ -157,6 +158,12 @@ public:
     bool isBuiltin;
   };
   std::vector<ActiveCall> calls;
+  /// The function that is being checked on its own, and whose code will be discarded.
+  struct Trial {
+    int level;                 ///< of its parameters
+    int64_t skippedVisits = 0; ///< of the calls that were not expanded
+  };
+  Trial *trial = nullptr;
 
   // ---- What the program has declared ----
   const ast::Program *program = nullptr;
@@ -222,6 +229,10 @@ public:
   private:
     Context &context_;
   };
+  /// How many expressions, statements and calls have been checked.
+  int64_t visits() const { return visits_; }
+  /// Gives up, unless the program stays within its limits after `more` visits.
+  bool hasRoomFor(int64_t more, SourceRange range);
   void giveUp(SourceRange range, const llvm::Twine &message);
   bool hasGivenUp() const { return hasGivenUp_; }
 

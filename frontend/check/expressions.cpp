@@ -100,6 +100,9 @@ Value tuple(Context &c, const ast::Expr &expr) {
     result.type.parts.push_back(operand.type);
     result.leaves.append(operand.leaves);
   }
+  if (result.leaves.size() > maxLeaves)
+    return c.fail(expr.range, "a tuple holds at most " + std::to_string(maxLeaves) +
+                                  " tensors, with those of its members");
   result.operands = std::make_shared<std::vector<Value>>(std::move(operands));
   return result;
 }
@@ -277,7 +280,9 @@ Value undeclared(Context &c, ast::Name name, bool isCalled) {
   Diagnostic &error =
       c.error(name.range,
               std::string(isCalled ? "unknown function " : "unknown name ") + quoted(name.text));
-  adviseOnUnknown(error, name.text, c.visibleNames(fits));
+  constexpr size_t mostSuggestions = 200; // each takes a look at every name
+  if (c.diagnostics.errorCount() <= mostSuggestions)
+    adviseOnUnknown(error, name.text, c.visibleNames(fits));
   for (Scope *scope = c.environment.scope; scope; scope = scope->parent.scope)
     if (Symbol *later = scope->symbols.lookup(name.text); later && !scope->isStandard)
       error.note(later->name.range, "a name is visible only after its declaration, which is here");

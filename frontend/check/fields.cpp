@@ -311,7 +311,11 @@ Value differentiateField(Context &c, Operator op, const Value &field, SourceRang
                                                : "it takes a field");
   if (std::string obstacle = derivativeObstacle(op, field.type); !obstacle.empty())
     return cannotApply(c, call, obstacle);
-  if (!hasContinuity(c, field, 1))
+  // Diderot's compiler lets '∇•' keep the continuity, and so takes it of any field.
+  Value credited = field;
+  if (op == Operator::Divergence && c.frame->program->dialect != ast::Dialect::Full)
+    credited.claimedContinuity = std::max(field.claimedContinuity, 1);
+  if (!hasContinuity(c, credited, 1))
     return cannotApply(c, call, "the field has no continuous derivative; use a smoother kernel");
   Value derivative = derivativeField(field);
   if (!checkShape(c, derivative.type.element().shape, range))

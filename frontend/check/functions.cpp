@@ -114,6 +114,9 @@ void checkOnItsOwn(Context &c, Definition &function, bool isExported) {
   llvm::SaveAndRestore flow(c.flow, {});
   LocalScope scope(c);
   InnerLevel level(c);
+  Context::Trial trial{c.level};
+  llvm::SaveAndRestore tried(c.trial, &trial);
+  int64_t visits = c.visits();
   ir::Types leaves;
   for (const Type &type : function.parameterTypes)
     leaves.append(c.aliases.leavesOf(type));
@@ -132,6 +135,23 @@ void checkOnItsOwn(Context &c, Definition &function, bool isExported) {
     return ir::Values();
   }));
   function.hasErrors = errors != c.diagnostics.errorCount();
+  function.visits = std::min<int64_t>(c.visits() - visits + trial.skippedVisits, INT32_MAX);
+}
+
+/// A trial needs only the type of a call that cannot be static. If it expanded long functions too,
+/// a chain of them would take quadratic time.
+std::optional<Value> skipCall(Context &c, const Definition &function, Arguments arguments) {
+  constexpr int64_t mostVisitsExpanded = 200;
+  const std::optional<Type> &type = function.resultType;
+  if (!c.trial || function.visits <= mostVisitsExpanded || !type ||
+      !(type->isData() || type->is(Kind::Void)) ||
+      llvm::all_of(arguments, [&](const Value &value) { return value.level > c.trial->level; }))
+    return std::nullopt;
+  c.trial->skippedVisits += function.visits;
+  c.reads = std::min(c.reads, c.trial->level);
+  Value result = c.undefined(*type);
+  result.level = c.trial->level;
+  return result;
 }
 
 bool hasGenericParameter(llvm::ArrayRef<ast::Parameter> parameters) {
@@ -158,6 +178,10 @@ Value expandBody(Context &c, const Definition &function, Arguments arguments) {
                                                                 : Value();
   if (!function.value && !function.body)
     return callExtern(c, function, arguments);
+  if (std::optional<Value> result = skipCall(c, function, arguments))
+    return *result;
+  if (!c.hasRoomFor(function.visits, c.calls.empty() ? function.range : c.calls[0].call->range))
+    return {};
   Frame frame{.program = function.program,
               .place = function.place,
               .isGeneric = function.isGeneric,

@@ -19,7 +19,10 @@ ir::Values strandArguments(Context &c, const ast::Expr &expr) {
                             quoted(state.name));
     return {};
   }
-  auto matched = matchArguments(c, call, names, 0);
+  auto hasDefault = [](const ast::Parameter &parameter) { return parameter.defaultValue; };
+  const auto &parameters = c.strand.syntax->parameters;
+  auto required = static_cast<size_t>(llvm::find_if(parameters, hasDefault) - parameters.begin());
+  auto matched = matchArguments(c, call, names, required);
   if (!matched)
     return {};
   ir::Values leaves;

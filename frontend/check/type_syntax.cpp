@@ -134,7 +134,6 @@ Type resolveType(Context &c, const ast::Type &syntax) {
 }
 
 void declareStruct(Context &c, const ast::Stmt &stmt) {
-  constexpr size_t maxLeaves = 4096;
   Structure &structure = c.structures.emplace_back();
   structure.name = stmt.name.text;
   size_t errors = c.diagnostics.errorCount();

@@ -29,6 +29,7 @@ enum class Kind : uint8_t {
 
 inline constexpr int infiniteContinuity = INT_MAX;
 inline constexpr int maxRank = 32;
+inline constexpr size_t maxLeaves = 4096; ///< of a struct or a tuple
 
 /// The leaves of an image. The first three are those of its port.
 enum ImageLeaf {

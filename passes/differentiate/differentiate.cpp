@@ -73,14 +73,33 @@ class Finisher : public Rewriter {
   }
 };
 
+/// Each order can multiply the code. It is differentiated again only while it has grown less than
+/// `mostGrowth` times, or is within `leastLimit` operations.
+constexpr int64_t mostGrowth = 20, leastLimit = 100'000;
+
+Refusal refuseSize(const Block &body, int64_t mostOperations) {
+  Refusal refusal;
+  walk(body, [&](const Op &op) {
+    if (isDerivative(op) && !refusal.location.file)
+      refusal.location = op.location;
+  });
+  refusal.message = "derivatives are nested too deeply: the inner ones already take more than " +
+                    std::to_string(mostOperations) + " operations";
+  return refusal;
+}
+
 void differentiate(Function &function, const Options &options) {
   bool expands = holdsDerivative(*function.body), reverses = contains(*function.body, Opcode::Vjp);
   if (!expands && !contains(*function.body, Opcode::StopGradient) &&
       !contains(*function.body, Opcode::WithDerivative))
     return;
+  int64_t mostOperations = std::max(leastLimit, mostGrowth * sizeOf(*function.body));
   for (bool more = expands; more;) {
     Expander expander;
-    expander.rewrite(function);
+    if (sizeOf(*function.body) > mostOperations)
+      expander.refusal = refuseSize(*function.body, mostOperations);
+    else
+      expander.rewrite(function);
     if (const auto &refusal = expander.refusal) {
       if (!options.refuse)
         internalError(refusal->message);

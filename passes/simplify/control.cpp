@@ -22,8 +22,7 @@ bool isPositive(const Value *count) { return count->integer().value_or(0) > 0; }
 
 bool Simplifier::isCheapArm(const Block &arm) const {
   // Under a derivative, an arm that is not taken must contribute nothing, not even a NaN.
-  bool differentiated =
-      llvm::any_of(levels_, [](const Level &level) { return level.kind == Level::Derivative; });
+  bool differentiated = levels_.back().isDifferentiated;
   int weight = 0;
   for (const auto &op : arm.ops) {
     if (op->opcode == Opcode::Array || op->opcode == Opcode::Undefined)

@@ -27,6 +27,8 @@ private:
     bool surelyRuns = false; ///< a loop that runs at least once
     unsigned effects = 0;    ///< of its operations so far
     size_t assumptions = 0;
+    int height = 0;                ///< how many levels have been nested in it
+    bool isDifferentiated = false; ///< it is a Derivative, or within one
   };
 
   // simplify.cpp: sharing and hoisting
@@ -77,6 +79,7 @@ private:
 
   std::vector<Level> levels_;
   llvm::DenseMap<const ir::Block *, size_t> depths_;
+  llvm::DenseMap<const ir::Block *, int> heights_; ///< of closed blocks
   AvailableOps available_;
   Knowledge known_;
   std::vector<std::unique_ptr<ir::Block>> retiredBlocks_;

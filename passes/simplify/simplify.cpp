@@ -7,15 +7,21 @@ namespace dslc::passes {
 
 using namespace ir;
 
+/// To share or hoist an operation takes a walk over all that it holds. One with more levels than
+/// this within it stays where it is, or deep nesting would take quadratic time.
+constexpr int tallestMoved = 24;
+
 void Simplifier::open(Block &block) {
   depths_[&block] = levels_.size();
-  levels_.push_back({.assumptions = known_.mark()});
+  bool isDifferentiated = !levels_.empty() && levels_.back().isDifferentiated;
+  levels_.push_back({.assumptions = known_.mark(), .isDifferentiated = isDifferentiated});
   Rewriter::open(block);
 }
 
 void Simplifier::close() {
   available_.removeAll(block());
   known_.forget(levels_.back().assumptions);
+  heights_[&block()] = levels_.back().height;
   levels_.pop_back();
   Rewriter::close();
 }
@@ -24,6 +30,7 @@ std::unique_ptr<Block> Simplifier::makeLevel(Level level, llvm::ArrayRef<Type> a
                                              Body body) {
   return makeBlock(arguments, [&](ValueRange values) {
     level.assumptions = levels_.back().assumptions;
+    level.isDifferentiated = levels_.back().isDifferentiated || level.kind == Level::Derivative;
     levels_.back() = level;
     return body(values);
   });
@@ -68,6 +75,14 @@ std::optional<Values> Simplifier::fold(Op &op) {
 Values Simplifier::insert(std::unique_ptr<Op> op) {
   if (auto simpler = fold(*op))
     return *simpler;
+  int height = 0;
+  for (const auto &region : op->regions)
+    height = std::max(height, heights_.lookup(region.get()) + 1);
+  if (height > tallestMoved) {
+    levels_.back().height = std::max(levels_.back().height, height);
+    levels_.back().effects |= orderedEffects;
+    return Values(block().append(std::move(op))->results.all());
+  }
   unsigned effects = effectsOf(*op);
   // A check that has passed once passes again, so work that may fault is still shared.
   bool shareable = (effects & orderedEffects & ~Faults) == 0;
@@ -79,6 +94,7 @@ Values Simplifier::insert(std::unique_ptr<Op> op) {
   size_t level = shareable ? levelFor(*op, effects) : levels_.size() - 1;
   const Op &placed = *openBlocks()[level]->append(std::move(op));
   levels_[level].effects |= effects;
+  levels_[level].height = std::max(levels_[level].height, height);
   if (shareable)
     available_.add(placed);
   if (placed.opcode == Opcode::Check)

@@ -2,6 +2,7 @@
 // just one, and under a test of the labels' flags where it has several.
 #include "passes/structure/jumps.h"
 
+#include "ir/analysis.h"
 #include "ir/rewriter.h"
 
 namespace dslc::passes {
@@ -12,6 +13,8 @@ namespace {
 
 /// Short counted loops stay counted, so that they can be unrolled.
 constexpr int64_t longestGuardedLoop = 8;
+/// Each jump nests what follows it, so a block with more of them is rebuilt in stretches.
+constexpr size_t jumpsPerStretch = 16;
 
 /// The jumps that leave an operation or a block.
 struct Exits {
@@ -42,6 +45,7 @@ protected:
 
 private:
   using Rest = llvm::function_ref<void()>;
+  using Ops = llvm::ArrayRef<std::unique_ptr<Op>>;
 
   Exits analyse(const Block &block) {
     Exits exits;
@@ -73,13 +77,73 @@ private:
     return llvm::is_contained(blockExits_[&scope.region()].labels, scope.region().arguments[0]);
   }
 
-  /// Rebuilds a block from operation `first` on, and calls `rest` once where it ends normally.
-  void emit(const Block &block, size_t first, Rest rest) {
-    for (size_t i = first; i < block.ops.size(); ++i) {
-      const Op &op = *block.ops[i];
+  /// Rebuilds a block, and calls `rest` once where it ends normally.
+  void emit(const Block &block, Rest rest) {
+    std::vector<Ops> stretches = stretchesOf(block);
+    if (stretches.size() == 1)
+      return emit(stretches[0], rest);
+
+    llvm::DenseMap<const Value *, size_t> lastUse;
+    for (auto [number, stretch] : llvm::enumerate(stretches))
+      for (const auto &op : stretch)
+        for (const Value *value : usedValues(*op))
+          lastUse[value] = number;
+    for (const Value *value : block.yields)
+      lastUse[value] = stretches.size();
+
+    Value *goesOn = variable(boolean(true));
+    for (size_t number = 0; number + 1 < stretches.size(); ++number) {
+      Values usedLater;
+      for (const auto &op : stretches[number])
+        for (Value *result : op->results)
+          if (lastUse.lookup(result) > number)
+            usedLater.push_back(result);
+      emitStretch(stretches[number], usedLater, goesOn);
+    }
+    ifThen(get(goesOn), [&] { emit(stretches.back(), rest); });
+  }
+
+  std::vector<Ops> stretchesOf(const Block &block) {
+    std::vector<Ops> stretches;
+    size_t first = 0, jumps = 0;
+    for (auto [number, op] : llvm::enumerate(block.ops))
+      if (!opExits_[op.get()].labels.empty() && ++jumps % jumpsPerStretch == 0) {
+        stretches.push_back(Ops(block.ops).slice(first, number + 1 - first));
+        first = number + 1;
+      }
+    stretches.push_back(Ops(block.ops).drop_front(first));
+    return stretches;
+  }
+
+  /// Runs the operations if `goesOn` holds, and leaves it false if they jump. Their values that are
+  /// used later get out through variables.
+  void emitStretch(Ops ops, ValueRange usedLater, Value *goesOn) {
+    auto isVariable = [](const Value *value) { return value->definedBy(Opcode::Var) != nullptr; };
+    Values cells;
+    for (const Value *value : usedLater)
+      cells.push_back(
+          variable(undefined((isVariable(value) ? value->op->operands[0] : value)->type)));
+    ifThen(get(goesOn), [&] {
+      set(goesOn, boolean(false));
+      emit(ops, [&] {
+        for (auto [value, cell] : llvm::zip(usedLater, cells))
+          set(cell, isVariable(value) ? get(lookup(value)) : lookup(value));
+        set(goesOn, boolean(true));
+      });
+    });
+    for (auto [value, cell] : llvm::zip(usedLater, cells))
+      if (value->constant()) // it must stay one where it is the extent of a static axis
+        clone(*value->op);
+      else
+        bind(value, isVariable(value) ? cell : get(cell));
+  }
+
+  void emit(Ops ops, Rest rest) {
+    for (size_t i = 0; i < ops.size(); ++i) {
+      const Op &op = *ops[i];
       location = op.location.file ? op.location : location;
       if (!opExits_[&op].labels.empty())
-        return emitJumping(op, [&] { emit(block, i + 1, rest); });
+        return emitJumping(op, [&] { emit(ops.drop_front(i + 1), rest); });
       visit(op);
     }
     rest();
@@ -95,7 +159,7 @@ private:
       break;
     case Opcode::Scope:
       if (!isJumpedTo(op))
-        return emit(op.region(), 0, rest);
+        return emit(op.region(), rest);
       emitScope(op);
       break;
     case Opcode::For: emitFor(op); break;
@@ -113,7 +177,7 @@ private:
 
   void emitIf(const Op &op, Rest rest) {
     auto arm = [&](int number) {
-      emit(op.region(number), 0, rest);
+      emit(op.region(number), rest);
       return Values();
     };
     ifElse(lookup(op.operands[0]), [&] { return arm(0); }, [&] { return arm(1); });
@@ -121,13 +185,13 @@ private:
 
   void emitScope(const Op &op) {
     bind(op.region().arguments[0], variable(boolean(false)));
-    emit(op.region(), 0, [] {});
+    emit(op.region(), [] {});
   }
 
   /// One turn of a loop. Gives whether to go on, which a jump leaves false.
   Value *emitTurn(const Block &body, llvm::function_ref<Value *()> goOn) {
     Value *go = variable(boolean(false));
-    emit(body, 0, [&] { set(go, goOn()); });
+    emit(body, [&] { set(go, goOn()); });
     return get(go);
   }
 
@@ -144,7 +208,7 @@ private:
     if (count->integer().value_or(INT64_MAX) <= longestGuardedLoop) {
       forLoop(count, {}, [&](ValueRange counter) {
         bind(body.arguments, counter);
-        ifThen(noJumpFrom(op), [&] { emit(body, 0, [] {}); });
+        ifThen(noJumpFrom(op), [&] { emit(body, [] {}); });
         return Values();
       });
       return;

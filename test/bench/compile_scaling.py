@@ -59,6 +59,11 @@ def many_functions(n: int) -> str:
     return program(lines(f"y = f{i}(y);" for i in range(n)), functions)
 
 
+def function_chain(n: int) -> str:
+    functions = lines(f"function real f{i + 1}(real a) = f{i}(a) * x + {i};" for i in range(n))
+    return program(f"y = f{n}(y);\n", f"function real f0(real a) = a;\n{functions}")
+
+
 def many_constants(n: int) -> str:
     constants = lines(f"const vec2 c{i + 1} = c{i} * 0.5 + [1, {i}];" for i in range(n))
     return program(f"y += |c{n}|;\n", f"const vec2 c0 = [1, 2];\n{constants}")
@@ -89,6 +94,7 @@ KINDS: dict[str, tuple[int, Callable[[int], str]]] = {
         "auto t = [ x * i | i in 0..<100 ];\n" + "t = t * x - sum(t);\n" * n + "y = t[k];\n")),
     "prints": (300, lambda n: program(lines(f'print("{i}: ", x + {i});' for i in range(n)))),
     "functions": (1000, many_functions),
+    "function-chain": (300, function_chain),
     "constants": (1000, many_constants),
     "sum": (300, lambda n: program("y = " + " + ".join(f"x * {i}" for i in range(n)) + ";\n")),
     "tensor-literal": (20_000, lambda n: literal(n, "[", "{}.5", "]")),
