@@ -77,6 +77,8 @@ unsigned effectsOf(const Op &op) {
         onPointers |= operand->type.scalar == Scalar::Ptr;
       traits = onPointers ? traits : Partial;
     }
+    if (inner.opcode == Opcode::Rows && inner.operands[0]->type.scalar == Scalar::Ptr)
+      traits |= Reads;
     if (traits & Accumulates)
       for (const auto &region : op.regions)
         if (isDefinedWithin(inner.operands[0], *region))
