@@ -34,7 +34,9 @@ def measure(program, repeats):
 
 
 failed = False
-print(f"{'program':17} {'data':>4} {'value ms':>9} {'both ms':>9} {'ratio':>6} {'limit':>5} {'MB':>6}")
+print(
+    f"{'program':17} {'data':>4} {'value ms':>9} {'both ms':>9} {'ratio':>6} {'limit':>5} {'MB':>6}"
+)
 with tempfile.TemporaryDirectory() as folder:
     for name in sys.argv[1:] or PROGRAMS:
         limit, repeats = PROGRAMS[name]

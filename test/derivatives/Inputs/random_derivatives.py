@@ -1,4 +1,4 @@
-"""Checks derivatives of random programs: reverse against forward mode, and both against differences.
+"""Checks reverse against forward mode on random programs, and both against differences.
 
 usage: random_derivatives.py DSLC FOLDER FIRST_SEED COUNT [--evaluate] [FLAG...]
 
@@ -102,19 +102,24 @@ class Program:
             lambda: self.probe(depth),
         )
 
+    def along_axis(self):
+        reduction = self.random.choice(["mean", "max"])
+        return f"m = m - 0.5 * {reduction}(sin(m), axis={self.random.randrange(2)});"
+
     def whole_tensor(self):
         """Reads at shifted and transposed indices, whose gradients become sums."""
         n, side = self.size, self.side
         name, term = self.within(self.real)
         i = name
+        row = f"sin(m[k] • m[0] * m[k] + {term}) / 2"
         padded = f"(t[{i} + k - 1] if {i} + k >= 1 && {i} + k <= {n} else 0.0)"
         return self.pick(
             lambda: f"t = [ sin(t[{i}] + {term}) | {i} in 0..<{n} ];",
             lambda: f"t = [ 0.3 * sum{{ {padded} * x[k % {n}] | k in 0..<10 }} | {i} in 0..<{n} ];",
             lambda: f"t = [ t[{i}] * x[{i} + 1] if {i} + 1 < {n} else {term} | {i} in 0..<{n} ];",
             lambda: f"m = tanh(m • transpose(reshape(t, {{{side}, {side}}})) / {side});",
-            lambda: f"m = [ sin(m[k] • m[0] * m[k] + {term}) / 2 | k in 0..<{side}, {i} in 0..0 ][:, 0];",
-            lambda: f"m = m - 0.5 * {self.random.choice(['mean', 'max'])}(sin(m), axis={self.random.randrange(2)});",
+            lambda: f"m = [ {row} | k in 0..<{side}, {i} in 0..0 ][:, 0];",
+            self.along_axis,
             lambda: f"t = scatter_add(t, [ (k * two) % {n} | k in 0..<{side} ], sin(m[0]));",
             lambda: "s = { sin(e + a) | e in s };",
         )
@@ -177,7 +182,9 @@ def first_order(function):
     """Prints the derivative along `way` three times, and the differences at two step sizes."""
     return f"""auto (value_{function}, forward_{function}) = jvp({function})(at, way);
 print(grad({function})(at) • way, " ", forward_{function});
-foreach (real h in {{{STEP}, -{STEP}, {STEP / 4}, -{STEP / 4}}}) {{ print(" ", {function}(at + h * way)); }}
+foreach (real h in {{{STEP}, -{STEP}, {STEP / 4}, -{STEP / 4}}}) {{
+    print(" ", {function}(at + h * way));
+}}
 print("\\n");
 """
 
