@@ -110,6 +110,27 @@ void Machine::splat(const Instruction &instruction) {
   });
 }
 
+void Machine::addRows(const Instruction &instruction) {
+  const Attributes &attributes = instruction.op->attributes;
+  llvm::ArrayRef<Slot> in = instruction.operands;
+  llvm::ArrayRef<Slot> row = in.slice(4, attributes.index), weights = in.drop_front(4 + row.size());
+  Array &totals = arrays_[in[0].number];
+  Scalar real = totals.value.type().scalar;
+  int64_t size = byteSize(real), ny = attributes.rows[0];
+  std::byte *data = writable(totals);
+  spend(std::ssize(row) * std::ssize(weights));
+  for (int64_t number = 0; number < std::ssize(weights); ++number)
+    for (int64_t k = 0; k < std::ssize(row); ++k) {
+      int64_t offset =
+          integer(in[1]) + number % ny * integer(in[2]) + number / ny * integer(in[3]) + k;
+      if (offset < 0 || offset >= totals.value.type().count())
+        fail(Failure::Kind::Fault, "a row lies outside the samples, at " + llvm::Twine(offset));
+      double amount = realOf(bits(weights[number]), real) * realOf(bits(row[k]), real);
+      uint64_t sum = bitsOf(realOf(loadBits(data, offset, real), real) + amount, real);
+      std::memcpy(data + offset * size, &sum, size);
+    }
+}
+
 void Machine::sumRows(const Instruction &instruction) {
   const Op &op = *instruction.op;
   llvm::ArrayRef<Slot> in = instruction.operands;

@@ -267,6 +267,7 @@ bool Machine::execute(const Instruction &instruction) {
 
   case Opcode::Probe: probe(instruction); break;
   case Opcode::Splat: splat(instruction); break;
+  case Opcode::AddRows: addRows(instruction); break;
   case Opcode::Rows: sumRows(instruction); break;
 
   case Opcode::Jvp:

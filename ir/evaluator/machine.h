@@ -110,6 +110,7 @@ private:
   void forEachTap(const Instruction &instruction, llvm::function_ref<void(int64_t, double)> visit);
   void probe(const Instruction &instruction);
   void splat(const Instruction &instruction);
+  void addRows(const Instruction &instruction);
   void sumRows(const Instruction &instruction);
 
   const Module &module_;

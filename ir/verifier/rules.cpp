@@ -119,6 +119,7 @@ private:
   void strands() const;
   void address(size_t first, int lanes = 1) const;
   void rows() const;
+  void addRows() const;
   const Type &vector(const Type &type) const;
 
   const Module &module_;
@@ -327,6 +328,21 @@ void Rules::rows() const {
           "weights and results of one float type");
 }
 
+void Rules::addRows() const {
+  const std::vector<int> &rows = attributes_.rows;
+  require(rows.size() == 2 && *llvm::min_element(rows) > 0, "two counts as rows=");
+  require(attributes_.index > 0 && attributes_.index % 2 == 0, "an even length as index=");
+  const Type &target = operand(0), &real = operand(4);
+  require(op_.opcode == Opcode::AddRows
+              ? target.role == Role::Accumulator && target.scalar == real.scalar
+              : target == Type(Scalar::Ptr),
+          "an accumulator of the scalars' type, or for `store_add_rows` a pointer");
+  require(isFloat(real.scalar) && isScalar(real), "scalars of a float type");
+  Types wanted{target, Scalar::I32, Scalar::I32, Scalar::I32};
+  wanted.append(attributes_.index + rows[0] * rows[1], real);
+  signature(wanted, Types{});
+}
+
 const Type &Rules::vector(const Type &type) const {
   require(isScalarOrVector(type) && type.lanes > 1, "a vector");
   return type;
@@ -441,6 +457,8 @@ void Rules::check() const {
     address(2);
     return gives({});
   case Opcode::Rows: return rows();
+  case Opcode::AddRows:
+  case Opcode::StoreAddRows: return addRows();
   case Opcode::Candidates: require(operand(0) == pointer, "an index first"); return gives(pointer);
   case Opcode::RankLanes: takes(boolean); return gives({i32, i32});
 

@@ -85,6 +85,11 @@ void Lowering::lowerArrayOp(const Op &op) {
           "out of memory for a string of {} bytes", bytes.extents[0]);
     return bind(op.result(), string);
   }
+  case Opcode::AddRows:
+    create(Opcode::StoreAddRows,
+           join({addressOf(bufferOf(op.operands[0])), lookup(op.operandsFrom(1))}), {},
+           op.attributes);
+    return;
   case Opcode::Rows:
   case Opcode::Call: {
     Values operands;

@@ -1,6 +1,7 @@
 #include "passes/lanes/lanes.h"
 
 #include "ir/analysis.h"
+#include "passes/lanes/add_rows.h"
 #include "passes/lanes/serial.h"
 #include "passes/lanes/widener.h"
 
@@ -82,6 +83,10 @@ protected:
     case Opcode::StoreAdd: {
       Values at = lookup(op.operands);
       return store(at[0], at[1], add(load(at[2]->type, at[0], at[1]), at[2]));
+    }
+    case Opcode::StoreAddRows: {
+      int widest = std::max(options_.lanesFor(op.operands.back()->type.scalar), 2);
+      return addRowsOfOneLane(*this, op, lookup(op.operands), widest);
     }
     case Opcode::RankLanes:
       return bind(op.results, {i32(0), convert(lookup(op.operands[0]), Scalar::I32)});

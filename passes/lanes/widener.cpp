@@ -93,6 +93,7 @@ void Widener::visit(const Op &op) {
   case Opcode::Loop:
     return bind(op.results, variance_.diverges(op) ? widenDivergentLoop(op) : widenUniformLoop(op));
   case Opcode::Local: return widenLocal(op);
+  case Opcode::StoreAddRows: return widenAddRows(op);
   case Opcode::StoreAdd: return widenStoreAdd(op);
   case Opcode::Candidates: return widenCandidates(op);
   case Opcode::RankLanes: return widenRanks(op);

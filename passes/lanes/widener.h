@@ -70,6 +70,9 @@ private:
   void widenRows(const ir::Op &op);
   void widenCandidates(const ir::Op &op);
 
+  // add_rows.cpp
+  void widenAddRows(const ir::Op &op);
+
   // row_loads.cpp
   /// Whether the load was done together with its neighbours in memory.
   bool loadWithRow(const ir::Op &op);

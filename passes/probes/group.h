@@ -19,6 +19,11 @@ struct ProbeGroup {
   std::vector<Request> requests;
 };
 
+/// A `loop`, which is never unrolled: paths that use it are rare, and should cost little to
+/// compile.
+ir::Values forEachRow(ir::Builder &builder, int64_t count, ir::ValueRange initial,
+                      ir::Builder::Body body);
+
 /// Sums sample by sample, with any border and at any point.
 ir::Values probeAnywhere(const ProbeGroup &group);
 

@@ -2,7 +2,7 @@
 
 #include "ir/analysis.h"
 #include "ir/rewriter.h"
-#include "passes/probes/group.h"
+#include "passes/probes/splat.h"
 
 namespace dslc::passes {
 
@@ -22,21 +22,14 @@ ValueRange componentOf(const Op &op) {
   return op.operandsFrom(leadingOperands + op.attributes.orders.size());
 }
 
-/// Probes with equal keys can be built at the place of the first.
+/// Probes with equal keys can be built at the place of the first, and splats at that of the last.
 std::pair<Kernel, std::vector<const Value *>> groupKeyOf(const Op &probe) {
   std::vector<const Value *> key(probe.operands.begin(), probe.operands.end());
   for (const Value *&index : llvm::MutableArrayRef(key).take_back(componentOf(probe).size()))
     index = index->constant() ? nullptr : index;
+  if (probe.opcode == Opcode::Splat)
+    key[2] = nullptr; // the amount
   return {probe.attributes.kernel, key};
-}
-
-/// A `loop`, which is never unrolled: this path is rare, and should cost little to compile.
-Values forEachRow(Builder &b, int64_t count, ValueRange initial, Builder::Body body) {
-  Values last = b.loop(b.boolean(true), join({b.i32(0), initial}), [&](ValueRange carried) {
-    Value *next = b.add(carried[0], b.i32(1));
-    return join({{b.lt(next, b.i32(count)), next}, body(carried)});
-  });
-  return Values(ValueRange(last).drop_front());
 }
 
 class ProbeLowering : public Rewriter {
@@ -48,17 +41,18 @@ public:
     for (const auto &op : block.ops)
       if (op->opcode == Opcode::Probe)
         groups_[leaders.try_emplace(groupKeyOf(*op), op.get()).first->second].push_back(op.get());
+    for (const auto &op : llvm::reverse(block.ops))
+      if (op->opcode == Opcode::Splat)
+        groups_[leaders.try_emplace(groupKeyOf(*op), op.get()).first->second].push_back(op.get());
     return Rewriter::inlineBlock(block, arguments);
   }
 
 protected:
   void visit(const Op &op) override {
-    if (op.opcode == Opcode::Splat)
-      lowerSplat(op);
-    else if (op.opcode != Opcode::Probe)
+    if (op.opcode != Opcode::Probe && op.opcode != Opcode::Splat)
       clone(op);
     else if (auto group = groups_.find(&op); group != groups_.end())
-      lowerGroup(group->second);
+      op.opcode == Opcode::Probe ? lowerGroup(group->second) : lowerSplats(group->second);
   }
 
 private:
@@ -67,18 +61,22 @@ private:
             op.attributes.kernel};
   }
 
-  void lowerGroup(llvm::ArrayRef<const Op *> probes) {
-    const Op &first = *probes[0];
-    Window window = windowOf(first);
-    ProbeGroup group{*this, lookup(first.operands[0]), lookup(first.operands[2]), window};
+  void addRequests(ProbeGroup &group, llvm::ArrayRef<const Op *> probes) {
     for (const Op *probe : probes) {
       Request &request = group.requests.emplace_back(Request{probe->attributes.orders});
       for (Value *index : componentOf(*probe))
         request.component.push_back(index->constant() ? constant(*index->constant())
                                                       : lookup(index));
       for (auto [axis, order] : llvm::enumerate(request.orders))
-        window.weights(static_cast<int>(axis), order);
+        group.window.weights(static_cast<int>(axis), order);
     }
+  }
+
+  void lowerGroup(llvm::ArrayRef<const Op *> probes) {
+    const Op &first = *probes[0];
+    Window window = windowOf(first);
+    ProbeGroup group{*this, lookup(first.operands[0]), lookup(first.operands[2]), window};
+    addRequests(group, probes);
     int lanes = options_.lanesFor(group.fill->type.scalar);
     Values results = lanes > 1 && hasRows(group) ? probeByRows(group, std::min(lanes, widestRow))
                                                  : probeAnywhere(group);
@@ -86,31 +84,24 @@ private:
       bind(probe->result(), result);
   }
 
-  void lowerSplat(const Op &op) {
-    Window window = windowOf(op);
-    const std::vector<int> &orders = op.attributes.orders;
-    for (auto [axis, order] : llvm::enumerate(orders))
-      window.weights(static_cast<int>(axis), order);
-    Value *accumulator = lookup(op.operands[0]);
-    ifThen(window.hasSamples(), [&] {
-      Values starts = window.foldedStarts();
-      forEachRow(*this, window.rowCount(), {}, [&](ValueRange number) {
-        Window::Row row = window.row(starts, number[0]);
-        Value *share = mul(lookup(op.operands[2]), window.weightOf(row, orders));
-        for (auto [tap, weight] : llvm::enumerate(window.weights(0, orders[0]))) {
-          auto place = window.redirect(0, starts[0], i32(static_cast<int64_t>(tap)));
-          Value *amount = convert(mul(share, weight), accumulator->type.scalar);
-          ifThen(both(row.isInside, place.second), [&] {
-            addAt(accumulator, join({row.indices, place.first, lookup(componentOf(op))}), amount);
-          });
-        }
-        return Values();
-      });
-    });
+  void lowerSplats(llvm::ArrayRef<const Op *> splats) {
+    const Op &first = *splats[0];
+    Value *zero = real(first.operands[2]->type.scalar, 0), *isNeeded = boolean(false);
+    Values amounts;
+    for (const Op *splat : splats) {
+      amounts.push_back(lookup(splat->operands[2]));
+      isNeeded = either(isNeeded, ne(amounts.back(), zero));
+    }
+    Window window = windowOf(first);
+    ProbeGroup group{*this, lookup(first.operands[0]), zero, window};
+    addRequests(group, splats);
+    bool byRows = options_.lanesFor(zero->type.scalar) > 1 && hasRows(group);
+    // A zero adds nothing, even at a point that is NaN.
+    ifThen(isNeeded, [&] { (byRows ? splatByRows : splatAnywhere)(group, amounts); });
   }
 
   const Options &options_;
-  /// By the first probe of each.
+  /// By the probe or splat at whose place each is built.
   std::map<const Op *, std::vector<const Op *>> groups_;
 };
 
@@ -123,6 +114,14 @@ std::vector<int64_t> identityOf(ValueRange component) {
 }
 
 } // namespace
+
+Values forEachRow(Builder &b, int64_t count, ValueRange initial, Builder::Body body) {
+  Values last = b.loop(b.boolean(true), join({b.i32(0), initial}), [&](ValueRange carried) {
+    Value *next = b.add(carried[0], b.i32(1));
+    return join({{b.lt(next, b.i32(count)), next}, body(carried)});
+  });
+  return Values(ValueRange(last).drop_front());
+}
 
 Values probeAnywhere(const ProbeGroup &group) {
   Builder &b = group.builder;

@@ -98,6 +98,8 @@ int64_t Simplifier::unrolledSize(const Block &block) {
     case Opcode::For: inner *= turnsOf(op->operands[0]); break;
     case Opcode::Map: inner = std::max<int64_t>(inner, 1) * turnsOf(op->operands); break;
     case Opcode::Print:
+    case Opcode::AddRows:
+    case Opcode::StoreAddRows:
     case Opcode::Rows: inner = 400; break;
     // The probes of one point share their work, but each further point is a body of its own.
     case Opcode::Probe:
