@@ -22,9 +22,11 @@ std::unique_ptr<ast::Program> parse(const SourceFile &file, Diagnostics &diagnos
   syntax::Parser(tokens, exprs, stmts, parts).parse();
 
   // The lexer ran to the end before the parser began.
-  std::ranges::stable_sort(found.all(), {}, [](const Diagnostic &each) { return each.range.begin; });
+  std::ranges::stable_sort(found.all(), {},
+                           [](const Diagnostic &each) { return each.range.begin; });
   for (Diagnostic &each : found.all())
-    (each.severity == Severity::Error ? diagnostics.error({}, "") : diagnostics.warning({}, "")) = std::move(each);
+    (each.severity == Severity::Error ? diagnostics.error({}, "") : diagnostics.warning({}, "")) =
+        std::move(each);
   return found.hasErrors() ? nullptr : std::move(program);
 }
 

@@ -47,9 +47,12 @@ private:
   void put(const Argument &argument) {
     argument.name ? form("named", argument.name, argument.value) : put(argument.value);
   }
-  void put(const Clause &clause) { form(clause.variable ? "in" : "where", clause.variable, clause.value); }
+  void put(const Clause &clause) {
+    form(clause.variable ? "in" : "where", clause.variable, clause.value);
+  }
   void put(const Parameter &parameter) {
-    form(parameter.isConst ? "const" : "parameter", parameter.type, parameter.name, parameter.defaultValue);
+    form(parameter.isConst ? "const" : "parameter", parameter.type, parameter.name,
+         parameter.defaultValue);
   }
   template <class Part> void put(const std::vector<Part> &parts) {
     for (const Part &part : parts)
@@ -63,7 +66,8 @@ private:
     (put(parts), ...);
     out << ")";
   }
-  template <class... Parts> void line(unsigned level, std::string_view head, const Parts &...parts) {
+  template <class... Parts>
+  void line(unsigned level, std::string_view head, const Parts &...parts) {
     out.indent(2 * level) << head;
     (put(parts), ...);
     out << "\n";
@@ -93,7 +97,8 @@ void TreePrinter::put(const Type *type) {
   case TypeKind::Tensor: return form("tensor", type->element, type->shape);
   case TypeKind::Image: return form("image", type->element, type->dimension, type->shape);
   case TypeKind::Field:
-    return form(type->continuity ? "field#" : "field", type->continuity, type->dimension, type->shape);
+    return form(type->continuity ? "field#" : "field", type->continuity, type->dimension,
+                type->shape);
   case TypeKind::Kernel: return form("kernel#", type->continuity);
   case TypeKind::Sequence: return form("sequence", type->element, type->length);
   case TypeKind::Tuple: return form("tuple", type->members);
@@ -111,7 +116,8 @@ void TreePrinter::put(const Expr *expr) {
   case ExprKind::Bool: return put(expr->integer ? "true" : "false");
   case ExprKind::Unary:
   case ExprKind::Binary: return form(spelling(expr->op), expr->operands);
-  case ExprKind::Conditional: return form("if", expr->operands[1], expr->operands[0], expr->operands[2]);
+  case ExprKind::Conditional:
+    return form("if", expr->operands[1], expr->operands[0], expr->operands[2]);
   case ExprKind::Tensor:
   case ExprKind::TensorComprehension: return form("tensor", expr->operands, expr->clauses);
   case ExprKind::Sequence:
@@ -139,7 +145,8 @@ void TreePrinter::printHead(const Stmt &stmt, unsigned level) {
   case StmtKind::Block: return line(level, "block");
   case StmtKind::Variable: return line(level, qualifier, stmt.type, stmt.name, text, stmt.value);
   case StmtKind::Destructure: return line(level, "destructure", qualifier, stmt.names, stmt.value);
-  case StmtKind::Formula: return line(level, "formula", stmt.type, stmt.name, stmt.names, stmt.value);
+  case StmtKind::Formula:
+    return line(level, "formula", stmt.type, stmt.name, stmt.names, stmt.value);
   case StmtKind::Assign: return line(level, "assign", stmt.target, spelling(stmt.op), stmt.value);
   case StmtKind::Call: return line(level, "do", stmt.value);
   case StmtKind::If: return line(level, "if", stmt.value);
@@ -172,7 +179,8 @@ void TreePrinter::print(const Stmt *stmt, unsigned level) {
 
 void TreePrinter::print(const Function &function, unsigned level) {
   constexpr std::string_view heads[] = {"function", "export function", "extern function"};
-  line(level, heads[size_t(function.linkage)], function.result, function.name, function.generics, function.parameters, function.value);
+  line(level, heads[size_t(function.linkage)], function.result, function.name, function.generics,
+       function.parameters, function.value);
   print(function.body, level + 1);
 }
 
@@ -208,7 +216,8 @@ void printTokens(const SourceFile &file, Diagnostics &diagnostics, llvm::raw_ost
       position.line += byte == '\n';
       position.column = byte == '\n' ? 1 : position.column + ((byte & 0xC0) != 0x80);
     }
-    out << position.line << ":" << position.column << " " << category(token.kind) << " " << list.rangeOf(token).text() << "\n";
+    out << position.line << ":" << position.column << " " << category(token.kind) << " "
+        << list.rangeOf(token).text() << "\n";
   }
 }
 

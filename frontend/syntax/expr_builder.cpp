@@ -53,7 +53,8 @@ Expr *ExprBuilder::add(Expr node) {
 }
 
 Expr *ExprBuilder::name(SourceRange token) {
-  return add({.kind = ExprKind::Name, .range = token, .focus = token, .name = {token.text(), token}});
+  return add(
+      {.kind = ExprKind::Name, .range = token, .focus = token, .name = {token.text(), token}});
 }
 
 Expr *ExprBuilder::integer(SourceRange token) {
@@ -86,8 +87,10 @@ Expr *ExprBuilder::binary(const Expr *left, SourceRange symbol, Operator op, con
   return add({ExprKind::Binary, left->range.to(right->range), symbol, op, {left, right}});
 }
 
-Expr *ExprBuilder::conditional(const Expr *chosen, SourceRange keyword, const Expr *test, const Expr *other) {
-  return add({ExprKind::Conditional, chosen->range.to(other->range), keyword, {}, {chosen, test, other}});
+Expr *ExprBuilder::conditional(const Expr *chosen, SourceRange keyword, const Expr *test,
+                               const Expr *other) {
+  return add(
+      {ExprKind::Conditional, chosen->range.to(other->range), keyword, {}, {chosen, test, other}});
 }
 
 Expr *ExprBuilder::parenthesized(SourceRange range, Exprs contents) {
@@ -111,19 +114,26 @@ Expr *ExprBuilder::shaped(ExprKind kind, SourceRange range, SourceRange keyword,
   return add({kind, range, keyword, {}, std::move(shape)});
 }
 
-Expr *ExprBuilder::comprehension(ExprKind kind, SourceRange range, const Expr *element, Clauses clauses) {
+Expr *ExprBuilder::comprehension(ExprKind kind, SourceRange range, const Expr *element,
+                                 Clauses clauses) {
   if (!clauses[0].variable)
     diagnostics.error(clauses[0].value->range, "expected an iterator, such as 'i in 0..9'");
   if (dialect == Dialect::Diderot1 && clauses[0].value->op == Operator::Range)
     needsVersion2(clauses[0].value->focus, "a range outside 'initially'");
-  return add({.kind = kind, .range = range, .focus = firstByte(range), .operands = {element}, .clauses = std::move(clauses)});
+  return add({.kind = kind,
+              .range = range,
+              .focus = firstByte(range),
+              .operands = {element},
+              .clauses = std::move(clauses)});
 }
 
 Expr *ExprBuilder::tensorComprehension(SourceRange range, const Expr *element, Clauses clauses) {
   needsFull(firstByte(range), "a tensor comprehension");
   for (size_t at = 1; at < clauses.size(); ++at)
     if (!clauses[at].variable)
-      diagnostics.error(clauses[at].value->range, "a tensor comprehension cannot have a condition, since its shape is static")
+      diagnostics
+          .error(clauses[at].value->range,
+                 "a tensor comprehension cannot have a condition, since its shape is static")
           .note("a sequence comprehension, in braces, can have one");
   return comprehension(ExprKind::TensorComprehension, range, element, std::move(clauses));
 }
@@ -134,7 +144,8 @@ Expr *ExprBuilder::sequenceComprehension(SourceRange range, const Expr *element,
   return comprehension(ExprKind::SequenceComprehension, range, element, std::move(clauses));
 }
 
-Expr *ExprBuilder::reduction(const Expr *callee, SourceRange braces, const Expr *element, Clauses clauses) {
+Expr *ExprBuilder::reduction(const Expr *callee, SourceRange braces, const Expr *element,
+                             Clauses clauses) {
   const Expr *source = sequenceComprehension(braces, element, std::move(clauses));
   return call(callee->range.to(braces), callee, {{{}, source}});
 }
@@ -142,16 +153,22 @@ Expr *ExprBuilder::reduction(const Expr *callee, SourceRange braces, const Expr 
 void ExprBuilder::checkArguments(const Arguments &arguments) {
   for (size_t at = 1; at < arguments.size(); ++at)
     if (arguments[at - 1].name && !arguments[at].name)
-      diagnostics.error(arguments[at].value->range, "an argument without a name cannot follow a named one")
+      diagnostics
+          .error(arguments[at].value->range, "an argument without a name cannot follow a named one")
           .mark(arguments[at - 1].name.range);
 }
 
 Expr *ExprBuilder::call(SourceRange range, const Expr *callee, Arguments arguments) {
   checkArguments(arguments);
-  return add({.kind = ExprKind::Call, .range = range, .focus = callee->focus, .operands = {callee}, .arguments = std::move(arguments)});
+  return add({.kind = ExprKind::Call,
+              .range = range,
+              .focus = callee->focus,
+              .operands = {callee},
+              .arguments = std::move(arguments)});
 }
 
-Expr *ExprBuilder::load(ExprKind kind, SourceRange range, SourceRange keyword, Arguments arguments) {
+Expr *ExprBuilder::load(ExprKind kind, SourceRange range, SourceRange keyword,
+                        Arguments arguments) {
   checkArguments(arguments);
   if (arguments.empty())
     diagnostics.error(range, "'" + std::string(keyword.text()) + "' needs the name of a file");
@@ -176,12 +193,18 @@ Expr *ExprBuilder::kernelCast(SourceRange kernel, SourceRange hash, SourceRange 
   return node;
 }
 
-Expr *ExprBuilder::closure(SourceRange range, SourceRange keyword, std::vector<Parameter> parameters, const Expr *body) {
+Expr *ExprBuilder::closure(SourceRange range, SourceRange keyword,
+                           std::vector<Parameter> parameters, const Expr *body) {
   needsFull(keyword, "a closure");
-  return add({.kind = ExprKind::Closure, .range = range, .focus = keyword, .operands = {body}, .parameters = std::move(parameters)});
+  return add({.kind = ExprKind::Closure,
+              .range = range,
+              .focus = keyword,
+              .operands = {body},
+              .parameters = std::move(parameters)});
 }
 
-Parameter ExprBuilder::parameter(SourceRange constKeyword, const Type *type, Name name, const Expr *defaultValue) {
+Parameter ExprBuilder::parameter(SourceRange constKeyword, const Type *type, Name name,
+                                 const Expr *defaultValue) {
   if (constKeyword)
     needsFull(constKeyword, "a 'const' parameter");
   if (defaultValue)
@@ -230,24 +253,36 @@ Type *ExprBuilder::placeAsType(const Expr *place) {
 }
 
 Type *ExprBuilder::tensorType(SourceRange range, const Type *element, Exprs shape) {
-  return type({.kind = TypeKind::Tensor, .range = range, .element = element, .shape = std::move(shape)});
+  return type(
+      {.kind = TypeKind::Tensor, .range = range, .element = element, .shape = std::move(shape)});
 }
 
-Type *ExprBuilder::imageType(SourceRange range, const Type *element, const Expr *dimension, Exprs shape) {
-  return type({.kind = TypeKind::Image, .range = range, .element = element, .dimension = dimension, .shape = std::move(shape)});
+Type *ExprBuilder::imageType(SourceRange range, const Type *element, const Expr *dimension,
+                             Exprs shape) {
+  return type({.kind = TypeKind::Image,
+               .range = range,
+               .element = element,
+               .dimension = dimension,
+               .shape = std::move(shape)});
 }
 
-Type *ExprBuilder::fieldType(SourceRange range, SourceRange continuity, const Expr *dimension, Exprs shape) {
+Type *ExprBuilder::fieldType(SourceRange range, SourceRange continuity, const Expr *dimension,
+                             Exprs shape) {
   if (!continuity)
     needsVersion2(range, "a field type without a continuity");
-  return type({.kind = TypeKind::Field, .range = range, .continuity = continuity ? integer(continuity) : nullptr, .dimension = dimension, .shape = std::move(shape)});
+  return type({.kind = TypeKind::Field,
+               .range = range,
+               .continuity = continuity ? integer(continuity) : nullptr,
+               .dimension = dimension,
+               .shape = std::move(shape)});
 }
 
 Type *ExprBuilder::kernelType(SourceRange range, SourceRange continuity) {
   return type({.kind = TypeKind::Kernel, .range = range, .continuity = integer(continuity)});
 }
 
-Type *ExprBuilder::sequenceType(SourceRange range, const Type *element, SourceRange bracket, const Expr *length) {
+Type *ExprBuilder::sequenceType(SourceRange range, const Type *element, SourceRange bracket,
+                                const Expr *length) {
   if (bracket.text() == "{")
     needsVersion1(bracket.to(range), "a sequence type with braces");
   else

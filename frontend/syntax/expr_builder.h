@@ -42,8 +42,10 @@ public:
   Expr *index(SourceRange range, const Expr *base, SourceRange bracket, Exprs indices);
   Expr *member(SourceRange range, const Expr *base, ast::Name name);
   Expr *kernelCast(SourceRange kernel, SourceRange hash, SourceRange continuity);
-  Expr *closure(SourceRange range, SourceRange keyword, std::vector<ast::Parameter> parameters, const Expr *body);
-  ast::Parameter parameter(SourceRange constKeyword, const Type *type, ast::Name name, const Expr *defaultValue);
+  Expr *closure(SourceRange range, SourceRange keyword, std::vector<ast::Parameter> parameters,
+                const Expr *body);
+  ast::Parameter parameter(SourceRange constKeyword, const Type *type, ast::Name name,
+                           const Expr *defaultValue);
 
   Type *type(Type node);
   Type *placeAsType(const Expr *place);
@@ -51,7 +53,8 @@ public:
   Type *imageType(SourceRange range, const Type *element, const Expr *dimension, Exprs shape);
   Type *fieldType(SourceRange range, SourceRange continuity, const Expr *dimension, Exprs shape);
   Type *kernelType(SourceRange range, SourceRange continuity);
-  Type *sequenceType(SourceRange range, const Type *element, SourceRange bracket, const Expr *length);
+  Type *sequenceType(SourceRange range, const Type *element, SourceRange bracket,
+                     const Expr *length);
   Type *tupleType(SourceRange range, std::vector<const Type *> members);
 
 private:

@@ -90,11 +90,13 @@ bool isPunctuation(TokenKind kind) { return kind >= Token::LeftParen; }
 bool standsAsName(TokenKind before, TokenKind word, TokenKind after) {
   if (before == Token::Period || after == Token::Assign)
     return true;
-  bool followsType = llvm::is_contained({Token::Identifier, Token::TypeName, Token::Auto, Token::RightBracket}, before);
+  bool followsType = llvm::is_contained(
+      {Token::Identifier, Token::TypeName, Token::Auto, Token::RightBracket}, before);
   if (followsType && llvm::is_contained({Token::Comma, Token::RightParen, Token::Semicolon}, after))
     return true;
   // These start no expression, so a function's body can read a parameter that has such a name.
-  if (llvm::is_contained({Token::Input, Token::Kernel, Token::Output, Token::Start, Token::Update}, word))
+  if (llvm::is_contained({Token::Input, Token::Kernel, Token::Output, Token::Start, Token::Update},
+                         word))
     return after == Token::If || after == Token::Else ||
            (isPunctuation(after) && after != Token::Hash && after != Token::LeftBrace);
   return false;
@@ -104,7 +106,8 @@ bool standsAsName(TokenKind before, TokenKind word, TokenKind after) {
 
 TokenKind keywordKind(std::string_view word, Dialect dialect) {
   auto found = keywords().find(word);
-  return found != keywords().end() && found->second.isIn(dialect) ? found->second.kind : Token::Identifier;
+  return found != keywords().end() && found->second.isIn(dialect) ? found->second.kind
+                                                                  : Token::Identifier;
 }
 
 std::vector<std::string> reservedWords(Dialect dialect) {
@@ -122,9 +125,11 @@ void reclassifyKeywords(TokenList &list) {
     TokenKind before = tokens[at - 1].kind, after = tokens[at + 1].kind;
     TokenKind &kind = tokens[at].kind;
     // In 1.0, `image("file")` is a load and `image(3)` a type.
-    if (list.dialect == Dialect::Diderot1 && kind == Token::Image && tokens[at + 2].kind == Token::String)
+    if (list.dialect == Dialect::Diderot1 && kind == Token::Image &&
+        tokens[at + 2].kind == Token::String)
       kind = Token::LoadImage;
-    if (list.dialect == Dialect::Full && kind != Token::Identifier && standsAsName(before, kind, after) &&
+    if (list.dialect == Dialect::Full && kind != Token::Identifier &&
+        standsAsName(before, kind, after) &&
         keywordKind(list.rangeOf(tokens[at]).text(), list.dialect) != Token::Identifier)
       kind = Token::Word;
   }

@@ -55,7 +55,8 @@ std::string stringValue(SourceRange token, ast::Dialect dialect, Diagnostics &di
   std::string value;
   SourceRange rest = {token.file, token.begin + 1, token.end - 1};
   auto *bytes = reinterpret_cast<const llvm::UTF8 *>(token.file->text().data());
-  if (const llvm::UTF8 *from = bytes + rest.begin; !llvm::isLegalUTF8String(&from, bytes + rest.end))
+  if (const llvm::UTF8 *from = bytes + rest.begin;
+      !llvm::isLegalUTF8String(&from, bytes + rest.end))
     diagnostics.error(token, "this string is not valid UTF-8");
   else if (std::ranges::any_of(rest.text(), [](unsigned char c) { return c < ' ' || c > '~'; }))
     DialectCheck(dialect, diagnostics).needsFull(token, "a string with more than printable ASCII");

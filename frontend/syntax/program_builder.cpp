@@ -12,7 +12,9 @@ enum class Part { Global, Initialize, Strand, Start, Update, Creation };
 Part partOf(const Item &item) {
   if (auto *block = std::get_if<Method>(&item)) {
     std::string_view keyword = block->keyword.text();
-    return keyword == "initialize" ? Part::Initialize : keyword == "start" ? Part::Start : Part::Update;
+    return keyword == "initialize" ? Part::Initialize
+           : keyword == "start"    ? Part::Start
+                                   : Part::Update;
   }
   if (std::holds_alternative<const Stmt *>(item))
     return Part::Global;
@@ -61,13 +63,15 @@ void ProgramBuilder::addMethod(Strand &strand, Method method) {
                  : keyword == "update"   ? strand.update
                                          : strand.stabilize;
   if (slot)
-    diagnostics.error(method.keyword, "the strand has '" + keyword + "' twice").note(slot.keyword, "the first is here");
+    diagnostics.error(method.keyword, "the strand has '" + keyword + "' twice")
+        .note(slot.keyword, "the first is here");
   else if (&slot == &strand.initialize && (strand.start || strand.update || strand.stabilize))
     diagnostics.error(method.keyword, "'initialize' must come before the strand's methods");
   slot = method;
 }
 
-const Strand *ProgramBuilder::strand(Name name, std::vector<Parameter> parameters, const std::vector<Item> &items) {
+const Strand *ProgramBuilder::strand(Name name, std::vector<Parameter> parameters,
+                                     const std::vector<Item> &items) {
   Strand &strand = program.storage.strands.emplace_back(Strand{name, std::move(parameters)});
   if (!isIntact())
     return &strand;
@@ -80,11 +84,13 @@ const Strand *ProgramBuilder::strand(Name name, std::vector<Parameter> parameter
       diagnostics.error(focusOf(item), "a strand holds only state variables and methods");
   }
   if (!strand.update)
-    diagnostics.error(name.range, "strand '" + std::string(name.text) + "' needs an 'update' method");
+    diagnostics.error(name.range,
+                      "strand '" + std::string(name.text) + "' needs an 'update' method");
   return &strand;
 }
 
-const Creation *ProgramBuilder::creation(SourceRange keyword, SourceRange bracket, const Expr *call, std::vector<Clause> iterators) {
+const Creation *ProgramBuilder::creation(SourceRange keyword, SourceRange bracket, const Expr *call,
+                                         std::vector<Clause> iterators) {
   for (const Clause &iterator : iterators) {
     if (!iterator.variable)
       diagnostics.error(iterator.value->range, "expected an iterator, such as 'i in 0..9'");
@@ -92,13 +98,15 @@ const Creation *ProgramBuilder::creation(SourceRange keyword, SourceRange bracke
       needsVersion2(iterator.value->range, "creating strands from a sequence");
   }
   bool isGrid = keyword.text() == "create_array" || bracket.text() == "[";
-  return &program.storage.creations.emplace_back(Creation{keyword, isGrid, call, std::move(iterators)});
+  return &program.storage.creations.emplace_back(
+      Creation{keyword, isGrid, call, std::move(iterators)});
 }
 
 void ProgramBuilder::addGlobal(const Stmt &stmt) {
   if (stmt.qualifier == Qualifier::Output)
     needsFull(stmt.focus, "an output outside the strand");
-  if (stmt.kind != StmtKind::Variable && stmt.kind != StmtKind::Formula && stmt.kind != StmtKind::Function)
+  if (stmt.kind != StmtKind::Variable && stmt.kind != StmtKind::Formula &&
+      stmt.kind != StmtKind::Function)
     needsFull(stmt.range, "a statement at the top level");
   program.globals.push_back(&stmt);
 }
@@ -110,17 +118,22 @@ void ProgramBuilder::addGlobalBlock(Method block) {
   if (keyword == "update")
     needsVersion2(block.keyword, "an 'update' block outside the strand");
   Part part = partOf(block);
-  (part == Part::Initialize ? program.initialize : part == Part::Start ? program.start : program.update) = block;
+  (part == Part::Initialize ? program.initialize
+   : part == Part::Start    ? program.start
+                            : program.update) = block;
 }
 
 void ProgramBuilder::checkComplete() {
-  const char *creators = dialect == Dialect::Diderot1 ? "'initially'" : "'create_array' or 'create_collection'";
+  const char *creators =
+      dialect == Dialect::Diderot1 ? "'initially'" : "'create_array' or 'create_collection'";
   if (program.strand && !program.creation)
-    diagnostics.error(program.strand->name.range, "no strand '" + std::string(program.strand->name.text) +
+    diagnostics.error(program.strand->name.range,
+                      "no strand '" + std::string(program.strand->name.text) +
                           "' is ever created: the program must end with " + creators);
   if (program.strand)
     return;
-  for (SourceRange keyword : {program.start.keyword, program.update.keyword, program.creation ? program.creation->keyword : SourceRange()})
+  for (SourceRange keyword : {program.start.keyword, program.update.keyword,
+                              program.creation ? program.creation->keyword : SourceRange()})
     if (keyword)
       diagnostics.error(keyword, "'" + std::string(keyword.text()) + "' needs a strand before it");
   if (isIntact())

@@ -7,15 +7,18 @@
 
 namespace dslc::syntax {
 
-using Item = std::variant<const ast::Stmt *, ast::Method, const ast::Strand *, const ast::Creation *>;
+using Item =
+    std::variant<const ast::Stmt *, ast::Method, const ast::Strand *, const ast::Creation *>;
 
 class ProgramBuilder : public DialectCheck {
 public:
   ProgramBuilder(ast::Program &program, Diagnostics &diagnostics)
       : DialectCheck(program.dialect, diagnostics), program(program) {}
 
-  const ast::Strand *strand(ast::Name name, std::vector<ast::Parameter> parameters, const std::vector<Item> &items);
-  const ast::Creation *creation(SourceRange keyword, SourceRange bracket, const ast::Expr *call, std::vector<ast::Clause> iterators);
+  const ast::Strand *strand(ast::Name name, std::vector<ast::Parameter> parameters,
+                            const std::vector<Item> &items);
+  const ast::Creation *creation(SourceRange keyword, SourceRange bracket, const ast::Expr *call,
+                                std::vector<ast::Clause> iterators);
   void finish(const std::vector<Item> &items);
 
 private:

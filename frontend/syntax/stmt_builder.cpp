@@ -38,7 +38,8 @@ Stmt *StmtBuilder::add(Stmt node) {
   for (const Stmt *child : node.statements)
     nest(node, child);
   if (node.depth > maxDepth) {
-    diagnostics.error(node.focus, "statements are nested deeper than the limit of " + llvm::Twine(maxDepth) + " levels");
+    diagnostics.error(node.focus, "statements are nested deeper than the limit of " +
+                                      llvm::Twine(maxDepth) + " levels");
     node.depth = 1;
   }
   return &storage.stmts.emplace_back(std::move(node));
@@ -56,8 +57,12 @@ void StmtBuilder::nest(Stmt &parent, const Stmt *child) {
     needsFull(child->focus, "a local formula");
 }
 
-Stmt *StmtBuilder::block(SourceRange range, SourceRange closingBrace, std::vector<const Stmt *> statements) {
-  return add({.kind = StmtKind::Block, .range = range, .focus = closingBrace, .statements = std::move(statements)});
+Stmt *StmtBuilder::block(SourceRange range, SourceRange closingBrace,
+                         std::vector<const Stmt *> statements) {
+  return add({.kind = StmtKind::Block,
+              .range = range,
+              .focus = closingBrace,
+              .statements = std::move(statements)});
 }
 
 /// The start of a statement takes suffixes that only a type can have.
@@ -66,13 +71,15 @@ void StmtBuilder::checkSuffixes(const Expr *place) {
     if (place->kind != ExprKind::Index)
       continue;
     if (place->operands.size() == 1)
-      diagnostics.error(place->focus.to(place->range), "expected an index, or a name after the type");
+      diagnostics.error(place->focus.to(place->range),
+                        "expected an index, or a name after the type");
     else if (place->focus.text() == "{")
       needsVersion1(place->focus, "an index in braces");
   }
 }
 
-Stmt *StmtBuilder::assign(SourceRange range, const Expr *target, SourceRange symbol, Operator op, const Expr *value) {
+Stmt *StmtBuilder::assign(SourceRange range, const Expr *target, SourceRange symbol, Operator op,
+                          const Expr *value) {
   const Expr *root = target;
   while (root->kind == ExprKind::Index || root->kind == ExprKind::Member)
     root = root->operands[0];
@@ -81,7 +88,12 @@ Stmt *StmtBuilder::assign(SourceRange range, const Expr *target, SourceRange sym
     diagnostics.error(symbol, "cannot assign to the result of a call").mark(root->range);
   else if (root != target)
     needsFull(target->range, "assignment to a part of a variable");
-  return add({.kind = StmtKind::Assign, .range = range, .focus = symbol, .op = op, .target = target, .value = value});
+  return add({.kind = StmtKind::Assign,
+              .range = range,
+              .focus = symbol,
+              .op = op,
+              .target = target,
+              .value = value});
 }
 
 Stmt *StmtBuilder::call(SourceRange range, const Expr *place) {
@@ -89,29 +101,50 @@ Stmt *StmtBuilder::call(SourceRange range, const Expr *place) {
     checkSuffixes(place);
     needsFull(place->range, "a call as a statement");
   } else {
-    diagnostics.error(place->range, "this is not a statement: expected a declaration, an assignment or a call");
+    diagnostics.error(place->range,
+                      "this is not a statement: expected a declaration, an assignment or a call");
   }
   return add({.kind = StmtKind::Call, .range = range, .focus = place->focus, .value = place});
 }
 
-Stmt *StmtBuilder::branch(SourceRange range, const Expr *test, const Stmt *body, const Stmt *otherwise) {
-  return add({.kind = StmtKind::If, .range = range, .focus = leadingKeyword(range), .value = test, .body = body, .otherwise = otherwise});
+Stmt *StmtBuilder::branch(SourceRange range, const Expr *test, const Stmt *body,
+                          const Stmt *otherwise) {
+  return add({.kind = StmtKind::If,
+              .range = range,
+              .focus = leadingKeyword(range),
+              .value = test,
+              .body = body,
+              .otherwise = otherwise});
 }
 
 Stmt *StmtBuilder::whileLoop(SourceRange range, const Expr *test, const Stmt *body) {
-  return add({.kind = StmtKind::While, .range = range, .focus = leadingKeyword(range), .value = test, .body = body});
+  return add({.kind = StmtKind::While,
+              .range = range,
+              .focus = leadingKeyword(range),
+              .value = test,
+              .body = body});
 }
 
-Stmt *StmtBuilder::foreachLoop(SourceRange range, const Type *type, Name name, const Expr *source, const Stmt *body) {
+Stmt *StmtBuilder::foreachLoop(SourceRange range, const Type *type, Name name, const Expr *source,
+                               const Stmt *body) {
   if (body->kind != StmtKind::Block)
     needsVersion1(body->range, "a 'foreach' without braces");
-  return add({.kind = StmtKind::Foreach, .range = range, .focus = leadingKeyword(range), .type = type, .name = name, .value = source, .body = body});
+  return add({.kind = StmtKind::Foreach,
+              .range = range,
+              .focus = leadingKeyword(range),
+              .type = type,
+              .name = name,
+              .value = source,
+              .body = body});
 }
 
 Stmt *StmtBuilder::print(SourceRange range, Exprs values) {
   if (values.empty())
     needsVersion2(range, "'print' without arguments");
-  return add({.kind = StmtKind::Print, .range = range, .focus = leadingKeyword(range), .values = std::move(values)});
+  return add({.kind = StmtKind::Print,
+              .range = range,
+              .focus = leadingKeyword(range),
+              .values = std::move(values)});
 }
 
 Stmt *StmtBuilder::simple(StmtKind kind, SourceRange range, const Expr *value) {
@@ -119,7 +152,11 @@ Stmt *StmtBuilder::simple(StmtKind kind, SourceRange range, const Expr *value) {
 }
 
 Stmt *StmtBuilder::variable(const Type *type, Name name, SourceRange helpText, const Expr *value) {
-  Stmt *node = add({.kind = StmtKind::Variable, .focus = name.range, .type = type, .name = name, .value = value});
+  Stmt *node = add({.kind = StmtKind::Variable,
+                    .focus = name.range,
+                    .type = type,
+                    .name = name,
+                    .value = value});
   if (helpText)
     node->text = stringValue(helpText, dialect, diagnostics);
   return node;
@@ -127,21 +164,29 @@ Stmt *StmtBuilder::variable(const Type *type, Name name, SourceRange helpText, c
 
 Stmt *StmtBuilder::formula(const Type *type, Name name, Name point, const Expr *value) {
   needsVersion2(name.range, "a field given by a formula");
-  return add({.kind = StmtKind::Formula, .focus = name.range, .type = type, .name = name, .names = {point}, .value = value});
+  return add({.kind = StmtKind::Formula,
+              .focus = name.range,
+              .type = type,
+              .name = name,
+              .names = {point},
+              .value = value});
 }
 
 Stmt *StmtBuilder::destructure(SourceRange equals, std::vector<Name> names, const Expr *value) {
-  return add({.kind = StmtKind::Destructure, .focus = equals, .names = std::move(names), .value = value});
+  return add(
+      {.kind = StmtKind::Destructure, .focus = equals, .names = std::move(names), .value = value});
 }
 
 Stmt *StmtBuilder::qualify(SourceRange range, Qualifier qualifier, Stmt *declaration) {
   declaration->range = range;
   declaration->qualifier = qualifier;
   bool isInput = qualifier == Qualifier::Input;
-  bool takesQualifier = declaration->kind == StmtKind::Variable ||
-                        (declaration->kind == StmtKind::Destructure && qualifier == Qualifier::Const);
+  bool takesQualifier =
+      declaration->kind == StmtKind::Variable ||
+      (declaration->kind == StmtKind::Destructure && qualifier == Qualifier::Const);
   if (qualifier != Qualifier::None && !takesQualifier)
-    diagnostics.error(leadingKeyword(range), "'" + std::string(leadingKeyword(range).text()) + "' needs a plain variable after it");
+    diagnostics.error(leadingKeyword(range), "'" + std::string(leadingKeyword(range).text()) +
+                                                 "' needs a plain variable after it");
   if (!isInput && !declaration->text.empty())
     diagnostics.error(declaration->focus, "only an input can have a help text");
   if (!isInput && !declaration->value)
@@ -149,7 +194,8 @@ Stmt *StmtBuilder::qualify(SourceRange range, Qualifier qualifier, Stmt *declara
   return declaration;
 }
 
-Stmt *StmtBuilder::function(SourceRange range, Function signature, const Expr *value, const Stmt *body) {
+Stmt *StmtBuilder::function(SourceRange range, Function signature, const Expr *value,
+                            const Stmt *body) {
   bool isExtern = signature.linkage == Linkage::Extern, isDefined = value || body;
   SourceRange focus = signature.name.range;
   if (isExtern && isDefined)
@@ -158,11 +204,18 @@ Stmt *StmtBuilder::function(SourceRange range, Function signature, const Expr *v
     diagnostics.error(focus, "this function needs a body, in braces or after '='");
   signature.value = value;
   signature.body = body;
-  return add({.kind = StmtKind::Function, .range = range, .focus = focus, .function = &storage.functions.emplace_back(std::move(signature))});
+  return add({.kind = StmtKind::Function,
+              .range = range,
+              .focus = focus,
+              .function = &storage.functions.emplace_back(std::move(signature))});
 }
 
 Stmt *StmtBuilder::structure(SourceRange range, Name name, std::vector<Parameter> members) {
-  return add({.kind = StmtKind::Struct, .range = range, .focus = name.range, .name = name, .members = std::move(members)});
+  return add({.kind = StmtKind::Struct,
+              .range = range,
+              .focus = name.range,
+              .name = name,
+              .members = std::move(members)});
 }
 
 Stmt *StmtBuilder::importModule(SourceRange range, Name name) {
@@ -170,7 +223,10 @@ Stmt *StmtBuilder::importModule(SourceRange range, Name name) {
 }
 
 Stmt *StmtBuilder::importFile(SourceRange range, SourceRange path) {
-  return add({.kind = StmtKind::Import, .range = range, .focus = path, .text = stringValue(path, dialect, diagnostics)});
+  return add({.kind = StmtKind::Import,
+              .range = range,
+              .focus = path,
+              .text = stringValue(path, dialect, diagnostics)});
 }
 
 } // namespace dslc::syntax

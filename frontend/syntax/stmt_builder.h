@@ -20,11 +20,13 @@ public:
       : DialectCheck(program.dialect, diagnostics), storage(program.storage) {}
 
   Stmt *block(SourceRange range, SourceRange closingBrace, std::vector<const Stmt *> statements);
-  Stmt *assign(SourceRange range, const Expr *target, SourceRange symbol, ast::Operator op, const Expr *value);
+  Stmt *assign(SourceRange range, const Expr *target, SourceRange symbol, ast::Operator op,
+               const Expr *value);
   Stmt *call(SourceRange range, const Expr *place);
   Stmt *branch(SourceRange range, const Expr *test, const Stmt *body, const Stmt *otherwise);
   Stmt *whileLoop(SourceRange range, const Expr *test, const Stmt *body);
-  Stmt *foreachLoop(SourceRange range, const Type *type, Name name, const Expr *source, const Stmt *body);
+  Stmt *foreachLoop(SourceRange range, const Type *type, Name name, const Expr *source,
+                    const Stmt *body);
   Stmt *print(SourceRange range, Exprs values);
   /// A keyword, and perhaps a value.
   Stmt *simple(ast::StmtKind kind, SourceRange range, const Expr *value = nullptr);

@@ -9,7 +9,8 @@ namespace dslc::syntax {
 bool startsLine(const TokenList &list, size_t at);
 
 /// Reports that token `at` is none of those `expected`.
-Diagnostic &reportSyntaxError(const TokenList &list, size_t at, const std::vector<TokenKind> &expected, Diagnostics &diagnostics);
+Diagnostic &reportSyntaxError(const TokenList &list, size_t at,
+                              const std::vector<TokenKind> &expected, Diagnostics &diagnostics);
 
 /// Adds a note if the error at token `at` may come from the statement's `first` token: a misspelt
 /// keyword, or one of another language.

@@ -14,17 +14,22 @@ void TokenStream::reportUnexpected(const std::vector<TokenKind> &expected) {
   size_t at = std::min(position, list.tokens.size()) - 1;
   isStuck = at == errorToken;
   errorToken = at;
-  lacksSemicolon = llvm::is_contained(expected, Token::Semicolon) && startsLine(list, at) && !isStuck;
+  lacksSemicolon =
+      llvm::is_contained(expected, Token::Semicolon) && startsLine(list, at) && !isStuck;
   TokenKind kind = list.tokens[at].kind;
   // Skipping a statement may have taken a brace with it, which shows at the end.
   bool isAftermath = isStuck || (kind == Token::End && diagnostics.hasErrors());
-  error = isAftermath || kind == Token::Invalid ? nullptr : &reportSyntaxError(list, at, expected, diagnostics);
+  error = isAftermath || kind == Token::Invalid
+              ? nullptr
+              : &reportSyntaxError(list, at, expected, diagnostics);
   ++errorCount;
 }
 
 size_t TokenStream::endOfStatement(size_t first) {
   std::vector<Token> &tokens = list.tokens;
-  bool hasStatementsInBraces = llvm::is_contained({Token::If, Token::While, Token::Foreach, Token::Function, Token::Export}, tokens[first].kind);
+  bool hasStatementsInBraces =
+      llvm::is_contained({Token::If, Token::While, Token::Foreach, Token::Function, Token::Export},
+                         tokens[first].kind);
   size_t depth = 0;
   for (size_t at = first;; ++at) {
     TokenKind kind = tokens[at].kind;
@@ -47,7 +52,8 @@ size_t TokenStream::endOfStatement(size_t first) {
 }
 
 bool TokenStream::skipStatement(SourceRange faulty) {
-  size_t first = std::ranges::lower_bound(list.tokens, faulty.begin, {}, &Token::begin) - list.tokens.begin();
+  size_t first =
+      std::ranges::lower_bound(list.tokens, faulty.begin, {}, &Token::begin) - list.tokens.begin();
   first = std::min(first, errorToken);
   if (error)
     explainStatement(list, first, errorToken, *error);
@@ -66,6 +72,8 @@ void Parser::report_syntax_error(const context &context) const {
   tokens.reportUnexpected(expected);
 }
 
-void Parser::error(const SourceRange &range, const std::string &message) { internalError(message, range); }
+void Parser::error(const SourceRange &range, const std::string &message) {
+  internalError(message, range);
+}
 
 } // namespace dslc::syntax

@@ -7,7 +7,8 @@ namespace dslc::syntax {
 
 class TokenStream {
 public:
-  TokenStream(TokenList list, Diagnostics &diagnostics) : list(std::move(list)), diagnostics(diagnostics) {}
+  TokenStream(TokenList list, Diagnostics &diagnostics)
+      : list(std::move(list)), diagnostics(diagnostics) {}
 
   Token next();
   SourceRange rangeOf(Token token) const { return list.rangeOf(token); }
@@ -25,7 +26,7 @@ private:
   size_t position = 0;
   size_t errorCount = 0;
   size_t errorToken = SIZE_MAX;
-  bool isStuck = false;      ///< The last two errors were at one token.
+  bool isStuck = false;        ///< The last two errors were at one token.
   bool lacksSemicolon = false; ///< The statement is whole but for that.
   Diagnostic *error = nullptr;
 };
