@@ -69,8 +69,14 @@ private:
       return inlineBlock(op.region(), indices);
     };
     Values extents = join({lookup(ValueRange(op.operands).drop_back(axes)), i32(length)});
-    for (auto [old, flat] : llvm::zip(op.results, map(extents, element, op.attributes)))
-      bind(old, flat->type == old->type ? flat : reshape(flat, old->type.shape));
+    for (auto [old, flat] : llvm::zip(op.results, map(extents, element, op.attributes))) {
+      // An axis may be dynamic in the type although its extent has since become a constant.
+      Values dynamicExtents;
+      for (auto [size, extent] : llvm::zip(old->type.shape, op.operands))
+        if (size == dynamicExtent)
+          dynamicExtents.push_back(lookup(extent));
+      bind(old, flat->type == old->type ? flat : reshape(flat, old->type.shape, dynamicExtents));
+    }
     merged_ = nullptr;
   }
 
