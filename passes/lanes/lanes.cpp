@@ -4,6 +4,7 @@
 #include "passes/lanes/add_rows.h"
 #include "passes/lanes/serial.h"
 #include "passes/lanes/widener.h"
+#include "passes/nests.h"
 
 namespace dslc::passes {
 
@@ -17,28 +18,11 @@ constexpr int64_t mostChunks = 4096;
 constexpr int64_t mostReducedChunks = 1024;
 /// Operations that make a chunk worth waking a thread for.
 constexpr double leastChunkWork = 40000;
-/// The turns that a loop of unknown length is taken to have.
-constexpr double typicalTurns = 64;
 constexpr int64_t enoughItems = 64;
 constexpr int widestGang = 16;
 /// A longer body is built once, with a mask, and not again without one for whole packets.
 constexpr int64_t longestRepeatedBody = 250;
 constexpr int64_t largestPrivateLocal = 1 << 16;
-
-double workOf(const Block &block) {
-  double work = 0;
-  for (const auto &op : block.ops) {
-    double turns = op->opcode == Opcode::Loop ? typicalTurns : 1;
-    if (op->opcode == Opcode::For || op->opcode == Opcode::Map)
-      for (const Value *count :
-           ValueRange(op->operands).take_front(op->opcode == Opcode::For ? 1 : op->operands.size()))
-        turns *= count->integer() ? static_cast<double>(*count->integer()) : typicalTurns;
-    work += op->is(Costly) || op->opcode == Opcode::Call ? 30 : op->opcode != Opcode::Const;
-    for (const auto &region : op->regions)
-      work += turns * workOf(*region);
-  }
-  return work;
-}
 
 bool fitsInLanes(const Block &body) {
   bool fits = true;

@@ -14,8 +14,14 @@ peers=${DSLC_PEERS:-$root/build/peers}
 
 status=0
 ISPC=$peers/bin/ispc "$bench/run" --runs 7 --need-best 1.3 --floor 0.9 || status=1
+ISPC=$peers/bin/ispc "$bench/run" --runs 7 --threads 2 || status=1
 tensors() { "$peers/bin/python" "$bench/tensors/run" "$@" || status=1; }
 tensors tensors --need 1.2 --floor 0.85
 tensors gradients --need 2 --floor 0.9
 tensors models --need 2 --floor 0.9
+"$peers/bin/python" "$root/test/bench/Inputs/thread_scaling.py" "$bench/tensors" || status=1
+peak=$(mktemp)
+clang-19 -O2 -march=native -ffp-contract=fast "$root/test/bench/Inputs/peak.c" -o "$peak" && "$peak" ||
+  status=1
+rm -f "$peak"
 exit $status

@@ -28,15 +28,13 @@ def probe(samples, dimension, kernel, border, points, derivative_axis):
     support, function = KERNELS[kernel]
     widths = [(MARGIN, MARGIN)] * dimension + [(0, 0)] * (samples.ndim - dimension)
     mode = BORDERS[border]
-    padded = np.pad(samples, widths, mode) if mode else np.pad(samples, widths, constant_values=FILL)
+    padded = np.pad(samples, widths, **({"mode": mode} if mode else {"constant_values": FILL}))
     cells = np.floor(points).astype(int)
     total = 0
     for offsets in itertools.product(range(1 - support, support + 1), repeat=dimension):
         index = cells + offsets
-        weight = np.prod(
-            [function(points[:, a] - index[:, a], int(a == derivative_axis)) for a in range(dimension)],
-            axis=0,
-        )
+        gaps = enumerate((points - index).T)
+        weight = np.prod([function(gap, int(a == derivative_axis)) for a, gap in gaps], axis=0)
         total = total + (padded[tuple(index.T[::-1] + MARGIN)].T * weight).T
     return total
 
