@@ -22,7 +22,8 @@ std::string entrySymbol(const ir::Module &module, const ir::Function &function,
 std::string programSymbol(const Options &options) { return options.symbolPrefix + "this_program"; }
 
 void notLowered(ir::Opcode opcode) {
-  llvm::report_fatal_error(llvm::Twine("the back end cannot translate '") + ir::infoOf(opcode).name + "'");
+  llvm::report_fatal_error(llvm::Twine("the back end cannot translate '") +
+                           ir::infoOf(opcode).name + "'");
 }
 
 int64_t workspaceBytes(const ir::Block &body) {

@@ -46,8 +46,8 @@ void emitRows(Scope &scope, const ir::Op &op) {
                scope.use(rows.samples).pointingTo(rows.sampleType).text + " + " +
                scope.use(rows.offset).text + step(y, rows.strideY) + step(z, rows.strideZ) + ";");
     for (size_t set = 0; set < rows.ySets.size(); ++set)
-      scope.line(countTo(k, rows.length) + " " + plane + at(set) + "[" + k + "] += " + wy + at(set) +
-                 "[" + y + "] * (" + real + ")" + row + "[" + k + "];");
+      scope.line(countTo(k, rows.length) + " " + plane + at(set) + "[" + k + "] += " + wy +
+                 at(set) + "[" + y + "] * (" + real + ")" + row + "[" + k + "];");
   };
   scope.line(real + " " + sums + at(rows.pairs.size()) + at(rows.length) + " = {{0}};");
   scope.braces(countTo(z, rows.nz), [&] {

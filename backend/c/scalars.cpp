@@ -23,34 +23,25 @@ const char *helperBody(Opcode opcode, Scalar scalar) {
     return opcode == Opcode::Scale ? "return a == 0 ? 0 : a * b;" : nullptr;
   bool isSigned = ir::isSigned(scalar);
   switch (opcode) {
-  case Opcode::Add:
-    return "return ($T)(($U)a + ($U)b);";
-  case Opcode::Sub:
-    return "return ($T)(($U)a - ($U)b);";
+  case Opcode::Add: return "return ($T)(($U)a + ($U)b);";
+  case Opcode::Sub: return "return ($T)(($U)a - ($U)b);";
   case Opcode::Mul:
-  case Opcode::Scale:
-    return "return ($T)(($U)a * ($U)b);";
-  case Opcode::Neg:
-    return "return ($T)(0 - ($U)a);";
-  case Opcode::Abs:
-    return isSigned ? "return ($T)(a < 0 ? 0 - ($U)a : ($U)a);" : "return a;";
+  case Opcode::Scale: return "return ($T)(($U)a * ($U)b);";
+  case Opcode::Neg: return "return ($T)(0 - ($U)a);";
+  case Opcode::Abs: return isSigned ? "return ($T)(a < 0 ? 0 - ($U)a : ($U)a);" : "return a;";
   case Opcode::Div:
     return isSigned ? "return ($T)(b == 0 || b == -1 ? ($U)a * ($U)b : ($U)(a / b));"
                     : "return ($T)(b == 0 ? 0 : a / b);";
   case Opcode::Rem:
     return isSigned ? "return ($T)(b == 0 || b == -1 ? 0 : a % b);"
                     : "return ($T)(b == 0 ? 0 : a % b);";
-  case Opcode::Shl:
-    return "return ($T)(($U)b < 8 * sizeof a ? ($U)a << b : 0);";
+  case Opcode::Shl: return "return ($T)(($U)b < 8 * sizeof a ? ($U)a << b : 0);";
   case Opcode::Shr:
     return isSigned ? "return ($T)(($U)b < 8 * sizeof a ? a >> b : a < 0 ? -1 : 0);"
                     : "return ($T)(b < 8 * sizeof a ? a >> b : 0);";
-  case Opcode::Not:
-    return scalar == Scalar::Bool ? nullptr : "return ($T)~a;";
-  case Opcode::InRange:
-    return "return ($U)a < ($U)b;";
-  default:
-    return nullptr;
+  case Opcode::Not: return scalar == Scalar::Bool ? nullptr : "return ($T)~a;";
+  case Opcode::InRange: return "return ($U)a < ($U)b;";
+  default: return nullptr;
   }
 }
 
@@ -80,7 +71,8 @@ Expression convert(Unit &unit, const ir::Op &op, const Expression &operand) {
   if (!ir::isFloat(from) || ir::isFloat(to) || op.has(ir::NoWrap))
     return cast(typeName(to), operand);
   int bits = 8 * ir::byteSize(to);
-  std::string limit = literal(ir::Constant::real(from, std::ldexp(1, bits - ir::isSigned(to)))).text;
+  std::string limit =
+      literal(ir::Constant::real(from, std::ldexp(1, bits - ir::isSigned(to)))).text;
   std::string macro = (ir::isSigned(to) ? "INT" : "UINT") + std::to_string(bits);
   std::string body = "if (a >= " + limit + ") return " + macro + "_MAX;\n  ";
   if (ir::isSigned(to))
@@ -149,37 +141,23 @@ Expression elementwise(Unit &unit, const ir::Op &op, llvm::ArrayRef<Expression> 
                                : operands[0];
   };
   switch (op.opcode) {
-  case Opcode::Add:
-    return binary("+", Precedence::Sum);
-  case Opcode::Sub:
-    return binary("-", Precedence::Sum);
-  case Opcode::Mul:
-    return binary("*", Precedence::Product);
-  case Opcode::Div:
-    return binary("/", Precedence::Product);
-  case Opcode::Rem:
-    return ir::isFloat(scalar) ? maths("fmod") : binary("%", Precedence::Product);
-  case Opcode::Neg:
-    return {"-" + operands[0].within(Precedence::Postfix), Precedence::Unary};
-  case Opcode::Abs:
-    return maths("fabs");
-  case Opcode::And:
-    return logic(scalar, "&&", "&", operands);
-  case Opcode::Or:
-    return logic(scalar, "||", "|", operands);
+  case Opcode::Add: return binary("+", Precedence::Sum);
+  case Opcode::Sub: return binary("-", Precedence::Sum);
+  case Opcode::Mul: return binary("*", Precedence::Product);
+  case Opcode::Div: return binary("/", Precedence::Product);
+  case Opcode::Rem: return ir::isFloat(scalar) ? maths("fmod") : binary("%", Precedence::Product);
+  case Opcode::Neg: return {"-" + operands[0].within(Precedence::Postfix), Precedence::Unary};
+  case Opcode::Abs: return maths("fabs");
+  case Opcode::And: return logic(scalar, "&&", "&", operands);
+  case Opcode::Or: return logic(scalar, "||", "|", operands);
   case Opcode::Xor:
     return scalar == Scalar::Bool ? compare(scalar, "!=", operands)
                                   : logic(scalar, nullptr, "^", operands);
-  case Opcode::Not:
-    return negation(operands[0]);
-  case Opcode::Eq:
-    return compare(scalar, "==", operands);
-  case Opcode::Ne:
-    return compare(scalar, "!=", operands);
-  case Opcode::Lt:
-    return compare(scalar, "<", operands);
-  case Opcode::Le:
-    return compare(scalar, "<=", operands);
+  case Opcode::Not: return negation(operands[0]);
+  case Opcode::Eq: return compare(scalar, "==", operands);
+  case Opcode::Ne: return compare(scalar, "!=", operands);
+  case Opcode::Lt: return compare(scalar, "<", operands);
+  case Opcode::Le: return compare(scalar, "<=", operands);
   case Opcode::Select: {
     auto part = [&](int at) {
       Expression operand =
@@ -188,13 +166,11 @@ Expression elementwise(Unit &unit, const ir::Op &op, llvm::ArrayRef<Expression> 
     };
     return {part(0) + " ? " + part(1) + " : " + part(2), Precedence::Loose};
   }
-  case Opcode::Convert:
-    return convert(unit, op, operands[0]);
+  case Opcode::Convert: return convert(unit, op, operands[0]);
   case Opcode::Bitcast:
     return bitcast(unit, scalar, result,
                    scalar == Scalar::Ptr ? operands[0].pointingTo(std::nullopt) : operands[0]);
-  case Opcode::PowInt:
-    notLowered(op.opcode);
+  case Opcode::PowInt: notLowered(op.opcode);
   default: // the others have the names of C's functions
     return maths(ir::infoOf(op.opcode).name);
   }

@@ -42,7 +42,8 @@ void ModuleEmitter::emit(const ir::Module &source) {
     debug_ = std::make_unique<llvm::DIBuilder>(module_);
     debug_->createCompileUnit(llvm::dwarf::DW_LANG_C99, debugFile(source.functions[0].location),
                               "dslc", options_.optimize, "", 0);
-    module_.addModuleFlag(llvm::Module::Warning, "Debug Info Version", llvm::DEBUG_METADATA_VERSION);
+    module_.addModuleFlag(llvm::Module::Warning, "Debug Info Version",
+                          llvm::DEBUG_METADATA_VERSION);
   }
   for (const ir::Function &function : source.functions) {
     llvm::Function *entry =
@@ -191,7 +192,9 @@ void ModuleEmitter::writeText(Builder &b, const ir::Op &op, ValueRange scalars) 
 }
 
 void ModuleEmitter::describeProgram(const ir::Module &source, llvm::Function *run) {
-  auto number = [&](int64_t value) { return scalar(ir::Constant::integer(ir::Scalar::I32, value)); };
+  auto number = [&](int64_t value) {
+    return scalar(ir::Constant::integer(ir::Scalar::I32, value));
+  };
   std::vector<llvm::Constant *> ports;
   for (const ir::Port &port : source.ports) {
     PortDescription description = describe(port);

@@ -143,7 +143,8 @@ private:
       llvm::Type *row = ir::isFloat(rows_.sampleType) ? b.getDoubleTy() : b.getIntNTy(rowBits);
       samples = llvm::PoisonValue::get(llvm::FixedVectorType::get(row, slots_));
       for (auto [slot, pointer] : llvm::enumerate(pointers))
-        samples = b.CreateInsertElement(samples, b.CreateAlignedLoad(row, pointer, alignment), slot);
+        samples =
+            b.CreateInsertElement(samples, b.CreateAlignedLoad(row, pointer, alignment), slot);
       samples = b.CreateBitCast(samples, samplesType(slots_ * length_));
     } else {
       Values loaded;
@@ -208,9 +209,9 @@ private:
     Value *all = b.concatenate(registers);
     Values columns;
     for (int k = 0; k < length_; ++k)
-      columns.push_back(lanes_ == 1
-                            ? b.lane(all, k)
-                            : b.shuffle(all, nullptr, lanes_, [&](int i) { return i * length_ + k; }));
+      columns.push_back(lanes_ == 1 ? b.lane(all, k) : b.shuffle(all, nullptr, lanes_, [&](int i) {
+        return i * length_ + k;
+      }));
     return columns;
   }
 

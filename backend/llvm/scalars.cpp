@@ -104,26 +104,18 @@ Value *emitUnary(Builder &b, Opcode opcode, Scalar scalar, Value *x) {
   bool isFloat = ir::isFloat(scalar);
   auto rounded = [&](Intrinsic::ID how) { return isFloat ? b.CreateUnaryIntrinsic(how, x) : x; };
   switch (opcode) {
-  case Opcode::Neg:
-    return isFloat ? b.CreateFNeg(x) : b.CreateNeg(x);
+  case Opcode::Neg: return isFloat ? b.CreateFNeg(x) : b.CreateNeg(x);
   case Opcode::Abs:
     if (isFloat)
       return b.CreateUnaryIntrinsic(Intrinsic::fabs, x);
     return ir::isSigned(scalar) ? b.CreateBinaryIntrinsic(Intrinsic::abs, x, b.getFalse()) : x;
-  case Opcode::Not:
-    return b.CreateNot(x);
-  case Opcode::Sqrt:
-    return b.CreateUnaryIntrinsic(Intrinsic::sqrt, x);
-  case Opcode::Floor:
-    return rounded(Intrinsic::floor);
-  case Opcode::Ceil:
-    return rounded(Intrinsic::ceil);
-  case Opcode::Trunc:
-    return rounded(Intrinsic::trunc);
-  case Opcode::Round:
-    return rounded(Intrinsic::round);
-  default:
-    notLowered(opcode);
+  case Opcode::Not: return b.CreateNot(x);
+  case Opcode::Sqrt: return b.CreateUnaryIntrinsic(Intrinsic::sqrt, x);
+  case Opcode::Floor: return rounded(Intrinsic::floor);
+  case Opcode::Ceil: return rounded(Intrinsic::ceil);
+  case Opcode::Trunc: return rounded(Intrinsic::trunc);
+  case Opcode::Round: return rounded(Intrinsic::round);
+  default: notLowered(opcode);
   }
 }
 
@@ -133,46 +125,32 @@ Value *emitBinary(Builder &b, Opcode opcode, Scalar scalar, Value *x, Value *y) 
   bool isFloat = ir::isFloat(scalar);
   bool isSigned = ir::isSigned(scalar);
   switch (opcode) {
-  case Opcode::Add:
-    return isFloat ? b.CreateFAdd(x, y) : b.CreateAdd(x, y);
-  case Opcode::Sub:
-    return isFloat ? b.CreateFSub(x, y) : b.CreateSub(x, y);
-  case Opcode::Mul:
-    return isFloat ? b.CreateFMul(x, y) : b.CreateMul(x, y);
-  case Opcode::Div:
-    return isFloat ? b.CreateFDiv(x, y) : divide(b, opcode, x, y, isSigned);
-  case Opcode::Rem:
-    return isFloat ? b.CreateFRem(x, y) : divide(b, opcode, x, y, isSigned);
-  case Opcode::Min:
-    return b.CreateSelect(less(b, scalar, y, x), y, x);
-  case Opcode::Max:
-    return b.CreateSelect(less(b, scalar, x, y), y, x);
+  case Opcode::Add: return isFloat ? b.CreateFAdd(x, y) : b.CreateAdd(x, y);
+  case Opcode::Sub: return isFloat ? b.CreateFSub(x, y) : b.CreateSub(x, y);
+  case Opcode::Mul: return isFloat ? b.CreateFMul(x, y) : b.CreateMul(x, y);
+  case Opcode::Div: return isFloat ? b.CreateFDiv(x, y) : divide(b, opcode, x, y, isSigned);
+  case Opcode::Rem: return isFloat ? b.CreateFRem(x, y) : divide(b, opcode, x, y, isSigned);
+  case Opcode::Min: return b.CreateSelect(less(b, scalar, y, x), y, x);
+  case Opcode::Max: return b.CreateSelect(less(b, scalar, x, y), y, x);
   case Opcode::Scale: {
     Value *zero = llvm::Constant::getNullValue(x->getType());
     return b.CreateSelect(equal(b, scalar, x, zero), zero,
                           emitBinary(b, Opcode::Mul, scalar, x, y));
   }
-  case Opcode::And:
-    return b.CreateAnd(x, y);
-  case Opcode::Or:
-    return b.CreateOr(x, y);
-  case Opcode::Xor:
-    return b.CreateXor(x, y);
+  case Opcode::And: return b.CreateAnd(x, y);
+  case Opcode::Or: return b.CreateOr(x, y);
+  case Opcode::Xor: return b.CreateXor(x, y);
   case Opcode::Shl:
-  case Opcode::Shr:
-    return shift(b, opcode, x, y, isSigned);
-  case Opcode::Eq:
-    return equal(b, scalar, x, y);
-  case Opcode::Ne:
-    return b.CreateNot(equal(b, scalar, x, y));
-  case Opcode::Lt:
-    return less(b, scalar, x, y);
+  case Opcode::Shr: return shift(b, opcode, x, y, isSigned);
+  case Opcode::Eq: return equal(b, scalar, x, y);
+  case Opcode::Ne: return b.CreateNot(equal(b, scalar, x, y));
+  case Opcode::Lt: return less(b, scalar, x, y);
   case Opcode::Le:
-    return isFloat ? b.CreateFCmpOLE(x, y) : isSigned ? b.CreateICmpSLE(x, y) : b.CreateICmpULE(x, y);
-  case Opcode::InRange:
-    return b.CreateICmpULT(x, y);
-  default:
-    notLowered(opcode);
+    return isFloat    ? b.CreateFCmpOLE(x, y)
+           : isSigned ? b.CreateICmpSLE(x, y)
+                      : b.CreateICmpULE(x, y);
+  case Opcode::InRange: return b.CreateICmpULT(x, y);
+  default: notLowered(opcode);
   }
 }
 
@@ -183,7 +161,8 @@ Value *emitConvert(Builder &b, Value *value, Scalar from, Scalar to, bool fits) 
   if (ir::isFloat(from) && !ir::isFloat(to))
     return floatToInteger(b, value, type, ir::isSigned(to), fits);
   return b.CreateCast(
-      llvm::CastInst::getCastOpcode(value, ir::isSigned(from), type, ir::isSigned(to)), value, type);
+      llvm::CastInst::getCastOpcode(value, ir::isSigned(from), type, ir::isSigned(to)), value,
+      type);
 }
 
 Value *emitElementwise(Builder &b, const ir::Op &op, ValueRange operands) {

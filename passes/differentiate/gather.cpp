@@ -238,7 +238,8 @@ private:
       for (Value *term : axis.subtracted)
         counter = add(counter, compute(term));
       bind(axis.counter, counter);
-      if (!terms.empty() || (size != count && !(size->integer() && size->integer() == count->integer())))
+      if (!terms.empty() ||
+          (size != count && !(size->integer() && size->integer() == count->integer())))
         inside = inside ? both(inside, inRange(counter, count)) : inRange(counter, count);
     }
     return inside;
@@ -266,7 +267,8 @@ private:
     if (shape.empty())
       return scalars[0];
     Values rows;
-    for (size_t each = scalars.size() / shape[0]; !scalars.empty(); scalars = scalars.drop_front(each))
+    for (size_t each = scalars.size() / shape[0]; !scalars.empty();
+         scalars = scalars.drop_front(each))
       rows.push_back(assemble(scalars.take_front(each), shape.drop_front()));
     return array(rows);
   }
@@ -283,7 +285,8 @@ private:
             flat = flat * extent + *at->integer();
           scalars[flat] = plus(scalars[flat], totals[numberOf(addition)]);
         }
-        std::replace(scalars.begin(), scalars.end(), static_cast<Value *>(nullptr), integer(type.scalar, 0));
+        std::replace(scalars.begin(), scalars.end(), static_cast<Value *>(nullptr),
+                     integer(type.scalar, 0));
         elements.push_back(assemble(scalars, type.shape));
       }
       return elements;
@@ -326,7 +329,8 @@ class ScatterRewriter : public Rewriter {
     // Inner ones go first. What precedes the first use of an accumulator moves out.
     const Block &old = op.region();
     auto rest = llvm::find_if(old.ops, [&](const auto &inner) {
-      return llvm::any_of(usedValues(*inner), [&](const Value *x) { return x->argumentOf == &old; });
+      return llvm::any_of(usedValues(*inner),
+                          [&](const Value *x) { return x->argumentOf == &old; });
     });
     for (const auto &inner : llvm::make_range(old.ops.begin(), rest))
       visit(*inner);

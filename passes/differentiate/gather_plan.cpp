@@ -217,9 +217,9 @@ private:
       return false; // it is stored
     if (op.is(Elementwise) && isFloat(value->type.scalar))
       budget -= op.opcode == Opcode::Div || op.opcode == Opcode::Sqrt ? mostRepeatedOps + 1 : 1;
-    return budget < 0 || llvm::any_of(usedValues(op), [&](const Value *operand) {
-             return exceeds(operand, budget, seen);
-           });
+    return budget < 0 || llvm::any_of(
+                             usedValues(op),
+                             [&](const Value *operand) { return exceeds(operand, budget, seen); });
   }
 
   /// Fills `stored` with what the amounts and the guards need, and gives the weight of the rest.

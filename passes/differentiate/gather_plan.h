@@ -22,8 +22,8 @@ struct GatherAxis {
 struct Gather {
   std::vector<const ir::Op *> additions;
   std::vector<GatherAxis> axes;
-  ir::Values summed;                      ///< the other counters
-  std::vector<const ir::Block *> guards;  ///< the arms around the additions, outermost first
+  ir::Values summed;                     ///< the other counters
+  std::vector<const ir::Block *> guards; ///< the arms around the additions, outermost first
   /// The map yields whole elements of the targets. Otherwise it still adds, but once for each sum.
   bool dense = false;
   /// If not null, the amounts are still computed where they are, and are stacked by the maps down

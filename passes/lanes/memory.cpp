@@ -52,7 +52,8 @@ void Widener::widenLoad(const Op &op) {
   if (address[0]->type.lanes > 1 || !bentRamps_.contains(offsets))
     return bind(op.results, loadAt(offsets));
   Value *firsts = sub(offsets, laneNumbers(offsets->type.scalar));
-  Value *first = laneOf(firsts, mask_ ? create(Opcode::FirstLane, mask_, {Scalar::I32})[0] : i32(0));
+  Value *first =
+      laneOf(firsts, mask_ ? create(Opcode::FirstLane, mask_, {Scalar::I32})[0] : i32(0));
   Value *strays = where(ne(firsts, widen(first)));
   bind(op.results,
        ifElse(any(strays), [&] { return loadAt(offsets); }, [&] { return loadAt(first); }));

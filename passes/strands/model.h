@@ -21,7 +21,7 @@ struct StrandModel {
   ir::Types state;
   Leaves all;
   Leaves outputs;
-  Leaves shared;                 ///< those that methods read from other strands
+  Leaves shared;        ///< those that methods read from other strands
   bool queries = false; ///< it has a `nearby`
   bool spawns = false;
   bool dies = false; ///< in a method or in a global block

@@ -72,7 +72,8 @@ const dsl_string *intern(dsl_context *context, std::string_view text) {
 
 const dsl_string *dsl_string_from_bytes(dsl_context *context, const void *bytes, int32_t length) {
   using namespace dslc::runtime;
-  if (const dsl_string *string = intern(context, {static_cast<const char *>(bytes), size_t(length)}))
+  if (const dsl_string *string =
+          intern(context, {static_cast<const char *>(bytes), size_t(length)}))
     return string;
   context->run.ranOutOfMemory = true;
   return &emptyString;

@@ -24,5 +24,9 @@ void dsl_write_signed(dsl_context *context, int32_t channel, int64_t value) {
 void dsl_write_unsigned(dsl_context *context, int32_t channel, uint64_t value) {
   printf("%" PRIu64, value);
 }
-void dsl_write_float32(dsl_context *context, int32_t channel, float value) { printf("%.9g", value); }
-void dsl_write_float64(dsl_context *context, int32_t channel, double value) { printf("%.17g", value); }
+void dsl_write_float32(dsl_context *context, int32_t channel, float value) {
+  printf("%.9g", value);
+}
+void dsl_write_float64(dsl_context *context, int32_t channel, double value) {
+  printf("%.17g", value);
+}
