@@ -5,8 +5,8 @@ namespace {
 
 constexpr int64_t quickSteps = 2'000'000;
 constexpr int maxNesting = 30'000;
-constexpr int64_t maxOperations = 1'500'000;
-constexpr int64_t maxVisits = 4'000'000;
+constexpr int64_t maxOperations = 1'000'000;
+constexpr int64_t maxVisits = 2'000'000;
 constexpr size_t maxCallNotes = 8;
 
 bool encloses(SourceRange outer, SourceRange inner) {
