@@ -1,6 +1,7 @@
-"""Times libraries of ../shared/bench/tensors on one thread and on two. peers.sh runs it."""
+"""Times libraries of ../shared/bench/tensors on two threads, and on a tenth of their rows. peers.sh runs it."""
 
 import ctypes
+import dataclasses
 import os
 import runpy
 import sys
@@ -8,6 +9,7 @@ import tempfile
 from pathlib import Path
 
 LEAST_GAIN = 1.6
+MOST_GROWTH = 11
 RUNS = 7
 folder = Path(sys.argv[1])
 cores = os.sched_getaffinity(0)
@@ -33,4 +35,13 @@ for name in ["matmul", "register_pose", *bench["GROUPS"]["models"]]:
     gain = best[1] / best[2]
     print(f"{name:<18} {task.function:<16} two threads are {gain:.2f} times as fast as one")
     failed |= gain < LEAST_GAIN
+    if task.function.endswith("_batch"):
+        rows = len(task.inputs[0]) // 10
+        tenth = dataclasses.replace(task, inputs=[task.inputs[0][:rows]])
+        calls = [bench["bind"](library, name, tenth, [whole[:rows] for whole in expected]), call]
+        library[f"{name}_set_threads"](1)
+        rounds = [[bench["seconds_per_run"](each) for each in calls] for _ in range(RUNS)]
+        few, many = map(min, zip(*rounds, strict=True))
+        print(f"{'':<35} ten times the rows take {many / few:.1f} times as long")
+        failed |= many > MOST_GROWTH * few
 sys.exit(failed)

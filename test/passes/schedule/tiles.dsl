@@ -1,4 +1,5 @@
-// RUN: %dslc %s --vector-bits=256 --dump-after=schedule | FileCheck %s
+// RUN: %dslc %s --cpu=x86-64-v3 --dump-after=schedule | FileCheck %s
+// REQUIRES: x86_64
 
 // Each packet of columns stages its panel of b, and then takes the rows several at a time.
 // CHECK-LABEL: @product(
