@@ -1,4 +1,4 @@
-"""Times libraries of ../shared/bench/tensors on two threads, and on a tenth of their rows. peers.sh runs it."""
+"""Times libraries of ../shared/bench/tensors on two threads, and on a tenth of their rows."""
 
 import ctypes
 import dataclasses
