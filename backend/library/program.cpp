@@ -98,8 +98,8 @@ private:
     interface.entries += "extern const dsl_program " + program + ";\n";
     interface.declarations +=
         "\n" +
-        cComment({"One instance of the program, for one thread at a time. Set its inputs, run or "
-                  "step it, and get its outputs. An int result is 0 on success.",
+        cComment({("One instance of the program, for one thread at a time. Set its inputs, run or "
+                   "step it, and get its outputs. An int result is 0 on success."),
                   "",
                   "Setting an input forgets the run. The numbers of images and sequences are not "
                   "copied: keep them, unchanged during a run, until the input is set again or the "
