@@ -101,13 +101,13 @@ private:
         cComment({("One instance of the program, for one thread at a time. Set its inputs, run or "
                    "step it, and get its outputs. An int result is 0 on success."),
                   "",
-                  "Setting an input forgets the run. The numbers of images and sequences are not "
-                  "copied: keep them, unchanged during a run, until the input is set again or the "
-                  "object is destroyed. An image's `space` may be NULL.",
+                  ("Setting an input forgets the run. The numbers of images and sequences are not "
+                   "copied: keep them, unchanged during a run, until the input is set again or the "
+                   "object is destroyed. An image's `space` may be NULL."),
                   "",
-                  "An output's memory is the object's, and lasts until the run moves on or is "
-                  "forgotten. Before the end, a strand's output covers active strands too. Any of "
-                  "a getter's pointers may be NULL."}) +
+                  ("An output's memory is the object's, and lasts until the run moves on or is "
+                   "forgotten. Before the end, a strand's output covers active strands too. Any of "
+                   "a getter's pointers may be NULL.")}) +
         fill("typedef struct $0 $0;\n", {type});
     manifest["create"] =
         interface.add({{"NULL after a fault."},
