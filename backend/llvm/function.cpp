@@ -62,8 +62,12 @@ private:
   }
 
   Values emit(const ir::Op &op, ValueRange operands) {
-    if (op.is(ir::Elementwise))
+    if (op.is(ir::Elementwise)) {
+      llvm::IRBuilderBase::FastMathFlagGuard guard(b);
+      if (op.opcode == Opcode::Sub && !module_.fusesDifferences)
+        b.clearFastMathFlags();
       return {emitElementwise(b, op, operands)};
+    }
     switch (op.opcode) {
     case Opcode::Const:
     case Opcode::Undefined: {

@@ -38,6 +38,7 @@ ModuleEmitter::ModuleEmitter(llvm::Module &module, const Target &target, const O
 ModuleEmitter::~ModuleEmitter() = default;
 
 void ModuleEmitter::emit(const ir::Module &source) {
+  fusesDifferences = source.fullDialect;
   if (options_.debugInfo && !source.functions.empty()) {
     debug_ = std::make_unique<llvm::DIBuilder>(module_);
     debug_->createCompileUnit(llvm::dwarf::DW_LANG_C99, debugFile(source.functions[0].location),

@@ -17,6 +17,8 @@ public:
   ~ModuleEmitter();
 
   const Target &target;
+  /// Diderot programs test that equal products cancel, which a fused multiply-subtract breaks.
+  bool fusesDifferences = true;
 
   /// Defines the symbols that backend/backend.h lists.
   void emit(const ir::Module &);
