@@ -1,4 +1,4 @@
-"""Times libraries of ../shared/bench/tensors on two threads, and on a tenth of their rows."""
+"""Times libraries of ../shared/bench/tensors on two threads, and on ten times their rows."""
 
 import ctypes
 import dataclasses
@@ -16,12 +16,13 @@ cores = os.sched_getaffinity(0)
 sys.path.insert(0, str(folder))
 bench = runpy.run_path(str(folder / "run"))
 os.sched_setaffinity(0, cores)  # loading it has left this process one core
+np = bench["np"]  # loaded by it, after it has limited the peers' threads
 compiler = os.path.abspath(os.environ.get("DSLC", "build/bin/dslc"))
 
 failed = False
 for name in ["matmul", "register_pose", *bench["GROUPS"]["models"]]:
     task = bench["tasks_of"](name)[-1]
-    expected = [bench["np"].array(result) for result in next(iter(task.peers.values()))()]
+    expected = [np.array(result) for result in next(iter(task.peers.values()))()]
     with tempfile.TemporaryDirectory() as scratch:
         bench["build"](compiler, name, Path(scratch))
         library = ctypes.CDLL(f"{scratch}/lib{name}.so")
@@ -36,9 +37,9 @@ for name in ["matmul", "register_pose", *bench["GROUPS"]["models"]]:
     print(f"{name:<18} {task.function:<16} two threads are {gain:.2f} times as fast as one")
     failed |= gain < LEAST_GAIN
     if task.function.endswith("_batch"):
-        rows = len(task.inputs[0]) // 10
-        tenth = dataclasses.replace(task, inputs=[task.inputs[0][:rows]])
-        calls = [bench["bind"](library, name, tenth, [whole[:rows] for whole in expected]), call]
+        tenfold = [bench["aligned"](np.concatenate([part] * 10)) for part in task.inputs + expected]
+        larger = dataclasses.replace(task, inputs=tenfold[:1])
+        calls = [call, bench["bind"](library, name, larger, tenfold[1:])]
         library[f"{name}_set_threads"](1)
         rounds = [[bench["seconds_per_run"](each) for each in calls] for _ in range(RUNS)]
         few, many = map(min, zip(*rounds, strict=True))
