@@ -13,7 +13,7 @@ from dataclasses import dataclass
 SIZES = [1, 2, 2, 3, 3, 3, 4, 5, 8, 9, 16, 17, 33, 70]
 LARGE_SIZES = [2, 3, 6, 24, 32, 64, 100, 130, 257, 1030]  # enough for tiles and threads
 # The type of a real tensor is its shape.
-INT, BOOL, SEQUENCE, REALS = "int", "bool", "int[]", "real[]"
+INT, BOOL, SEQUENCE, REALS, STRUCT = "int", "bool", "int[]", "real[]", "Record"
 
 
 @dataclass
@@ -44,6 +44,7 @@ class Expressions:
         self.random = random.Random(seed)
         self.variables = []
         self.functions = []
+        self.members = {}  # the shape of each member of the program's one struct, if it has one
         self.fields = []  # (name, dimension, shape, continuity)
         self.repeats = 1  # how often the code being made will run
         self.work = 0
@@ -100,6 +101,7 @@ class Expressions:
             BOOL: self.condition,
             SEQUENCE: self.sequence,
             REALS: self.reals,
+            STRUCT: self.struct,
         }
         return makers[kind](depth)
 
@@ -181,6 +183,26 @@ class Expressions:
         with self.scope(counter, repeats=6):
             return f"{{ sin({self.real((), depth - 1)}) | {counter.name} in {source} }}"
 
+    def struct(self, depth):
+        self.work += self.repeats * sum(map(math.prod, self.members.values()))
+
+        def e():
+            return self.struct(depth - 1)
+
+        def built():
+            values = (f"{name}={self.real(shape, 0)}" for name, shape in self.members.items())
+            return f"{STRUCT}({', '.join(values)})"
+
+        if depth <= 0:
+            return self.variable(STRUCT) or built()
+        return self.pick(
+            built,
+            lambda: f"({e()} {self.pick('+', '-', '*')} {e()})",
+            lambda: f"({self.real((), 1)} * tanh({e()}))",
+            lambda: f"({e()} if {self.condition(1)} else {e()})",
+            lambda: f"mean{{ {self.over([self.pick(2, 5, 9)], e)} }}",
+        )()
+
     def real(self, shape, depth):
         self.work += self.repeats * math.prod(shape)
         if depth <= 0:
@@ -209,6 +231,8 @@ class Expressions:
         ]
         if shape:
             forms += [lambda: self.comprehension(shape, e)] * 3 + [lambda: self.rearrange(shape, e)]
+        if not shape and self.variable(STRUCT):
+            forms.append(lambda: f"mean({self.struct(1)})")
         if self.fields and len(shape) <= 2:
             forms += [lambda: self.probe(shape, e) or e()] * 4
         return self.pick(*forms)()

@@ -5,117 +5,46 @@ usage: programs.py SEED     prints that program
 
 import math
 import sys
-from contextlib import contextmanager
 
-from expressions import BOOL, INT, REALS, SEQUENCE, Expressions, Function, Variable, spell
+from expressions import INT, STRUCT, Function, Variable, spell
+from layers import add_layer
+from statements import Statements
+from strands import add_strands
 
 KERNELS = {"tent": 0, "ctmr": 1, "bspln3": 2, "bspln5": 4, "c4hexic": 4}
 
 
-class Program(Expressions):
-    """`lines` has one statement on each, so that a failing program can be cut down by lines."""
-
+class Program(Statements):
     def __init__(self, seed):
         super().__init__(seed)
-        self.lines = ["import nn; import arrays;", "input int seed = 5;"]
-        self.indent = 0
-        self.exits = []  # the statements that may leave the code being made
+        self.line("import nn; import arrays;")
+        self.line("input int seed = 5;")
         self.variables.append(Variable("seed", INT))
         self.double = self.chance(0.5)
-        self.has_strands = self.chance(0.35)
 
+        if self.chance(0.3):
+            self.members = {"a": (), "b": self.shape()[:2], "c": self.shape()[:1]}
+            members = " ".join(f"{spell(shape)} {name};" for name, shape in self.members.items())
+            self.line(f"struct {STRUCT} {{ {members} }}")
+            self.declare(STRUCT, assignable=False)
         for _ in range(self.pick(1, 2)):
             self.declare(self.shape(), assignable=False)
+        if not self.has_strands and self.chance(0.25):
+            add_layer(self)
+            return
         if self.chance(0.35):
             self.field()
-        for _ in range(self.pick(0, 1, 1, 2)):
+        if self.chance(0.2):
+            self.pair_function()
+        for _ in range(self.pick(0, 1, 1, 2) - bool(self.members)):
             self.function()
         if self.has_strands:
-            self.strands()
+            add_strands(self)
         else:
             self.script()
 
     def text(self):
         return "\n".join(self.lines) + "\n"
-
-    def line(self, text):
-        self.lines.append("  " * self.indent + text)
-
-    @contextmanager
-    def block(self, header, *variables, repeats=1, exits=None):
-        self.line(header + " {")
-        self.indent += 1
-        outer = self.exits
-        self.exits = outer if exits is None else exits
-        with self.scope(*variables, repeats=repeats):
-            yield
-        self.exits = outer
-        self.indent -= 1
-        self.line("}")
-
-    def bounded(self, kind, depth=3):
-        text = self.of(kind, depth)
-        return f"sin({text})" if isinstance(kind, tuple) else text
-
-    def declare(self, kind, assignable=True):
-        variable = Variable(self.fresh("v"), kind, assignable)
-        self.line(f"{spell(kind)} {variable.name} = {self.bounded(kind, self.pick(1, 2, 3))};")
-        self.variables.append(variable)
-
-    def assign(self):
-        targets = [v for v in self.variables if v.assignable]
-        if not targets:
-            return self.declare(self.shape())
-        target = self.pick(*targets)
-        if target.type in (SEQUENCE, REALS) and self.chance(0.3):
-            element = self.bounded(INT if target.type == SEQUENCE else (), 1)
-            self.line(f"if (length({target.name}) > 1) {target.name}[{self.index(2)}] = {element};")
-        elif target.type in (SEQUENCE, REALS):
-            self.line(f"if (length({target.name}) < 9) {target.name} = {self.of(target.type, 1)};")
-        elif isinstance(target.type, tuple) and target.type and self.chance(0.6):
-            axes = self.random.randint(1, len(target.type))
-            place = f"{target.name}[{', '.join(map(self.index, target.type[:axes]))}]"
-            operator = self.pick("=", "+=")
-            self.line(f"{place} {operator} 0.5 * {self.bounded(target.type[axes:], 2)};")
-        elif isinstance(target.type, tuple):
-            self.line(f"{target.name} = 0.5 * ({target.name} + {self.bounded(target.type, 2)});")
-        else:
-            self.line(f"{target.name} = {self.of(target.type, 2)};")
-
-    def branch(self, depth):
-        with self.block(f"if ({self.condition(1)})"):
-            self.statements(depth - 1)
-            if self.exits and self.chance(0.5):
-                self.line(self.pick(*self.exits)())
-        if self.chance(0.4):
-            with self.block("else"):
-                self.statements(depth - 1)
-
-    def loop(self, depth):
-        # A method may not `continue` in a loop.
-        jumps = ["break;"] if self.has_strands else ["break;", "continue;"]
-        exits = self.exits + [lambda: self.pick(*jumps)]
-        count = min(self.size(50), 9)
-        counter = Variable(self.fresh("k"), INT, below=count)
-        limit = count if self.chance(0.5) else self.below(count + 1)
-        if self.chance(0.6):
-            header = f"foreach (int {counter.name} in 0..<{limit})"
-            with self.block(header, counter, repeats=count, exits=exits):
-                self.statements(depth - 1)
-        else:
-            self.line(f"int {counter.name} = {limit};")
-            with self.block(f"while ({counter.name} > 0)", counter, repeats=count, exits=exits):
-                self.lines[-1] += f" {counter.name} -= 1;"
-                self.statements(depth - 1)
-
-    def statements(self, depth, most=2):
-        for _ in range(self.random.randint(1, most)):
-            forms = [self.assign] * 3
-            kinds = INT, BOOL, SEQUENCE, REALS, (), self.shape()
-            forms.append(lambda kinds=kinds: self.declare(self.pick(*kinds)))
-            if depth > 0:
-                forms += [lambda: self.branch(depth), lambda: self.loop(depth)] * 2
-            self.pick(*forms)()
 
     def field(self):
         dimension = self.pick(2, 3)
@@ -140,34 +69,75 @@ class Program(Expressions):
             bordered = f"{self.pick('', '', 'clamp', 'wrap', 'mirror')}(picture)"
             self.line(f"auto {name} = {kernel} ⊛ {bordered};")
             self.fields.append((name, dimension, value, KERNELS[kernel]))
-        if sample == "real" and not value and not self.has_strands:
-            kernel, border = self.pick(*KERNELS), self.pick("", "clamp", "wrap", "mirror")
-            point = f"({kernel} ⊛ {border}(V))(3.137 + 4 * {{}})^2"
-            terms = self.over([self.size(200)], lambda: point.format(self.bounded((dimension,), 1)))
-            self.line(f"function real misfit(image({dimension})[] V) = mean{{ {terms} }};")
-            self.line("auto slope = grad(misfit)(picture);")
-            ranges = ", ".join(
-                f"{c} in 0..<size(slope)[{a}]" for a, c in enumerate("abc"[:dimension])
-            )
-            self.line(f'print({{ slope[{", ".join("abc"[:dimension])}] | {ranges} }}, "\\n");')
+        if sample == "real" and not self.has_strands:
+            self.gradient_by_samples(dimension, value)
 
-    def function(self):
-        name, parameter = self.fresh("f"), self.shape()
-        result = self.pick((), (), (), self.shape())
+    def gradient_by_samples(self, dimension, value):
+        kernel, border = self.pick(*KERNELS), self.pick("", "clamp", "wrap", "mirror")
+        nabla = self.pick("", "", "∇⊗" if value else "∇") if KERNELS[kernel] else ""
+
+        def term():
+            point = f"3.137 + 4 * {self.bounded((dimension,), 1)}"
+            return f"|({nabla}({kernel} ⊛ {border}(V)))({point})|^2"
+
+        terms = self.over([self.pick(1, 3, 9, 17, 70, 300)], term)
+        image = f"image({dimension}){list(value)}"
+        self.line(f"function real misfit({image} V) = mean{{ {terms} }};")
+        self.line("auto slope = grad(misfit)(picture);")
+        ranges = ", ".join(f"{c} in 0..<size(slope)[{a}]" for a, c in enumerate("abc"[:dimension]))
+        self.line(f'print({{ slope[{", ".join("abc"[:dimension])}] | {ranges} }}, "\\n");')
+
+    def define(self, result, parameter, returned, early):
+        """Writes a function of `parameter` and an int, and gives its name.
+
+        `returned` makes the last result from a real that depends on the parameter.
+        """
+        name = self.fresh("f")
         x, n = Variable(self.fresh("x"), parameter), Variable(self.fresh("n"), INT)
         self.work, self.order, self.in_function = 0, 0, True
-        header = f"function {spell(result)} {name}({spell(parameter)} {x.name}, int {n.name})"
-        with self.block(header, x, n, exits=[lambda: f"return {self.real(result, 1)};"]):
+        header = f"function {result} {name}({spell(parameter)} {x.name}, int {n.name})"
+        with self.block(header, *self.with_members(x), n, exits=[lambda: f"return {early()};"]):
             state = Variable(self.fresh("v"), parameter, assignable=True)
             self.line(f"{spell(parameter)} {state.name} = {x.name};")
-            self.variables.append(state)
+            self.variables += self.with_members(state)
             self.statements(self.pick(0, 1, 2), most=3)
             used = f"mean(sin({state.name}))" if parameter else state.name
-            self.line(f"return {used} * {self.real(result, 2)};")
+            self.line(f"return {returned(used)};")
         self.in_function = False
+        return name
+
+    def function(self):
+        parameter, result = self.shape(), self.pick((), (), (), self.shape())
+        name = self.define(
+            spell(result),
+            parameter,
+            returned=lambda used: f"{used} * {self.real(result, 2)}",
+            early=lambda: self.real(result, 1),
+        )
         self.functions.append(Function(name, parameter, result, self.work, self.order))
 
+    def pair_function(self):
+        parameter, result = self.shape(), self.shape()
+
+        def pair(used="0.5"):
+            return f"({used} * {self.bounded(result, 1)}, {self.integer(1)})"
+
+        name = self.define(f"({spell(result)}, int)", parameter, returned=pair, early=pair)
+        self.pairs.append(Function(name, parameter, result, self.work, self.order))
+
+    def gradient_by_struct(self):
+        name = self.define(
+            "real",
+            STRUCT,
+            returned=lambda used: f"{used} * {self.real((), 2)}",
+            early=lambda: self.real((), 1),
+        )
+        if self.order < 2 and self.work < 200000:
+            self.line(f'print(tanh(grad({name})({self.bounded(STRUCT, 1)}, seed)), "\\n");')
+
     def script(self):
+        if self.members:
+            self.gradient_by_struct()
         self.declare(self.shape())
         self.statements(2, most=4)
         for f in self.functions:
@@ -183,41 +153,8 @@ class Program(Expressions):
                 self.line(f'{{ {declaration} print({a}, " ", {b}, "\\n"); }}')
         self.line(f'print({self.real(self.shape(), 4)}, " ", {self.integer(4)}, "\\n");')
         for variable in self.variables:
-            if variable.assignable:
+            if variable.assignable and "." not in variable.name:
                 self.line(f'print({variable.name}, "\\n");')
-
-    def strands(self):
-        kind = self.pick("grid", "grid", "deaths", "lock step", "neighbours")
-        rows, columns = self.pick(1, 2, 5, 9, 21), self.pick(1, 3, 8, 19, 67)
-        if kind == "lock step":
-            self.line("real total = 0;")
-            self.variables.append(Variable("total", ()))
-        parameters = Variable("row", INT, below=rows), Variable("column", INT, below=columns)
-        with self.block(
-            "strand walker(int row, int column)", *parameters, repeats=max(60, rows * columns // 4)
-        ):
-            self.line("int age = 0;")
-            self.line("vec2 pos = [row, column];")
-            self.line("output vec3 result = [0, 0, 0];")
-            self.variables += [Variable("age", INT), Variable("result", (3,), assignable=True)]
-            for _ in range(self.pick(1, 2)):
-                self.declare(self.pick(INT, (), SEQUENCE, self.shape()))
-            with self.block("update", repeats=4, exits=[lambda: "stabilize;"]):
-                self.lines[-1] += " age += 1; if (age > 1 + (row + column * seed) % 9) stabilize;"
-                if kind == "deaths":
-                    self.line(f"if (row + column > 0 && {self.condition(1)} && age == 2) die;")
-                if kind == "neighbours":
-                    self.line("result[1] += 0.1 * sin(sum{ w.result[0] | w in sphere(1.6) });")
-                self.line(f"result += 0.25 * {self.bounded((3,))};")
-                self.statements(2, most=3)
-                self.line(f"result[2] += 0.25 * {self.bounded(())};")
-            if self.chance(0.4):
-                with self.block("stabilize"):
-                    self.line(f"result[0] += {self.bounded((), 2)};")
-        if kind == "lock step":
-            self.line("update { total = mean{ w.result[0] | w in walker.all }; }")
-        create = "create_collection" if kind == "deaths" else "create_array"
-        self.line(f"{create} {{ walker(r, c) | r in 0..<{rows}, c in 0..<{columns} }}")
 
 
 if __name__ == "__main__":
