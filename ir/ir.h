@@ -221,6 +221,7 @@ struct Module {
   Strands strands = Strands::None;
   bool fullDialect = true;
   mutable std::string space; ///< the world space, once the evaluator has read an image naming one
+  mutable bool planesHaveSpace = false; ///< whether a 2-D image was among those that named one
   std::vector<Port> ports;
   std::vector<Function> functions;
 };

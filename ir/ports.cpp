@@ -35,15 +35,16 @@ Constant constantOf(const formats::Leaf &leaf, const std::shared_ptr<formats::Va
   return strings.view(0, type);
 }
 
-/// Reads a file, or else the words of an option, and sets `space` if an image is first to name one.
+/// Reads a file, or else the words of an option. An image that is embedded may set the module's
+/// space.
 PortReading read(const Module &module, const Port &port, const std::string &source, bool isPath,
-                 formats::Value &value, std::string &space) {
+                 formats::Value &value, bool isEmbedded) {
   formats::Type type;
   if (!type.parse(port.type))
     return {.error = "values of type " + port.type + " cannot be read"};
   formats::Files files;
   files.convertSpaces = module.fullDialect;
-  std::snprintf(files.space, sizeof files.space, "%s", space.c_str());
+  std::snprintf(files.space, sizeof files.space, "%s", module.space.c_str());
   const char *word = source.c_str();
   bool namesOwnFile = isPath || source == port.file;
   formats::ReadOptions options{.member = namesOwnFile ? port.member.c_str() : ""};
@@ -51,10 +52,12 @@ PortReading read(const Module &module, const Port &port, const std::string &sour
                        : formats::readWords(files, type, {&word, 1}, value, options);
 
   PortReading reading;
-  if (isRead)
-    space = files.space;
-  else
+  if (!isRead)
     reading.error = files.error.view();
+  if (isRead && isEmbedded) {
+    module.space = files.space;
+    module.planesHaveSpace |= files.planesHaveSpace;
+  }
   for (const formats::Text &warning : files.warnings)
     reading.warnings.emplace_back(warning.view());
   for (const formats::Text &path : files.opened)
@@ -71,7 +74,7 @@ PortReading readFixedPort(const Module &module, const Port &port) {
     return {.error = "'" + port.name + "' is not fixed"};
   auto value = std::make_shared<formats::Value>();
   PortReading reading =
-      read(module, port, *port.fixed, port.role == Port::Role::Load, *value, module.space);
+      read(module, port, *port.fixed, port.role == Port::Role::Load, *value, /*isEmbedded=*/true);
   if (!reading)
     return reading;
   std::vector<Constant> leaves;
@@ -83,8 +86,7 @@ PortReading readFixedPort(const Module &module, const Port &port) {
 
 PortReading checkPortFile(const Module &module, const Port &port, const std::string &path) {
   formats::Value value;
-  std::string space = module.space;
-  return read(module, port, path, true, value, space);
+  return read(module, port, path, /*isPath=*/true, value, /*isEmbedded=*/false);
 }
 
 } // namespace dslc::ir

@@ -48,6 +48,7 @@ PYTHON_MODULES += ["pip", "setuptools", "wheel"]
 PROGRAMS = ["teem-unu", "gdb", "mpirun", "mpicc", "valgrind", "make", "man", "dpkg-deb"]
 PROGRAMS += ["gcc", "clang-19", "qemu-aarch64", "aarch64-linux-gnu-gcc"]
 DATA = {"mricron-data": "/usr/share/mricron/templates/ch2.nii.gz"}
+DATA["locales"] = "/usr/share/i18n/locales/de_DE"
 
 config.available_features.add(platform.machine())
 if "CMAKE_BUILD_TYPE:STRING=Rel" in (build / "CMakeCache.txt").read_text():

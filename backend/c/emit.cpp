@@ -1,6 +1,7 @@
 #include "backend/c/emit.h"
 
 #include "backend/c/unit.h"
+#include "backend/library/c_text.h"
 #include "ir/analysis.h"
 
 namespace dslc::backend {
@@ -22,24 +23,31 @@ constexpr const char *preamble = R"(#include <math.h>
 )";
 
 /// The C compiler chooses the instructions, so its macros say which the program needs.
-constexpr const char *neededFeatures = R"(  ""
-#if defined(__AVX512F__)
-  "avx512f,"
-#endif
-#if defined(__AVX2__)
-  "avx2,"
-#endif
-#if defined(__FMA__)
-  "fma,"
-#endif
-#if defined(__AVX__)
-  "avx,"
-#endif
-#if defined(__ARM_FEATURE_SVE)
-  "sve,"
-#endif
-  ,
-)";
+std::string neededFeatures() {
+  static constexpr std::pair<const char *, const char *> macros[] = {
+      {"__AVX512F__", "avx512f"},
+      {"__AVX512BW__", "avx512bw"},
+      {"__AVX512DQ__", "avx512dq"},
+      {"__AVX512VL__", "avx512vl"},
+      {"__AVX512VBMI__", "avx512vbmi"},
+      {"__AVX512VNNI__", "avx512vnni"},
+      {"__AVX512FP16__", "avx512fp16"},
+      {"__AVXVNNI__", "avxvnni"},
+      {"__GFNI__", "gfni"},
+      {"__FMA4__", "fma4"},
+      {"__XOP__", "xop"},
+      {"__AVX2__", "avx2"},
+      {"__BMI2__", "bmi2"},
+      {"__FMA__", "fma"},
+      {"__AVX__", "avx"},
+      {"__SSE4_2__", "sse4.2"},
+      {"__ARM_FEATURE_SVE2", "sve2"},
+      {"__ARM_FEATURE_SVE", "sve"}};
+  std::string text = "  \"\"\n";
+  for (auto [macro, feature] : macros)
+    text += fill("#if defined($0)\n  \"$1,\"\n#endif\n", {macro, feature});
+  return text + "  ,\n";
+}
 
 std::string describeProgram(c::Unit &unit, const ir::Module &module, const std::string &run) {
   static constexpr const char *kinds[] = {"DSL_NO_STRANDS", "DSL_GRID", "DSL_COLLECTION"};
@@ -59,9 +67,9 @@ std::string describeProgram(c::Unit &unit, const ir::Module &module, const std::
   }
   return text + "\nconst dsl_program " + programSymbol(unit.options) + " = {\n  " +
          unit.text(module.name) + ", " + kinds[static_cast<int>(module.strands)] + ", " +
-         std::to_string(module.fullDialect) + ", " + unit.text(module.space) + ",\n" +
-         neededFeatures + "  " + std::to_string(module.ports.size()) + ", " + ports + ", " + run +
-         "\n};\n";
+         std::to_string(module.fullDialect) + ", " + std::to_string(module.planesHaveSpace) + ", " +
+         unit.text(module.space) + ",\n" + neededFeatures() + "  " +
+         std::to_string(module.ports.size()) + ", " + ports + ", " + run + "\n};\n";
 }
 
 } // namespace

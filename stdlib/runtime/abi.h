@@ -59,10 +59,11 @@ typedef enum dsl_strand_kind { DSL_NO_STRANDS, DSL_GRID, DSL_COLLECTION } dsl_st
 
 typedef struct dsl_program {
   const char *name;
-  int32_t strands;      /* a dsl_strand_kind */
-  int32_t full_dialect; /* 0 in 1.0 and 2.0, where a second world space draws only a warning */
-  const char *space;    /* the world space that embedded images named ("RAS", ...), or empty */
-  const char *features; /* CPU features that the code needs, as "avx2,fma" */
+  int32_t strands;           /* a dsl_strand_kind */
+  int32_t full_dialect;      /* 0 in 1.0 and 2.0, where a second world space draws only a warning */
+  int32_t planes_have_space; /* whether an embedded 2-D image named a space */
+  const char *space;         /* the world space that embedded images named ("RAS", ...), or empty */
+  const char *features;      /* CPU features that the code needs, as "avx2,fma" */
   int32_t port_count;
   const dsl_port *ports;
   int32_t (*run)(dsl_context *); /* 0, or 1 after a fault whose message is in the context */

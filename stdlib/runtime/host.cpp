@@ -34,6 +34,7 @@ void setOutputScalars(Port &port) {
 Host::Host(const dsl_program &program) : program(program) {
   std::snprintf(files.space, sizeof files.space, "%s", program.space);
   files.convertSpaces = program.full_dialect != 0;
+  files.planesHaveSpace = program.planes_have_space != 0;
 }
 
 bool Host::preparePorts() {
@@ -47,6 +48,13 @@ bool Host::preparePorts() {
     }
   }
   return true;
+}
+
+Port *Host::findPort(std::string_view name, bool (Port::*hasRole)() const) const {
+  for (Port &port : ports)
+    if ((port.*hasRole)() && name == port.declared->name)
+      return &port;
+  return nullptr;
 }
 
 bool Host::readDefaultFile(Port &port, formats::ReadOptions options) {

@@ -34,6 +34,9 @@ public:
 
   /// Parses the ports' types. False, with the message in `files.error`, if one is beyond us.
   [[nodiscard]] bool preparePorts();
+  /// Null if no port in that role has the name.
+  Port *findPort(std::string_view name, bool (Port::*hasRole)() const) const;
+  size_t numberOf(const Port &port) const { return &port - ports.begin(); }
   /// Reads the file that the program names for a port, unless the port has a value.
   [[nodiscard]] bool readDefaultFile(Port &port, formats::ReadOptions options = {});
 

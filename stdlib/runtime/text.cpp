@@ -1,25 +1,16 @@
 // The text of `print` and of faults.
 #include "stdlib/runtime/context.h"
+#include "stdlib/runtime/plain_locale.h"
 
 #include <cinttypes>
-#include <clocale>
 
 namespace {
 
 template <typename Number>
 void writeNumber(dsl_context *context, int32_t channel, const char *format, Number number) {
+  dslc::runtime::PlainLocale locale;
   char text[32];
   dsl_write_text(context, channel, text, std::snprintf(text, sizeof text, format, number));
-}
-
-/// A library's host may have set a locale with a decimal comma.
-void writeReal(dsl_context *context, int32_t channel, const char *format, double number) {
-  locale_t plain = newlocale(LC_ALL_MASK, "C", nullptr);
-  locale_t previous = uselocale(plain);
-  writeNumber(context, channel, format, number);
-  uselocale(previous);
-  if (plain)
-    freelocale(plain);
 }
 
 } // namespace
@@ -45,9 +36,9 @@ void dsl_write_unsigned(dsl_context *context, int32_t channel, uint64_t value) {
 }
 
 void dsl_write_float32(dsl_context *context, int32_t channel, float value) {
-  writeReal(context, channel, "%.9g", value);
+  writeNumber(context, channel, "%.9g", double(value));
 }
 
 void dsl_write_float64(dsl_context *context, int32_t channel, double value) {
-  writeReal(context, channel, "%.17g", value);
+  writeNumber(context, channel, "%.17g", value);
 }

@@ -76,7 +76,7 @@ template <typename Predicate> void ThreadPool::Event::await(Predicate isDone) {
 }
 
 void ThreadPool::Event::announce() {
-  if (sleepers == 0)
+  if (!hasSleepers())
     return;
   Lock lock(mutex);
   condition.wakeAll();
@@ -103,7 +103,9 @@ void ThreadPool::run(Job newJob, void *newArgument, int helpers) {
   helpersWanted = helpers;
   gate = gateOpen;
   ++jobsPosted;
-  posted.announce();
+  // A fork may have copied the event's mutex while a helper, absent here, held it.
+  if (posted.hasSleepers() && process == getpid())
+    posted.announce();
 
   job(argument, -1);
 

@@ -40,6 +40,7 @@ private:
   class Event {
   public:
     template <typename Predicate> void await(Predicate isDone);
+    bool hasSleepers() const { return sleepers > 0; }
     void announce();
 
   private:

@@ -100,6 +100,7 @@ TEST_F(Nrrd, ALargeVolumeIsSharedAmongThreads) {
       "\n\n";
   put("in", header + data);
   expectType("int8[]");
+  files.threads = 2;
   ASSERT_TRUE(readFile(files, type, "in", value));
   EXPECT_TRUE(string_view(static_cast<const char *>(value.leaves[0].data), count) == data);
   data.back() = '\xff';

@@ -48,10 +48,9 @@ class Function:
 
     @property
     def __signature__(self) -> inspect.Signature:
-        names = [value.name.replace("'", "_") for value in self._parameters]
         kind = inspect.Parameter.POSITIONAL_OR_KEYWORD
         return inspect.Signature(
-            [inspect.Parameter(name + "_" * keyword.iskeyword(name), kind) for name in names]
+            [inspect.Parameter(_python_name(value.name), kind) for value in self._parameters]
         )
 
     def __call__(self, /, *values: Any, **named: Any) -> Any:
@@ -96,6 +95,8 @@ class Function:
         names = [parameter.name for parameter in self._parameters]
         if len(values) > len(names):
             raise TypeError(f"{self.__name__}() takes {len(names)} arguments, not {len(values)}")
+        own_names = {_python_name(name): name for name in names if _python_name(name) not in names}
+        named = {own_names.get(name, name): value for name, value in named.items()}
         rest = names[len(values) :]
         for name in named.keys() - rest:
             problem = "has two values for" if name in names else "has no"
@@ -128,6 +129,11 @@ class Function:
             raise self._native.fault()
         results = tuple(room.collect(self._native, space) for room in rooms)
         return results[0] if len(results) == 1 else results or None
+
+
+def _python_name(name: str) -> str:
+    """`lambda_` for `lambda`, and `x_` for `x'`."""
+    return name.replace("'", "_") + "_" * keyword.iskeyword(name)
 
 
 def _passer_of(parameter: Value) -> Callable[[Any], Sequence[Any]]:

@@ -123,7 +123,8 @@ class Program:
                     slice(end - length, end) for length, end in zip(arrays[0], ends, strict=True)
                 ]
                 return [port.from_arrays([array[span] for array in arrays], None) for span in spans]
-            grid = self._grid() or (len(arrays[0]),)
+            strands = len(arrays[0])
+            grid = (self._grid() if strands else ()) or (strands,)
             return port.from_arrays([a.reshape(grid + a.shape[1:]) for a in arrays], None)
 
     def write(self, name: str, path: str | os.PathLike[str]) -> None:

@@ -5,7 +5,6 @@
 #include "stdlib/runtime/formats/spelling.h"
 
 #include <algorithm>
-#include <cstring>
 
 namespace dslc::runtime {
 namespace {
@@ -97,11 +96,7 @@ bool isOfUse(const Host &host, const BuiltinOption &builtin) {
 }
 
 void addBuiltin(Text &help, const Host &host, const BuiltinOption &builtin) {
-  auto isInputName = [&](const char *name) {
-    return std::any_of(host.ports.begin(), host.ports.end(), [&](const Port &port) {
-      return port.isInput() && std::strcmp(port.declared->name, name) == 0;
-    });
-  };
+  auto isInputName = [&](const char *name) { return host.findPort(name, &Port::isInput); };
   if (!isOfUse(host, builtin) || (builtin.yieldsToInputs && isInputName(builtin.longName)))
     return;
   const char *suffix =

@@ -1,6 +1,6 @@
 #include "stdlib/runtime/executable/options.h"
 
-#include "stdlib/runtime/executable/spelling.h"
+#include "stdlib/runtime/executable/suggestion.h"
 #include "stdlib/runtime/thread_pool.h"
 
 #include <cmath>
@@ -56,7 +56,7 @@ private:
   }
 
   bool parseOption(const char *word) {
-    if (word[0] != '-' || !word[1])
+    if (word[0] != '-' || !word[1] || word[1] == '=')
       return refuseStrayWord(word);
     size_t length = std::strcspn(word, "=");
     spelling = Text({word, length});
@@ -64,7 +64,7 @@ private:
     bool isLong = word[1] == '-';
     const char *name = spelling.str() + (isLong ? 2 : 1);
 
-    const Port *input = findPort(name, &Port::isInput);
+    const Port *input = host.findPort(name, &Port::isInput);
     for (const BuiltinOption &builtin : builtins) {
       bool hasLongName = std::strcmp(name, builtin.longName) == 0;
       if (hasLongName && (!input || (isLong && !builtin.yieldsToInputs)))
@@ -77,24 +77,17 @@ private:
     return input ? collectValue(*input) : refuseUnknown(name);
   }
 
-  const Port *findPort(const char *name, bool (Port::*hasRole)() const) const {
-    for (const Port &port : host.ports)
-      if ((port.*hasRole)() && std::strcmp(port.declared->name, name) == 0)
-        return &port;
-    return nullptr;
-  }
-
   /// The output x of an option such as -o-x.
   const Port *outputNamedBy(const BuiltinOption &builtin, const char *name) const {
     if (builtin.isPerOutput())
       for (const char *start : {builtin.shortName, builtin.longName})
         if (size_t length = std::strlen(start);
             !strncmp(name, start, length) && name[length] == '-')
-          return findPort(name + length + 1, &Port::isOutput);
+          return host.findPort(name + length + 1, &Port::isOutput);
     return nullptr;
   }
 
-  PortOptions &optionsOf(const Port &port) { return options.ports[&port - host.ports.begin()]; }
+  PortOptions &optionsOf(const Port &port) { return options.ports[host.numberOf(port)]; }
 
   bool collectValue(const Port &input) {
     List<const char *> &words = optionsOf(input).words;

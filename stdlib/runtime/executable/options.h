@@ -23,6 +23,8 @@ struct Options {
   const char *printPath = "-";
   formats::WriteOptions writing;
   List<PortOptions> ports; ///< parallel to the host's
+
+  bool printsToFile() const { return std::string_view(printPath) != "-"; }
 };
 
 enum class Builtin {

@@ -24,10 +24,12 @@ formats::WriteOptions OutputFiles::writeOptionsOf(const Port &output) const {
 }
 
 bool OutputFiles::check() {
+  if (options.printsToFile())
+    claims.add({formats::realPathOf(options.printPath), nullptr});
   for (const Port &port : host.ports) {
     if (!port.isOutput())
       continue;
-    if (!checkDistinct(port) || !checkFile(port, pathOf(port, -1)))
+    if (!checkFile(port, pathOf(port, -1)))
       return false;
     if (options.snapshotPeriod == 0)
       continue;
@@ -42,25 +44,35 @@ bool OutputFiles::check() {
 
 bool OutputFiles::checkFile(const Port &output, const Text &path) {
   auto check = output.isOfStrands() ? formats::checkStrandOutput : formats::checkOutput;
-  return check(host.files, output.type, path.str(), writeOptionsOf(output));
+  host.files.checked.clear();
+  if (!check(host.files, output.type, path.str(), writeOptionsOf(output)))
+    return false;
+  for (Text &realPath : host.files.checked)
+    if (!claim(output, std::move(realPath)))
+      return false;
+  return true;
 }
 
-bool OutputFiles::checkDistinct(const Port &output) {
-  Text path = pathOf(output, -1);
-  if (path.view() == "-" || path.view().starts_with("/dev/"))
-    return true;
-  for (const Port *earlier = host.ports.begin(); earlier != &output; ++earlier)
-    if (earlier->isOutput() && pathOf(*earlier, -1).view() == path.view()) {
-      host.files.error.print("the outputs '%s' and '%s' would both be written to \"%s\"",
-                             earlier->declared->name, output.declared->name, path.str());
-      return false;
-    }
+bool OutputFiles::claim(const Port &output, Text realPath) {
+  for (const Claim &earlier : claims) {
+    if (earlier.output == &output || earlier.realPath.view() != realPath.view())
+      continue;
+    Text &error = host.files.error;
+    if (earlier.output)
+      error.print("the outputs '%s' and '%s'", earlier.output->declared->name,
+                  output.declared->name);
+    else
+      error.print("the printed text and the output '%s'", output.declared->name);
+    error.print(" would both be written to \"%s\"", realPath.str());
+    return false;
+  }
+  claims.add({std::move(realPath), &output});
   return true;
 }
 
 bool OutputFiles::write(const Port &output, int32_t snapshot) {
   Text path = pathOf(output, snapshot);
-  std::span<const formats::Leaf> leaves(output.value.leaves.data(), output.value.leaves.size());
+  std::span<const formats::Leaf> leaves = output.value.leaves;
   if (!output.isOfStrands())
     return formats::writeFile(host.files, output.type, leaves, path.str(), writeOptionsOf(output));
   return formats::writeStrandOutput(host.files, output.type, leaves,

@@ -12,22 +12,29 @@ class OutputFiles {
 public:
   OutputFiles(Host &host, const Options &options) : host(host), options(options) {}
 
-  /// Tests, before the work starts, that every file can be written.
+  /// Tests, before the work starts, that every file can be written, and by one output only.
   [[nodiscard]] bool check();
   /// Writes a published output. `snapshot` is the number of steps done, or -1 for the final one.
   [[nodiscard]] bool write(const Port &output, int32_t snapshot);
   Text pathOf(const Port &output, int32_t snapshot) const;
 
 private:
+  /// A file that the run will write.
+  struct Claim {
+    Text realPath;
+    const Port *output; ///< null for `print`
+  };
+
   bool checkFile(const Port &output, const Text &path);
-  bool checkDistinct(const Port &output);
+  bool claim(const Port &output, Text realPath);
   const PortOptions &optionsOf(const Port &port) const {
-    return options.ports[&port - host.ports.begin()];
+    return options.ports[host.numberOf(port)];
   }
   formats::WriteOptions writeOptionsOf(const Port &output) const;
 
   Host &host;
   const Options &options;
+  List<Claim> claims;
 };
 
 } // namespace dslc::runtime

@@ -101,6 +101,7 @@ private:
       files.error.append(message);
       return false;
     }
+    files.threads = run.threads = options.threads > 0 ? options.threads : ranks.usableCores();
     if (!ranks.isFirst())
       options.printPath = "/dev/null";
     return (!ranks.isFirst() || outputs.check()) && readInputs() && openPrintFile();
@@ -129,41 +130,41 @@ private:
     files.warnings.clear();
   }
 
+  bool readInput(Port &port) {
+    const PortOptions &given = options.ports[numberOf(port)];
+    formats::ReadOptions reading{.displacement = given.displacement};
+    if (given.words.empty())
+      return readDefaultFile(port, reading);
+    port.given = formats::readWords(files, port.type, given.words, port.value, reading);
+    return port.given;
+  }
+
   bool readInputs() {
-    for (size_t number = 0; number < ports.size(); ++number) {
-      Port &port = ports[number];
-      const PortOptions &given = options.ports[number];
-      formats::ReadOptions reading{.displacement = given.displacement};
-      bool isRead = given.words.empty()
-                        ? readDefaultFile(port, reading)
-                        : port.given = formats::readWords(files, port.type,
-                                                          {given.words.data(), given.words.size()},
-                                                          port.value, reading);
+    for (Port &port : ports) {
+      bool isRead = readInput(port);
       for (const Text &path : files.opened)
         note("read %s", path.str());
       files.opened.clear();
       showWarnings();
-      if (!isRead) {
-        Text message;
-        message.print(port.isInput() ? "-%s: %s" : "%s: %s",
-                      port.isInput() ? port.declared->name : port.declared->where,
-                      files.error.str());
-        files.error = std::move(message);
-        return false;
-      }
+      if (isRead)
+        continue;
+      Text cause = std::move(files.error);
+      if (port.isInput())
+        files.error.print("-%s: %s", port.declared->name, cause.str());
+      else
+        files.error.print("%s: %s", port.declared->where, cause.str());
+      return false;
     }
     return true;
   }
 
-  bool printsToFile() const { return std::strcmp(options.printPath, "-") != 0; }
-
   bool openPrintFile() {
-    return !printsToFile() || (run.printTo = std::fopen(options.printPath, "we")) ||
+    return !options.printsToFile() || (run.printTo = std::fopen(options.printPath, "we")) ||
            failToPrint(options.printPath);
   }
 
   bool closePrintFile() {
-    if (printsToFile() && (std::ferror(run.printTo) | std::fclose(run.printTo)))
+    if (options.printsToFile() && (std::ferror(run.printTo) | std::fclose(run.printTo)))
       return failToPrint(options.printPath);
     return !(std::fflush(stdout) | std::ferror(stdout)) || failToPrint(nullptr);
   }
@@ -184,7 +185,6 @@ private:
     run.host = this;
     run.ranks = &ranks;
     run.pool = &pool;
-    run.threads = options.threads > 0 ? options.threads : ranks.usableCores();
     note("using %d thread%s", run.threads, run.threads == 1 ? "" : "s");
 
     if (ranks.isFirst())

@@ -17,10 +17,13 @@ struct Files {
   bool convertSpaces = true;
   /// Whether a 2-D image has named a space. If none has, 2-D outputs are taken to lie in none.
   bool planesHaveSpace = false;
+  /// How many threads may share the reading of a large array.
+  int threads = 1;
 
   Text error;          // one line, with no "error: " and no line end
   List<Text> warnings; // likewise; the caller prints and clears them
   List<Text> opened;   // every file read, the data files of detached headers included
+  List<Text> checked;  // every file that a check of an output found it would write, by realPathOf
 
   /// Deletes a half-written output. Safe to call in a signal handler.
   void removeUnfinishedOutput() const;
@@ -83,6 +86,9 @@ struct WriteOptions {
 
 /// The file of a top-level output `name` when no option gives one: name.nrrd or name.npz.
 Text defaultOutputPath(const Type &type, const char *name);
+
+/// One name for all the ways to spell the path of a file, which need not exist yet.
+Text realPathOf(const char *path);
 
 /// Checks, before the work starts, that `path` can be created and its format can hold the type.
 [[nodiscard]] bool checkOutput(Files &files, const Type &type, const char *path,

@@ -1,6 +1,7 @@
 #include "stdlib/runtime/formats/geometry.h"
 
 #include <cmath>
+#include <cstdio>
 
 namespace dslc::formats {
 namespace {
@@ -28,6 +29,14 @@ Geometry Geometry::of(int dim, const double *origin, const double *directions) {
       geometry.steps[axis][row] = directions[row * dim + axis];
   }
   return geometry;
+}
+
+void Geometry::storeIn(int dim, double *originLeaf, double *directionsLeaf) const {
+  for (int row = 0; row < dim; ++row) {
+    originLeaf[row] = origin[row];
+    for (int axis = 0; axis < dim; ++axis)
+      directionsLeaf[row * dim + axis] = steps[axis][row];
+  }
 }
 
 double Geometry::spacing(int axis) const {
@@ -94,6 +103,14 @@ void Flips::apply(Scalar scalar, void *vectors, int64_t count, int dim) const {
         negate(static_cast<double *>(vectors)[index]);
     }
   }
+}
+
+bool admitSpace(Files &files, const char *space, int dim, Flips &flips) {
+  if (!files.space[0])
+    std::snprintf(files.space, sizeof files.space, "%s", space);
+  files.planesHaveSpace |= dim == 2;
+  return string_view(space) == files.space ||
+         (files.convertSpaces && flips.find(space, files.space));
 }
 
 } // namespace dslc::formats

@@ -1,6 +1,7 @@
 // Where an image lies, and the world spaces that files name.
 #pragma once
 
+#include "stdlib/runtime/formats/formats.h"
 #include "stdlib/runtime/formats/spelling.h"
 
 namespace dslc::formats {
@@ -12,6 +13,7 @@ struct Geometry {
 
   /// From an image's leaves.
   static Geometry of(int dim, const double *origin, const double *directions);
+  void storeIn(int dim, double *originLeaf, double *directionsLeaf) const;
 
   double spacing(int axis) const;
   /// Of the first `dim` axes and coordinates.
@@ -33,5 +35,9 @@ struct Flips {
   /// For `count` vectors of `dim` floating components.
   void apply(Scalar scalar, void *vectors, int64_t count, int dim) const;
 };
+
+/// Admits an image of this space to the run, whose space it sets if it is the first. `flips` then
+/// lead to the run's space. False if the image must stay in its own.
+[[nodiscard]] bool admitSpace(Files &files, const char *space, int dim, Flips &flips);
 
 } // namespace dslc::formats

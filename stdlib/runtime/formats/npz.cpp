@@ -127,11 +127,10 @@ bool addMember(ZipWriter &zip, string_view name, const Array &array) {
 
 bool addGeometry(ZipWriter &zip, const Array &image) {
   int dim = image.gridRank;
-  double directions[9];
-  for (int entry = 0; entry < dim * dim; ++entry)
-    directions[entry] = image.geometry.steps[entry % dim][entry / dim];
+  double origin[3], directions[9];
+  image.geometry.storeIn(dim, origin, directions);
   return addMember(zip, joined(image.name, "origin").view(),
-                   {Scalar::Float64, {1, {dim}}, image.geometry.origin}) &&
+                   {Scalar::Float64, {1, {dim}}, origin}) &&
          addMember(zip, joined(image.name, "directions").view(),
                    {Scalar::Float64, {2, {dim, dim}}, directions});
 }

@@ -60,6 +60,15 @@ void Files::removeUnfinishedOutput() const {
       unlink(path);
 }
 
+Text realPathOf(const char *path) {
+  Text file = followLinks(path);
+  string_view folder = folderOf(file.view());
+  char realFolder[PATH_MAX];
+  if (!realpath(Text(folder).append('.').str(), realFolder))
+    return file;
+  return std::move(Text(realFolder).append('/').append(drop(file.view(), folder.size())));
+}
+
 Outputs::~Outputs() {
   files.removeUnfinishedOutput();
   for (char *path : files.unfinishedOutputs)
@@ -133,7 +142,10 @@ bool Output::open() {
 bool Output::check() {
   if (isStandardOutput(path))
     return true;
-  return isSpecial(path) ? access(path, W_OK) == 0 || failToWrite() : createTemporary();
+  if (isSpecial(path))
+    return access(path, W_OK) == 0 || failToWrite();
+  outputs.files.checked.add(realPathOf(path));
+  return createTemporary();
 }
 
 bool Output::write(const void *data, size_t bytes) {

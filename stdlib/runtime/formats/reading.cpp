@@ -3,21 +3,14 @@
 #include "stdlib/runtime/formats/convert.h"
 
 #include <algorithm>
-#include <cstdio>
 #include <cstring>
 #include <pthread.h>
-#include <sched.h>
 
 namespace dslc::formats {
 namespace {
 
 /// Elements converted at once, and bytes read at once; both stay in the cache.
 constexpr size_t pieceLength = 2048, bufferSize = 1 << 17;
-
-int availableCores() {
-  cpu_set_t cores;
-  return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
-}
 
 } // namespace
 
@@ -158,7 +151,7 @@ bool Reading::putInParallel(Stream &stream, uint64_t count) {
   constexpr uint64_t leastShare = 1 << 22;
   Share shares[8];
   uint64_t threads =
-      std::min<uint64_t>({count / leastShare, uint64_t(availableCores()), std::size(shares)});
+      std::min<uint64_t>({count / leastShare, uint64_t(report.files.threads), std::size(shares)});
   if (threads == 0 || count > header.shape.count() - done)
     return false;
   for (uint64_t index = threads; index-- > 0;) {
@@ -230,17 +223,12 @@ bool Reading::enterSpace(bool isDisplacement) {
   Files &files = report.files;
   int dim = type->outerRank;
   const char *space = dim > 1 ? header.space : nullptr;
-  if (space && !files.space[0])
-    std::snprintf(files.space, sizeof files.space, "%s", space);
-  files.planesHaveSpace |= space && dim == 2;
-  if (Flips flips; space && std::strcmp(space, files.space) != 0) {
-    if (files.convertSpaces && flips.find(space, files.space)) {
-      flips.apply(fit.geometry, dim);
-      space = files.space;
-    } else {
-      report.warn("is in %s space, but an earlier image is in %s; it is not converted", space,
-                  files.space);
-    }
+  if (Flips flips; space && admitSpace(files, space, dim, flips)) {
+    flips.apply(fit.geometry, dim);
+    space = files.space;
+  } else if (space) {
+    report.warn("is in %s space, but an earlier image is in %s; it is not converted", space,
+                files.space);
   }
   if (!isDisplacement)
     return true;
@@ -260,11 +248,7 @@ bool Reading::addGeometry() {
   if (!block.allocate((directionsAt + 9) * sizeof(double)))
     return report.outOfMemory(0);
   double *origin = reinterpret_cast<double *>(block.data()), *directions = origin + directionsAt;
-  for (int row = 0; row < dim; ++row) {
-    origin[row] = fit.geometry.origin[row];
-    for (int axis = 0; axis < dim; ++axis)
-      directions[row * dim + axis] = fit.geometry.steps[axis][row];
-  }
+  fit.geometry.storeIn(dim, origin, directions);
   value.leaves.add({Scalar::Float64, {1, {dim}}, origin});
   value.leaves.add({Scalar::Float64, {2, {dim, dim}}, directions});
   return true;

@@ -3,6 +3,7 @@
 #include "stdlib/runtime/abi.h"
 #include "stdlib/runtime/formats/convert.h"
 #include "stdlib/runtime/formats/formats.h"
+#include "stdlib/runtime/plain_locale.h"
 
 #include <algorithm>
 #include <cerrno>
@@ -30,6 +31,7 @@ template <typename Real> Parsed parseFloating(string_view word, void *out) {
     return Parsed::Malformed;
   std::memcpy(text, word.data(), word.size());
   text[word.size()] = 0;
+  runtime::PlainLocale locale;
   char *end = nullptr;
   errno = 0;
   Real value = toReal<Real>(text, &end);
@@ -60,6 +62,7 @@ Parsed parseWhole(string_view word, Scalar scalar, void *out) {
 template <typename Real> void printFloating(Text &out, const void *data, int fewest, int most) {
   Real value;
   std::memcpy(&value, data, sizeof value);
+  runtime::PlainLocale locale;
   char text[40] = "nan";
   for (int digits = fewest; digits <= most && !std::isnan(value); ++digits) {
     std::snprintf(text, sizeof text, "%.*g", digits, double(value));

@@ -4,7 +4,6 @@
 #include "stdlib/runtime/library/stepper.h"
 #include "stdlib/runtime/library/values.h"
 
-#include <cstring>
 #include <new>
 
 using namespace dslc;
@@ -36,13 +35,6 @@ struct dsl_object final : Stepper {
     forgetOutputs();
   }
 
-  Port *find(const char *name, bool (Port::*hasRole)() const) {
-    for (Port &port : ports)
-      if (name && (port.*hasRole)() && std::strcmp(port.declared->name, name) == 0)
-        return &port;
-    return nullptr;
-  }
-
   int replaceInput(Port &input, formats::Value value, bool isValid) {
     if (!isValid) {
       Text cause = std::move(files.error);
@@ -59,6 +51,7 @@ struct dsl_object final : Stepper {
       forgetOutputs();
     if (state() != State::Unstarted)
       return 0;
+    files.threads = allowedThreads();
     for (Port &port : ports) {
       if (port.isRequired() && !port.given)
         return reportFault("error: the input '%s' has no value", port.declared->name);
@@ -78,12 +71,12 @@ struct dsl_object final : Stepper {
       }
       copy.texts.add(textsOf(copy.value.leaves.back()));
     }
-    outputs[&port - ports.begin()] = std::move(copy);
+    outputs[numberOf(port)] = std::move(copy);
     return true;
   }
 
   int fetch(const Port &port) {
-    const Output &output = outputs[&port - ports.begin()];
+    const Output &output = outputs[numberOf(port)];
     if (state() == State::Unstarted)
       return reportFault("error: the program has not run, so '%s' has no value",
                          port.declared->name);
@@ -130,12 +123,13 @@ int dsl_object_set(dsl_object *object, int32_t port, const void *const *leaves,
 }
 
 int dsl_object_read(dsl_object *object, const char *name, const char *text) {
-  Port *input = object->find(name, &Port::isInput);
+  Port *input = name ? object->findPort(name, &Port::isInput) : nullptr;
   if (!input)
     return reportFault("error: the program has no input '%s'", name ? name : "");
   if (!text)
     return reportFault("error: the input '%s': its text is a null pointer", name);
   formats::Value value;
+  object->files.threads = allowedThreads();
   bool isValid = formats::readWords(object->files, input->type, {&text, 1}, value);
   return object->replaceInput(*input, std::move(value), isValid);
 }
@@ -189,15 +183,14 @@ size_t dsl_object_extent(const dsl_object *object, int32_t port, int32_t leaf, i
 }
 
 int dsl_object_write(dsl_object *object, const char *name, const char *path) {
-  const Port *port = object->find(name, &Port::isOutput);
+  const Port *port = name ? object->findPort(name, &Port::isOutput) : nullptr;
   if (!port)
     return reportFault("error: the program has no output '%s'", name ? name : "");
   if (!path)
     return reportFault("error: the output '%s': its path is a null pointer", name);
   if (object->fetch(*port) != 0)
     return 1;
-  const List<formats::Leaf> &list = object->outputs[port - object->ports.begin()].value.leaves;
-  std::span<const formats::Leaf> leaves(list.data(), list.size());
+  std::span<const formats::Leaf> leaves = object->outputs[object->numberOf(*port)].value.leaves;
   bool written = port->isOfStrands() ? formats::writeStrandOutput(object->files, port->type, leaves,
                                                                   {object->grid}, path)
                                      : formats::writeFile(object->files, port->type, leaves, path);

@@ -11,15 +11,17 @@ namespace dslc::runtime {
 namespace {
 
 thread_local char lastMessage[1024];
-std::atomic<int> allowedThreads = 1;
+std::atomic<int> threadLimit = 1;
 /// Its destructor ends the threads before the library's code is unloaded.
 constinit ThreadPool pool;
 
 } // namespace
 
+int allowedThreads() { return threadLimit.load(std::memory_order_relaxed); }
+
 void lendThreads(Run &run) {
   run.pool = &pool;
-  run.threads = allowedThreads.load(std::memory_order_relaxed);
+  run.threads = allowedThreads();
 }
 
 int reportFault(const char *format, ...) {
@@ -50,5 +52,5 @@ using namespace dslc::runtime;
 const char *dsl_last_error() { return lastMessage; }
 
 void dsl_set_threads(int count) {
-  allowedThreads = count > 0 ? std::min(count, maxThreads) : usableCores();
+  threadLimit = count > 0 ? std::min(count, maxThreads) : usableCores();
 }

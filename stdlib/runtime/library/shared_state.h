@@ -5,7 +5,9 @@
 
 namespace dslc::runtime {
 
-/// Gives the run as many threads as the library's user allows.
+/// As many as the library's user allows.
+int allowedThreads();
+/// Gives the run that many.
 void lendThreads(Run &run);
 
 /// Sets the calling thread's last message. Always 1, the status of a fault.

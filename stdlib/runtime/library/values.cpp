@@ -3,7 +3,6 @@
 #include "stdlib/runtime/abi.h"
 #include "stdlib/runtime/formats/geometry.h"
 
-#include <cstdio>
 #include <cstring>
 
 namespace dslc::runtime {
@@ -76,32 +75,24 @@ bool takeLeaf(Files &files, const LeafType &type, const void *data, const size_t
 
 /// Brings the image that the last leaves hold, whose geometry is our copy, into the run's space.
 void placeImage(Files &files, const char *space, Value &value) {
-  const Leaf *geometry = value.leaves.end() - 2;
-  int dim = int(geometry[0].shape.count());
+  const Leaf *leaves = value.leaves.end() - 2;
+  int dim = int(leaves[0].shape.count());
   if (!space || !*space || dim == 1)
     return;
   if (const char *known = findSpace(space))
     space = known;
-  if (!*files.space)
-    std::snprintf(files.space, sizeof files.space, "%s", space);
-  files.planesHaveSpace |= dim == 2;
-  if (std::strcmp(space, files.space) == 0)
-    return;
   Flips flips;
-  if (!files.convertSpaces || !flips.find(space, files.space)) {
+  if (!admitSpace(files, space, dim, flips)) {
     files.warnings.add().print(
         "an image is in %s space, but an earlier image is in %s; it is not converted", space,
         files.space);
     return;
   }
-  auto *origin = static_cast<double *>(const_cast<void *>(geometry[0].data));
-  auto *directions = static_cast<double *>(const_cast<void *>(geometry[1].data));
-  for (int row = 0; row < dim; ++row)
-    if (flips.negates[row]) {
-      origin[row] = -origin[row];
-      for (int axis = 0; axis < dim; ++axis)
-        directions[row * dim + axis] = -directions[row * dim + axis];
-    }
+  auto *origin = static_cast<double *>(const_cast<void *>(leaves[0].data));
+  auto *directions = static_cast<double *>(const_cast<void *>(leaves[1].data));
+  Geometry geometry = Geometry::of(dim, origin, directions);
+  flips.apply(geometry, dim);
+  geometry.storeIn(dim, origin, directions);
 }
 
 } // namespace

@@ -4,6 +4,9 @@ export function real energy(real[] x, int tag) {
     return sum{ sin(v * tag) * cos(v) | v in x };
 }
 
+input uint8[] votes = {};
+output int total = sum{ int(vote) | vote in votes };
+
 input real radius = 1.5;
 strand Particle(int i) {
     output vec2 pos = [real(i % 64), real(i / 64)];

@@ -72,6 +72,12 @@ class Values(unittest.TestCase):
         self.assertIn("apply(m: tensor<float32>[2,3], v: tensor<float32>[3])", repr(kit.apply))
         self.assertIn("share", kit.functions)
 
+    def test_arguments_go_by_the_names_in_the_signature(self):
+        ratio = dslc.compile("export function real f(real lambda, real x') = lambda / x';").f
+        self.assertEqual(list(inspect.signature(ratio).parameters), ["lambda_", "x_"])
+        self.assertEqual(ratio(x_=4, lambda_=1), 0.25)
+        self.assertEqual(ratio(**{"x'": 4, "lambda": 1}), 0.25)
+
 
 class Mistakes(unittest.TestCase):
     def test_each_names_its_argument(self):

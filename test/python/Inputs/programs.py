@@ -55,6 +55,14 @@ class Programs(unittest.TestCase):
         """)
         assert_array_equal(grid.run()["at"], np.moveaxis(np.indices((3, 5)), 0, -1))
 
+    def test_a_grid_may_be_empty(self):
+        grid = dslc.compile("""
+            input int width;
+            strand Cell(int j, int i) { output vec2 at = [j, i]; update { stabilize; } }
+            create_array { Cell(j, i) | j in 0..<3, i in 0..<width }
+        """)
+        self.assertEqual(grid.run(width=0)["at"].shape, (0, 2))
+
     def test_mistakes(self):
         for error, message, inputs in [
             (dslc.RunError, "the input 'picture' has no value", {}),

@@ -1,4 +1,4 @@
-#include "stdlib/runtime/executable/spelling.h"
+#include "stdlib/runtime/executable/suggestion.h"
 
 #include <algorithm>
 #include <cctype>
