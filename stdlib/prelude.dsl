@@ -74,6 +74,17 @@ function auto concat(auto a, auto b, const int axis = 0) {
 
 // ---- Linear systems ----
 
+// Subtracts multiples of row `k` from the rows after it, to leave zeros below its diagonal element.
+function auto _clear_below<E, n, width>(tensor<E>[n, width] start, int k) {
+    auto m = start;
+    auto pivot_row = m[k];
+    E scale = 1 / where(pivot_row[k] == 0, 1, pivot_row[k]);
+    foreach (int i in k + 1..<n) {
+        m[i] -= m[i, k] * scale * pivot_row;
+    }
+    return m;
+}
+
 // Gaussian elimination with partial pivoting, on a matrix with further columns beside it. It gives
 // the upper triangle, and the sign of the permutation. A small matrix exchanges rows with `where`,
 // so that it stays in registers and SIMD lanes.
@@ -99,11 +110,7 @@ function auto _eliminate<E, n, width>(tensor<E>[n, width] start) {
             m[best] = upper;
             parity = where(best == k, parity, -parity);
         }
-        auto pivot_row = m[k];
-        E scale = 1 / where(pivot_row[k] == 0, 1, pivot_row[k]);
-        foreach (int i in k + 1..<n) {
-            m[i] -= m[i, k] * scale * pivot_row;
-        }
+        m = _clear_below(m, k);
     }
     return (m, parity);
 }
@@ -131,19 +138,54 @@ function auto solve(auto a, auto b) {
 
 function auto _minor(auto m, const int i, const int j) = m[i, 0] * m[j, 1] - m[i, 1] * m[j, 0];
 
+function E _det4<E>(tensor<E>[4, 4] m) {
+    auto right = m[:, 2..3];
+    return _minor(m, 0, 1) * _minor(right, 2, 3) - _minor(m, 0, 2) * _minor(right, 1, 3)
+         + _minor(m, 0, 3) * _minor(right, 1, 2) + _minor(m, 1, 2) * _minor(right, 0, 3)
+         - _minor(m, 1, 3) * _minor(right, 0, 2) + _minor(m, 2, 3) * _minor(right, 0, 1);
+}
+
+// The row and column of the largest element, among the rows and columns from `k` on.
+function int[2] _largest_from<E, n>(tensor<E>[n, n] m, int k) {
+    int place = argmax([ |m[i, j]| if i >= k && j >= k else -1 | i in 0..<n, j in 0..<n ]);
+    return {place / n, place % n};
+}
+
+// Elimination is blind to changes below a pivot of zero. Exchanging columns too puts the zeros in
+// the last four rows, whose formula has the right derivatives. With more zeros than that, the first
+// four derivatives vanish.
+function E _det_by_complete_pivoting<E, n>(tensor<E>[n, n] start) {
+    auto m = start;
+    E pivots = 1;
+    int[2] best = _largest_from(m, 0);
+    foreach (int k in 0..<n - 4) {
+        auto upper = m[k];
+        m[k] = m[best[0]];
+        m[best[0]] = upper;
+        foreach (int i in k..<n) {
+            E left = m[i, k];
+            m[i, k] = m[i, best[1]];
+            m[i, best[1]] = left;
+        }
+        pivots *= m[k, k] if (best[0] == k) == (best[1] == k) else -m[k, k];
+        m = _clear_below(m, k);
+        best = _largest_from(m, k + 1);
+    }
+    return pivots * _det4(m[n - 4..<n, n - 4..<n]);
+}
+
 function E _det<E, n>(tensor<E>[n, n] m) {
     if (n == 0) { return 1; }
     if (n == 1) { return m[0, 0]; }
     if (n == 2) { return m[0] × m[1]; }
     if (n == 3) { return m[0] • (m[1] × m[2]); }
-    if (n == 4) {
-        auto right = m[:, 2..3];
-        return _minor(m, 0, 1) * _minor(right, 2, 3) - _minor(m, 0, 2) * _minor(right, 1, 3)
-             + _minor(m, 0, 3) * _minor(right, 1, 2) + _minor(m, 1, 2) * _minor(right, 0, 3)
-             - _minor(m, 1, 3) * _minor(right, 0, 2) + _minor(m, 2, 3) * _minor(right, 0, 1);
-    }
+    if (n == 4) { return _det4(m); }
     auto (upper, parity) = _eliminate(m);
-    return parity * product{ upper[i, i] | i in 0..<n };
+    E value = parity * product{ upper[i, i] | i in 0..<n };
+    if (all{ upper[i, i] != 0 | i in 0..<n - 1 }) { return value; }
+    // The value stays an exact zero, and only the derivatives come from the second elimination.
+    E smooth = _det_by_complete_pivoting(m);
+    return stop_gradient(value) - (stop_gradient(smooth) - smooth);
 }
 
 function auto det(auto m) {
@@ -290,6 +332,7 @@ function auto evecs(auto m) {
 function auto _curl(auto j) =
     j[1, 0] - j[0, 1] if length(j) == 2 else [j[2, 1] - j[1, 2], j[0, 2] - j[2, 0], j[1, 0] - j[0, 1]];
 
+// The divergence in one dimension.
 function auto _last(auto j) = sum(j, axis=-1);
 
 // ---- Images ----
