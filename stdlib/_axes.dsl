@@ -15,6 +15,14 @@ function int resolve(const int axis, const int axes) {
     return axis + axes if axis < 0 else axis;
 }
 
+// An index or a length as an `int`. A wider one that wrapped might land within range.
+function int as_int(auto n) {
+    if (type_of(n) == int64 || type_of(n) == uint64) {
+        assert(element_type(n)(int(n)) == n, "the index or length", n, "is out of range");
+    }
+    return int(n);
+}
+
 function void pair_up(auto indices, auto others, const string noun) {
     assert(length(indices) == length(others),
            length(indices), "indices have", length(others), noun);

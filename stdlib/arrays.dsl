@@ -127,7 +127,8 @@ function auto strided_slice(auto x, const auto begin, const auto end, const auto
 function auto take(auto x, auto indices, const int axis = 0) {
     auto v = _axes.around(x, axis);
     auto picks = _axes.flat(indices);
-    return reshape([ v[i, int(picks[j])] | i in 0..<shape(v)[0], j in 0..<shape(picks)[0] ],
+    return reshape([ v[i, _axes.as_int(picks[j])]
+                     | i in 0..<shape(v)[0], j in 0..<shape(picks)[0] ],
                    _axes.replaced(shape(x), _axes.resolve(axis, rank(x)), shape(indices)));
 }
 
@@ -139,7 +140,7 @@ function auto take_along_axis(auto x, auto indices, const int axis = -1) {
            "the shapes", shape(x), "and", shape(indices), "may differ only along axis", axis);
     auto v = _axes.around(x, k);
     auto picks = _axes.around(indices, k);
-    return reshape([ v[i, int(picks[i, j, m]), m]
+    return reshape([ v[i, _axes.as_int(picks[i, j, m]), m]
                      | i in 0..<shape(v)[0], j in 0..<shape(picks)[1], m in 0..<shape(v)[2] ],
                    shape(indices));
 }
@@ -328,7 +329,7 @@ function auto bincount(auto x, const int bins, auto weights = 1) {
     auto rows = _axes.lines(x, -1);
     auto amounts = _axes.lines(broadcast_to(weights, shape(x)), -1);
     auto none = full({bins + 1}, element_type(weights)(0));
-    auto bin = function(int i, int j) = int(rows[i, j]) if rows[i, j] < bins else bins;
+    auto bin = function(int i, int j) = _axes.as_int(rows[i, j]) if rows[i, j] < bins else bins;
     auto tally = function(int i) =
         scatter_add(none, [ bin(i, j) | j in 0..<shape(rows)[1] ], amounts[i]);
     return _axes.from_lines([ tally(i)[0..<bins] | i in 0..<shape(rows)[0] ], shape(x), -1);

@@ -37,7 +37,10 @@ function auto vector_norm(auto x, const int axis = -1, const bool keepdims = fal
 
 // An axis is labelled by its letter's code, or within "..." by its distance from that part's end.
 const int _first_letter = 65;
+const int _last_letter = 122;
+const int _space = 32;
 const int _comma = 44;
+const int _arrow_shaft = 45;
 const int _dot = 46;
 const int _arrow_head = 62;
 
@@ -49,7 +52,7 @@ function int[] _subscripts(string equation, int operand) {
     int[] found = {};
     int current = 0;
     foreach (int c in { int(b) | b in bytes(equation) }) {
-        assert(_is_letter(c) || _has({32, _comma, 45, _dot, _arrow_head}, c),
+        assert(_is_letter(c) || _has({_space, _comma, _arrow_shaft, _dot, _arrow_head}, c),
                "einsum cannot read", equation);
         if (c == _comma) { current += 1; }
         else if (c == _arrow_head) { current = -1; }
@@ -78,7 +81,7 @@ function int[] _result_labels(string equation, int[] used) {
     int unnamed = max{ label + 1 | label in used @ -1, label < _first_letter };
     if (!exists{ int(b) == _arrow_head | b in bytes(equation) }) {
         return { unnamed - 1 - k | k in 0..<unnamed } @
-               { c | c in _first_letter..122, sum{ 1 | label in used, label == c } == 1 };
+               { c | c in _first_letter.._last_letter, sum{ 1 | label in used, label == c } == 1 };
     }
     int letters = sum{ 1 | c in _subscripts(equation, -1), c != _dot };
     int[] labels = _labels(equation, -1, letters + unnamed);
@@ -124,7 +127,7 @@ function auto einsum(const string equation, auto a, auto b = 1) {
     const auto batch = { c | c in result, _has(in_a, c) && _has(in_b, c) };
     const auto rows = { c | c in result, !_has(in_b, c) };
     const auto columns = { c | c in result, !_has(in_a, c) };
-    const auto summed = { c | c in 0..122, _has(in_a @ in_b, c) && !_has(result, c) };
+    const auto summed = { c | c in 0.._last_letter, _has(in_a @ in_b, c) && !_has(result, c) };
     const auto inner = { c | c in summed, _has(in_a, c) && _has(in_b, c) };
     const auto only_a = { c | c in summed, !_has(in_b, c) };
     const auto only_b = { c | c in summed, !_has(in_a, c) };

@@ -12,11 +12,11 @@ function auto repeat(auto item, int count) {
 function auto slice(auto items, int from, int to) = _axes.part(items, from, to);
 
 // The items at `indices`.
-function auto take(auto items, auto indices) = { items[int(i)] | i in indices };
+function auto take(auto items, auto indices) = { items[_axes.as_int(i)] | i in indices };
 
 // The list with `values[k]` at each `indices[k]`. Of repeated indices the last wins.
 function auto put(auto items, auto indices, auto values) {
-    int[] places = { int(i) | i in indices };
+    int[] places = { _axes.as_int(i) | i in indices };
     auto given = { value | value in values };
     _axes.pair_up(places, given, "values");
     auto changed = items;

@@ -62,7 +62,7 @@ function auto bits(Key key, const auto sizes) = _each(sizes, function(int i) = _
 
 // Reals spread evenly from `low` up to `high`.
 function auto uniform(Key key, const auto sizes, real low = 0, real high = 1) {
-    const int digits = 24 if real(16777217) == real(16777216) else 53;
+    const int digits = 53 if real == float64 else 24;
     return low + (high - low) * _each(sizes, function(int i) = real(_fraction(key, i, digits)));
 }
 

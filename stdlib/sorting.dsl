@@ -63,9 +63,8 @@ function auto top_k(auto x, const int k, const int axis = -1, bool largest = tru
 // its equals with `side` "left", and after them with "right". Each search takes log n steps.
 function auto searchsorted(auto items, auto values, const string side = "left") {
     assert(side == "left" || side == "right", "the side is left or right, not", side);
-    int n = sum{ 1 | item in items };
     auto wanted = _axes.flat(values);
-    auto place = function(int k) = _axes.partition_point(n, function(int i) =
+    auto place = function(int k) = _axes.partition_point(length(items), function(int i) =
         _less(items[i], wanted[k]) if side == "left" else !_less(wanted[k], items[i]));
     return reshape([ place(k) | k in 0..<shape(wanted)[0] ], shape(values));
 }

@@ -22,7 +22,7 @@ function auto fill_empty_rows(auto indices, auto values, int rows, auto fill) {
     auto given = _listed(values);
     _axes.pair_up(places, given, "values");
     int[] counts = { 0 | row in 0..<rows };
-    foreach (int k in 0..<length(places)) { counts[int(places[k][0])] += 1; }
+    foreach (int k in 0..<length(places)) { counts[_axes.as_int(places[k][0])] += 1; }
     // An element's source is its number among those given, or -1 - row for one that is added.
     int[] sources = {};
     int[] next = {};
@@ -31,7 +31,7 @@ function auto fill_empty_rows(auto indices, auto values, int rows, auto fill) {
         sources = sources @ { -1 - row | k in 0..<max(counts[row], 1) };
     }
     foreach (int k in 0..<length(places)) {
-        int row = int(places[k][0]);
+        int row = _axes.as_int(places[k][0]);
         sources[next[row]] = k;
         next[row] += 1;
     }
@@ -44,8 +44,8 @@ function auto fill_empty_rows(auto indices, auto values, int rows, auto fill) {
 
 // The sum and the number of the rows in each segment.
 function auto _segments(auto data, auto indices, auto segments) {
-    int[] rows = { int(i) | i in indices };
-    int[] owners = { int(s) | s in segments };
+    int[] rows = { _axes.as_int(i) | i in indices };
+    int[] owners = { _axes.as_int(s) | s in segments };
     _axes.pair_up(rows, owners, "segments");
     auto zero = sum{ data[i] | i in 0..<0 };
     int[] counts = { 0 | s in 0..max{ owner | owner in owners @ -1 } };

@@ -1,5 +1,6 @@
 // Resampling and box selection for vision models. Pictures are tensors of a batch, channels, rows
 // and columns, as in `nn`. For scans with geometry, use images, fields and `sample`.
+import _axes;
 import lists;
 import sorting;
 
@@ -56,7 +57,7 @@ function auto crop_and_resize<E,n,c,h,w,m>(tensor<E>[n,c,h,w] x, tensor<E>[m,4] 
                                            auto pictures, const int rows, const int columns,
                                            E fill = 0) {
     assert(is_float(x), "crop_and_resize needs floating-point pictures");
-    return [ _crop_pixel(x[int(pictures[k]), channel],
+    return [ _crop_pixel(x[_axes.as_int(pictures[k]), channel],
                          _crop_source(boxes[k, 0], boxes[k, 2], i, h, rows),
                          _crop_source(boxes[k, 1], boxes[k, 3], j, w, columns), fill)
              | k in 0..<m, channel in 0..<c, i in 0..<rows, j in 0..<columns ];
