@@ -14,7 +14,7 @@
 #include "passes/simplify/simplify.h"
 #include "passes/static_eval.h"
 #include "passes/strands/strands.h"
-#include "passes/structure.h"
+#include "passes/structure/structure.h"
 
 #include <llvm/Support/Format.h>
 #include <llvm/Support/raw_ostream.h>

@@ -48,11 +48,28 @@ bool contains(const Block &block, Opcode opcode) {
   return found;
 }
 
+bool isLoop(const Op &op) { return op.opcode == Opcode::For || op.opcode == Opcode::Loop; }
+
+ValueRange carriedArguments(const Op &loop) {
+  return loop.region().arguments.all().take_back(loop.results.size());
+}
+
+ValueRange carriedYields(const Op &loop) {
+  return ValueRange(loop.region().yields).take_back(loop.results.size());
+}
+
+ValueRange indicesOf(const Op &access) {
+  return access.operandsFrom(1).drop_back(access.opcode == Opcode::Extract ? 0 : 1);
+}
+
+bool encloses(const Block &outer, const Block *inner) {
+  while (inner && inner != &outer)
+    inner = inner->parent ? inner->parent->parent : nullptr;
+  return inner != nullptr;
+}
+
 bool isDefinedWithin(const Value *value, const Block &block) {
-  const Block *place = value->block();
-  while (place && place != &block)
-    place = place->parent ? place->parent->parent : nullptr;
-  return place != nullptr;
+  return encloses(block, value->block());
 }
 
 Values freeValues(const Block &block) {

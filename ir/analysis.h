@@ -12,6 +12,16 @@ void walk(const Block &block, llvm::function_ref<void(const Op &)> visit);
 void walk(const Op &op, llvm::function_ref<void(const Op &)> visit);
 bool contains(const Block &block, Opcode opcode);
 
+/// Whether it is a `for` or a `loop`.
+bool isLoop(const Op &op);
+/// The values that such a loop carries: as its body gets them, and as it yields them.
+ValueRange carriedArguments(const Op &loop);
+ValueRange carriedYields(const Op &loop);
+/// The indices of an `extract`, an `update` or an `add_at`.
+ValueRange indicesOf(const Op &access);
+
+/// Whether `inner` is the block itself, or a region within it.
+bool encloses(const Block &outer, const Block *inner);
 /// Whether the value is defined in the block or in a region within it.
 bool isDefinedWithin(const Value *value, const Block &block);
 /// The values that a block reads from outside, in order of first use.

@@ -9,6 +9,14 @@ Values join(std::initializer_list<ValueRange> ranges) {
   return all;
 }
 
+Values onDynamicAxes(const Type &type, ValueRange extents) {
+  Values kept;
+  for (auto [size, extent] : llvm::zip(type.shape, extents))
+    if (size == dynamicExtent)
+      kept.push_back(extent);
+  return kept;
+}
+
 Regions regionsOf(std::unique_ptr<Block> first, std::unique_ptr<Block> second) {
   Regions regions;
   regions.push_back(std::move(first));
@@ -90,6 +98,16 @@ Value *Builder::array(ValueRange parts) {
                 {parts[0]->type.stacked({static_cast<int64_t>(parts.size())})})[0];
 }
 
+Value *Builder::assemble(ValueRange parts, llvm::ArrayRef<int64_t> shape) {
+  if (shape.empty())
+    return parts[0];
+  size_t each = parts.size() / shape[0];
+  Values rows;
+  for (size_t start = 0; start < parts.size(); start += each)
+    rows.push_back(assemble(parts.slice(start, each), shape.drop_front()));
+  return array(rows);
+}
+
 Value *Builder::extract(Value *array, ValueRange indices) {
   if (indices.empty())
     return array;
@@ -115,6 +133,8 @@ Values Builder::extents(Value *array) {
     all.push_back(extent(array, axis));
   return all;
 }
+
+Values Builder::dynamicExtents(Value *array) { return onDynamicAxes(array->type, extents(array)); }
 
 Value *Builder::reshape(Value *array, llvm::ArrayRef<int64_t> shape, ValueRange dynamicExtents) {
   return create(Opcode::Reshape, join({array, dynamicExtents}),

@@ -67,10 +67,13 @@ public:
 
   // Arrays. With no indices, `extract` gives the array and `update` the part.
   Value *array(ValueRange parts);
+  /// An array of this shape from its parts in row-major order. With no axes it is the one part.
+  Value *assemble(ValueRange parts, llvm::ArrayRef<int64_t> shape);
   Value *extract(Value *array, ValueRange indices);
   Value *update(Value *array, ValueRange indices, Value *part);
   Value *extent(Value *array, int axis); ///< a constant for a static axis
   Values extents(Value *array);
+  Values dynamicExtents(Value *array); ///< as `reshape` and `load` take them
   Value *reshape(Value *array, llvm::ArrayRef<int64_t> shape, ValueRange dynamicExtents = {});
   /// `array` as `type`, which differs only in which extents are dynamic.
   Value *cast(Value *array, const Type &type);
@@ -115,6 +118,8 @@ private:
 
 /// The values of each range, in order.
 Values join(std::initializer_list<ValueRange> ranges);
+/// Of the extents of the first axes of `type`, those that the type leaves dynamic.
+Values onDynamicAxes(const Type &type, ValueRange extents);
 Regions regionsOf(std::unique_ptr<Block> first, std::unique_ptr<Block> second = nullptr);
 
 } // namespace dslc::ir

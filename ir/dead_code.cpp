@@ -7,8 +7,6 @@
 namespace dslc::ir {
 namespace {
 
-bool isLoop(const Op &op) { return op.opcode == Opcode::For || op.opcode == Opcode::Loop; }
-
 /// Whether each result of the operation lives or dies alone.
 bool hasSeparateResults(const Op &op) {
   return isLoop(op) || op.opcode == Opcode::If || op.opcode == Opcode::Map ||

@@ -51,11 +51,6 @@ public:
   /// that may fault, so that the division by zero or the failed assertion of a constant is seen.
   std::optional<Failure> runChecks(const Block &block, size_t first);
 
-  /// Takes `value` to be `constant` from now on.
-  void assume(const Value *value, Constant constant) { known_[value] = std::move(constant); }
-  /// Must be called when operations that it has run are destroyed.
-  void forget() { known_.clear(); }
-
 private:
   std::optional<Failure> runSlice(const Op &root, int64_t &steps);
 

@@ -1,7 +1,6 @@
 #include "ir/ir.h"
 
 #include <deque>
-
 #include <limits>
 
 namespace dslc::ir {

@@ -9,13 +9,8 @@ class raw_ostream;
 
 namespace dslc::ir {
 
-struct PrintOptions {
-  /// Shows the place of every operation, and not only of those that can fault.
-  bool allLocations = false;
-};
-
-void print(llvm::raw_ostream &out, const Module &module, const PrintOptions &options = {});
-std::string toText(const Module &module, const PrintOptions &options = {});
+void print(llvm::raw_ostream &out, const Module &module);
+std::string toText(const Module &module);
 
 /// One operation with its regions, for messages and debugging. Values have the names that they
 /// have in the text of the outermost block around them.

@@ -1,7 +1,5 @@
 #include "passes/nests.h"
 
-#include "ir/analysis.h"
-
 #include <llvm/ADT/MapVector.h>
 
 #include <cmath>
@@ -104,10 +102,6 @@ Value *fillOf(const Value *array) {
     return nullptr;
   Value *element = map->region().yields[0];
   return element->block() == &map->region() ? nullptr : element;
-}
-
-ValueRange indicesOf(const Op &access) {
-  return access.operandsFrom(1).drop_back(access.opcode == Opcode::Extract ? 0 : 1);
 }
 
 Values sharedAccumulators(const Op &map) {

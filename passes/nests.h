@@ -1,7 +1,7 @@
 // What `fuse`, `schedule` and `buffers` ask about nests of loops.
 #pragma once
 
-#include "ir/ir.h"
+#include "ir/analysis.h"
 
 #include <llvm/ADT/DenseSet.h>
 
@@ -31,8 +31,6 @@ bool isView(const ir::Op &op);
 /// The scalar that a map puts in every element of its one result, if it does nothing else.
 ir::Value *fillOf(const ir::Value *array);
 
-/// The indices of an `extract`, an `update` or an `add_at`.
-ir::ValueRange indicesOf(const ir::Op &access);
 /// The accumulators from outside in which two elements of the map might add to the same place.
 ir::Values sharedAccumulators(const ir::Op &map);
 

@@ -88,7 +88,7 @@ bool usesIndex(Opcode opcode) {
 
 class Printer {
 public:
-  Printer(llvm::raw_ostream &out, const PrintOptions &options) : out_(out), options_(options) {}
+  explicit Printer(llvm::raw_ostream &out) : out_(out) {}
 
   void printModule(const Module &module) {
     out_ << "module " << quoted(module.name);
@@ -194,8 +194,6 @@ private:
     printArguments(*function.body);
     printParameters("parameters", function.parameters);
     printParameters("results", function.results);
-    if (options_.allLocations)
-      printLocation(function.location);
     printBody(*function.body);
     out_ << '\n';
   }
@@ -276,7 +274,7 @@ private:
     printAttributes(op);
     out_ << (op.results.empty() ? "" : " : ");
     llvm::interleaveComma(op.results, out_, [&](Value *result) { out_ << result->type.text(); });
-    if (options_.allLocations || op.is(Faults))
+    if (op.is(Faults))
       printLocation(op.location);
     for (const auto &region : op.regions) {
       if (op.opcode == Opcode::If && region != op.regions.front())
@@ -290,7 +288,6 @@ private:
   }
 
   llvm::raw_ostream &out_;
-  PrintOptions options_;
   bool omitsBytes_ = false;
   unsigned indent_ = 0;
   llvm::DenseMap<const Value *, std::string> names_;
@@ -300,21 +297,19 @@ private:
 
 } // namespace
 
-void print(llvm::raw_ostream &out, const Module &module, const PrintOptions &options) {
-  Printer(out, options).printModule(module);
-}
+void print(llvm::raw_ostream &out, const Module &module) { Printer(out).printModule(module); }
 
-std::string toText(const Module &module, const PrintOptions &options) {
+std::string toText(const Module &module) {
   std::string text;
   llvm::raw_string_ostream out(text);
-  print(out, module, options);
+  print(out, module);
   return text;
 }
 
 std::string toText(const Op &op) {
   std::string text;
   llvm::raw_string_ostream out(text);
-  Printer(out, {}).printAlone(op);
+  Printer(out).printAlone(op);
   return text;
 }
 

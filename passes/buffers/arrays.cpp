@@ -1,6 +1,7 @@
 // The operations on arrays and accumulators.
 #include "passes/buffers/lowering.h"
 
+#include "ir/analysis.h"
 #include "ir/diagnostics.h"
 
 namespace dslc::passes::buffers {
@@ -30,9 +31,7 @@ void Lowering::lowerStep(const Step &step) {
 }
 
 void Lowering::lowerArrayOp(const Op &op) {
-  auto indexedPart = [&](const Buffer &buffer) {
-    return partOf(buffer, lookup(op.operandsFrom(1).drop_back()));
-  };
+  auto indexedPart = [&](const Buffer &buffer) { return partOf(buffer, lookup(indicesOf(op))); };
   switch (op.opcode) {
   case Opcode::Const: {
     Value *data = create(Opcode::Data, {}, {Scalar::Ptr}, op.attributes)[0];

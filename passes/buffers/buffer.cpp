@@ -14,14 +14,6 @@ bool isSmall(const Type &type) { return type.isStatic() && type.count() <= mostU
 
 } // namespace
 
-Values Buffer::dynamicExtents() const {
-  Values found;
-  for (int axis = 0; axis < type.rank(); ++axis)
-    if (type.shape[axis] == dynamicExtent)
-      found.push_back(extents[axis]);
-  return found;
-}
-
 Values BufferBuilder::allExtents(const Type &type, ValueRange dynamicExtents) {
   Values all;
   const auto *next = dynamicExtents.begin();

@@ -29,7 +29,7 @@ struct Buffer {
   bool whole = false; ///< it is all of its one base
 
   const Storage *storage() const { return whole ? bases[0] : nullptr; }
-  ir::Values dynamicExtents() const;
+  ir::Values dynamicExtents() const { return ir::onDynamicAxes(type, extents); }
 };
 
 class BufferBuilder : public ir::Rewriter {

@@ -14,8 +14,7 @@ namespace {
 /// it, so each gets its own back.
 class FillSinker : public Rewriter {
   void visit(const Op &op) override {
-    bool changes = op.opcode == Opcode::Accumulate || op.opcode == Opcode::For ||
-                   op.opcode == Opcode::Loop || op.opcode == Opcode::Update;
+    bool changes = isLoop(op) || op.opcode == Opcode::Accumulate || op.opcode == Opcode::Update;
     Values operands = lookup(op.operands);
     for (Value *&operand : operands)
       if (changes && operand->type.isArray() &&

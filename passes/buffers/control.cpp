@@ -182,10 +182,7 @@ void Lowering::lowerLoop(const Op &op) {
 
 /// A map of scalars overwrites an array that dies with it, if each element reads only its own.
 Buffer Lowering::placeForMap(const Op &op, const Value *result) {
-  Values dynamicExtents;
-  for (auto [extent, operand] : llvm::zip(result->type.shape, op.operands))
-    if (extent == dynamicExtent)
-      dynamicExtents.push_back(lookup(operand));
+  Values dynamicExtents = lookup(onDynamicAxes(result->type, op.operands));
   if (isBuffered(op.region().yields[result->position]))
     return placeFor(result, dynamicExtents);
 

@@ -1,6 +1,7 @@
 #include "passes/differentiate/activity.h"
 
 #include "ir/analysis.h"
+#include "passes/differentiate/rules.h"
 
 #include <llvm/ADT/DenseMap.h>
 
@@ -102,16 +103,6 @@ llvm::DenseSet<const Value *> reach(const Edges &edges, ValueRange start,
 
 } // namespace
 
-bool isLoop(const Op &op) { return op.opcode == Opcode::For || op.opcode == Opcode::Loop; }
-
-ValueRange carriedArguments(const Op &loop) {
-  return loop.region().arguments.all().take_back(loop.results.size());
-}
-
-ValueRange carriedYields(const Op &loop) {
-  return ValueRange(loop.region().yields).take_back(loop.results.size());
-}
-
 Activity::Activity(const Block &block, llvm::ArrayRef<Values> inputs) : block_(block) {
   Flow flow(block);
   auto useful = reach(flow.backward, block.yields, [](const Value *) { return true; });
@@ -184,6 +175,14 @@ const Op *Activity::findNonlinear() const {
     case Opcode::Mul:
     case Opcode::Scale: return !isActive(op.operands[0]) || !isActive(op.operands[1]);
     case Opcode::Div: return !isActive(op.operands[1]);
+    case Opcode::Map:
+      return llvm::all_of(op.results, [&](const Value *result) {
+        Combine how = op.attributes.combine[result->position];
+        return how == Combine::Stack || how == Combine::Add || !isActive(result);
+      });
+    case Opcode::Probe:
+      return llvm::none_of(op.operandsFrom(ProbePoint),
+                           [&](const Value *coordinate) { return isActive(coordinate); });
     default: return !op.is(Elementwise);
     }
   };

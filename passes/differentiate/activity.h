@@ -43,9 +43,4 @@ private:
 /// The activity of a `with_derivative`'s rule, as a function of its tangents.
 Activity activityOfRule(const ir::Op &op);
 
-/// The values that a `for` or a `loop` carries: as its body gets them, and as it yields them.
-ir::ValueRange carriedArguments(const ir::Op &loop);
-ir::ValueRange carriedYields(const ir::Op &loop);
-bool isLoop(const ir::Op &op);
-
 } // namespace dslc::passes::derivatives

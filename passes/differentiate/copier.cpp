@@ -44,12 +44,4 @@ Value *Copier::plus(Value *a, Value *b) {
   return cast(sum, a->type);
 }
 
-Values Copier::dynamicExtents(Value *array) {
-  Values found;
-  for (int axis = 0; axis < array->type.rank(); ++axis)
-    if (array->type.shape[axis] == dynamicExtent)
-      found.push_back(extent(array, axis));
-  return found;
-}
-
 } // namespace dslc::passes::derivatives

@@ -19,8 +19,6 @@ public:
   ir::Value *zero(const ir::Value *like) { return integer(like->type.scalar, 0); }
   /// The sum of two scalars or two arrays, where null stands for zero.
   ir::Value *plus(ir::Value *a, ir::Value *b);
-  /// The dynamic ones among an array's extents, as `reshape` takes them.
-  ir::Values dynamicExtents(ir::Value *array);
 
 protected:
   void visit(const ir::Op &op) override;

@@ -9,6 +9,7 @@
 #include "passes/differentiate/gather.h"
 #include "passes/differentiate/reductions.h"
 #include "passes/differentiate/reverse.h"
+#include "passes/differentiate/rules.h"
 #include "passes/simplify/simplify.h"
 
 namespace dslc::passes {

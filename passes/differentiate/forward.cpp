@@ -2,6 +2,7 @@
 // and of the slopes, and a tangent that is known to be zero is null and costs nothing.
 #include "passes/differentiate/forward.h"
 
+#include "ir/analysis.h"
 #include "passes/differentiate/copier.h"
 #include "passes/differentiate/rules.h"
 
@@ -230,16 +231,6 @@ private:
 };
 
 } // namespace
-
-bool isZero(const Value *value) {
-  const Constant *known = value->constant();
-  if (!known || !isFloat(value->type.scalar))
-    return false;
-  if (!value->type.isArray())
-    return known->asReal() == 0;
-  return std::all_of(known->data(), known->data() + known->byteCount(),
-                     [](std::byte byte) { return byte == std::byte{}; });
-}
 
 Values expandForward(Block &into, const Op &jvp, ValueRange operands, const Block &body,
                      const Activity &activity) {

@@ -9,7 +9,4 @@ namespace dslc::passes::derivatives {
 ir::Values expandForward(ir::Block &into, const ir::Op &jvp, ir::ValueRange operands,
                          const ir::Block &body, const Activity &activity);
 
-/// Whether the value is a constant that holds nothing but zeros.
-bool isZero(const ir::Value *value);
-
 } // namespace dslc::passes::derivatives

@@ -29,12 +29,6 @@ Export exportOf(const Gather &group, const Op &addition) {
   return {addition.operands.back(), addition.parent, group.lastStacked};
 }
 
-bool encloses(const Block &outer, const Block *inner) {
-  while (inner && inner != &outer)
-    inner = inner->parent ? inner->parent->parent : nullptr;
-  return inner != nullptr;
-}
-
 /// Copies an `accumulate` without the additions that have moved, and with the exports.
 class Remainder : public Copier {
 public:
@@ -175,8 +169,11 @@ public:
 private:
   Value *lengthOf(int axis) {
     Value *target = accumulate_.operands[byTarget_.front().first];
+    // Asking the map spares making a fill of zeros only for its size.
     const Op *fill = target->definedBy(Opcode::Map);
-    return fill && axis < std::ssize(fill->operands) ? fill->operands[axis] : extent(target, axis);
+    bool stacksAxis = fill && fill->attributes.combine[target->position] == Combine::Stack &&
+                      axis < std::ssize(fill->operands);
+    return stacksAxis ? fill->operands[axis] : extent(target, axis);
   }
 
   Value *fetch(const Export &item) {
@@ -263,16 +260,6 @@ private:
     });
   }
 
-  Value *assemble(ValueRange scalars, llvm::ArrayRef<int64_t> shape) {
-    if (shape.empty())
-      return scalars[0];
-    Values rows;
-    for (size_t each = scalars.size() / shape[0]; !scalars.empty();
-         scalars = scalars.drop_front(each))
-      rows.push_back(assemble(scalars.take_front(each), shape.drop_front()));
-    return array(rows);
-  }
-
   Values gatherDense(ValueRange sizes) {
     return map(sizes, [&](ValueRange index) {
       Values totals = sums(index, sizes), elements;
@@ -298,13 +285,12 @@ private:
       return map(sizes, [&](ValueRange index) {
         solveCounters(index, sizes, false);
         for (const Op *addition : group_.additions)
-          for (Value *at : addition->operandsFrom(1).drop_back())
+          for (Value *at : indicesOf(*addition))
             compute(at);
         Values totals = sums(index, sizes);
         for (auto [entry, accumulator] : llvm::zip(byTarget_, accumulators))
           for (const Op *addition : entry.second)
-            addAt(accumulator, lookup(addition->operandsFrom(1).drop_back()),
-                  totals[numberOf(addition)]);
+            addAt(accumulator, lookup(indicesOf(*addition)), totals[numberOf(addition)]);
         return Values();
       });
     });

@@ -2,7 +2,7 @@
 
 #include "ir/analysis.h"
 #include "ir/builder.h"
-#include "passes/differentiate/forward.h"
+#include "passes/differentiate/rules.h"
 
 #include <llvm/ADT/DenseSet.h>
 
@@ -20,8 +20,6 @@ constexpr int mostRepeatedOps = 4;
 constexpr int64_t largestLiteralElement = 256;
 
 using ValueSet = llvm::SmallSetVector<Value *, 4>;
-
-ValueRange indicesOf(const Op &addition) { return addition.operandsFrom(1).drop_back(); }
 
 class Planner {
 public:
@@ -255,10 +253,14 @@ private:
     return weight;
   }
 
-  /// A map stacks only static elements, so only the outermost one may have dynamic extents.
-  static bool canStack(ValueRange counters) {
+  /// A map stacks only static elements, and a branch that is not taken gives only static zeros. So
+  /// a map may have dynamic extents only if neither is around it.
+  bool canStack(ValueRange counters) const {
     return llvm::all_of(counters, [&](const Value *counter) {
-      return extentOf(counter)->integer() || counter->argumentOf == counters[0]->argumentOf;
+      const Op *holder = counter->argumentOf->parent->parent->parent;
+      while (holder != &accumulate_ && holder->opcode == Opcode::Accumulate)
+        holder = holder->parent->parent;
+      return extentOf(counter)->integer() || holder == &accumulate_;
     });
   }
 

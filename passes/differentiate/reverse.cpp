@@ -70,7 +70,7 @@ void Reverser::reverse(const Op &op) {
   case Opcode::Splat: return reverseSplat(op);
   case Opcode::AddAt:
     if (Value *sum = adjointOf(op.operands[0]))
-      addAdjoint(op.operands.back(), extract(sum, lookup(op.operandsFrom(1).drop_back())));
+      addAdjoint(op.operands.back(), extract(sum, lookup(indicesOf(op))));
     return;
   case Opcode::Probe: return reverseScalar(op);
   default: return op.is(Elementwise) ? reverseScalar(op) : reverseArray(op, adjointOf(op.result()));
@@ -124,7 +124,7 @@ void Reverser::reverseArray(const Op &op, Value *adjoint) {
     return;
   case Opcode::Extract: return addAdjoint(first, adjoint, lookup(op.operandsFrom(1)));
   case Opcode::Update: {
-    Values indices = lookup(op.operandsFrom(1).drop_back());
+    Values indices = lookup(indicesOf(op));
     Value *part = extract(adjoint, indices);
     // The part is used up first, so that the update can be made in place.
     addAdjoint(last, part);

@@ -1,6 +1,7 @@
 // A loop stores what it carries at the start of each turn, and the way back recomputes one turn at
 // a time from that. Tapes are made at their full length, so a loop whose turns or sizes are not
 // known beforehand runs twice: first to count, and then to store.
+#include "ir/analysis.h"
 #include "passes/differentiate/reverse.h"
 #include "passes/differentiate/reverser.h"
 
@@ -9,6 +10,11 @@
 namespace dslc::passes::derivatives {
 
 using namespace ir;
+
+/// The place of a loop's argument among the values that the loop carries.
+static size_t slotOf(const Value *argument) {
+  return argument->position - (argument->argumentOf->parent->opcode == Opcode::For ? 1 : 0);
+}
 
 Value *markTapeLength(Builder &builder, Value *count) {
   return builder.convert(count, Scalar::I32, Quiet);
@@ -88,9 +94,7 @@ void Reverser::sweepLoop(const Op &op) {
     if (argument != next)
       (argument->type.isStatic() ? fixed : dynamic).push_back(argument);
   LoopRecord result{.tapes = std::vector<Tape>(op.results.size())};
-  auto tapeOf = [&](const Value *argument) -> Tape & {
-    return result.tapes[argument->position - (counted ? 1 : 0)];
-  };
+  auto tapeOf = [&](const Value *argument) -> Tape & { return result.tapes[slotOf(argument)]; };
   if (counted) {
     Value *count = lookup(op.operands[0]);
     result.turns =
@@ -156,9 +160,6 @@ void Reverser::reverseLoop(const Op &op) {
       carried.push_back(argument);
       initial.push_back(adjointOrZeros(result));
     }
-  auto slotOf = [&](const Value *argument) {
-    return argument->position - (op.opcode == Opcode::For ? 1 : 0);
-  };
 
   initial.append(adjointsOrZeros(outer));
   Values results = forLoop(stored.turns, initial, [&](ValueRange values) {

@@ -165,6 +165,16 @@ Value *applySlope(Builder &builder, const Slope &slope, Value *tangent, Scalar r
   return builder.convert(product, result);
 }
 
+bool isZero(const Value *value) {
+  const Constant *known = value->constant();
+  if (!known || !isFloat(value->type.scalar))
+    return false;
+  if (!value->type.isArray())
+    return known->asReal() == 0;
+  return std::all_of(known->data(), known->data() + known->byteCount(),
+                     [](std::byte byte) { return byte == std::byte{}; });
+}
+
 std::optional<Attributes> nextOrder(const Op &op, size_t axis) {
   Attributes next = op.attributes;
   int order = ++next.orders[axis];

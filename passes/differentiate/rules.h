@@ -25,6 +25,9 @@ std::optional<Slope> slopeOf(ir::Builder &builder, const ir::Op &op, ir::ValueRa
 ir::Value *applySlope(ir::Builder &builder, const Slope &slope, ir::Value *tangent,
                       ir::Scalar result, bool plain = false);
 
+/// Whether the value is a constant that holds nothing but zeros.
+bool isZero(const ir::Value *value);
+
 /// Positions among the operands of `probe` and `splat`.
 enum ProbeOperand : size_t { ProbeSamples, ProbeBorder, ProbeFill, ProbePoint };
 inline constexpr size_t splatAmount = ProbeFill;

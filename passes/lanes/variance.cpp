@@ -47,7 +47,7 @@ void Variance::mark(const Value *value, bool varying) {
 
 void Variance::spread(const Block &block) {
   for (const auto &op : block.ops) {
-    if (op->opcode == Opcode::For || op->opcode == Opcode::Loop) {
+    if (isLoop(*op)) {
       spreadThroughLoop(*op);
     } else if (op->opcode == Opcode::If) {
       spread(op->region(0));

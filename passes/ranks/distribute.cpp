@@ -2,6 +2,7 @@
 
 #include "ir/analysis.h"
 #include "ir/rewriter.h"
+#include "passes/nests.h"
 #include "passes/ranks/ownership.h"
 #include "passes/strands/table.h"
 
@@ -27,23 +28,20 @@ bool isWorthDividing(const Op &map) {
     const Type &type = result->type;
     return type.scalar != Scalar::Str && (!type.isStatic() || type.count() >= fewestStaticElements);
   };
-  bool onlyStacks =
-      llvm::all_of(map.attributes.combine, [](Combine c) { return c == Combine::Stack; });
-  return !map.results.empty() && onlyStacks && llvm::all_of(map.results, isLarge) &&
+  return !map.results.empty() && stacksAll(map) && llvm::all_of(map.results, isLarge) &&
          (effectsOf(map) & (Prints | Accumulates | Writes)) == 0 && isCostly(map.region());
 }
 
 class Distribution : public Rewriter {
 protected:
   void visit(const Op &op) override {
-    bool isControl =
-        op.opcode == Opcode::If || op.opcode == Opcode::For || op.opcode == Opcode::Loop;
-    bool wasInStep = std::exchange(ranksAreInStep, ranksAreInStep && isControl);
+    bool isControl = op.opcode == Opcode::If || isLoop(op);
+    bool wasInStep = std::exchange(ranksAreInStep_, ranksAreInStep_ && isControl);
     if (wasInStep && op.opcode == Opcode::Map && isWorthDividing(op))
       divide(op);
     else
       clone(op);
-    ranksAreInStep = wasInStep;
+    ranksAreInStep_ = wasInStep;
   }
 
 private:
@@ -82,11 +80,7 @@ private:
 
     for (auto [result, element, block] : llvm::zip(op.results, op.region().yields, blocks)) {
       ownership.shareRows(block, mul(rowLength, i64(bytesOf(element))));
-      Values dynamicExtents;
-      for (auto [size, extent] : llvm::zip(result->type.shape, extents))
-        if (size == dynamicExtent)
-          dynamicExtents.push_back(extent);
-      bind(result, load(result->type, block, i32(0), dynamicExtents));
+      bind(result, load(result->type, block, i32(0), onDynamicAxes(result->type, extents)));
       call("dsl_free", block);
     }
   }
@@ -96,7 +90,7 @@ private:
   }
 
   /// Whether every rank, on its main thread, reaches the operation that is being visited.
-  bool ranksAreInStep = true;
+  bool ranksAreInStep_ = true;
 };
 
 } // namespace

@@ -71,10 +71,7 @@ private:
     Values extents = join({lookup(ValueRange(op.operands).drop_back(axes)), i32(length)});
     for (auto [old, flat] : llvm::zip(op.results, map(extents, element, op.attributes))) {
       // An axis may be dynamic in the type although its extent has since become a constant.
-      Values dynamicExtents;
-      for (auto [size, extent] : llvm::zip(old->type.shape, op.operands))
-        if (size == dynamicExtent)
-          dynamicExtents.push_back(lookup(extent));
+      Values dynamicExtents = lookup(onDynamicAxes(old->type, op.operands));
       bind(old, flat->type == old->type ? flat : reshape(flat, old->type.shape, dynamicExtents));
     }
     merged_ = nullptr;

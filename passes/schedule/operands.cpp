@@ -153,13 +153,9 @@ private:
 
   static Value *splitLastAxis(Builder &builder, Value *array, int64_t length) {
     Shape shape = array->type.shape;
-    Values dynamicExtents;
-    for (int axis = 0; axis < array->type.rank(); ++axis)
-      if (shape[axis] == dynamicExtent)
-        dynamicExtents.push_back(builder.extent(array, axis));
     shape.back() /= length;
     shape.push_back(length);
-    return builder.reshape(array, shape, dynamicExtents);
+    return builder.reshape(array, shape, builder.dynamicExtents(array));
   }
 
   std::vector<Slab> slabs_;

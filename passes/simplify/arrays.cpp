@@ -28,29 +28,19 @@ bool Simplifier::isSmall(const Type &type) {
          type.count() <= largestSmallCount;
 }
 
-Values Simplifier::scatter(ValueRange values) {
+Values Simplifier::splitSmall(ValueRange values) {
   Values scalars;
   for (Value *value : values) {
     if (!isSmall(value->type))
       scalars.push_back(value);
     else
       for (int64_t i = 0; i < value->type.shape[0]; ++i)
-        scalars.append(scatter(extract(value, i32(i))));
+        scalars.append(splitSmall(extract(value, i32(i))));
   }
   return scalars;
 }
 
-Value *Simplifier::assemble(ValueRange parts, llvm::ArrayRef<int64_t> shape) {
-  if (shape.empty())
-    return parts[0];
-  size_t each = parts.size() / shape[0];
-  Values rows;
-  for (size_t start = 0; start < parts.size(); start += each)
-    rows.push_back(assemble(parts.slice(start, each), shape.drop_front()));
-  return array(rows);
-}
-
-Values Simplifier::gather(ValueRange scalars, llvm::ArrayRef<Type> types) {
+Values Simplifier::joinSmall(ValueRange scalars, llvm::ArrayRef<Type> types) {
   Values values;
   for (const Type &type : types) {
     size_t count = isSmall(type) ? type.count() : 1;
@@ -125,7 +115,7 @@ Value *Simplifier::foldExtract(Value *array, ValueRange indices) {
   if (const Op *outer = array->definedBy(Opcode::Extract))
     return extract(outer->operands[0], join({outer->operandsFrom(1), indices}));
   if (const Op *write = array->definedBy(Opcode::Update))
-    if (write->operandsFrom(1).drop_back() == indices)
+    if (indicesOf(*write) == indices)
       return write->operands.back();
   if (Value *source = beforeCast(array); source != array)
     return cast(extract(source, indices), result);
@@ -145,7 +135,8 @@ Value *Simplifier::foldUpdate(Value *array, ValueRange indices, Value *part) {
     for (int64_t i = 0; i < array->type.shape[0]; ++i) {
       Value *row = extract(array, i32(i));
       if (!first || *first == i) {
-        Values before = scatter(row), after = scatter(update(row, indices.drop_front(), part));
+        Values before = splitSmall(row),
+               after = splitSmall(update(row, indices.drop_front(), part));
         for (auto [old, changed] : llvm::zip(before, after))
           changed = select(eq(indices[0], i32(i)), changed, old);
         row = assemble(after, row->type.shape);
@@ -188,7 +179,8 @@ Value *Simplifier::foldReshape(const Op &op) {
       return nullptr;
     if (const Constant *known = source->constant())
       return constant(known->view(0, result));
-    return isSmall(source->type) && isSmall(result) ? gather(scatter(source), result)[0] : nullptr;
+    return isSmall(source->type) && isSmall(result) ? joinSmall(splitSmall(source), result)[0]
+                                                    : nullptr;
   }
   // Extents that have become constants make a static array, seen through a cast.
   Type known = result;
@@ -214,7 +206,7 @@ std::optional<Values> Simplifier::foldArrayOp(Op &op) {
   switch (op.opcode) {
   case Opcode::Array: return found(foldArray(op));
   case Opcode::Extract: return found(foldExtract(first, op.operandsFrom(1)));
-  case Opcode::Update: return found(foldUpdate(first, op.operandsFrom(1).drop_back(), last));
+  case Opcode::Update: return found(foldUpdate(first, indicesOf(op), last));
   case Opcode::Extent: return found(foldExtent(first, op.attributes.index));
   case Opcode::Reshape: return found(foldReshape(op));
   case Opcode::Probe: op.operands[0] = beforeCast(first); return std::nullopt;
@@ -234,12 +226,12 @@ std::optional<Values> Simplifier::foldArrayOp(Op &op) {
     Values scalars;
     for (int64_t i = 0; i < type.count(); ++i)
       scalars.push_back(load(type.scalar, first, offsetBy(op.operands[1], i)));
-    return gather(scalars, type);
+    return joinSmall(scalars, type);
   }
   case Opcode::Store:
     if (!isSmall(last->type))
       return std::nullopt;
-    for (auto [i, scalar] : llvm::enumerate(scatter(last)))
+    for (auto [i, scalar] : llvm::enumerate(splitSmall(last)))
       store(first, offsetBy(op.operands[1], static_cast<int64_t>(i)), scalar);
     return Values();
   default: return std::nullopt;

@@ -53,7 +53,7 @@ Values Simplifier::simplifyIf(const Op &op) {
   auto makeArm = [&](int number) {
     return makeLevel({.kind = Level::Branch}, {}, [&](ValueRange) {
       known_.assume(test, number == 0);
-      return scatter(inlineBlock(op.region(number)));
+      return splitSmall(inlineBlock(op.region(number)));
     });
   };
   auto then = makeArm(0), otherwise = makeArm(1);
@@ -63,7 +63,7 @@ Values Simplifier::simplifyIf(const Op &op) {
     Values a = inlineBlock(retire(std::move(then))), b = inlineBlock(retire(std::move(otherwise)));
     for (auto [x, y] : llvm::zip(a, b))
       results.push_back(select(test, x, y));
-    return gather(results, typesOf(op.results));
+    return joinSmall(results, typesOf(op.results));
   }
   for (size_t position = 0; position < then->yields.size(); ++position)
     results.push_back(resultWithoutBranch(test, *then, *otherwise, position));
@@ -72,7 +72,7 @@ Values Simplifier::simplifyIf(const Op &op) {
                          regionsOf(std::move(then), std::move(otherwise)));
   for (auto [result, fromBranch] : llvm::zip(results, joined))
     result = result ? result : fromBranch;
-  return gather(results, typesOf(op.results));
+  return joinSmall(results, typesOf(op.results));
 }
 
 /// The most turns that a loop with these counts may take, or `tooLong`.
@@ -140,14 +140,14 @@ Values Simplifier::simplifyLoop(const Op &op) {
     return values;
   };
 
-  Values operands = join({control, scatter(initial)});
+  Values operands = join({control, splitSmall(initial)});
   Level level{.kind = Level::Loop, .surelyRuns = isPositive(control)};
   Types arguments = typesOf(ValueRange(operands).drop_front(!counted));
   auto body = makeLevel(level, arguments, [&](ValueRange values) {
     if (counted)
       known_.addCounter(values[0], control);
-    Values carried = keepUnchanged(gather(values.drop_front(counted), types));
-    return scatter(inlineBlock(old, join({values.take_front(counted), carried})));
+    Values carried = keepUnchanged(joinSmall(values.drop_front(counted), types));
+    return splitSmall(inlineBlock(old, join({values.take_front(counted), carried})));
   });
 
   Values state(ValueRange(operands).drop_front());
@@ -163,7 +163,7 @@ Values Simplifier::simplifyLoop(const Op &op) {
       unfinished |= body->yields[i + !counted] == body->arguments[i + counted];
     state = create(op.opcode, operands, typesOf(state), op.attributes, regionsOf(std::move(body)));
   }
-  return keepUnchanged(gather(state, types));
+  return keepUnchanged(joinSmall(state, types));
 }
 
 Values Simplifier::unrollMap(const Block &body, ValueRange extents,
@@ -209,7 +209,7 @@ Values Simplifier::simplifyMap(const Op &op) {
     }
     Values yields;
     for (auto [how, value] : llvm::zip(op.attributes.combine, inlineBlock(op.region(), index))) {
-      yields.append(how == Combine::Stack ? Values{value} : scatter(value));
+      yields.append(how == Combine::Stack ? Values{value} : splitSmall(value));
       attributes.combine.resize(yields.size(), how);
       reducesArray |= how != Combine::Stack && yields.back()->type.isArray();
     }
@@ -240,7 +240,7 @@ Values Simplifier::simplifyMap(const Op &op) {
   ValueRange rest = results;
   for (auto [how, old] : llvm::zip(op.attributes.combine, op.results)) {
     bool scattered = how != Combine::Stack && isSmall(old->type);
-    originals.push_back(scattered ? gather(rest, old->type)[0] : cast(rest[0], old->type));
+    originals.push_back(scattered ? joinSmall(rest, old->type)[0] : cast(rest[0], old->type));
     rest = rest.drop_front(scattered ? old->type.count() : 1);
   }
   return originals;

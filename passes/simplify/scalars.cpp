@@ -1,4 +1,5 @@
-// Identities of scalars. Those of floats hold for NaN, the infinities and -0 too.
+// Identities of scalars. Those of floats hold for NaN, the infinities and -0 too, except that
+// `scale` may turn its 0 into -0.
 #include "ir/scalar.h"
 #include "passes/simplify/simplifier.h"
 

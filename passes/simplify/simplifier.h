@@ -56,10 +56,9 @@ private:
   ir::Value *foldReshape(const ir::Op &op);
   ir::Value *beforeCast(ir::Value *array);
   static bool isSmall(const ir::Type &type);
-  /// Replaces each small array with its scalars, and `gather` puts them together again.
-  ir::Values scatter(ir::ValueRange values);
-  ir::Values gather(ir::ValueRange scalars, llvm::ArrayRef<ir::Type> types);
-  ir::Value *assemble(ir::ValueRange parts, llvm::ArrayRef<int64_t> shape);
+  /// Replaces each small array with its scalars, and `joinSmall` puts them together again.
+  ir::Values splitSmall(ir::ValueRange values);
+  ir::Values joinSmall(ir::ValueRange scalars, llvm::ArrayRef<ir::Type> types);
 
   // control.cpp
   ir::Values simplifyIf(const ir::Op &op);

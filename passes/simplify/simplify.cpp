@@ -122,15 +122,15 @@ size_t Simplifier::levelFor(const Op &op, unsigned effects) {
   unsigned barriers = effects & Faults ? lastingEffects : Faults;
   for (size_t depth = best; depth > floor; --depth) {
     const Level &level = levels_[depth];
-    bool isLoop = level.kind == Level::Loop;
+    bool repeats = level.kind == Level::Loop;
     if (level.kind == Level::Branch && !(speculative && cheap))
       break;
-    if (!speculative && ((level.effects & barriers) || (isLoop && !level.surelyRuns)))
+    if (!speculative && ((level.effects & barriers) || (repeats && !level.surelyRuns)))
       break;
     // A derivative's region may never run, as the rule of a function that is not differentiated.
     if (level.kind == Level::Derivative && !speculative)
       break;
-    if (isLoop)
+    if (repeats)
       best = depth - 1;
   }
   return best;
@@ -155,12 +155,8 @@ bool Simplifier::isValidAnywhere(const Op &op) {
   walk(op, [&](const Op &inner) {
     switch (inner.opcode) {
     case Opcode::Extract:
-      valid &= indicesAlwaysFit(inner.operands[0], inner.operandsFrom(1), 0);
-      break;
     case Opcode::Update:
-    case Opcode::AddAt:
-      valid &= indicesAlwaysFit(inner.operands[0], inner.operandsFrom(1).drop_back(), 0);
-      break;
+    case Opcode::AddAt: valid &= indicesAlwaysFit(inner.operands[0], indicesOf(inner), 0); break;
     case Opcode::Probe: {
       int dimension = static_cast<int>(inner.attributes.orders.size());
       valid &= indicesAlwaysFit(inner.operands[0], inner.operandsFrom(3 + dimension), dimension);

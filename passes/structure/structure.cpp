@@ -1,5 +1,5 @@
 // Variables become SSA values: a branch yields, and a loop carries, just those that it sets.
-#include "passes/structure.h"
+#include "passes/structure/structure.h"
 
 #include "ir/analysis.h"
 #include "ir/rewriter.h"
@@ -18,10 +18,11 @@ public:
   explicit VariableRemover(const Block &body) { findAssignments(body); }
 
 protected:
+  /// A variable is bound to its current value.
   void visit(const Op &op) override {
     switch (op.opcode) {
-    case Opcode::Var: return assign(op.result(), lookup(op.operands[0]));
-    case Opcode::Set: return assign(op.operands[0], lookup(op.operands[1]));
+    case Opcode::Var: return bind(op.result(), lookup(op.operands[0]));
+    case Opcode::Set: return bind(op.operands[0], lookup(op.operands[1]));
     case Opcode::Get: return bind(op.result(), lookup(op.operands[0]));
     case Opcode::If: return rewriteIf(op);
     case Opcode::For:
@@ -49,9 +50,6 @@ private:
     }
     return Values(outside.getArrayRef());
   }
-
-  /// A variable is bound to its current value.
-  void assign(Value *variable, Value *value) { bind(variable, value); }
 
   /// The operation's own results come first, then the variables that it sets.
   void bindResults(const Op &op, ValueRange variables, ValueRange results) {

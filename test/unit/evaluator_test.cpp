@@ -42,8 +42,6 @@ TEST_F(EvaluatorTest, FindsAnArgumentBeforeItSpendsSteps) {
   Value *argument = block.addArgument(Scalar::I32);
   Value *sum = build.add(endless(), argument);
   EXPECT_EQ(evaluator.evaluate(sum).failure->value, argument);
-  evaluator.assume(argument, Constant::integer(Scalar::I32, 4));
-  EXPECT_EQ(evaluator.evaluate(build.neg(argument)).value().asInteger(), -4);
 }
 
 TEST_F(EvaluatorTest, TrustsOnlyVariablesOfTheCodeThatItRuns) {

@@ -42,9 +42,11 @@ def product(program):
 
 def convolution(program):
     """Gives the same as `product`."""
-    axes, batch, groups = program.pick(1, 2, 2, 2, 3), program.pick(1, 1, 2, 5), program.pick(1, 1, 2, 8)
+    axes, batch = program.pick(1, 2, 2, 2, 3), program.pick(1, 1, 2, 5)
+    groups = program.pick(1, 1, 2, 8)
     inputs, outputs = program.pick(1, 2, 3, 8, 17), program.pick(1, 2, 6, 8, 16, 19, 33)
-    taps, stride, dilation = program.pick(1, 2, 3, 3, 5), program.pick(1, 1, 2, 2, 3), program.pick(1, 1, 2)
+    taps, stride = program.pick(1, 2, 3, 3, 5), program.pick(1, 1, 2, 2, 3)
+    dilation = program.pick(1, 1, 2)
     padding, reach = program.pick(0, taps // 2), dilation * (taps - 1) + 1
     sizes = [reach + program.pick(0, *EXTENTS) for _ in range(axes)]
     settings = f"stride={stride}, padding={padding}, dilation={dilation}, groups={groups}"
