@@ -14,9 +14,7 @@ llvm::Triple tripleOf(const Options &options) {
                                              : llvm::Triple::normalize(options.triple));
 }
 
-std::string compilerName(const Options &options) {
-  if (const char *chosen = std::getenv("DSLC_CC"); chosen && *chosen)
-    return chosen;
+std::string defaultCompiler(const Options &options) {
   if (isForThisMachine(options))
     return "cc";
   llvm::Triple triple = tripleOf(options);
@@ -28,8 +26,11 @@ std::string asOperand(const std::string &path) {
   return path.starts_with('-') || path.starts_with('@') ? "./" + path : path;
 }
 
-llvm::Error runCompiler(const std::string &name, const char *variable,
+/// Runs the compiler that the environment's `variable` names, or else the usual one.
+llvm::Error runCompiler(const char *variable, const std::string &usual,
                         llvm::ArrayRef<std::string> arguments) {
+  const char *chosen = std::getenv(variable);
+  std::string name = chosen && *chosen ? chosen : usual;
   llvm::ErrorOr<std::string> program = llvm::sys::findProgramByName(name);
   if (!program)
     return llvm::createStringError("cannot find the C compiler '" + name +
@@ -54,7 +55,7 @@ bool isForThisMachine(const Options &options) {
 }
 
 llvm::Error runCCompiler(const Options &options, llvm::ArrayRef<std::string> arguments) {
-  return runCompiler(compilerName(options), "DSLC_CC", arguments);
+  return runCompiler("DSLC_CC", defaultCompiler(options), arguments);
 }
 
 llvm::Error compileC(const Options &options, const std::string &source, const std::string &object,
@@ -80,10 +81,8 @@ llvm::Error link(const Options &options, Linked kind, llvm::ArrayRef<std::string
     arguments.emplace_back("-fuse-ld=lld");
   arguments.insert(arguments.end(), inputs.begin(), inputs.end());
   arguments.insert(arguments.end(), {"-lm", "-pthread", "-Wl,--gc-sections"});
-  if (kind == Linked::MpiExecutable) {
-    const char *chosen = std::getenv("DSLC_MPICC");
-    return runCompiler(chosen && *chosen ? chosen : "mpicc", "DSLC_MPICC", arguments);
-  }
+  if (kind == Linked::MpiExecutable)
+    return runCompiler("DSLC_MPICC", "mpicc", arguments);
   return runCCompiler(options, arguments);
 }
 

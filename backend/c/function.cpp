@@ -198,6 +198,12 @@ private:
                 ";");
   }
 
+  void silenceUnusedResults(const ir::Op &op) {
+    for (const ir::Value *result : op.results)
+      if (!scope_.isUsed(result))
+        scope_.line("(void)" + scope_.use(result).text + ";");
+  }
+
   void emitIf(const ir::Op &op, const Expression &test) {
     for (const ir::Value *result : op.results) {
       std::string name = scope_.freshName(result);
@@ -218,9 +224,7 @@ private:
       arm(op.region(1));
     }
     scope_.line("}");
-    for (const ir::Value *result : op.results)
-      if (!scope_.isUsed(result))
-        scope_.line("(void)" + scope_.use(result).text + ";");
+    silenceUnusedResults(op);
   }
 
   void emitLoop(const ir::Op &op, const Expressions &operands) {
@@ -244,9 +248,7 @@ private:
         scope_.line(control + " = " + scope_.use(body.yields[0]).text + ";");
       assignTogether(carried, ir::ValueRange(body.yields).take_back(carried.size()));
     });
-    for (const ir::Value *result : op.results)
-      if (!scope_.isUsed(result))
-        scope_.line("(void)" + scope_.use(result).text + ";");
+    silenceUnusedResults(op);
   }
 
   /// Where one variable takes the value of an earlier one, that value is saved first.

@@ -66,7 +66,7 @@ void Scope::indented(llvm::function_ref<void()> body) {
 }
 
 void Scope::braces(const std::string &header, llvm::function_ref<void()> body) {
-  line(header.empty() ? "{" : header + " {");
+  line(header + " {");
   indented(body);
   line("}");
 }
@@ -111,11 +111,10 @@ Expression Scope::convertedFor(const ir::Value *variable, const Expression &expr
   return expression.pointingTo(pointeeOf(variable));
 }
 
-std::string Scope::declare(const ir::Value *value, const Expression &initial) {
+void Scope::declare(const ir::Value *value, const Expression &initial) {
   std::string name = freshName(value);
   line(declaration(typeOf(value), name) + " = " + convertedFor(value, initial).text + ";");
   bindVariable(value, name);
-  return name;
 }
 
 void Scope::define(const ir::Value *value, Expression expression, bool readsMemory) {

@@ -31,8 +31,8 @@ public:
   void bind(const ir::Value *value, Expression expression) {
     values_[value] = std::move(expression);
   }
-  /// Declares a variable for the value, and gives its name.
-  std::string declare(const ir::Value *, const Expression &initial);
+  /// Declares a variable for the value.
+  void declare(const ir::Value *, const Expression &initial);
   /// Gives the value a variable, or saves its expression for its one use.
   void define(const ir::Value *, Expression, bool readsMemory);
   /// The expression as the type of `variable` wants it.

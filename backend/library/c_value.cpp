@@ -150,7 +150,7 @@ int64_t CLeaf::staticCount() const {
 }
 
 std::string CLeaf::numberType() const {
-  if (scalar == "float32" || scalar == "float64")
+  if (isFloating())
     return scalar == "float32" ? "float" : "double";
   return scalar == "bool" ? scalar : scalar + "_t";
 }

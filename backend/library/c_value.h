@@ -22,6 +22,7 @@ struct CLeaf {
   std::vector<CAxis> axes;
 
   bool isString() const { return scalar == "string"; }
+  bool isFloating() const { return scalar.starts_with("float"); }
   bool isScalar() const { return axes.empty(); }
   bool isDynamic() const;
   /// The product of the static extents.

@@ -11,7 +11,7 @@ constexpr llvm::StringRef batchSuffix = ".batch";
 std::string faultValueOf(const CLeaf &scalar) {
   if (scalar.isString())
     return "NULL";
-  return llvm::StringRef(scalar.scalar).starts_with("float") ? "NAN" : "0";
+  return scalar.isFloating() ? "NAN" : "0";
 }
 
 class FunctionWriter {
@@ -49,11 +49,9 @@ private:
     std::string text =
         "  dsl_call call;\n  dsl_context *context = dsl_begin(&call" + features + ");\n";
     text += "  int32_t status = 1;\n";
-    Strings first = {"context", "workspace"};
-    if (signature.givesMemory()) {
+    if (signature.givesMemory())
       text += "  dsl_gift *gifts = NULL;\n";
-      first.insert(first.begin() + 1, "&gifts");
-    }
+    Strings first = signature.leadingArguments("&gifts");
     text +=
         "  if (context) {\n" + cCall("    status = " + callee, concat({first, arguments})) + ";\n";
     text += signature.givesMemory()
@@ -177,11 +175,7 @@ private:
   std::string addBatch() {
     const ir::Function *lanes = findLanes();
     int64_t bytes = lanes ? workspaceBytes(*lanes->body) : signature.workspaceBytes;
-    Strings first = {"dsl_context *context", "void *workspace"}, passed = {"context", "workspace"};
-    if (signature.givesMemory()) {
-      first.insert(first.begin() + 1, "dsl_gift **gifts");
-      passed.insert(passed.begin() + 1, "gifts");
-    }
+    Strings first = signature.leadingParameters(), passed = signature.leadingArguments("gifts");
     Strings parameters = concat({{"size_t n"},
                                  declare(signature.parameters, Passing::InRows),
                                  declare(signature.results, Passing::Out)});

@@ -8,6 +8,8 @@
 
 namespace dslc::backend {
 
+using Strings = std::vector<std::string>;
+
 struct CFunction {
   std::vector<std::string> comment; ///< its paragraphs
   std::string returns;              ///< a type that the name can follow: "int " or "char *"

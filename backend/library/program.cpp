@@ -6,8 +6,6 @@
 namespace dslc::backend {
 namespace {
 
-using Strings = std::vector<std::string>;
-
 /// A function whose parameters, after the object, go unchanged to dsl_object_`callee`.
 struct Method {
   const char *name;

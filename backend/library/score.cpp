@@ -1,14 +1,14 @@
 // The entry point that m2cgen gives a model, so that ours can take the place of its output.
 #include "backend/library/signature.h"
 
+#include <functional>
+
 namespace dslc::backend {
 namespace {
 
-bool isFloating(const CLeaf &leaf) { return llvm::StringRef(leaf.scalar).starts_with("float"); }
-
 /// The last floating result, or failing that the last one.
 const CLeaf &scoresAmong(llvm::ArrayRef<CLeaf> results) {
-  auto floating = llvm::find_if(llvm::reverse(results), isFloating);
+  auto floating = llvm::find_if(llvm::reverse(results), std::mem_fn(&CLeaf::isFloating));
   return floating == results.rend() ? results.back() : *floating;
 }
 

@@ -33,12 +33,10 @@ public:
       for (const CLeaf &leaf : result.leaves)
         passResult(result, leaf);
 
-    Strings first = {"dsl_context *context", "void *workspace"};
-    if (signature.givesMemory())
-      first.insert(first.begin() + 1, "dsl_gift **gifts");
-    std::string head = cCall("static int32_t " + signature.adapter,
-                             concat({first, declare(signature.parameters, Passing::In),
-                                     declare(signature.results, Passing::Out)}));
+    std::string head =
+        cCall("static int32_t " + signature.adapter,
+              concat({signature.leadingParameters(), declare(signature.parameters, Passing::In),
+                      declare(signature.results, Passing::Out)}));
     std::string call = after.empty() ? cCall("  return " + signature.entry, arguments) + ";\n"
                                      : cCall("  if (" + signature.entry, arguments) +
                                            " != 0)\n    return 1;\n" + after + "  return 0;\n";
@@ -166,6 +164,16 @@ bool Signature::hasStrings() const {
 
 bool Signature::givesMemory() const {
   return anyLeaf(results, [](const CLeaf &leaf) { return leaf.isString() || leaf.isDynamic(); });
+}
+
+Strings Signature::leadingParameters() const {
+  if (givesMemory())
+    return {"dsl_context *context", "dsl_gift **gifts", "void *workspace"};
+  return {"dsl_context *context", "void *workspace"};
+}
+
+Strings Signature::leadingArguments(const std::string &gifts) const {
+  return givesMemory() ? Strings{"context", gifts, "workspace"} : Strings{"context", "workspace"};
 }
 
 Strings declare(llvm::ArrayRef<CValue> values, Passing passing) {

@@ -5,8 +5,6 @@
 
 namespace dslc::backend {
 
-using Strings = std::vector<std::string>;
-
 struct Signature {
   Signature(const Interface &, const ir::Function &, std::string cName);
 
@@ -24,6 +22,9 @@ struct Signature {
   bool hasStrings() const;
   /// Whether some result comes in memory that the caller frees.
   bool givesMemory() const;
+  /// The parameters with which an adapter starts, and the arguments for them.
+  Strings leadingParameters() const;
+  Strings leadingArguments(const std::string &gifts) const;
 };
 
 Strings declare(llvm::ArrayRef<CValue> values, Passing);

@@ -1,6 +1,6 @@
 #include "frontend/onnx/import.h"
 
-#include "frontend/onnx/files.h"
+#include "frontend/onnx/arguments.h"
 #include "frontend/onnx/graph.h"
 
 #include <llvm/ADT/StringExtras.h>

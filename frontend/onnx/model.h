@@ -1,7 +1,7 @@
 // An ONNX file as plain structures, with its tensors decoded.
 #pragma once
 
-#include "frontend/onnx/value.h"
+#include "frontend/onnx/text.h"
 #include "ir/source.h"
 
 #include <map>

@@ -1,6 +1,7 @@
-// A tensor of the model being imported, and the pieces of source text that speak of one.
+// A tensor of the model being imported: its shape, and its elements if they are known.
 #pragma once
 
+#include "frontend/onnx/lists.h"
 #include "ir/constant.h"
 
 #include <llvm/ADT/STLExtras.h>
@@ -66,32 +67,14 @@ void require(bool condition, const auto &...parts) {
 // ---- Shapes ----
 
 /// Refuses a negative size, and a tensor past the language's limits.
+void checkShape(const Sizes &shape);
+/// Checks the shape too.
 int64_t countOf(const Sizes &shape);
 int64_t checkAxis(int64_t axis, int64_t rank);
 Sizes broadcast(const Sizes &a, const Sizes &b);
 /// `first`, `first + 1`, … up to but not including `end`.
 Sizes sequence(int64_t first, int64_t end);
 int64_t divideUp(int64_t dividend, int64_t divisor);
-
-template <class T> std::vector<T> operator+(std::vector<T> a, const std::vector<T> &b) {
-  a.insert(a.end(), b.begin(), b.end());
-  return a;
-}
-template <class T> std::vector<T> slice(const std::vector<T> &all, size_t first, size_t end = -1) {
-  end = std::min(end, all.size());
-  return {all.begin() + std::min(first, end), all.begin() + end};
-}
-template <class T> std::vector<T> with(std::vector<T> all, size_t at, std::type_identity_t<T> one) {
-  all[at] = std::move(one);
-  return all;
-}
-template <class T> std::vector<T> without(const std::vector<T> &all, size_t at) {
-  return slice(all, 0, at) + slice(all, at + 1);
-}
-template <class T>
-std::vector<T> inserted(const std::vector<T> &all, size_t at, std::type_identity_t<T> one) {
-  return slice(all, 0, at) + std::vector<T>{std::move(one)} + slice(all, at);
-}
 
 // ---- Constants. Unlike ir::Constant's own members, these take scalars and arrays alike. ----
 
@@ -101,47 +84,5 @@ ir::Constant elementOf(const ir::Constant &, int64_t flatIndex);
 ir::Constant reshaped(const ir::Constant &, const Sizes &shape);
 Sizes integersOf(const ir::Constant &);
 std::vector<double> realsOf(const ir::Constant &);
-
-// ---- Text ----
-
-/// For messages: in quotes, shortened, and with no control character.
-std::string quote(std::string_view name);
-std::string describe(const Sizes &shape); ///< "[2,3]"
-std::string join(const Words &words, std::string_view between = ", ");
-std::string braces(const Sizes &sizes); ///< "{2, 3}"
-std::string typeName(Scalar);
-std::string typeName(Scalar, const Sizes &shape);
-std::string stringLiteral(std::string_view);
-/// A scalar as a bare literal, which takes its type from the operand beside it.
-std::string literal(const ir::Constant &);
-std::string literal(Scalar, double value);
-/// A scalar as an expression of its own type.
-std::string typedLiteral(const ir::Constant &);
-std::string typedLiteral(Scalar, double value);
-/// A tensor that holds `element` everywhere.
-std::string filled(const Sizes &shape, const std::string &element);
-/// `step * index + offset`, without the parts that do nothing.
-std::string affine(const std::string &index, int64_t step, int64_t offset = 0);
-
-/// The iterators of a comprehension or a reduction.
-struct Loops {
-  Loops(const std::string &stem, Sizes sizes);
-
-  const std::string &operator[](size_t axis) const { return names[axis]; }
-  std::string tensor(const std::string &element) const;
-  /// `operation` is sum, max, and so on.
-  std::string reduce(const std::string &operation, const std::string &element) const;
-  /// The row-major number of the current element.
-  std::string flatIndex() const;
-
-  Sizes sizes;
-  Words names;
-
-private:
-  std::string clauses() const;
-};
-
-/// The indices of the element with this row-major number, which is a name or in brackets.
-Words unravel(const std::string &flatIndex, const Sizes &shape);
 
 } // namespace dslc::onnx

@@ -189,7 +189,7 @@ Value Writer::define(Scalar scalar, const Sizes &shape, const std::string &expre
 }
 
 void Writer::declare(const Value &variable) {
-  countOf(variable.shape);
+  checkShape(variable.shape);
   std::string zeros = filled(variable.shape, typedLiteral(ir::Constant::zeros(variable.scalar)));
   block.push_back({cat(typeName(variable.scalar, variable.shape), " ", variable, " = ", zeros, ";"),
                    variable.text});
@@ -213,7 +213,7 @@ void Writer::nest(const std::string &header, Block body, Block otherwise) {
     block.push_back({header, "", std::move(body), std::move(otherwise)});
 }
 
-void Writer::foreach (const Loops &loops, llvm::function_ref<void()> write) {
+void Writer::forEach(const Loops &loops, llvm::function_ref<void()> write) {
   Block body = collect(write);
   for (size_t axis = loops.sizes.size(); axis-- > 0 && !body.empty();) {
     Statement loop{cat("foreach (int ", loops[axis], " in 0..<", loops.sizes[axis], ")")};

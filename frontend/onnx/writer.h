@@ -5,7 +5,7 @@
 #pragma once
 
 #include "frontend/onnx/import.h"
-#include "frontend/onnx/value.h"
+#include "frontend/onnx/text.h"
 
 namespace dslc::onnx {
 
@@ -35,7 +35,7 @@ public:
   /// Gives the statements that `write` makes, instead of adding them.
   Block collect(llvm::function_ref<void()> write);
   void nest(const std::string &header, Block body, Block otherwise = {});
-  void foreach (const Loops &, llvm::function_ref<void()> write);
+  void forEach(const Loops &, llvm::function_ref<void()> write);
 
   /// Makes the statements the body of a function that returns `result`.
   ImportedModel finish(const std::string &comment, const std::string &header,

@@ -3,6 +3,7 @@
 
 #include "stdlib/runtime/formats/formats.h"
 #include "stdlib/runtime/formats/spelling.h"
+#include "stdlib/runtime/formats/string_leaves.h"
 
 #include <gmock/gmock.h>
 

@@ -131,6 +131,12 @@ Value moveAxis(Node &node, const Value &x, int64_t from, int64_t to) {
       node, x, inserted(without(sequence(0, x.rank()), x.axis(from)), x.axis(to), x.axis(from)));
 }
 
+Value reverse(Node &node, const Value &x, int64_t axis) {
+  Loops i("i", x.shape);
+  std::string fromEnd = affine(i[axis], -1, x.shape[axis] - 1);
+  return node.define(x.scalar, i, x.at(with(i.names, axis, fromEnd)), "reversed");
+}
+
 Value expand(Node &node, const Value &x, const Sizes &shape) {
   require(broadcast(x.shape, shape) == shape, "the shape ", describe(x.shape),
           " does not broadcast to ", describe(shape));
@@ -165,6 +171,10 @@ Value concatenate(Node &node, const Values &parts, int64_t axis) {
   }));
 }
 
+std::string position(const std::string &index, int64_t size) {
+  return cat("onnx.position(", index, ", ", size, ")");
+}
+
 Value gather(Node &node, const Value &x, const Value &indices, int64_t axis) {
   axis = x.axis(axis);
   int64_t size = x.shape[axis];
@@ -187,7 +197,7 @@ Value gather(Node &node, const Value &x, const Value &indices, int64_t axis) {
   Loops i("i", shape);
   std::string index = indices.at(slice(i.names, axis, axis + indices.rank()));
   index = known.size() == 1 ? cat(known[0])
-          : anyNegative     ? cat("onnx.position(", index, ", ", size, ")")
+          : anyNegative     ? position(index, size)
                             : cat("int(", index, ")");
   return node.define(
       x.scalar, i,

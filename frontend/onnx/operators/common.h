@@ -29,8 +29,11 @@ Value sliceAxis(Node &, const Value &, int64_t axis, int64_t start, int64_t leng
 Value reshape(Node &, const Value &, const Sizes &shape);
 Value transpose(Node &, const Value &, const Sizes &order);
 Value moveAxis(Node &, const Value &, int64_t from, int64_t to);
+Value reverse(Node &, const Value &, int64_t axis);
 Value expand(Node &, const Value &, const Sizes &shape);
 Value concatenate(Node &, const Values &, int64_t axis);
+/// An expression for an index that counts from the end if it is negative.
+std::string position(const std::string &index, int64_t size);
 Value gather(Node &, const Value &, const Value &indices, int64_t axis);
 /// `pads` has the amounts before each axis, then those after. A negative one cuts.
 Value pad(Node &, const Value &, const Sizes &pads, const std::string &fill);

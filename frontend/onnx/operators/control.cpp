@@ -7,8 +7,12 @@ namespace {
 /// A loop whose shapes depend on its turn is written out, if it is no longer than this.
 constexpr int64_t maxUnrolledTurns = 256;
 
-Value variableLike(Node &node, const Value &value, const Sizes &outer = {}) {
+void requireTensor(const Value &value) {
   require(!value.elements, "a sequence cannot pass through a run-time branch or loop");
+}
+
+Value variableLike(Node &node, const Value &value, const Sizes &outer = {}) {
+  requireTensor(value);
   return {value.scalar, outer + value.shape, node.writer.newName("t")};
 }
 
@@ -62,7 +66,7 @@ using Turn = llvm::function_ref<Values(const Value &, const Values &)>;
 struct Carried {
   Carried(Node &node, const Values &initial) : node(node) {
     for (const Value &value : initial) {
-      variableLike(node, value);
+      requireTensor(value);
       variables.push_back(node.like(value, value.text, "carried"));
     }
   }
@@ -81,7 +85,7 @@ struct Carried {
 };
 
 Values countedLoop(Node &node, int64_t turns, const Values &initial, Turn turn) {
-  countOf({turns});
+  checkShape({turns});
   Carried carried(node, initial);
   std::string counter = node.writer.newName("turn");
   Values stacks;
@@ -187,17 +191,12 @@ Value importScan(Node &node) {
     require(list.size() == length, name, " has the wrong length");
     return list;
   };
-  auto reversed = [&](const Value &x) {
-    Loops i("i", x.shape);
-    return node.define(x.scalar, i, x.at(with(i.names, 0, affine(i[0], -1, x.shape[0] - 1))),
-                       "reversed");
-  };
 
   Values scanned = slice(inputs, states);
   for (auto [x, axis, backwards] : llvm::zip(scanned, listOf("scan_input_axes", count),
                                              listOf("scan_input_directions", count))) {
     x = moveAxis(node, x, axis, 0);
-    x = backwards ? reversed(x) : x;
+    x = backwards ? reverse(node, x, 0) : x;
     require(x.shape[0] == scanned[0].shape[0], "its inputs differ in length");
   }
   Values results =
@@ -212,7 +211,7 @@ Value importScan(Node &node) {
         directions = listOf("scan_output_directions", stacks);
   for (size_t at = 0; at < stacks; ++at) {
     Value &stack = results[states + at];
-    stack = moveAxis(node, directions[at] ? reversed(stack) : stack, 0, axes[at]);
+    stack = moveAxis(node, directions[at] ? reverse(node, stack, 0) : stack, 0, axes[at]);
   }
   return node.setOutputs(results);
 }

@@ -44,8 +44,9 @@ enum Takes : uint8_t {
   Floats = 1,
   Integers = 2,
   Bools = 4,
+  Strings = 8,
   Numbers = Floats | Integers,
-  Anything = 15
+  Anything = Numbers | Bools | Strings
 };
 
 Values operandsOf(Node &node, size_t count, Takes takes) {
@@ -58,7 +59,7 @@ Values operandsOf(Node &node, size_t count, Takes takes) {
   int kind = ir::isFloat(scalar)      ? Floats
              : ir::isInteger(scalar)  ? Integers
              : scalar == Scalar::Bool ? Bools
-                                      : 8;
+                                      : Strings;
   require((takes & kind) != 0, "it does not take ", typeName(scalar));
   return operands;
 }

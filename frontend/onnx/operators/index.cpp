@@ -4,10 +4,6 @@
 namespace dslc::onnx {
 namespace {
 
-std::string position(const std::string &index, int64_t size) {
-  return cat("onnx.position(", index, ", ", size, ")");
-}
-
 Value indicesOf(Node &node, size_t input) {
   Value indices = node.input(input);
   require(ir::isInteger(indices.scalar), "its indices are ", typeName(indices.scalar));
@@ -46,7 +42,7 @@ Value scatter(Node &node, const Value &x, const Value &updates, const Loops &i, 
   requireSameType({x, updates});
   Value result = node.like(x, x.text);
   std::string old = result.at(place), update = updates.at(i.names);
-  node.writer.foreach (i, [&] {
+  node.writer.forEach(i, [&] {
     node.writer.assign(result,
                        reduction == "none"  ? update
                        : reduction == "add" ? cat(old, " + ", update)

@@ -137,7 +137,7 @@ Value negativeLogLikelihood(Node &node, const Value &logarithms) {
   Value labels =
       convert(node, requireShape(node.input(1), without(logarithms.shape, 1)), Scalar::I64);
   Loops i("i", labels.shape);
-  std::string label = cat("onnx.position(", labels.at(i.names), ", ", classes, ")");
+  std::string label = position(labels.at(i.names), classes);
   std::string unless = node.has("ignore_index")
                            ? cat(" if ", labels.at(i.names), " != ", node.integer("ignore_index"),
                                  " else ", typedLiteral(scalar, 0))

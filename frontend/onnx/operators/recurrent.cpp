@@ -133,7 +133,7 @@ Values runDirection(Node &node, const Kind &kind, const Value &x, int64_t direct
   Value all = node.define(x.scalar, {steps, batch, hidden},
                           filled({steps, batch, hidden}, zero.text), "outputs");
   std::string time = backwards ? affine("step", -1, steps - 1) : "step";
-  node.writer.foreach (Loops("step", {steps}), [&] {
+  node.writer.forEach(Loops("step", {steps}), [&] {
     Values next =
         kind.step(cell, node.define(x.scalar, {batch, width}, fed.at({time}), "fed"), state);
     // Past the end of its sequence a row keeps its state, and its output is zero.

@@ -76,10 +76,8 @@ Value argExtreme(Node &node, const std::string &function) {
   int64_t axis = x.axis(node.integer("axis", 0)), last = x.shape[axis] - 1;
   require(last >= 0, "its axis is empty");
   bool keepAxes = node.flag("keepdims", true), fromEnd = node.flag("select_last_index");
-  if (fromEnd) {
-    Loops i("i", x.shape);
-    x = node.define(x.scalar, i, x.at(with(i.names, axis, affine(i[axis], -1, last))), "reversed");
-  }
+  if (fromEnd)
+    x = reverse(node, x, axis);
   return node.define(Scalar::I64, keepAxes ? with(x.shape, axis, 1) : without(x.shape, axis),
                      cat("int64(", fromEnd ? cat(last, " - ") : "", function, "(", x,
                          ", axis=", axis, keepAxes ? ", keepdims=true))" : "))"));

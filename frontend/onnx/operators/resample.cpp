@@ -230,7 +230,7 @@ Value importAffineGrid(Node &node) {
   auto axes = int64_t(sizes.size() - 2);
   Value theta = requireShape(requireFloating(node.input(0)), {sizes[0], axes, axes + 1});
   Loops i("i", without(sizes, 1) + Sizes{axes});
-  countOf(i.sizes);
+  checkShape(i.sizes);
   bool aligned = node.flag("align_corners");
   Words terms;
   for (int64_t column = 0; column < axes; ++column) {

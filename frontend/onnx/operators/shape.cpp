@@ -118,7 +118,7 @@ Value importSqueeze(Node &node) {
 Value importUnsqueeze(Node &node) {
   Value x = node.input(0);
   Sizes axes = node.list("axes", 1).value_or(Sizes{}), shape = x.shape;
-  countOf(Sizes(axes.size(), 1));
+  checkShape(Sizes(axes.size(), 1));
   axes = checkAxes(axes, x.rank() + int64_t(axes.size()));
   llvm::sort(axes);
   for (int64_t axis : axes)
@@ -142,7 +142,7 @@ Value importTile(Node &node) {
   Value x = node.input(0);
   Sizes repeats = node.knownIntegers(1), shape;
   require(repeats.size() == x.shape.size(), "it needs one count for each axis");
-  countOf(repeats);
+  checkShape(repeats);
   for (int64_t axis = 0; axis < x.rank(); ++axis)
     shape.push_back(x.shape[axis] * repeats[axis]);
   Loops i("i", shape);
@@ -200,9 +200,12 @@ Value importPad(Node &node) {
   require(amounts.size() == 2 * axes.size(), "it needs two amounts for each axis");
   for (int64_t amount : amounts)
     require(amount >= -INT32_MAX && amount <= INT32_MAX, "it cannot pad by ", amount);
-  for (size_t at = 0; at < axes.size(); ++at)
-    shape[axes[at]] +=
-        (pads[axes[at]] = amounts[at]) + (pads[x.rank() + axes[at]] = amounts[axes.size() + at]);
+  for (auto [at, axis] : llvm::enumerate(axes)) {
+    int64_t before = amounts[at], after = amounts[axes.size() + at];
+    pads[axis] = before;
+    pads[x.rank() + axis] = after;
+    shape[axis] += before + after;
+  }
   std::string fill = node.has("value") ? typedLiteral(x.scalar, node.real("value", 0))
                      : node.has(2)     ? reshape(node, node.input(2), {}).text
                                        : typedLiteral(ir::Constant::zeros(x.scalar));
@@ -227,7 +230,7 @@ Value importCenterCropPad(Node &node) {
       node.has("axes") ? checkAxes(node.integers("axes"), x.rank()) : sequence(0, x.rank());
   Sizes sizes = node.knownIntegers(1), pads(2 * x.rank(), 0);
   require(sizes.size() == axes.size(), "it needs one size for each axis");
-  countOf(sizes);
+  checkShape(sizes);
   for (size_t at = 0; at < axes.size(); ++at) {
     int64_t change = sizes[at] - x.shape[axes[at]];
     pads[axes[at]] = change / 2;

@@ -288,9 +288,8 @@ Value importMaxUnpool(Node &node) {
   Value flat =
       node.define(x.scalar, {countOf(shape)}, filled({countOf(shape)}, typedLiteral(x.scalar, 0)));
   Loops i("i", x.shape);
-  node.writer.foreach (i, [&] {
-    node.writer.assign(flat, x.at(i.names),
-                       {cat("onnx.position(", places.at(i.names), ", ", flat.count(), ")")});
+  node.writer.forEach(i, [&] {
+    node.writer.assign(flat, x.at(i.names), {position(places.at(i.names), flat.count())});
   });
   return reshape(node, flat, shape);
 }

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <bit>
 #include <cstring>
+#include <numeric>
 #include <unistd.h>
 
 namespace dslc::runtime {
@@ -27,17 +28,20 @@ bool Ranks::meet(dsl_context &context, int64_t topic) {
     context.run.conclude(1);
   if (!network || haveFailed)
     return context.fault().empty();
-  int64_t news[] = {context.fault().empty() ? 0 : place.ranks - place.rank, topic, -topic};
+  // Only the greatest of each number comes back, so the least ones travel negated.
+  int64_t news[] = {context.fault().empty() ? -place.ranks : -place.rank, topic, -topic};
   network->keep_greatest(news, std::size(news));
-  if (news[0] == 0 && news[1] == -news[2])
+  int64_t firstFailed = -news[0], greatestTopic = news[1], leastTopic = -news[2];
+  bool anyFailed = firstFailed < place.ranks;
+  if (!anyFailed && leastTopic == greatestTopic)
     return true;
 
   haveFailed = true;
   char message[4096] = "error: the ranks no longer agree; they must have the same inputs and CPUs, "
                        "and scattered sums need -n 1";
-  if (news[0] != 0) {
+  if (anyFailed) {
     std::snprintf(message, sizeof message, "%s", context.fault().data());
-    network->broadcast(message, sizeof message, int32_t(place.ranks - news[0]));
+    network->broadcast(message, sizeof message, int32_t(firstFailed));
   }
   context.clearFault();
   context.addToFault(message);
@@ -71,6 +75,37 @@ char *allocate(dsl_context *context, int64_t bytes) {
   return static_cast<char *>(block);
 }
 
+/// A column of dynamic sequences. Those of one turn travel end to end.
+struct Sequences {
+  void **blocks;
+  const int32_t *lengths;
+  int64_t elementBytes;
+
+  int64_t bytesOf(int64_t row) const { return lengths[row] * elementBytes; }
+
+  int64_t bytesOf(Turn turn) const {
+    return std::accumulate(lengths + turn.begin, lengths + turn.end, int64_t(0)) * elementBytes;
+  }
+
+  void pack(Turn turn, char *packed) const {
+    for (int64_t row = turn.begin; row < turn.end; ++row)
+      packed = std::copy_n(static_cast<char *>(blocks[row]), bytesOf(row), packed);
+  }
+
+  bool unpack(dsl_context *context, Turn turn, const char *packed, bool freesOldBlocks) const {
+    for (int64_t row = turn.begin; row < turn.end; ++row) {
+      if (freesOldBlocks)
+        dsl_free(context, blocks[row]);
+      blocks[row] = allocate(context, bytesOf(row));
+      if (!blocks[row])
+        return false;
+      std::memcpy(blocks[row], packed, bytesOf(row));
+      packed += bytesOf(row);
+    }
+    return true;
+  }
+};
+
 } // namespace
 } // namespace dslc::runtime
 
@@ -95,27 +130,19 @@ bool dsl_share_rows(dsl_context *context, int32_t count, void *column, int64_t r
 bool dsl_share_sequences(dsl_context *context, int32_t count, void *blocks, void *lengths,
                          int64_t element_bytes, bool replaces) {
   Ranks &ranks = *context->run.ranks;
-  auto **sequences = static_cast<void **>(blocks);
-  auto bytesOf = [&](int64_t row) { return static_cast<int32_t *>(lengths)[row] * element_bytes; };
+  Sequences sequences{static_cast<void **>(blocks), static_cast<int32_t *>(lengths), element_bytes};
   auto shareTurn = [&](Turn turn) {
-    int64_t total = 0;
-    for (int64_t row = turn.begin; row < turn.end; ++row)
-      total += bytesOf(row);
-    char *packed = allocate(context, total), *next = packed;
-    if (!ranks.meet(*context, total))
+    int64_t bytes = sequences.bytesOf(turn);
+    char *packed = allocate(context, bytes);
+    if (!ranks.meet(*context, bytes))
       return false;
     bool isOurs = turn.owner == ranks.place.rank;
-    for (int64_t row = turn.begin; isOurs && row < turn.end; next += bytesOf(row++))
-      std::memcpy(next, sequences[row], bytesOf(row));
-    ranks.network->broadcast(packed, total, turn.owner);
-    for (int64_t row = turn.begin; !isOurs && row < turn.end; next += bytesOf(row++)) {
-      dsl_free(context, replaces ? sequences[row] : nullptr);
-      if (!(sequences[row] = allocate(context, bytesOf(row))))
-        return false;
-      std::memcpy(sequences[row], next, bytesOf(row));
-    }
+    if (isOurs)
+      sequences.pack(turn, packed);
+    ranks.network->broadcast(packed, bytes, turn.owner);
+    bool isShared = isOurs || sequences.unpack(context, turn, packed, replaces);
     dsl_free(context, packed);
-    return true;
+    return isShared;
   };
   return dsl_share_rows(context, count, lengths, sizeof(int32_t)) &&
          forEachTurn(context, count, shareTurn);

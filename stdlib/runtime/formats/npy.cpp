@@ -2,6 +2,7 @@
 
 #include "stdlib/runtime/formats/convert.h"
 #include "stdlib/runtime/formats/readers.h"
+#include "stdlib/runtime/formats/string_leaves.h"
 
 #include <algorithm>
 

@@ -46,6 +46,44 @@ bool parseVector(string_view &text, Vector &vector) {
   return isWellFormed;
 }
 
+/// A field with an entry for each axis.
+struct AxisField {
+  const char *key, *name;
+  /// Takes one entry off the text.
+  bool (*parse)(string_view &text, Axis &axis);
+};
+
+bool parseSize(string_view &text, Axis &axis) {
+  return parseInteger(nextWord(text), axis.size) && axis.size >= 0;
+}
+
+bool parseKind(string_view &text, Axis &axis) {
+  axis.kind = nextWord(text);
+  return true;
+}
+
+template <double Axis::*member> bool parseNumber(string_view &text, Axis &axis) {
+  return parseReal(nextWord(text), axis.*member);
+}
+
+bool parseCentering(string_view &text, Axis &axis) {
+  string_view word = nextWord(text);
+  axis.isNodeCentred = sameWord(word, "node");
+  return isOneOf(word, {"node", "cell", "???", "none"});
+}
+
+bool parseDirection(string_view &text, Axis &axis) { return parseVector(text, axis.direction); }
+
+constexpr AxisField axisFields[] = {
+    {"sizes", "sizes", parseSize},
+    {"kinds", "kinds", parseKind},
+    {"spacings", "spacings", parseNumber<&Axis::spacing>},
+    {"axismins", "axis mins", parseNumber<&Axis::min>},
+    {"axismaxs", "axis maxs", parseNumber<&Axis::max>},
+    {"centerings", "centerings", parseCentering},
+    {"spacedirections", "space directions", parseDirection},
+};
+
 class AxesReader {
 public:
   AxesReader(Report &report, const NrrdFields &fields, int wantedDim, Header &header)
@@ -57,12 +95,19 @@ public:
     for (const Axis &axis : axes)
       sizes.add(axis.size);
     findSpatialAxes();
-    return arrangeAxes() && (spaceDimension ? placeInSpace() : placeByExtents());
+    if (!arrangeAxes())
+      return false;
+    if (spaceDimension)
+      placeInSpace();
+    else
+      placeByExtents();
+    return true;
   }
 
 private:
   /// Gives each axis its entry of a field, if the field is there.
-  bool forEachEntry(const char *key, const char *name, bool (*parse)(string_view &, Axis &)) {
+  bool readField(const AxisField &field) {
+    auto [key, name, parse] = field;
     string_view text = fields[key];
     if (text.empty())
       return true;
@@ -84,34 +129,8 @@ private:
       return report.fail("has the dimension %s, expected 1 to %d",
                          quoted(fields["dimension"]).str(), maxNrrdRank);
     axes.resize(rank);
-    return forEachEntry("sizes", "sizes",
-                        [](string_view &text, Axis &axis) {
-                          return parseInteger(nextWord(text), axis.size) && axis.size >= 0;
-                        }) &&
-           forEachEntry("kinds", "kinds",
-                        [](string_view &text, Axis &axis) {
-                          axis.kind = nextWord(text);
-                          return true;
-                        }) &&
-           forEachEntry("spacings", "spacings",
-                        [](string_view &text, Axis &axis) {
-                          return parseReal(nextWord(text), axis.spacing);
-                        }) &&
-           forEachEntry(
-               "axismins", "axis mins",
-               [](string_view &text, Axis &axis) { return parseReal(nextWord(text), axis.min); }) &&
-           forEachEntry(
-               "axismaxs", "axis maxs",
-               [](string_view &text, Axis &axis) { return parseReal(nextWord(text), axis.max); }) &&
-           forEachEntry("centerings", "centerings",
-                        [](string_view &text, Axis &axis) {
-                          string_view word = nextWord(text);
-                          axis.isNodeCentred = sameWord(word, "node");
-                          return isOneOf(word, {"node", "cell", "???", "none"});
-                        }) &&
-           forEachEntry("spacedirections", "space directions", [](string_view &text, Axis &axis) {
-             return parseVector(text, axis.direction);
-           });
+    return std::ranges::all_of(axisFields,
+                               [&](const AxisField &field) { return readField(field); });
   }
 
   bool readSpace() {
@@ -189,7 +208,7 @@ private:
                        quoted(last.kind).str(), last.size, header.matrix.storedCount());
   }
 
-  bool placeInSpace() {
+  void placeInSpace() {
     std::copy_n(origin.components, 3, header.geometry.origin);
     int next = 0;
     for (const Axis &axis : axes) {
@@ -199,11 +218,10 @@ private:
         std::copy_n(axis.direction.components, 3, header.geometry.steps[next]);
       ++next;
     }
-    return true;
   }
 
   /// Without kinds, it is the type that says whether the fastest axes hold components.
-  bool placeByExtents() {
+  void placeByExtents() {
     auto hasRange = [](const Axis &axis) { return std::isfinite(axis.min + axis.max); };
     bool hasComponents = header.axes == Header::Unlabelled && wantedDim > 0;
     int skipped = hasComponents ? std::max(int(axes.size()) - wantedDim, 0) : 0;
@@ -223,7 +241,6 @@ private:
       header.geometry.steps[next][next] = step;
       ++next;
     }
-    return true;
   }
 
   Report &report;

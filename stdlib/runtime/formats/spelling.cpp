@@ -1,8 +1,6 @@
 #include "stdlib/runtime/formats/spelling.h"
 
-#include "stdlib/runtime/abi.h"
 #include "stdlib/runtime/formats/convert.h"
-#include "stdlib/runtime/formats/formats.h"
 #include "stdlib/runtime/plain_locale.h"
 
 #include <algorithm>
@@ -134,21 +132,6 @@ void printScalar(Text &out, Scalar scalar, const void *value) {
     out.print("%" PRId64, whole);
   else if (uint64_t large = 0; convert(scalar, value, Scalar::UInt64, &large, 1) == 1)
     out.print("%" PRIu64, large);
-}
-
-void storeString(Value &value, string_view text, void *slot) {
-  Block &block = value.storage.add();
-  if (!block.allocate(sizeof(dsl_string) + text.size() + 1))
-    stopForLackOfMemory();
-  char *bytes = reinterpret_cast<char *>(block.data()) + sizeof(dsl_string);
-  *std::ranges::copy(text, bytes).out = 0;
-  *static_cast<const dsl_string **>(slot) = std::construct_at(
-      reinterpret_cast<dsl_string *>(block.data()), dsl_string{int64_t(text.size()), bytes});
-}
-
-string_view stringAt(const void *slots, int64_t index) {
-  const dsl_string *string = static_cast<const dsl_string *const *>(slots)[index];
-  return string ? string_view(string->bytes, string->length) : string_view();
 }
 
 } // namespace dslc::formats

@@ -36,8 +36,4 @@ bool parseReal(string_view word, double &value);
 void printScalar(Text &out, Scalar scalar, const void *value);
 inline void printReal(Text &out, double value) { printScalar(out, Scalar::Float64, &value); }
 
-/// Makes `*slot` point to a copy of `text`, as a `const dsl_string *` that `value` owns.
-void storeString(struct Value &value, string_view text, void *slot);
-string_view stringAt(const void *slots, int64_t index);
-
 } // namespace dslc::formats

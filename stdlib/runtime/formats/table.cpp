@@ -59,8 +59,7 @@ bool decodeUtf16(Report &report, Block &storage, string_view &text) {
   return left == 0 || report.fail("is truncated or corrupt: it is not valid UTF-16");
 }
 
-/// The first candidate that splits most of the early rows. A title may hold
-/// any.
+/// The first candidate that splits most of the early rows. A title may hold any.
 char findDelimiter(string_view text) {
   List<Cell> cells;
   for (char candidate : {'\t', ';', ',', '|'}) {
@@ -68,7 +67,6 @@ char findDelimiter(string_view text) {
     int split = 0, whole = 0;
     bool lastWasSplit = false;
     while (split + whole < 100 && rows.next(cells)) {
-      auto isFilled = [](const Cell &cell) { return !cell.text.empty(); };
       if (std::ranges::none_of(cells, isFilled))
         continue;
       if (candidate == '\t' && std::ranges::any_of(cells, holdsSeveralNumbers, &Cell::text)) {

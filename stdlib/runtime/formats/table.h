@@ -11,6 +11,8 @@ struct Cell {
   bool isQuoted = false;
 };
 
+inline bool isFilled(const Cell &cell) { return !cell.text.empty(); }
+
 /// Goes through the rows of a text, leaving out comment lines. A copy goes on independently.
 struct RowCursor {
   static constexpr char anyBlanks = ' ', noDelimiter = '\n';

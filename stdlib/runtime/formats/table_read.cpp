@@ -1,6 +1,7 @@
 // Finds the data of a table under its title and header, and reads them. Whatever could be read in
 // two ways is refused or draws a warning.
 #include "stdlib/runtime/formats/readers.h"
+#include "stdlib/runtime/formats/string_leaves.h"
 #include "stdlib/runtime/formats/table.h"
 
 #include <algorithm>
@@ -23,8 +24,6 @@ bool mentionsNumber(string_view text) {
       return true;
   return false;
 }
-
-bool isFilled(const Cell &cell) { return !cell.text.empty(); }
 
 /// A row of one quoted, empty cell is how a missing value is kept in a single column.
 bool isBlank(const List<Cell> &cells) {
@@ -225,12 +224,24 @@ private:
            (!ignoresOtherColumns || std::ranges::count(usedColumns, column) > 0);
   }
 
+  /// Whether the current row has text in a column of numbers.
+  bool isMisfit(size_t column) const {
+    string_view text = cells[column].text;
+    return isNumeric(column) && !isMissing(text) && !isNumber(text);
+  }
+
+  bool checkNumbers(int64_t line) {
+    for (size_t column = 0; column < cells.size(); ++column)
+      if (isMisfit(column))
+        return failNotANumber(line, column);
+    return true;
+  }
+
   bool isData(Scalar scalar) const {
     for (size_t column = 0; column < cells.size(); ++column) {
-      string_view text = cells[column].text;
       uint8_t flag;
-      if (isNumeric(column) && !isMissing(text) && !isNumber(text) &&
-          !(scalar == Scalar::Bool && parseScalar(text, scalar, &flag) == Parsed::Ok))
+      if (isMisfit(column) &&
+          !(scalar == Scalar::Bool && parseScalar(cells[column].text, scalar, &flag) == Parsed::Ok))
         return false;
     }
     return true;
@@ -271,8 +282,6 @@ private:
     while (rows.next(cells) && rows.line < dataLine) {
       const Cell *first = std::ranges::find_if(cells, isFilled);
       auto filled = size_t(std::ranges::count_if(cells, isFilled));
-      bool hasNumber =
-          std::ranges::any_of(cells, [](const Cell &cell) { return isNumber(cell.text); });
       bool resembles =
           std::ranges::any_of(cells, [](const Cell &cell) { return resemblesNumber(cell.text); });
       if (filled == 1 && holdsSeveralNumbers(first->text))
@@ -280,12 +289,9 @@ private:
       // Split at blanks, a title has any number of cells.
       bool isFull = start.delimiter == RowCursor::anyBlanks && dataWidth ? filled == dataWidth
                                                                          : filled >= dataWidth;
-      if (!(resembles && isFull) &&
-          !(hasNumber && filled > 1 && isNumber(first->text) && cells.size() == dataWidth))
-        continue;
-      for (size_t column = 0; column < cells.size(); ++column)
-        if (isNumeric(column) && !isMissing(cells[column].text) && !isNumber(cells[column].text))
-          return failNotANumber(rows.line, column);
+      bool startsLikeData = filled > 1 && isNumber(first->text) && cells.size() == dataWidth;
+      if (((resembles && isFull) || startsLikeData) && !checkNumbers(rows.line))
+        return false;
     }
     return true;
   }
@@ -304,10 +310,8 @@ private:
       --needed;
     if (needed == width || (needed < width && needed >= std::max(endColumn, headings.size())))
       return true;
-    for (size_t column = 0; column < cells.size(); ++column)
-      if (isNumeric(column) && !isMissing(cells[column].text) && !isNumber(cells[column].text) &&
-          !holdsText)
-        return failNotANumber(line, column);
+    if (!holdsText && !checkNumbers(line))
+      return false;
     return report.fail("has %zu cell%s on line %" PRId64 ", but %zu on line %" PRId64 "%s",
                        cells.size(), cells.size() == 1 ? "" : "s", line, width, firstLine,
                        start.delimiter == ',' ? "; a comma within a value needs quotes" : "");

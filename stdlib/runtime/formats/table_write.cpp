@@ -1,3 +1,4 @@
+#include "stdlib/runtime/formats/string_leaves.h"
 #include "stdlib/runtime/formats/table.h"
 #include "stdlib/runtime/formats/writers.h"
 

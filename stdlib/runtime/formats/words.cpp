@@ -1,6 +1,7 @@
 // Values spelled out on the command line.
 #include "stdlib/runtime/formats/report.h"
 #include "stdlib/runtime/formats/spelling.h"
+#include "stdlib/runtime/formats/string_leaves.h"
 
 #include <algorithm>
 #include <unistd.h>

@@ -1,4 +1,4 @@
-// Picks the format of an output from its name, and lays values and strands out as arrays.
+// Picks the format of an output from its name, and hands it to that format's writer.
 #include "stdlib/runtime/formats/nrrd_axes.h"
 #include "stdlib/runtime/formats/writers.h"
 
@@ -128,55 +128,6 @@ bool write(Outputs &outputs, const Type &type, std::span<const Array> arrays, co
          writeFormat(out, format, arrays, options) && out.close();
 }
 
-/// With no leaves, the arrays have what the type says of their shapes.
-List<Array> arraysOfValue(const Type &type, std::span<const Leaf> leaves) {
-  List<Array> arrays;
-  for (size_t index = 0; index < type.leaves.size(); ++index) {
-    const LeafType &leaf = type.leaves[index];
-    if (leaf.role == LeafType::Origin || leaf.role == LeafType::Directions)
-      continue;
-    Array &array =
-        arrays.add({.scalar = leaf.scalar, .shape = leaf.shape, .name = leaf.member.view()});
-    if (!leaves.empty()) {
-      array.shape = leaves[index].shape;
-      array.data = leaves[index].data;
-    }
-    array.gridRank = type.isSequence;
-    if (leaf.role != LeafType::Samples)
-      continue;
-    array.layout = Array::Image;
-    array.gridRank = leaf.outerRank;
-    if (!leaves.empty())
-      array.geometry =
-          Geometry::of(leaf.outerRank, static_cast<const double *>(leaves[index + 1].data),
-                       static_cast<const double *>(leaves[index + 2].data));
-  }
-  return arrays;
-}
-
-/// One value for each strand of `grid`, or, if `grid` has no axes, a plain list of them.
-/// `skipped` is 1 for the elements of dynamic sequences.
-List<Array> arraysOfStrands(const Type &type, std::span<const Leaf> leaves, const Shape &grid,
-                            int skipped) {
-  List<Array> arrays;
-  for (size_t index = 0; index < type.leaves.size(); ++index) {
-    const LeafType &leaf = type.leaves[index];
-    Shape strands =
-        grid.rank ? grid : Shape{1, {leaves.empty() ? dynamicExtent : leaves[index].shape[0]}};
-    int outer = skipped;
-    while (outer < leaf.outerRank && leaf.shape[outer] == 1 && !type.isStruct)
-      ++outer; // a sequence of one counts as its element
-    arrays.add({.scalar = leaf.scalar,
-                .shape = strands.then(leaf.shape.from(outer)),
-                .data = leaves.empty() ? nullptr : leaves[index].data,
-                .layout = grid.rank ? Array::Grid : Array::Collection,
-                .gridRank = strands.rank,
-                .valueIsSequence = outer < leaf.outerRank,
-                .name = leaf.member.view()});
-  }
-  return arrays;
-}
-
 bool writeSequences(Outputs &outputs, const Type &type, std::span<const Leaf> leaves,
                     const Shape &grid, const char *prefix, string_view number,
                     const WriteOptions &options) {
@@ -204,36 +155,6 @@ bool writeSequences(Outputs &outputs, const Type &type, std::span<const Leaf> le
 }
 
 } // namespace
-
-const char *spaceOf(const Files &files, const Array &array) {
-  bool liesInSpace = array.gridRank == 3 || (array.gridRank == 2 && files.planesHaveSpace);
-  return array.layout == Array::Image && liesInSpace && files.space[0] ? files.space : nullptr;
-}
-
-bool Picture::find(Report &report, const Array &array, bool allowsPages) {
-  const Shape &shape = array.shape;
-  int gridRank = array.gridRank;
-  if (array.layout == Array::Tensor) {
-    bool hasChannels = shape.rank == 4 || (shape.rank == 3 && shape[2] > 0 && shape[2] <= 4 &&
-                                           (shape[2] >= 3 || !allowsPages));
-    gridRank = shape.rank - hasChannels;
-  }
-  Shape grid = shape.first(gridRank);
-  channels = shape.from(gridRank).count();
-  if (grid.rank == 3 && !allowsPages && grid.squeezed().rank < 3)
-    grid = grid.squeezed();
-  if (grid.rank > (allowsPages ? 3 : 2))
-    return report.fail("cannot hold %d axes; name it %s*.nrrd", grid.rank,
-                       grid.rank == 3 ? "*.tif, *.nii or " : "*.npy or ");
-  if (channels > (allowsPages ? UINT16_MAX : 4))
-    return report.fail("cannot hold %" PRId64 " components in a pixel; name it *.nrrd", channels);
-  if (shape.count() == 0)
-    return report.fail("cannot hold an empty image");
-  int64_t *extents[] = {&width, &height, &pages};
-  for (int axis = 0; axis < grid.rank; ++axis)
-    *extents[axis] = grid[grid.rank - 1 - axis];
-  return true;
-}
 
 Text defaultOutputPath(const Type &type, const char *name) {
   return std::move(Text(name).append(defaultEnding(type)));

@@ -1,7 +1,7 @@
 // Reads the arguments of `dslc call`, with the readers that the executable will use.
 #pragma once
 
-#include "frontend/onnx/value.h"
+#include "frontend/onnx/text.h"
 
 namespace dslc::onnx {
 
