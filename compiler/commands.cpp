@@ -59,8 +59,8 @@ bool writeOutput(Compilation &compilation) {
     return false;
   if (invocation.emit == Emit::Ir && invocation.dumpAfter.empty())
     return compilation.write(outputPath(invocation), ir::toText(*module));
-  if (isLibrary(invocation.emit) && !prepareLibrary(compilation, *module))
-    return false;
+  if (isLibrary(invocation.emit))
+    prepareLibrary(compilation, *module);
   return lower(compilation, *module) &&
          (!invocation.dumpAfter.empty() || emit(compilation, *module));
 }

@@ -37,11 +37,13 @@ bool isLinkInput(StringRef path) {
   return ending == ".c" || ending == ".o" || ending == ".a" || ending == ".so";
 }
 
-/// Arguments of `call` such as -1, -.5 and -inf are values.
+/// Arguments of `call` such as -1, -.5 and -inf,0 are values.
 bool isOption(StringRef word) {
   if (!word.consume_front("-") || word.empty())
     return false;
-  return !llvm::isDigit(word[0]) && word[0] != '.' && word != "inf" && !word.starts_with("inf,");
+  double number = 0;
+  return !llvm::isDigit(word[0]) && word[0] != '.' &&
+         !llvm::to_float(word.split(',').first, number);
 }
 
 class CommandLineParser {

@@ -137,9 +137,7 @@ bool isLibrary(Emit emit) {
   return emit == Emit::C || emit == Emit::Object || emit == Emit::Static || emit == Emit::Shared;
 }
 
-bool prepareLibrary(Compilation &compilation, ir::Module &module) {
-  if (compilation.invocation.mpi)
-    return compilation.fail("--mpi builds only executables");
+void prepareLibrary(Compilation &compilation, ir::Module &module) {
   bool hasExports =
       llvm::any_of(module.functions, [](const ir::Function &f) { return f.exported; });
   if (hasExports && !backend::hasProgram(module))
@@ -151,7 +149,6 @@ bool prepareLibrary(Compilation &compilation, ir::Module &module) {
   const Invocation &invocation = compilation.invocation;
   if (invocation.target.optimize && !invocation.throughC && invocation.emit != Emit::C)
     passes::addBatchFunctions(module);
-  return true;
 }
 
 bool emitLibrary(Compilation &compilation, const ir::Module &lowered) {

@@ -8,7 +8,7 @@ namespace dslc {
 bool isLibrary(Emit);
 
 /// Before lowering: leaves in a checked module the entry points that a library needs.
-bool prepareLibrary(Compilation &, ir::Module &);
+void prepareLibrary(Compilation &, ir::Module &);
 
 bool emitLibrary(Compilation &, const ir::Module &lowered);
 

@@ -63,6 +63,15 @@ const Pass pipeline[] = {
 };
 // clang-format on
 
+bool isNeeded(const Pass &pass, const Invocation &invocation) {
+  switch (pass.need) {
+  case Optimizing: return invocation.target.optimize;
+  case ForMpi: return invocation.mpi;
+  case Always: break;
+  }
+  return true;
+}
+
 std::optional<passes::Options> optionsFor(Compilation &compilation) {
   const Invocation &invocation = compilation.invocation;
   passes::Options options{.optimize = invocation.target.optimize,
@@ -155,8 +164,7 @@ bool lower(Compilation &compilation, ir::Module &module) {
   verifyAfter("check", compilation, module);
   std::vector<const Pass *> list;
   for (const Pass &pass : pipeline)
-    if (pass.need == ForMpi ? compilation.invocation.mpi
-                            : pass.need == Always || compilation.invocation.target.optimize)
+    if (isNeeded(pass, compilation.invocation))
       list.push_back(&pass);
   return runPasses(compilation, module, std::move(list));
 }

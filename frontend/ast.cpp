@@ -1,5 +1,7 @@
 #include "frontend/ast.h"
 
+#include <llvm/ADT/STLExtras.h>
+
 namespace dslc::ast {
 
 std::string_view spelling(Operator op) {
@@ -36,6 +38,20 @@ std::string_view spelling(Operator op) {
   case Operator::Power: return "^";
   }
   return "";
+}
+
+bool anyWithin(const Expr &expr, llvm::function_ref<bool(const Expr &)> predicate) {
+  auto search = [&](const Expr *inner) { return anyWithin(*inner, predicate); };
+  auto searchValue = [&](const auto &item) { return search(item.value); };
+  return predicate(expr) || llvm::any_of(expr.operands, search) ||
+         llvm::any_of(expr.arguments, searchValue) || llvm::any_of(expr.clauses, searchValue);
+}
+
+const Expr &rootOf(const Expr &place) {
+  const Expr *root = &place;
+  while (root->kind == ExprKind::Index || root->kind == ExprKind::Member)
+    root = root->operands[0];
+  return *root;
 }
 
 } // namespace dslc::ast

@@ -6,6 +6,8 @@
 
 #include "ir/source.h"
 
+#include <llvm/ADT/STLFunctionalExtras.h>
+
 #include <cstdint>
 #include <deque>
 #include <string>
@@ -49,6 +51,8 @@ struct Type {
   std::vector<const Expr *> shape;
   std::vector<const Type *> members;
   unsigned depth = 1; ///< The height of the tree under it, which the parser limits.
+
+  bool isAuto() const { return kind == TypeKind::Auto; }
 };
 
 enum class Operator {
@@ -151,6 +155,12 @@ struct Expr {
   std::vector<Parameter> parameters;
   unsigned depth = 1; ///< The height of the tree under it, which the parser limits.
 };
+
+/// Whether an expression, or one within it, satisfies the predicate.
+bool anyWithin(const Expr &expr, llvm::function_ref<bool(const Expr &)> predicate);
+
+/// What stands before all the indices and members: the `p` of `p.w[0]`.
+const Expr &rootOf(const Expr &place);
 
 enum class Linkage { Internal, Export, Extern };
 

@@ -24,9 +24,11 @@ std::unique_ptr<ast::Program> parse(const SourceFile &file, Diagnostics &diagnos
   // The lexer ran to the end before the parser began.
   std::ranges::stable_sort(found.all(), {},
                            [](const Diagnostic &each) { return each.range.begin; });
-  for (Diagnostic &each : found.all())
-    (each.severity == Severity::Error ? diagnostics.error({}, "") : diagnostics.warning({}, "")) =
-        std::move(each);
+  for (Diagnostic &each : found.all()) {
+    Diagnostic &slot =
+        each.severity == Severity::Error ? diagnostics.error({}, "") : diagnostics.warning({}, "");
+    slot = std::move(each);
+  }
   return found.hasErrors() ? nullptr : std::move(program);
 }
 

@@ -45,7 +45,10 @@ private:
   void put(std::string_view word) { out << (word.empty() ? "" : " ") << word; }
   void put(Name name) { put(name.text); }
   void put(const Argument &argument) {
-    argument.name ? form("named", argument.name, argument.value) : put(argument.value);
+    if (argument.name)
+      form("named", argument.name, argument.value);
+    else
+      put(argument.value);
   }
   void put(const Clause &clause) {
     form(clause.variable ? "in" : "where", clause.variable, clause.value);

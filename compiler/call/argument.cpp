@@ -1,6 +1,7 @@
 #include "compiler/call/argument.h"
 
 #include "compiler/call/pruning.h"
+#include "frontend/wording.h"
 #include "stdlib/runtime/formats/formats.h"
 
 #include <llvm/ADT/StringExtras.h>
@@ -33,6 +34,15 @@ bool isLiteral(StringRef word) {
   });
 }
 
+const char *typeOfScalar(StringRef word) {
+  if (isBool(word))
+    return "bool";
+  int64_t integer = 0;
+  if (!llvm::to_integer(word, integer, 10))
+    return "real";
+  return integer == int32_t(integer) ? "int" : "int64";
+}
+
 /// Takes one value off the text, and gives its shape; nothing if its parts differ in shape.
 std::optional<std::vector<int64_t>> takeShape(StringRef &text, int depth = 0) {
   if (!text.consume_front("[") && !text.consume_front("{")) {
@@ -55,15 +65,12 @@ std::optional<std::vector<int64_t>> takeShape(StringRef &text, int depth = 0) {
 
 std::optional<Contents> inspectLiteral(Compilation &compilation, StringRef word) {
   llvm::SmallVector<StringRef> components = componentsOf(word);
-  if (word.find_first_of("[]{}") == StringRef::npos && components.size() == 1) {
-    int64_t integer = 0;
-    return Contents{isBool(components[0])                          ? "bool"
-                    : llvm::to_integer(components[0], integer, 10) ? "int"
-                                                                   : "real"};
-  }
+  bool hasBrackets = word.find_first_of("[]{}") != StringRef::npos;
+  if (!hasBrackets && components.size() == 1)
+    return Contents{typeOfScalar(components[0])};
   Contents contents{!components.empty() && isBool(components[0]) ? "bool" : "real",
                     {int64_t(components.size())}};
-  if (word.find_first_of("[]{}") == StringRef::npos)
+  if (!hasBrackets)
     return contents;
   StringRef rest = word.trim();
   std::optional<std::vector<int64_t>> shape = takeShape(rest);
@@ -89,13 +96,6 @@ std::optional<Contents> inspectFile(Compilation &compilation, const std::string 
                   info.isImageFormat ? info.imageDim : 0};
 }
 
-std::string listOf(Sizes sizes) {
-  std::vector<std::string> texts;
-  for (int64_t size : sizes)
-    texts.push_back(std::to_string(size));
-  return "[" + llvm::join(texts, ",") + "]";
-}
-
 /// Fills in what a generic parameter's type leaves open. The checker reports what does not fit.
 class Instantiation {
 public:
@@ -114,17 +114,18 @@ public:
       return std::string(type.range.text());
     if (type.kind == ast::TypeKind::Sequence && !shape.empty())
       return typeOf(*type.element, contents, shape.drop_front()) +
-             (type.length ? listOf(shape.take_front()) : "[]");
+             (type.length ? shapeText(shape.take_front()) : "[]");
 
     std::string element = contents.element;
     if (type.kind == ast::TypeKind::Tensor || type.kind == ast::TypeKind::Image)
       element = type.element ? typeOf(*type.element, contents, {}) : "real";
-    size_t dim = type.kind == ast::TypeKind::Auto ? contents.imageDim : 0;
+    size_t dim = type.isAuto() ? contents.imageDim : 0;
     if (type.kind == ast::TypeKind::Image && shape.size() > type.shape.size())
       dim = shape.size() - type.shape.size();
     if (dim > 0 && dim <= shape.size())
-      return "image<" + element + ">(" + std::to_string(dim) + ")" + listOf(shape.drop_front(dim));
-    return shape.empty() ? element : "tensor<" + element + ">" + listOf(shape);
+      return "image<" + element + ">(" + std::to_string(dim) + ")" +
+             shapeText(shape.drop_front(dim));
+    return shape.empty() ? element : "tensor<" + element + ">" + shapeText(shape);
   }
 
 private:
@@ -165,7 +166,7 @@ std::optional<CallArgument> readArgument(Compilation &compilation, const ast::Fu
   if (mayLackAxis && shape.size() + 1 == type.shape.size()) {
     std::string element =
         type.element ? instantiation.typeOf(*type.element, *contents, {}) : "real";
-    argument.type = "tensor<" + element + ">" + listOf(shape);
+    argument.type = "tensor<" + element + ">" + shapeText(shape);
     argument.needsFirstAxis = true;
   }
   return argument;

@@ -6,6 +6,7 @@
 #include "compiler/emit.h"
 #include "compiler/pipeline.h"
 #include "frontend/parse.h"
+#include "frontend/wording.h"
 
 #include <llvm/ADT/StringExtras.h>
 
@@ -16,10 +17,6 @@ using Strings = std::vector<std::string>;
 
 /// For a function whose result is `auto`.
 constexpr size_t mostResultsTried = 8;
-
-std::string countOf(size_t count, const std::string &noun) {
-  return std::to_string(count) + " " + noun + (count == 1 ? "" : "s");
-}
 
 class Call {
 public:
@@ -56,7 +53,7 @@ private:
     return compilation.diagnostics.error({}, message);
   }
 
-  std::string quotedName() const { return "'" + std::string(function->name.text) + "'"; }
+  std::string quotedName() const { return quoted(function->name.text); }
 
   bool findFunction() {
     std::vector<const ast::Function *> all, exported;
@@ -74,8 +71,7 @@ private:
     if (wanted.empty() && (exported.size() == 1 || all.size() == 1))
       wanted = (exported.empty() ? all : exported)[0]->name.text;
     for (const ast::Function *candidate : all)
-      if (candidate->name.text == wanted &&
-          (!function || candidate->parameters.size() == invocation.arguments.size()))
+      if (candidate->name.text == wanted)
         function = candidate;
 
     if (all.empty())
@@ -112,7 +108,7 @@ private:
     size_t given = invocation.arguments.size();
     if (given > parameters.size() ||
         (given < parameters.size() && !parameters[given].defaultValue)) {
-      refuse(quotedName() + " takes " + countOf(parameters.size(), "argument") + ", not " +
+      refuse(quotedName() + " takes " + counted(parameters.size(), "argument") + ", not " +
              llvm::Twine(given))
           .note(function->name.range, "it is declared here");
       return false;
@@ -164,14 +160,14 @@ private:
   bool countResults() {
     const ast::Type &result = *function->result;
     size_t files = invocation.outputs.size();
-    if (result.kind == ast::TypeKind::Auto)
+    if (result.isAuto())
       findResultCount();
     else
       setResultCount(result.range.text() == "void" ? 0
                                                    : std::max<size_t>(1, result.members.size()));
     if (files > resultCount)
-      refuse(quotedName() + " has " + countOf(resultCount, "result") + ", but -o is given " +
-             countOf(files, "time"));
+      refuse(quotedName() + " has " + counted(resultCount, "result") + ", but -o is given " +
+             counted(files, "time"));
     for (size_t number = files; number < resultCount; ++number)
       if (typeOfResult(number).kind == ast::TypeKind::Image)
         refuse(quotedName() + " gives an image, which needs a file: add -o FILE");

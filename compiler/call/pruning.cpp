@@ -22,12 +22,8 @@ bool declaresAny(const ast::Stmt &stmt, const llvm::StringSet<> &names) {
 bool assignsAny(const ast::Stmt *stmt, const llvm::StringSet<> &names) {
   if (!stmt)
     return false;
-  if (stmt->kind == StmtKind::Assign) {
-    const ast::Expr *place = stmt->target;
-    while (place->kind != ast::ExprKind::Name)
-      place = place->operands[0];
-    return names.contains(place->name.text);
-  }
+  if (stmt->kind == StmtKind::Assign)
+    return names.contains(rootOf(*stmt->target).name.text);
   return assignsAny(stmt->body, names) || assignsAny(stmt->otherwise, names) ||
          llvm::any_of(stmt->statements, [&](const ast::Stmt *s) { return assignsAny(s, names); });
 }
@@ -44,14 +40,22 @@ const ast::Stmt *madePrivate(ast::Program &program, const ast::Stmt &original) {
   return &stmt;
 }
 
+/// The length of the character that starts with this byte, or 0 if no name can hold it.
+size_t bytesOfLetter(char first) {
+  switch (first) {
+  case '\xce':
+  case '\xcf': return 2; // Greek
+  case '\xe1': return 3; // Greek with accents
+  default: return llvm::isAlnum(first) || first == '_' || first == '\'' ? 1 : 0;
+  }
+}
+
 } // namespace
 
 void collectWords(std::string_view text, llvm::StringSet<> &words) {
-  auto isGreekStart = [](char c) { return c == '\xce' || c == '\xcf'; };
   for (size_t begin = 0, end = 0; begin < text.size(); begin = ++end) {
-    while (end < text.size() && (llvm::isAlnum(text[end]) || text[end] == '_' ||
-                                 text[end] == '\'' || isGreekStart(text[end])))
-      end += isGreekStart(text[end]) ? 2 : 1;
+    while (end < text.size() && bytesOfLetter(text[end]) > 0)
+      end += bytesOfLetter(text[end]);
     if (end > begin)
       words.insert(text.substr(begin, end - begin));
   }

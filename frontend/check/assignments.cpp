@@ -1,3 +1,4 @@
+// Finds the variables that a program assigns, before any of it is checked.
 #include "frontend/check/syntax.h"
 
 namespace dslc::checker {
@@ -33,12 +34,10 @@ private:
       declare(parameter.name);
   }
 
-  void record(const ast::Expr *target) {
-    while (target->kind != ast::ExprKind::Name)
-      target = target->operands[0];
+  void record(ast::Name target) {
     for (const auto &scope : llvm::reverse(scopes_))
-      if (const char *declaration = scope.lookup(target->name.text)) {
-        c_.assignments.try_emplace(declaration, target->range);
+      if (const char *declaration = scope.lookup(target.text)) {
+        c_.assignments.try_emplace(declaration, target.range);
         return;
       }
   }
@@ -53,7 +52,7 @@ private:
       for (ast::Name name : stmt->names)
         declare(name);
       return;
-    case ast::StmtKind::Assign: record(stmt->target); return;
+    case ast::StmtKind::Assign: record(rootOf(*stmt->target).name); return;
     default: visitNested(*stmt);
     }
   }
@@ -84,13 +83,6 @@ private:
 
 void findAssignments(Context &c, const ast::Program &program) {
   AssignmentFinder(c).visit(program);
-}
-
-bool anyWithin(const ast::Expr &expr, llvm::function_ref<bool(const ast::Expr &)> predicate) {
-  auto search = [&](const ast::Expr *inner) { return anyWithin(*inner, predicate); };
-  auto searchValue = [&](const auto &item) { return search(item.value); };
-  return predicate(expr) || llvm::any_of(expr.operands, search) ||
-         llvm::any_of(expr.arguments, searchValue) || llvm::any_of(expr.clauses, searchValue);
 }
 
 } // namespace dslc::checker

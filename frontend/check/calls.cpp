@@ -81,6 +81,7 @@ Value invokeFunction(Context &c, const Value &callee, const Call &call) {
   llvm::SaveAndRestore location(c.b.location);
   if (!callable.isBuiltin && !c.isStandard(call.range) && !takesValuesOfFields(c, callable))
     c.b.location.caller = ir::intern(c.b.location);
+  llvm::SaveAndRestore snapshot(c.snapshot, callable.snapshot ? callable.snapshot : c.snapshot);
   c.calls.push_back({&call, callable.isBuiltin});
   auto body = [&](Arguments arguments) {
     return callable.run ? callable.run(c, call.with(arguments))
@@ -93,13 +94,18 @@ Value invokeFunction(Context &c, const Value &callee, const Call &call) {
 }
 
 void reportCount(Context &c, const Call &call, size_t least, size_t most) {
-  std::string expected = counted(static_cast<int64_t>(most), "argument");
+  std::string expected = counted(most, "argument");
   if (least != most)
     expected = std::to_string(least) + " to " + expected;
   c.fail(call.range,
          quoted(call.name) + " takes " + expected + ", not " +
              std::to_string(call.arguments.size()),
          Arguments(call.arguments).drop_front(std::min(most, call.arguments.size())));
+}
+
+std::nullopt_t lacksArgument(Context &c, const Call &call, std::string_view name) {
+  c.error(call.range, "the call of " + quoted(call.name) + " lacks the argument " + quoted(name));
+  return std::nullopt;
 }
 
 } // namespace
@@ -110,15 +116,14 @@ Value functionValue(Callable callable) {
   return value;
 }
 
-std::optional<std::vector<const Value *>> matchArguments(Context &c, const Call &call,
-                                                         llvm::ArrayRef<std::string_view> names,
-                                                         size_t required) {
+std::optional<Matches> matchArguments(Context &c, const Call &call,
+                                      llvm::ArrayRef<std::string_view> names, size_t required) {
   size_t positional = call.positionalCount();
   if (positional > names.size() || (call.names.empty() && positional < required)) {
     reportCount(c, call, required, names.size());
     return std::nullopt;
   }
-  std::vector<const Value *> matched(names.size());
+  Matches matched(names.size());
   for (size_t i = 0; i < positional; ++i)
     matched[i] = &call.arguments[i];
   for (auto [number, name] : llvm::enumerate(call.names)) {
@@ -136,11 +141,23 @@ std::optional<std::vector<const Value *>> matchArguments(Context &c, const Call 
     matched[place] = &call.arguments[positional + number];
   }
   for (size_t i = 0; i < required; ++i)
-    if (!matched[i]) {
-      c.error(call.range,
-              "the call of " + quoted(call.name) + " lacks the argument " + quoted(names[i]));
-      return std::nullopt;
-    }
+    if (!matched[i])
+      return lacksArgument(c, call, names[i]);
+  return matched;
+}
+
+std::optional<Matches> matchParameters(Context &c, const Call &call,
+                                       llvm::ArrayRef<ast::Parameter> parameters) {
+  std::vector<std::string_view> names;
+  for (const ast::Parameter &parameter : parameters)
+    names.push_back(parameter.name.text);
+  auto hasDefault = [](const ast::Parameter &parameter) {
+    return parameter.defaultValue != nullptr;
+  };
+  auto matched = matchArguments(c, call, names, parameters.take_until(hasDefault).size());
+  for (size_t i = 0; matched && i < parameters.size(); ++i)
+    if (!(*matched)[i] && !hasDefault(parameters[i]))
+      return lacksArgument(c, call, names[i]);
   return matched;
 }
 

@@ -273,15 +273,4 @@ Value withFloatElements(Context &c, const Value &value) {
   return *tryCoerce(c, value, c.realType(value.type.shape));
 }
 
-Value stack(Context &c, Kind kind, const Type &element, Arguments parts) {
-  Value result{Type::sequence(element, static_cast<int64_t>(parts.size()))};
-  for (auto [number, type] : llvm::enumerate(c.aliases.leavesOf(result.type))) {
-    ir::Values leaves;
-    for (const Value &part : parts)
-      leaves.push_back(part.leaves[number]);
-    result.leaves.push_back(parts.empty() ? c.b.zeros(type) : c.b.array(leaves));
-  }
-  return kind == Kind::Tensor ? Value::of(result.leaf()) : result;
-}
-
 } // namespace dslc::checker

@@ -61,16 +61,16 @@ Diagnostic &Context::place(Diagnostic &diagnostic) {
       diagnostic.note(call->range, "in the call of " + quoted(call->name) + types);
   }
   if (shown > maxCallNotes)
-    diagnostic.note("and in " + counted(static_cast<int64_t>(shown - maxCallNotes), "more call"));
+    diagnostic.note("and in " + counted(shown - maxCallNotes, "more call"));
   return diagnostic;
 }
 
 Diagnostic &Context::error(SourceRange range, const llvm::Twine &message) {
-  return hasGivenUp_ ? ignored_ = {} : place(diagnostics.error(range, message));
+  return hasGivenUp_ || isMuted ? ignored_ = {} : place(diagnostics.error(range, message));
 }
 
 Diagnostic &Context::warning(SourceRange range, const llvm::Twine &message) {
-  return hasGivenUp_ ? ignored_ = {} : place(diagnostics.warning(range, message));
+  return hasGivenUp_ || isMuted ? ignored_ = {} : place(diagnostics.warning(range, message));
 }
 
 Value Context::fail(SourceRange range, const llvm::Twine &message, Arguments marked) {
@@ -82,6 +82,7 @@ Value Context::fail(SourceRange range, const llvm::Twine &message, Arguments mar
 }
 
 void Context::giveUp(SourceRange range, const llvm::Twine &message) {
+  llvm::SaveAndRestore heard(isMuted, false);
   error(range, message);
   hasGivenUp_ = true;
 }
@@ -182,11 +183,6 @@ bool Context::hasRoomFor(int64_t more, SourceRange range) {
     giveUp(range, "the program is too large once each call is expanded in place; use a loop "
                   "instead of repeating calls");
   return !hasGivenUp_;
-}
-
-std::string counted(int64_t count, std::string_view one, std::string_view many) {
-  std::string plural = many.empty() ? std::string(one) + "s" : std::string(many);
-  return std::to_string(count) + " " + (count == 1 ? std::string(one) : plural);
 }
 
 } // namespace dslc::checker

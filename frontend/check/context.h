@@ -7,6 +7,7 @@
 #include "ir/evaluator.h"
 
 #include <llvm/ADT/DenseMap.h>
+#include <llvm/ADT/MapVector.h>
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/ADT/StringRef.h>
 #include <llvm/Support/SaveAndRestore.h>
@@ -127,6 +128,16 @@ struct StrandInfo {
   Type handle() const { return {.kind = Kind::Handle, .structure = &state}; }
 };
 
+/// Values of fields at points within one probe, so that a field used twice is written once.
+using ProbedValues = std::map<std::pair<const Field *, const ir::Value *>, Value>;
+
+/// The images in a field's initialiser whose files are absent, and a guess at the type of each.
+struct AbsentImages {
+  std::vector<Type> candidates;
+  /// The number of each load's candidate. An attempt adds the loads that it meets.
+  llvm::MapVector<const ast::Expr *, size_t> choices;
+};
+
 class Context {
 public:
   Context(const CheckOptions &options, SourceManager &sources, Diagnostics &diagnostics);
@@ -164,6 +175,9 @@ public:
     int64_t skippedVisits = 0; ///< of the calls that were not expanded
   };
   Trial *trial = nullptr;
+  ProbedValues *probed = nullptr;
+  AbsentImages *absentImages = nullptr;
+  bool isMuted = false; ///< in an attempt whose messages do not count
 
   // ---- What the program has declared ----
   const ast::Program *program = nullptr;
@@ -180,8 +194,6 @@ public:
   std::vector<std::unique_ptr<ast::Program>> programs;
   std::vector<const SourceFile *> standardFiles;
   std::deque<Structure> structures;
-  /// Values of fields within one probe, so that a field used twice is written once.
-  std::map<std::pair<const Field *, const ir::Value *>, Value> *probed = nullptr;
 
   // ---- Messages ----
   /// A place in the standard library is replaced by the program's call, and calls get notes.
@@ -272,9 +284,6 @@ private:
   Context &c_;
 };
 
-inline std::string quoted(std::string_view name) { return "'" + std::string(name) + "'"; }
-/// "1 argument", "2 arguments"
-std::string counted(int64_t count, std::string_view one, std::string_view many = {});
 inline bool allValid(Arguments values) {
   return llvm::all_of(values, [](const Value &value) { return bool(value); });
 }

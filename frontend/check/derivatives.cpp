@@ -143,21 +143,11 @@ public:
     Value y = invoke(c_, function_, call_);
     if (!checkTensorResult(y))
       return {};
+    auto row = [&](ir::ValueRange index) { return jacobianRow(index); };
     if (countOf(y.type.shape) < inputs)
-      return tabulate(c_, y.type.shape, call_.range, [&](ir::ValueRange index) {
-        Value inner;
-        auto body = region(inner);
-        return inner ? reverse(std::move(body), inner, {unit(y.type, index)}, ir::Quiet).member(1)
-                     : abandon(std::move(body));
-      });
-    return inputAxesLast(
-        y, tabulate(c_, x().type.shape, call_.range, [&](ir::ValueRange index) {
-          Value inner;
-          auto body = region(inner);
-          return inner
-                     ? Value::of(forward(std::move(body), {unit(x().type, index)}, 1, ir::Quiet)[1])
-                     : abandon(std::move(body));
-        }));
+      return tabulate(c_, y.type.shape, call_.range, row);
+    auto column = [&](ir::ValueRange index) { return jacobianColumn(index); };
+    return inputAxesLast(y, tabulate(c_, x().type.shape, call_.range, column));
   }
 
 private:
@@ -237,6 +227,24 @@ private:
         isHere = c_.b.both(isHere, c_.b.eq(a, b));
       return ir::Values{c_.b.convert(isHere, type.scalar)};
     })[0];
+  }
+
+  /// The derivative of one component of the result, by reverse mode.
+  Value jacobianRow(ir::ValueRange index) {
+    Value y;
+    auto body = region(y);
+    if (!y)
+      return abandon(std::move(body));
+    return reverse(std::move(body), y, {unit(y.type, index)}, ir::Quiet).member(1);
+  }
+
+  /// The derivative along one component of the argument, by forward mode.
+  Value jacobianColumn(ir::ValueRange index) {
+    Value y;
+    auto body = region(y);
+    if (!y)
+      return abandon(std::move(body));
+    return Value::of(forward(std::move(body), {unit(x().type, index)}, 1, ir::Quiet)[1]);
   }
 
   Value inputAxesLast(const Value &y, const Value &columns) {
@@ -393,16 +401,11 @@ Value callWithDerivative(Context &c, const Value &function, const Value &derivat
     dy = coerce(c, dy, y.type, "the result of the derivative");
     return c.canonical(dy);
   });
-  if (!dy) {
+  if (!dy || !c.isDifferentiated) {
     c.b.discard(std::move(first));
     c.b.discard(std::move(second));
-    return {};
-  }
-  // Outside every derivative it is the function itself, which the evaluator can run.
-  if (!c.isDifferentiated) {
-    c.b.discard(std::move(first));
-    c.b.discard(std::move(second));
-    return invoke(c, function, {function.callable->name, call.range, {x}});
+    // Outside every derivative it is the function itself, which the evaluator can run.
+    return dy ? invoke(c, function, {function.callable->name, call.range, {x}}) : dy;
   }
   ir::Types types = ir::typesOf(first->yields);
   return {y.type, c.b.create(Opcode::WithDerivative, leaves, types, {},

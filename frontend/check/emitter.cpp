@@ -71,6 +71,13 @@ ir::Value *Emitter::element(ir::Value *array, llvm::ArrayRef<int64_t> indices) {
   return extract(array, integers(indices));
 }
 
+ir::Value *Emitter::elementCount(ValueRange extents) {
+  ir::Value *count = extents.empty() ? i64(1) : convert(extents[0], ir::Scalar::I64);
+  for (size_t axis = 1; axis < extents.size(); ++axis)
+    count = mul(count, convert(extents[axis], ir::Scalar::I64));
+  return count;
+}
+
 ir::Value *Emitter::zeros(const ir::Type &type) {
   Shape shape = type.shape;
   std::replace(shape.begin(), shape.end(), dynamicExtent, int64_t(0));

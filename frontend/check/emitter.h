@@ -35,6 +35,8 @@ public:
 
   ir::Values integers(llvm::ArrayRef<int64_t> values);
   ir::Value *element(ir::Value *array, llvm::ArrayRef<int64_t> indices);
+  /// The product of extents, as an i64.
+  ir::Value *elementCount(ir::ValueRange extents);
   ir::Value *zeros(const ir::Type &type);
   /// Converts a scalar, or each element of an array.
   ir::Value *convertAll(ir::Value *value, ir::Scalar to);

@@ -7,8 +7,7 @@ namespace dslc::checker {
 namespace {
 
 bool canCross(Context &c, const Type &type, SourceRange range) {
-  bool isValid = type.isData() && !type.holds(Kind::Handle) && !type.holds(Kind::Tuple) &&
-                 !type.holds(Kind::Unknown);
+  bool isValid = isPortType(type) && !type.holds(Kind::Unknown);
   if (!isValid && !type.is(Kind::Error))
     c.error(range, "an exported function cannot take or give " + c.text(type));
   return isValid;

@@ -175,8 +175,7 @@ Value kernelCast(Context &c, const ast::Expr &expr) {
   Value kernel = expression(c, *expr.operands[0]);
   if (kernel && !kernel.is(Kind::Kernel))
     return c.fail(expr.focus, "'#' applies to a kernel, not to " + c.text(kernel), {kernel});
-  kernel.type.continuity =
-      static_cast<int>(std::min<uint64_t>(expr.integer, infiniteContinuity - 1));
+  kernel.type.continuity = declaredContinuity(expr.integer);
   return kernel;
 }
 
@@ -268,10 +267,11 @@ Value readSymbol(Context &c, Symbol &symbol, SourceRange range) {
 }
 
 Value undeclared(Context &c, ast::Name name, bool isCalled) {
-  for (const auto &active : c.calls)
-    if (isCalled && active.call->name == name.text && !active.isBuiltin)
-      return c.fail(name.range, quoted(name.text) + " cannot call itself: there is no recursion");
-  if (c.frame->function && c.frame->function->name == name.text)
+  auto isCallOfName = [&](const Context::ActiveCall &active) {
+    return !active.isBuiltin && active.call->name == name.text;
+  };
+  if ((isCalled && llvm::any_of(c.calls, isCallOfName)) ||
+      (c.frame->function && c.frame->function->name == name.text))
     return c.fail(name.range, quoted(name.text) + " cannot call itself: there is no recursion");
   if (c.strand.syntax && c.strand.state.name == name.text)
     return c.fail(name.range, "the strand " + quoted(name.text) +

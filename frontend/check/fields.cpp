@@ -194,8 +194,12 @@ Value derivativeField(const Value &operand) {
   return result;
 }
 
-/// Why an operator does not apply to the values of a field, or nothing.
+/// Why an operator does not apply to this type, or nothing.
 std::string derivativeObstacle(Operator op, const Type &field) {
+  if (field.is(Kind::Function))
+    return "it takes a field; write grad(f) or jacobian(f) for a function";
+  if (!field.is(Kind::Field))
+    return field.is(Kind::Image) ? "it takes a field, such as bspln3 ⊛ image" : "it takes a field";
   const Type &value = field.element();
   int d = field.dimension;
   if (!value.isFloatTensor())
@@ -303,12 +307,6 @@ bool hasContinuity(Context &c, const Value &field, int continuity) {
 
 Value differentiateField(Context &c, Operator op, const Value &field, SourceRange range) {
   Call call{std::string(ast::spelling(op)), range, {field}};
-  if (!field.is(Kind::Field))
-    return cannotApply(c, call,
-                       field.is(Kind::Function)
-                           ? "it takes a field; write grad(f) or jacobian(f) for a function"
-                       : field.is(Kind::Image) ? "it takes a field, such as bspln3 ⊛ image"
-                                               : "it takes a field");
   if (std::string obstacle = derivativeObstacle(op, field.type); !obstacle.empty())
     return cannotApply(c, call, obstacle);
   // Diderot's compiler lets '∇•' keep the continuity, and so takes it of any field.
@@ -342,7 +340,7 @@ Value probe(Context &c, const Value &field, const Call &call) {
                             "the point at which " + c.text(field) + " is probed");
   if (!point)
     return {};
-  std::map<std::pair<const Field *, const ir::Value *>, Value> probed;
+  ProbedValues probed;
   llvm::SaveAndRestore cache(c.probed, &probed);
   return fieldAt(c, *field.field, point.leaf());
 }

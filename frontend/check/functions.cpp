@@ -4,19 +4,15 @@
 namespace dslc::checker {
 namespace {
 
-bool isAuto(const ast::Type *type) { return !type || type->kind == ast::TypeKind::Auto; }
-
-std::string resultSubject(const Definition &function) {
-  return "the result of " + quoted(function.name);
+bool declaresResult(const Definition &function) {
+  return function.result && !function.result->isAuto();
 }
 
 Value resultOf(Context &c, const ast::Expr &expr) {
   const Frame &frame = *c.frame;
   if (!frame.resultType)
     return expression(c, expr);
-  llvm::SaveAndRestore declared(c.declaredType, &*frame.resultType);
-  return coerce(c, expression(c, expr, &*frame.resultType), *frame.resultType,
-                resultSubject(*frame.function));
+  return declaredValue(c, expr, *frame.resultType, "the result of " + quoted(frame.function->name));
 }
 
 /// The one type of all the `return` statements.
@@ -26,11 +22,11 @@ Type commonResult(Context &c, const Frame &frame) {
     values.push_back(exit.value);
   if (!allValid(values))
     return {};
-  if (!values[0].type.isData() && !values[0].is(Kind::Void))
-    return c
-        .fail(values[0].range,
-              "a condition known only at run time cannot choose " + c.text(values[0]))
-        .type;
+  if (!values[0].type.isData() && !values[0].is(Kind::Void)) {
+    c.error(values[0].range,
+            "a condition known only at run time cannot choose " + c.text(values[0]));
+    return {};
+  }
   std::optional<Type> type;
   c.b.scratch([&] {
     type = commonType(c, values);
@@ -108,7 +104,7 @@ void checkOnItsOwn(Context &c, Definition &function, bool isExported) {
       type = c.fail(parameter.type->range, "a parameter cannot be " + c.text(type)).type;
     function.parameterTypes.push_back(type);
   }
-  if (!isAuto(function.result))
+  if (declaresResult(function))
     function.resultType = resolveType(c, *function.result);
   llvm::SaveAndRestore reads(c.reads);
   llvm::SaveAndRestore flow(c.flow, {});
@@ -155,7 +151,7 @@ std::optional<Value> skipCall(Context &c, const Definition &function, Arguments 
 }
 
 bool hasGenericParameter(llvm::ArrayRef<ast::Parameter> parameters) {
-  return llvm::any_of(parameters, [](auto &each) { return each.isConst || isAuto(each.type); });
+  return llvm::any_of(parameters, [](auto &each) { return each.isConst || each.type->isAuto(); });
 }
 
 Definition closureDefinition(Context &c, std::string name, SourceRange range,
@@ -191,7 +187,8 @@ Value expandBody(Context &c, const Definition &function, Arguments arguments) {
   llvm::SaveAndRestore flow(c.flow, {true, c.flow.unassigned});
   llvm::SaveAndRestore snapshot(c.snapshot, function.snapshot ? function.snapshot : c.snapshot);
   llvm::SaveAndRestore<const Type *> declared(c.declaredType, nullptr);
-  if (!frame.resultType && !isAuto(function.result))
+  llvm::SaveAndRestore<AbsentImages *> absent(c.absentImages, nullptr);
+  if (!frame.resultType && declaresResult(function))
     frame.resultType = resolveType(c, *function.result);
   size_t errors = c.diagnostics.errorCount(), oversized = c.oversizedLiterals.size();
   Value result =

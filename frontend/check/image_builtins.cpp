@@ -68,9 +68,7 @@ ir::Value *computeSamples(Context &c, const Call &call, ir::ValueRange extents,
     argument.level = c.level;
     std::string name = function.callable ? function.callable->name : call.name;
     Value sample = invoke(c, function, {name, function.range, {argument}});
-    if (sample && (!sample.is(Kind::Tensor) || sample.type.scalar == Scalar::Str))
-      return c.fail(function.range, "an image cannot hold " + c.text(sample));
-    return sample;
+    return checkSampleType(c, sample.type, function.range) ? sample : Value();
   });
   return samples ? samples.leaf() : nullptr;
 }

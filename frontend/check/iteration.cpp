@@ -153,7 +153,7 @@ public:
     };
     Value total = mapElements(c_, group.counts, element, {.combine = {combine}});
     if (multiplies)
-      total.leaves.push_back(productOf(group.counts));
+      total.leaves.push_back(c_.b.elementCount(group.counts));
     return total;
   }
 
@@ -224,17 +224,10 @@ private:
     return {};
   }
 
-  ir::Value *productOf(ir::ValueRange factors) {
-    ir::Value *product = c_.b.convert(factors[0], Scalar::I64);
-    for (ir::Value *factor : factors.drop_front())
-      product = c_.b.mul(product, c_.b.convert(factor, Scalar::I64));
-    return product;
-  }
-
   Value flatMap(const Group &group) {
     ir::Value *length = group.counts[0];
     for (ir::Value *count : llvm::drop_begin(group.counts)) {
-      ir::Value *wide = productOf({length, count});
+      ir::Value *wide = c_.b.elementCount({length, count});
       c_.b.check(c_.b.le(wide, c_.b.i64(INT32_MAX)), "a sequence cannot have {} elements", {wide});
       length = c_.b.max(c_.b.mul(length, count), c_.b.i32(0));
     }
@@ -263,7 +256,10 @@ private:
     }
     enter(group, index, [&](ir::Value *keeps) {
       auto rest = [&] { collectClauses(group.rest, collector); };
-      keeps ? c_.b.ifThen(keeps, rest) : rest();
+      if (keeps)
+        c_.b.ifThen(keeps, rest);
+      else
+        rest();
       return Value();
     });
   }

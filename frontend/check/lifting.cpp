@@ -23,10 +23,7 @@ Value liftParts(Context &c, const Call &call, const Pointwise &function, Kind ki
 }
 
 Value mismatch(Context &c, const Call &call, const Value &a, const Value &b, const char *reason) {
-  return c.fail(call.range,
-                "cannot apply " + quoted(call.name) + " to " + c.text(a) + " and " + c.text(b) +
-                    ": " + reason,
-                {a, b});
+  return cannotApply(c, call.with({a, b}), reason);
 }
 
 Value liftOverTensors(Context &c, const Call &call, const Pointwise &function) {
@@ -112,9 +109,7 @@ Value liftOverImages(Context &c, const Call &call, const Pointwise &function, co
     Value sample = liftParts(c, call, function, Kind::Image, [&](const Value &image) {
       return Value::of(c.b.extract(image.leaf(), index));
     });
-    if (sample && (!sample.is(Kind::Tensor) || sample.type.scalar == Scalar::Str))
-      return c.fail(call.range, "an image cannot hold " + c.text(sample));
-    return sample;
+    return checkSampleType(c, sample.type, call.range) ? sample : Value();
   });
   return samples ? withSamples(c, first, samples.leaf()) : Value();
 }
@@ -163,76 +158,6 @@ ir::Values broadcastIndex(Context &c, llvm::ArrayRef<int64_t> shape, ir::ValueRa
     if (extent == 1)
       position = c.b.i32(0);
   return own;
-}
-
-Value mapElements(Context &c, ir::ValueRange extents, ElementAt element,
-                  ir::Attributes attributes) {
-  bool isEmpty = llvm::any_of(extents, [](ir::Value *extent) { return extent->integer() == 0; });
-  llvm::SaveAndRestore dead(c.isDead, c.isDead || isEmpty);
-  llvm::SaveAndRestore branches(c.frame->branches, c.frame->branches + 1);
-  Value result;
-  ir::Values leaves = c.b.map(
-      extents,
-      [&](ir::ValueRange index) {
-        result = element(index);
-        return result.leaves;
-      },
-      std::move(attributes));
-  return {result.type, leaves};
-}
-
-Value tabulate(Context &c, llvm::ArrayRef<int64_t> shape, SourceRange range, ElementAt element) {
-  if (!checkShape(c, shape, range))
-    return {};
-  Value result = mapElements(c, c.b.integers(shape), element);
-  if (!result || result.is(Kind::Void))
-    return result;
-  if (!result.is(Kind::Tensor))
-    return c.fail(range, "a tensor cannot hold " + c.text(result));
-  result = Value::of(result.leaf());
-  return checkShape(c, result.type.shape, range) ? result : Value();
-}
-
-Value elementOf(Context &c, const Value &whole, ir::Value *index) {
-  if (whole.is(Kind::Tensor))
-    return Value::of(c.b.extract(whole.leaf(), {index}));
-  Value element{whole.type.element()};
-  for (ir::Value *leaf : whole.leaves)
-    element.leaves.push_back(c.b.extract(leaf, {index}));
-  return element;
-}
-
-Value indexSequence(Context &c, ir::ValueRange indices) {
-  std::vector<Value> parts;
-  for (ir::Value *index : indices)
-    parts.push_back(c.asInt(index));
-  return stack(c, Kind::Sequence, c.intType(), parts);
-}
-
-ir::Value *widenedIndex(Context &c, ir::Value *index) {
-  return c.b.convert(index, coercesTo(index->type.scalar, Scalar::I32) ? Scalar::I32 : Scalar::I64);
-}
-
-ir::Value *lengthOf(Context &c, const Value &whole) {
-  if (whole.leaves.empty())
-    return c.b.i32(std::max<int64_t>(whole.type.length, 0));
-  return c.b.extent(whole.leaf(), 0);
-}
-
-bool checkElementType(Context &c, const Type &element, SourceRange range) {
-  if (element.is(Kind::Error))
-    return false;
-  if (element.holdsDynamicSequence())
-    c.error(range, "a sequence cannot hold " + c.text(element) +
-                       ", since its elements must all have one size");
-  else if (!element.hasFixedSize() || element.holds(Kind::Tuple))
-    c.error(range, "a sequence cannot hold " + c.text(element));
-  else if (llvm::any_of(c.aliases.leavesOf(element),
-                        [](auto &leaf) { return leaf.rank() >= maxRank; }))
-    c.error(range, "a value has at most " + std::to_string(maxRank) + " axes");
-  else
-    return true;
-  return false;
 }
 
 } // namespace dslc::checker

@@ -1,6 +1,5 @@
 // Files that a program names: where they are, what type they have, and when they are read.
 #include "frontend/check/syntax.h"
-#include "ir/ports.h"
 #include "stdlib/runtime/formats/formats.h"
 
 #include <llvm/Support/FileSystem.h>
@@ -88,18 +87,19 @@ bool canHold(Kind kind, const Type &type) {
 }
 
 /// The expected type decides, then the file, and last the declaration that holds the load.
-std::optional<Type> typeOfLoad(Context &c, Kind kind, const File &file, const Type *expected) {
+std::optional<Type> typeOfLoad(Context &c, const ast::Expr &expr, const File &file,
+                               const Type *expected) {
+  Kind kind = loadedKind(expr);
   if (expected && expected->is(Kind::Error))
     return std::nullopt;
   if (expected && canHold(kind, *expected))
     return *expected;
   if (!file.path.empty())
     return typeFromFile(c, kind, file);
-  const Type *declared = c.declaredType;
-  if (declared && kind == Kind::Image && declared->is(Kind::Field))
-    return Type::image(c.aliases.real, declared->dimension, declared->element().shape);
-  if (declared && canHold(kind, *declared))
-    return *declared;
+  if (kind == Kind::Image && c.absentImages)
+    return c.absentImages->candidates[c.absentImages->choices[&expr]];
+  if (c.declaredType && canHold(kind, *c.declaredType))
+    return *c.declaredType;
   c.error(file.range, "the type of \"" + file.name +
                           "\" is unknown, since the file cannot be read now; "
                           "load it into a variable with a declared type");
@@ -107,12 +107,13 @@ std::optional<Type> typeOfLoad(Context &c, Kind kind, const File &file, const Ty
 }
 
 /// Tests a file that the executable will read for itself.
-bool checkRunTimeFile(Context &c, const ir::Port &port, const File &file) {
+bool checkRunTimeFile(Context &c, const ir::Port &port, const File &file, const Type &type) {
   if (!file.path.empty())
     return reportReading(c, ir::checkPortFile(c.module, port, file.path), file.range);
   if (file.name != "-")
     c.warning(file.range, "cannot find the file \"" + file.name +
-                              "\", which the program will need when it runs");
+                              "\", which the program will need when it runs")
+        .note("it must then hold " + c.text(type));
   return true;
 }
 
@@ -125,7 +126,7 @@ Value makePort(Context &c, const File &file, const Type &type) {
   if (embeds)
     port.fixed = file.path;
   if (embeds ? !reportReading(c, ir::readFixedPort(c.module, port), file.range)
-             : !checkRunTimeFile(c, port, file))
+             : !checkRunTimeFile(c, port, file, type))
     return {};
   // The file is read once, wherever the load stands and however often that is expanded.
   Value value;
@@ -134,7 +135,65 @@ Value makePort(Context &c, const File &file, const Type &type) {
   return value;
 }
 
+/// The images from which a field of this type is commonly made, the likeliest first.
+std::vector<Type> imagesBehind(const Context &c, const Type &field) {
+  int d = field.dimension;
+  const ir::Shape &own = field.element().shape;
+  ir::Shape shorter(llvm::ArrayRef(own).drop_back(own.empty() ? 0 : 1)), longer = own;
+  longer.push_back(d);
+  std::vector<Type> images;
+  for (const ir::Shape &shape : {own, shorter, longer, ir::Shape{}, ir::Shape{d}, ir::Shape{d, d}})
+    if (Type image = Type::image(c.aliases.real, d, shape); !llvm::is_contained(images, image))
+      images.push_back(image);
+  return images;
+}
+
+/// Moves on to the next combination of guesses. After the last, it returns to the first.
+bool advance(AbsentImages &images) {
+  for (size_t &choice : llvm::make_second_range(images.choices)) {
+    choice = (choice + 1) % images.candidates.size();
+    if (choice != 0)
+      return true;
+  }
+  return false;
+}
+
+bool hasType(Context &c, const ast::Expr &expr, const Type &type) {
+  llvm::SaveAndRestore muted(c.isMuted, true);
+  llvm::SaveAndRestore flow(c.flow);
+  llvm::SaveAndRestore reads(c.reads);
+  bool fits = false;
+  c.b.scratch([&] { fits = tryCoerce(c, expression(c, expr, &type), type).has_value(); });
+  return fits;
+}
+
+/// Leaves the first guesses with which the expression has its type, or else the likeliest.
+void guessAbsentImages(Context &c, const ast::Expr &expr, const Type &type) {
+  constexpr int mostAttempts = 256;
+  for (int attempt = 0; attempt < mostAttempts; ++attempt) {
+    if (hasType(c, expr, type))
+      return;
+    if (!advance(*c.absentImages))
+      break;
+  }
+  c.absentImages->choices.clear();
+}
+
 } // namespace
+
+Value declaredValue(Context &c, const ast::Expr &expr, const Type &type,
+                    const llvm::Twine &subject) {
+  auto loadsImage = [](const ast::Expr &part) { return part.kind == ast::ExprKind::LoadImage; };
+  bool guesses = type.is(Kind::Field) && anyWithin(expr, loadsImage);
+  AbsentImages images;
+  llvm::SaveAndRestore absent(c.absentImages, guesses ? &images : nullptr);
+  llvm::SaveAndRestore declared(c.declaredType, &type);
+  if (guesses) {
+    images.candidates = imagesBehind(c, type);
+    guessAbsentImages(c, expr, type);
+  }
+  return coerce(c, expression(c, expr, &type), type, subject);
+}
 
 bool isLoad(const Context &c, const ast::Expr &expr) {
   if (expr.kind != ast::ExprKind::Call)
@@ -151,9 +210,11 @@ Value load(Context &c, const ast::Expr &expr, const Type *expected) {
   if (file->path.empty() && file->name != "-" && embedsLoads(c))
     return c.fail(file->range, "cannot find the file \"" + file->name +
                                    "\" beside the source or in the working directory");
-  auto type = typeOfLoad(c, loadedKind(expr), *file, expected);
+  auto type = typeOfLoad(c, expr, *file, expected);
   if (!type)
     return {};
+  if (c.isMuted)
+    return c.undefined(*type);
   std::string key = file->name + '\0' + file->path + '\0' + file->member + '\0' + portText(*type);
   if (!c.loads.contains(key))
     c.loads[key] = makePort(c, *file, *type);
@@ -182,7 +243,7 @@ void setDefaultFile(Context &c, int number, const Type &type, const ast::Expr &e
     llvm::sys::fs::make_absolute(whole);
     port.file = whole.str();
   }
-  checkRunTimeFile(c, port, *file);
+  checkRunTimeFile(c, port, *file, type);
 }
 
 } // namespace dslc::checker

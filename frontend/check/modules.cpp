@@ -96,8 +96,8 @@ std::string besideSource(const SourceFile &source, const std::string &path) {
 void openPrelude(Context &c) {
   c.environment = {c.makeScope({})};
   c.environment.scope->isStandard = true;
-  for (auto define : {defineBasics, defineShapes, defineReductions, defineImages, defineDerivatives,
-                      defineStrands})
+  for (auto define : {defineBasics, defineQueries, defineShapes, defineReductions, defineImages,
+                      defineDerivatives, defineStrands})
     define(c);
   c.prelude = c.makeScope(c.environment);
   c.prelude->isStandard = true;

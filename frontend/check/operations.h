@@ -26,8 +26,6 @@ Value coerce(Context &c, const Value &value, const Type &type, const llvm::Twine
 Value withElements(Context &c, const Value &value, Scalar scalar);
 /// Integers become reals, and floating types stay.
 Value withFloatElements(Context &c, const Value &value);
-/// Stacks values of type `element`, as a tensor or as a fixed sequence.
-Value stack(Context &c, Kind kind, const Type &element, Arguments parts);
 
 // ---- static_values.cpp ----
 
@@ -43,24 +41,26 @@ Value evaluateNow(Context &c, llvm::function_ref<Value()> compute, const llvm::T
 std::optional<int64_t> staticInteger(Context &c, const Value &value, const llvm::Twine &subject);
 std::optional<bool> staticBool(Context &c, const Value &value, const llvm::Twine &subject);
 std::optional<ir::Shape> staticIntegers(Context &c, const Value &value, const llvm::Twine &subject);
-/// Tests the extents and the rank of a new tensor.
-bool checkShape(Context &c, llvm::ArrayRef<int64_t> shape, SourceRange range);
 /// The value of a condition, if it is static and cheap to find.
 std::optional<bool> decide(Context &c, const Value &condition);
+std::string constantText(const ir::Constant &scalar);
+
+// ---- differences.cpp ----
+
 /// `last - first`, if that is plainly the same on every run.
 std::optional<int64_t> knownDifference(ir::Value *first, ir::Value *last);
 std::optional<int64_t> requireDifference(Context &c, ir::Value *first, ir::Value *last,
                                          SourceRange range, const llvm::Twine &subject);
-std::string constantText(const ir::Constant &scalar);
 
-// ---- lifting.cpp ----
+// ---- arrays.cpp ----
 
-using Pointwise = std::function<Value(Context &, Arguments)>;
-/// Applies a function of scalars to tensors, sequences, structs, images and fields.
-Value lift(Context &c, const Call &call, const Pointwise &function);
-std::optional<ir::Shape> broadcastShape(llvm::ArrayRef<int64_t> a, llvm::ArrayRef<int64_t> b);
-/// The indices, among those of a broadcast shape, of an operand with this shape.
-ir::Values broadcastIndex(Context &c, llvm::ArrayRef<int64_t> shape, ir::ValueRange index);
+/// Tests the extents and the rank of a new tensor.
+bool checkShape(Context &c, llvm::ArrayRef<int64_t> shape, SourceRange range);
+/// These test what a sequence and an image may hold. They accept the error type.
+bool checkElementType(Context &c, const Type &element, SourceRange range);
+bool checkSampleType(Context &c, const Type &sample, SourceRange range);
+/// Stacks values of type `element`, as a tensor or as a fixed sequence.
+Value stack(Context &c, Kind kind, const Type &element, Arguments parts);
 using ElementAt = llvm::function_ref<Value(ir::ValueRange)>;
 /// A tensor whose leading axes have this shape.
 Value tabulate(Context &c, llvm::ArrayRef<int64_t> shape, SourceRange range, ElementAt element);
@@ -74,7 +74,17 @@ Value indexSequence(Context &c, ir::ValueRange indices);
 /// An integer in i32, or in i64 if that might not hold it.
 ir::Value *widenedIndex(Context &c, ir::Value *index);
 ir::Value *lengthOf(Context &c, const Value &whole);
-bool checkElementType(Context &c, const Type &element, SourceRange range);
+/// Axis `k` of the result is axis `order[k]` of the tensor.
+Value permuteAxes(Context &c, const Value &tensor, llvm::ArrayRef<int64_t> order);
+
+// ---- lifting.cpp ----
+
+using Pointwise = std::function<Value(Context &, Arguments)>;
+/// Applies a function of scalars to tensors, sequences, structs, images and fields.
+Value lift(Context &c, const Call &call, const Pointwise &function);
+std::optional<ir::Shape> broadcastShape(llvm::ArrayRef<int64_t> a, llvm::ArrayRef<int64_t> b);
+/// The indices, among those of a broadcast shape, of an operand with this shape.
+ir::Values broadcastIndex(Context &c, llvm::ArrayRef<int64_t> shape, ir::ValueRange index);
 
 // ---- operators.cpp ----
 
@@ -94,10 +104,9 @@ Value convert(Context &c, const Call &call, Scalar to);
 // ---- products.cpp ----
 
 Value product(Context &c, ast::Operator op, const Call &call);
+Value matmul(Context &c, const Call &call);
 Value norm(Context &c, const Call &call);
 Value concatenate(Context &c, const Call &call);
-/// Axis `k` of the result is axis `order[k]` of the tensor.
-Value permuteAxes(Context &c, const Value &tensor, llvm::ArrayRef<int64_t> order);
 
 // ---- images.cpp ----
 
@@ -134,10 +143,12 @@ bool hasContinuity(Context &c, const Value &field, int continuity);
 Value invoke(Context &c, const Value &callee, const Call &call);
 Value invokePrelude(Context &c, std::string_view name, const Call &call);
 Value functionValue(Callable callable);
-/// Puts arguments in the order of the parameters' names; an absent one is null.
-std::optional<std::vector<const Value *>> matchArguments(Context &c, const Call &call,
-                                                         llvm::ArrayRef<std::string_view> names,
-                                                         size_t required);
+/// Arguments in the order of the parameters; an absent one is null.
+using Matches = std::vector<const Value *>;
+std::optional<Matches> matchArguments(Context &c, const Call &call,
+                                      llvm::ArrayRef<std::string_view> names, size_t required);
+std::optional<Matches> matchParameters(Context &c, const Call &call,
+                                       llvm::ArrayRef<ast::Parameter> parameters);
 
 // ---- printing.cpp ----
 
@@ -153,10 +164,11 @@ void defineBuiltin(Context &c, std::string_view name, Builtin run, Fields fields
 void defineBuiltin(Context &c, std::string_view name, std::vector<std::string_view> parameters,
                    Builtin run, Fields fields = Fields::Lift);
 void defineBasics(Context &c);      // builtins.cpp
+void defineQueries(Context &c);     // queries.cpp
 void defineShapes(Context &c);      // shapes.cpp
 void defineReductions(Context &c);  // reductions.cpp
 void defineImages(Context &c);      // image_builtins.cpp
 void defineDerivatives(Context &c); // derivatives.cpp
-void defineStrands(Context &c);     // strands.cpp
+void defineStrands(Context &c);     // strand_queries.cpp
 
 } // namespace dslc::checker

@@ -109,15 +109,12 @@ std::optional<ir::Values> commonScalars(Context &c, Arguments scalars, Domain do
 }
 
 Value cannotApply(Context &c, const Call &call, const llvm::Twine &reason) {
-  std::string types;
-  for (auto [number, argument] : llvm::enumerate(call.arguments))
-    types += (number == 0                           ? ""
-              : number + 1 == call.arguments.size() ? " and "
-                                                    : ", ") +
-             c.text(argument);
+  std::vector<std::string> types;
+  for (const Value &argument : call.arguments)
+    types.push_back(c.text(argument));
   std::string because = reason.str();
   return c.fail(call.range,
-                "cannot apply " + quoted(call.name) + " to " + types +
+                "cannot apply " + quoted(call.name) + " to " + listed(types, "and") +
                     (because.empty() ? "" : ": " + because),
                 call.arguments);
 }

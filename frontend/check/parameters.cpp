@@ -5,10 +5,6 @@
 namespace dslc::checker {
 namespace {
 
-using Matched = llvm::ArrayRef<const Value *>;
-
-bool isAuto(const ast::Parameter &parameter) { return parameter.type->kind == ast::TypeKind::Auto; }
-
 std::optional<size_t> genericNumber(const Definition &function, std::string_view name) {
   for (auto [number, generic] : llvm::enumerate(function.generics))
     if (generic.text == name)
@@ -22,7 +18,7 @@ public:
   Inference(Context &c, const Definition &function, const Call &call)
       : c_(c), function_(function), call_(call), found_(function.generics.size()) {}
 
-  bool declareAll(Matched arguments) {
+  bool declareAll(const Matches &arguments) {
     // A literal adapts to the other arguments, so it has the last word only if there are none.
     for (bool literals : {false, true})
       for (auto [parameter, argument] : llvm::zip(function_.parameters, arguments))
@@ -151,11 +147,35 @@ std::optional<Type> scalarTypeOf(Context &c, const Definition &function, const a
   return std::nullopt;
 }
 
-/// The numbers of the arguments over which the call must be lifted.
-std::vector<size_t> liftedArguments(Context &c, const Definition &function, Matched matched,
-                                    const Call &call, Call &lifted) {
-  std::vector<size_t> overFields, overElements;
-  std::vector<Value> fields, elements;
+/// The arguments over which a call must be lifted, and their places in the call.
+struct Lifted {
+  std::vector<Value> values;
+  std::vector<size_t> places;
+
+  void add(Value value, size_t place) {
+    values.push_back(std::move(value));
+    places.push_back(place);
+  }
+  bool empty() const { return values.empty(); }
+};
+
+bool holdsScalars(const Value &value) {
+  return value.type.isData() && !value.type.isScalar() && !value.is(Kind::Handle) &&
+         !value.is(Kind::Tuple);
+}
+
+/// `[1, 2]` is a real tensor, unless the parameter wants other scalars.
+Value adaptedTo(Context &c, const Value &argument, const Type &scalar) {
+  if (!argument.is(Kind::Tensor) || !argument.operands || !scalar.isScalar())
+    return argument;
+  return tryCoerce(c, argument, Type::tensor(scalar.scalar, argument.type.shape))
+      .value_or(argument);
+}
+
+/// Any function lifts over fields, and one that takes only scalars over whatever holds them.
+Lifted liftedArguments(Context &c, const Definition &function, const Matches &matched,
+                       const Call &call) {
+  Lifted fields, elements;
   bool takesScalars = true;
   for (auto [parameter, argument] : llvm::zip(function.parameters, matched)) {
     if (parameter.isConst)
@@ -164,42 +184,42 @@ std::vector<size_t> liftedArguments(Context &c, const Definition &function, Matc
     takesScalars &= scalar.has_value();
     if (!argument)
       continue;
-    size_t number = argument - call.arguments.data();
-    if (argument->is(Kind::Field) && !isAuto(parameter) &&
-        parameter.type->kind != ast::TypeKind::Field) {
-      overFields.push_back(number);
-      fields.push_back(*argument);
-    } else if (scalar && argument->type.isData() && !argument->type.isScalar() &&
-               !argument->is(Kind::Handle) && !argument->is(Kind::Tuple)) {
-      overElements.push_back(number);
-      bool adapts = argument->is(Kind::Tensor) && argument->operands && scalar->isScalar();
-      auto adapted =
-          adapts ? tryCoerce(c, *argument, Type::tensor(scalar->scalar, argument->type.shape))
-                 : std::nullopt;
-      elements.push_back(adapted.value_or(*argument));
-    }
+    size_t place = argument - call.arguments.data();
+    bool takesField = parameter.type->isAuto() || parameter.type->kind == ast::TypeKind::Field;
+    if (argument->is(Kind::Field) && !takesField)
+      fields.add(*argument, place);
+    else if (scalar && holdsScalars(*argument))
+      elements.add(adaptedTo(c, *argument, *scalar), place);
   }
-  lifted = call.with(fields.empty() ? elements : fields);
-  return !fields.empty() ? overFields : takesScalars ? overElements : std::vector<size_t>();
+  return fields.empty() && takesScalars ? elements : fields;
 }
 
-Value liftCall(Context &c, const Value &callee, const Call &call, const Call &lifted,
-               const std::vector<size_t> &numbers) {
+Value liftCall(Context &c, const Value &callee, const Call &call, const Lifted &lifted) {
   for (const Value &argument : call.arguments)
     c.reads = std::min(c.reads, argument.level);
-  Pointwise again = [callee, call, numbers](Context &c, Arguments values) {
+  Pointwise again = [callee, call, places = lifted.places](Context &c, Arguments values) {
     Call inner = call;
-    for (auto [number, value] : llvm::zip(numbers, values))
-      inner.arguments[number] = value;
+    for (auto [place, value] : llvm::zip(places, values))
+      inner.arguments[place] = value;
     return invoke(c, callee, inner);
   };
   // The inner call takes this one's place in the notes of an error.
   Context::ActiveCall active = c.calls.back();
   c.calls.pop_back();
-  Value result =
-      anyField(lifted.arguments) ? liftOverFields(c, lifted, again) : lift(c, lifted, again);
+  Call outer = call.with(lifted.values);
+  Value result = anyField(lifted.values) ? liftOverFields(c, outer, again) : lift(c, outer, again);
   c.calls.push_back(active);
   return result;
+}
+
+/// A closure reads variables as they were when it was formed, but a function that it is given must
+/// read them as they are at the call.
+Value readingNow(Context &c, Value function) {
+  auto callable = std::make_shared<Callable>(*function.callable);
+  if (!callable->snapshot)
+    callable->snapshot = c.takeSnapshot();
+  function.callable = callable;
+  return function;
 }
 
 Value bindOne(Context &c, const Definition &function, size_t number, const Value *argument,
@@ -208,20 +228,22 @@ Value bindOne(Context &c, const Definition &function, size_t number, const Value
   std::optional<Type> type;
   if (!function.parameterTypes.empty())
     type = function.parameterTypes[number];
-  else if (!isAuto(parameter))
+  else if (!parameter.type->isAuto())
     type = resolveType(c, *parameter.type);
-  std::string subject = "the parameter " + quoted(parameter.name.text) + " of " + quoted(call.name);
+  std::string subject = "parameter " + quoted(parameter.name.text) + " of " + quoted(call.name);
   Value value =
       argument ? *argument : expression(c, *parameter.defaultValue, type ? &*type : nullptr);
   // The prelude's functions are built-ins to the program, so literals adapt within them too.
   bool keepsLiteral = value.literal && function.environment.scope == c.prelude;
-  value = type ? coerce(c, value, *type, subject) : keepsLiteral ? value : settled(value);
-  if (!parameter.isConst)
-    value.level = value.type.isData() ? std::min(value.level, c.level) : value.level;
-  else if (value.type.isData())
-    value = makeStatic(c, value,
-                       "the const parameter " + quoted(parameter.name.text) + " of " +
-                           quoted(call.name));
+  if (type)
+    value = coerce(c, value, *type, "the " + subject);
+  else if (!keepsLiteral)
+    value = settled(value);
+  if (!value.type.isData())
+    return value.callable && function.snapshot ? readingNow(c, value) : value;
+  if (parameter.isConst)
+    return makeStatic(c, value, "the const " + subject);
+  value.level = std::min(value.level, c.level);
   return value;
 }
 
@@ -234,37 +256,24 @@ void declareParameter(Context &c, ast::Name name, Value value) {
 }
 
 bool needsLifting(Context &c, const Definition &function, const Call &call) {
-  std::vector<const Value *> positional(function.parameters.size());
+  Matches positional(function.parameters.size());
   for (size_t i = 0; i < std::min(positional.size(), call.positionalCount()); ++i)
     positional[i] = &call.arguments[i];
   LocalScope scope(c, function.environment);
-  Call lifted;
-  return !liftedArguments(c, function, positional, call, lifted).empty();
+  return !liftedArguments(c, function, positional, call).empty();
 }
 
 Value bindParameters(Context &c, const Definition &function, const Call &call, BoundCall body,
                      const Value *again) {
   if (llvm::any_of(function.parameterTypes, [](const Type &type) { return type.is(Kind::Error); }))
     return {};
-  std::vector<std::string_view> names;
-  size_t required = 0;
-  for (const ast::Parameter &parameter : function.parameters) {
-    names.push_back(parameter.name.text);
-    required += required + 1 == names.size() && !parameter.defaultValue;
-  }
-  auto matched = matchArguments(c, call, names, required);
+  auto matched = matchParameters(c, call, function.parameters);
   if (!matched)
     return {};
-  for (auto [parameter, argument] : llvm::zip(function.parameters, *matched))
-    if (!argument && !parameter.defaultValue)
-      return c.fail(call.range, "the call of " + quoted(call.name) + " lacks the argument " +
-                                    quoted(parameter.name.text));
 
   LocalScope scope(c, function.environment);
-  Call lifted;
-  if (auto numbers = liftedArguments(c, function, *matched, call, lifted);
-      again && !numbers.empty())
-    return liftCall(c, *again, call, lifted, numbers);
+  if (Lifted lifted = liftedArguments(c, function, *matched, call); again && !lifted.empty())
+    return liftCall(c, *again, call, lifted);
   InnerLevel level(c);
   if (!function.generics.empty() && !Inference(c, function, call).declareAll(*matched))
     return {};

@@ -1,5 +1,4 @@
-// Inputs and outputs.
-#include "ir/ports.h"
+// The ports through which values enter and leave a program.
 #include "frontend/check/syntax.h"
 
 namespace dslc::checker {
@@ -7,47 +6,10 @@ namespace {
 
 constexpr size_t imagePortLeaves = 3;
 
-bool isPortType(const Type &type) {
-  return type.isData() && !type.holds(Kind::Handle) && !type.holds(Kind::Tuple);
-}
-
-std::string oneLine(std::string_view text) {
-  std::string line;
-  for (char letter : text)
-    if (!std::isspace(static_cast<unsigned char>(letter)))
-      line += letter;
-    else if (!line.ends_with(' '))
-      line += ' ';
-  return line;
-}
-
-Value defaultValue(Context &c, const ast::Stmt &stmt, const std::optional<Type> &type) {
-  llvm::SaveAndRestore inDefault(c.isInDefault, true);
-  llvm::SaveAndRestore declared(c.declaredType, type ? &*type : nullptr);
-  std::string subject = "the default of " + quoted(stmt.name.text);
-  Value value = expression(c, *stmt.value, c.declaredType);
-  if (value && !value.isStatic())
-    return c.fail(value.range, subject + " must be known while compiling");
-  return type ? coerce(c, value, *type, subject) : value;
-}
-
-/// The port's leaves, or else those of the default.
-Value givenOrDefault(Context &c, int port, const Type &type, const Value &fallback) {
-  ir::Values &defaults = c.inputs[port].defaults = toPortLeaves(c, fallback);
-  ir::Value *isGiven = c.b.create(ir::Opcode::InputGiven, {}, {Scalar::Bool}, {.index = port})[0];
-  auto given = [&] {
-    return c.b.create(ir::Opcode::Input, {}, portLeafTypes(c, type), {.index = port});
-  };
-  return fromPortLeaves(c, type, c.b.ifElse(isGiven, given, [&] { return defaults; }));
-}
-
 } // namespace
 
-const std::string *findDefinition(const Context &c, std::string_view name) {
-  for (const auto &[defined, text] : llvm::reverse(c.options.definitions))
-    if (defined == name)
-      return &text;
-  return nullptr;
+bool isPortType(const Type &type) {
+  return type.isData() && !type.holds(Kind::Handle) && !type.holds(Kind::Tuple);
 }
 
 ir::Types portLeafTypes(const Context &c, const Type &type) {
@@ -118,103 +80,6 @@ Value portValue(Context &c, int port, const Type &type) {
     for (auto [leaf, constant] : llvm::zip(leaves, *known))
       leaf = c.b.cast(leaf, constant.type());
   return fromPortLeaves(c, type, leaves);
-}
-
-void declareInput(Context &c, const ast::Stmt &stmt) {
-  c.definableNames.emplace_back(stmt.name.text);
-  std::optional<Type> type;
-  if (stmt.type->kind != ast::TypeKind::Auto || !stmt.value || isLoad(c, *stmt.value))
-    type = resolveType(c, *stmt.type);
-  if (type && !type->is(Kind::Error) && !isPortType(*type))
-    type = c.fail(stmt.type->range, "an input cannot be " + c.text(*type)).type;
-  bool hasFile = stmt.value && isLoad(c, *stmt.value);
-  Value fallback = stmt.value && !hasFile ? defaultValue(c, stmt, type) : Value();
-  if (!type && fallback && (!isPortType(fallback.type) || fallback.type.holds(Kind::Unknown)))
-    fallback = c.fail(fallback.range, "an input cannot be " + c.text(fallback));
-  type = type.value_or(fallback.type);
-  if (type->is(Kind::Error)) {
-    c.declare(stmt.name, Role::Global, {});
-    return;
-  }
-
-  int port = addPort(c, ir::Port::Role::Input, stmt.name, *type);
-  const std::string *definition = findDefinition(c, stmt.name.text);
-  c.inputs[port] = {&stmt, nullptr, definition != nullptr};
-  c.module.ports[port].help = stmt.text;
-  if (hasFile && !definition)
-    setDefaultFile(c, port, *type, *stmt.value);
-  else if (fallback)
-    c.module.ports[port].defaultText = oneLine(stmt.value->range.text());
-  bool isValid = true;
-  if (definition) {
-    c.module.ports[port].fixed = *definition;
-    isValid = reportReading(c, ir::readFixedPort(c.module, c.module.ports[port]), stmt.name.range,
-                            "-D " + std::string(stmt.name.text) + ": ");
-  }
-  Value value = !isValid                  ? Value()
-                : fallback && !definition ? givenOrDefault(c, port, *type, fallback)
-                                          : portValue(c, port, *type);
-  Symbol &symbol = declareVariable(c, stmt.name, Role::Input, value);
-  symbol.port = port;
-  c.inputs[port].symbol = &symbol;
-}
-
-bool fixInput(Context &c, int number, SourceRange range, const llvm::Twine &subject) {
-  std::string needs = (subject + " must be known while compiling").str();
-  if (c.module.ports[number].role == ir::Port::Role::Load) {
-    c.error(range,
-            needs + ", but the file \"" + c.module.ports[number].file + "\" is read at run time")
-        .note("--embed-loads reads it while compiling");
-    return false;
-  }
-  Input &input = c.inputs[number];
-  ast::Name name = input.declaration->name;
-  bool isImage = input.symbol->value.type.holds(Kind::Image);
-  if (isImage || (input.defaults.empty() && c.module.ports[number].file.empty())) {
-    c.error(range, needs + ", but it needs the input " + quoted(name.text) +
-                       (isImage ? ", which is read at run time" : ", which has no default"))
-        .note(name.range, "fix the input with -D " + std::string(name.text) + "=...");
-    return false;
-  }
-  std::optional<Constants> leaves;
-  if (!input.defaults.empty() &&
-      !(leaves = require(c, input.defaults, input.declaration->value->range,
-                         "the default of " + quoted(name.text))))
-    return false;
-  ir::Port &port = c.module.ports[number];
-  port.fixed = leaves ? port.defaultText : port.file;
-  port.leaves = leaves;
-  if (!reportReading(c, ir::readFixedPort(c.module, port), name.range))
-    return false;
-  c.diagnostics.note(name.range, "the input " + quoted(name.text) +
-                                     " is fixed at its default, since " + subject +
-                                     " needs it; -D " + name.text + "=... gives it another value");
-  return true;
-}
-
-Value definedConstant(Context &c, const ast::Stmt &stmt, const Type &type) {
-  if (type.is(Kind::Error))
-    return {};
-  if (!isPortType(type))
-    return c.fail(stmt.name.range, "-D cannot give a value to " + c.text(type));
-  ir::Port port{.name = std::string(stmt.name.text),
-                .type = portText(type),
-                .fixed = *findDefinition(c, stmt.name.text)};
-  if (!reportReading(c, ir::readFixedPort(c.module, port), stmt.name.range,
-                     "-D " + port.name + ": "))
-    return {};
-  ir::Values leaves;
-  for (const ir::Constant &leaf : *port.leaves)
-    leaves.push_back(c.b.constant(leaf));
-  return fromPortLeaves(c, type, leaves);
-}
-
-void reportUnusedDefinitions(Context &c) {
-  for (const std::string &name : llvm::make_first_range(c.options.definitions))
-    if (!llvm::is_contained(c.definableNames, name))
-      c.error({},
-              "-D names " + quoted(name) + ", which is not an input or a constant of the program")
-          .suggest(name, c.definableNames);
 }
 
 bool checkOutputType(Context &c, const Symbol &symbol, bool allowsStrings) {

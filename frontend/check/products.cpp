@@ -84,6 +84,45 @@ Value product(Context &c, Operator op, const Call &call) {
   return contract(c, call, a, b, op == Operator::Outer ? 0 : op == Operator::Dot ? 1 : 2);
 }
 
+/// NumPy's rules: a vector counts as a row or a column, and the leading axes broadcast.
+Value matmul(Context &c, const Call &call) {
+  std::vector<Value> factors = call.arguments;
+  adaptLiterals(c, factors);
+  const Type &left = factors[0].type, &right = factors[1].type;
+  if (!left.isNumericTensor() || !right.isNumericTensor() || left.isScalar() || right.isScalar() ||
+      right.rank() <= 2)
+    return product(c, Operator::Dot, call);
+  int64_t inner = right.shape[right.rank() - 2];
+  if (left.shape.back() != inner)
+    return cannotApply(c, call,
+                       "the first has " + counted(left.shape.back(), "column") +
+                           ", but the second has " + counted(inner, "row"));
+  size_t rows = left.rank() > 1 ? 1 : 0;
+  auto leftBatch = llvm::ArrayRef(left.shape).drop_back(rows + 1);
+  auto rightBatch = llvm::ArrayRef(right.shape).drop_back(2);
+  auto shape = broadcastShape(leftBatch, rightBatch);
+  auto scalar = commonScalar(c, left.scalar, right.scalar);
+  if (!shape || !scalar)
+    return cannotApply(
+        c, call, shape ? "no integer type holds both" : "their leading axes do not broadcast");
+  if (rows != 0)
+    shape->push_back(left.shape[left.rank() - 2]);
+  shape->push_back(right.shape.back());
+  ir::Value *a = c.b.convertAll(factors[0].leaf(), *scalar),
+            *b = c.b.convertAll(factors[1].leaf(), *scalar);
+  return tabulate(c, *shape, call.range, [&](ir::ValueRange index) {
+    ir::ValueRange batch = index.drop_back(rows + 1), row = index.drop_back().take_back(rows);
+    auto term = [&](ir::ValueRange k) {
+      ir::Value *x = c.b.extract(a, ir::join({broadcastIndex(c, leftBatch, batch), row, k}));
+      ir::Value *y =
+          c.b.extract(b, ir::join({broadcastIndex(c, rightBatch, batch), k, index.back()}));
+      return ir::Values{c.b.apply(ir::Opcode::Mul, {x, y}, ir::Plain)};
+    };
+    return Value::of(
+        c.b.map({c.b.i32(inner)}, term, {.flags = ir::Plain, .combine = {ir::Combine::Add}})[0]);
+  });
+}
+
 Value norm(Context &c, const Call &call) {
   if (anyField(call.arguments))
     return liftOverFields(
@@ -146,20 +185,6 @@ Value concatenate(Context &c, const Call &call) {
     return result;
   }
   return cannotApply(c, call, "their elements differ in type");
-}
-
-Value permuteAxes(Context &c, const Value &tensor, llvm::ArrayRef<int64_t> order) {
-  if (llvm::is_sorted(order))
-    return settled(tensor);
-  ir::Shape shape;
-  for (int64_t axis : order)
-    shape.push_back(tensor.type.shape[axis]);
-  return tabulate(c, shape, tensor.range, [&](ir::ValueRange index) {
-    ir::Values source(index.size());
-    for (auto [axis, position] : llvm::zip(order, index))
-      source[axis] = position;
-    return Value::of(c.b.extract(tensor.leaf(), source));
-  });
 }
 
 } // namespace dslc::checker

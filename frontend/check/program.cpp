@@ -35,7 +35,10 @@ void checkProgram(Context &c, const ast::Program &program) {
   if (program.initialize)
     statement(c, *program.initialize.body);
   checkGlobalsAssigned(c);
-  program.strand ? checkStrands(c, program) : publishOutputs(c);
+  if (program.strand)
+    checkStrands(c, program);
+  else
+    publishOutputs(c);
   reportUnusedDefinitions(c);
 }
 

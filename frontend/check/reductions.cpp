@@ -82,9 +82,11 @@ Value reduceWhole(Context &c, Reduction reduction, const Call &call, const Value
   if (whole.is(Kind::Sequence) && leaves.empty())
     leaves.push_back(c.b.zeros({reduction.isLogical() ? Scalar::Bool : c.aliases.integer, {0}}));
   std::optional<Scalar> scalar;
-  for (auto [number, leaf] : llvm::enumerate(leaves)) {
+  for (const ir::Value *leaf : leaves) {
     auto own = workingScalar(c, reduction, leaf->type.scalar);
-    scalar = number == 0 ? own : scalar && own ? commonScalar(c, *scalar, *own) : std::nullopt;
+    scalar = scalar && own ? commonScalar(c, *scalar, *own) : own;
+    if (!scalar)
+      break;
   }
   if (!scalar || whole.type.holds(Kind::Handle) || whole.is(Kind::Tuple))
     return wrongElements(c, reduction, call.range, whole);
@@ -95,10 +97,7 @@ Value reduceWhole(Context &c, Reduction reduction, const Call &call, const Value
       return ir::Values{c.b.convert(c.b.extract(leaf, index), *scalar)};
     })[0];
     total = total ? c.b.apply(ir::opcodeOf(reduction.combine), {total, part}) : part;
-    ir::Value *size = c.b.i64(1);
-    for (ir::Value *extent : extents)
-      size = c.b.mul(size, c.b.convert(extent, Scalar::I64));
-    count = c.b.add(count, size);
+    count = c.b.add(count, c.b.elementCount(extents));
   }
   return reduction.isMean() ? dividedBy(c, Value::of(total), count) : Value::of(total);
 }
@@ -194,6 +193,8 @@ Value reduceValue(Context &c, Reduction reduction, const Call &call) {
   bool isExtreme = reduction.combine == Combine::Min || reduction.combine == Combine::Max;
   if (isExtreme && call.arguments.size() == 2 && call.names.empty())
     return elementwise(c, call, ir::opcodeOf(reduction.combine), Domain::Numbers);
+  if (isExtreme && call.positionalCount() > 2)
+    return cannotApply(c, call, "it takes two values, or one tensor such as [a, b, c]");
   auto request = requestOf(c, call);
   if (!request)
     return {};
@@ -250,9 +251,7 @@ Value argExtreme(Context &c, Combine combine, const Call &call) {
   };
   if (request->axis)
     return alongAxis(c, *request, find);
-  ir::Value *flat = whole.leaf(), *length = c.b.i64(1);
-  for (ir::Value *extent : c.b.extents(flat))
-    length = c.b.mul(length, c.b.convert(extent, Scalar::I64));
+  ir::Value *flat = whole.leaf(), *length = c.b.elementCount(c.b.extents(flat));
   c.b.check(c.b.le(length, c.b.i64(INT32_MAX)), "{} elements are too many to number", {length});
   length = c.b.convert(c.b.min(length, c.b.i64(INT32_MAX)), Scalar::I32);
   if (!flat->type.isArray())

@@ -1,78 +1,10 @@
-// The built-in functions that ask about shapes and types, and that rearrange tensors.
+// The built-in functions that make and rearrange tensors.
 #include "frontend/check/operations.h"
 
 #include <llvm/ADT/Sequence.h>
 
 namespace dslc::checker {
 namespace {
-
-/// Defines a function whose result is static, since it reads only its argument's type.
-void defineQuery(Context &c, std::string_view name,
-                 std::function<Value(Context &, const Call &, const Type &)> query) {
-  auto run = [query](Context &c, const Call &call) {
-    c.reads = staticLevel;
-    return query(c, call, call.arguments[0].type);
-  };
-  defineBuiltin(c, name, {"x"}, run, Fields::Pass);
-}
-
-/// A tensor's shape, that of a field's values, or the lengths of fixed sequences and then that.
-std::optional<ir::Shape> shapeOf(const Type &type) {
-  if (type.is(Kind::Tensor))
-    return type.shape;
-  if (type.is(Kind::Field))
-    return shapeOf(type.element());
-  auto shape =
-      type.is(Kind::Sequence) && !type.isDynamicSequence() ? shapeOf(type.element()) : std::nullopt;
-  if (shape)
-    shape->insert(shape->begin(), type.length);
-  return shape;
-}
-
-Type elementTypeOf(const Type &type) {
-  if (type.is(Kind::Sequence) || type.is(Kind::Field) || type.is(Kind::TypeName))
-    return elementTypeOf(type.element());
-  return type.is(Kind::Tensor) || type.is(Kind::Image) ? Type::tensor(type.scalar) : type;
-}
-
-void defineQueries(Context &c) {
-  for (bool isRank : {false, true})
-    defineQuery(
-        c, isRank ? "rank" : "shape", [isRank](Context &c, const Call &call, const Type &type) {
-          auto shape = shapeOf(type);
-          if (!shape)
-            return cannotApply(c, call,
-                               type.is(Kind::Image)       ? "write size(...) for an image"
-                               : type.isDynamicSequence() ? "write length(...) for a sequence"
-                                                          : "it takes a tensor");
-          return isRank ? c.integer(std::ssize(*shape)) : indexSequence(c, c.b.integers(*shape));
-        });
-  defineQuery(c, "type_of",
-              [](Context &, const Call &, const Type &type) { return Value::naming(type); });
-  defineQuery(c, "element_type", [](Context &, const Call &, const Type &type) {
-    return Value::naming(elementTypeOf(type));
-  });
-  const std::pair<const char *, bool (*)(const Type &)> tests[] = {
-      {"is_float", [](const Type &type) { return elementTypeOf(type).isFloatTensor(); }},
-      {"is_integer", [](const Type &type) { return elementTypeOf(type).isInteger(); }},
-      {"_is_tensor", [](const Type &type) { return type.is(Kind::Tensor); }},
-      {"_is_sequence", [](const Type &type) { return type.is(Kind::Sequence); }},
-      {"_is_image", [](const Type &type) { return type.is(Kind::Image); }},
-      {"_is_struct", [](const Type &type) { return type.is(Kind::Struct); }}};
-  for (auto [name, test] : tests)
-    defineQuery(c, name, [test](Context &c, const Call &, const Type &type) {
-      return Value::of(c.b.boolean(test(type)));
-    });
-}
-
-Value length(Context &c, const Call &call) {
-  const Value &whole = call.arguments[0];
-  if (!whole.is(Kind::Sequence) && (!whole.is(Kind::Tensor) || whole.type.isScalar()))
-    return cannotApply(c, call, "it takes a sequence or a tensor");
-  if (!whole.type.isDynamicSequence())
-    c.reads = staticLevel;
-  return c.asInt(lengthOf(c, whole));
-}
 
 /// The one array of a tensor, or of a sequence of tensors whose length is static.
 ir::Value *arrayOf(Context &c, const Call &call, const Value &value) {
@@ -172,45 +104,6 @@ Value broadcastTo(Context &c, const Call &call) {
   });
 }
 
-/// NumPy's rules: a vector counts as a row or a column, and the leading axes broadcast.
-Value matmul(Context &c, const Call &call) {
-  std::vector<Value> factors = call.arguments;
-  adaptLiterals(c, factors);
-  const Type &left = factors[0].type, &right = factors[1].type;
-  if (!left.isNumericTensor() || !right.isNumericTensor() || left.isScalar() || right.isScalar() ||
-      right.rank() <= 2)
-    return product(c, ast::Operator::Dot, call);
-  int64_t inner = right.shape[right.rank() - 2];
-  if (left.shape.back() != inner)
-    return cannotApply(c, call,
-                       "the first has " + counted(left.shape.back(), "column") +
-                           ", but the second has " + counted(inner, "row"));
-  size_t rows = left.rank() > 1 ? 1 : 0;
-  auto leftBatch = llvm::ArrayRef(left.shape).drop_back(rows + 1);
-  auto rightBatch = llvm::ArrayRef(right.shape).drop_back(2);
-  auto shape = broadcastShape(leftBatch, rightBatch);
-  auto scalar = commonScalar(c, left.scalar, right.scalar);
-  if (!shape || !scalar)
-    return cannotApply(
-        c, call, shape ? "no integer type holds both" : "their leading axes do not broadcast");
-  if (rows != 0)
-    shape->push_back(left.shape[left.rank() - 2]);
-  shape->push_back(right.shape.back());
-  ir::Value *a = c.b.convertAll(factors[0].leaf(), *scalar),
-            *b = c.b.convertAll(factors[1].leaf(), *scalar);
-  return tabulate(c, *shape, call.range, [&](ir::ValueRange index) {
-    ir::ValueRange batch = index.drop_back(rows + 1), row = index.drop_back().take_back(rows);
-    auto term = [&](ir::ValueRange k) {
-      ir::Value *x = c.b.extract(a, ir::join({broadcastIndex(c, leftBatch, batch), row, k}));
-      ir::Value *y =
-          c.b.extract(b, ir::join({broadcastIndex(c, rightBatch, batch), k, index.back()}));
-      return ir::Values{c.b.apply(ir::Opcode::Mul, {x, y}, ir::Plain)};
-    };
-    return Value::of(
-        c.b.map({c.b.i32(inner)}, term, {.flags = ir::Plain, .combine = {ir::Combine::Add}})[0]);
-  });
-}
-
 Value scatterAdd(Context &c, const Call &call) {
   Value target = call.arguments[0], indices = call.arguments[1], values = call.arguments[2];
   if (indices.is(Kind::Tensor) && indices.operands)
@@ -279,8 +172,6 @@ Value uncheckedElement(Context &c, const Call &call) {
 } // namespace
 
 void defineShapes(Context &c) {
-  defineQueries(c);
-  defineBuiltin(c, "length", {"x"}, length);
   defineBuiltin(c, "reshape", {"x", "shape"}, reshape);
   defineBuiltin(c, "transpose", transpose);
   defineBuiltin(c, "tabulate", {"shape", "f"}, tabulateBuiltin);

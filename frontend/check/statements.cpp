@@ -71,7 +71,7 @@ void loopStatement(Context &c, const ast::Stmt &stmt,
 
 void foreachStatement(Context &c, const ast::Stmt &stmt) {
   Iterable source = iterableOf(c, *stmt.value, Iteration::Loop);
-  Type type = stmt.type->kind == ast::TypeKind::Auto ? source.element : resolveType(c, *stmt.type);
+  Type type = stmt.type->isAuto() ? source.element : resolveType(c, *stmt.type);
   bool isEmptyLiteral = stmt.value->kind == ast::ExprKind::Sequence && stmt.value->operands.empty();
   bool fits = source && type == source.element;
   if (source && !fits && !type.is(Kind::Error) && !isEmptyLiteral)
@@ -86,7 +86,10 @@ void foreachStatement(Context &c, const ast::Stmt &stmt) {
       Value element = fits ? source.at(index[0]) : c.undefined(type.isData() ? type : Type());
       element.level = std::min(c.level, source.level);
       declareVariable(c, stmt.name, Role::Local, element);
-      fits &&source.keeps ? c.b.ifThen(source.keeps(element), body) : body();
+      if (fits && source.keeps)
+        c.b.ifThen(source.keeps(element), body);
+      else
+        body();
       return ir::Values();
     });
     return true;
@@ -101,7 +104,10 @@ void whileStatement(Context &c, const ast::Stmt &stmt) {
       known = decide(c, test);
       llvm::SaveAndRestore dead(c.isDead, c.isDead || known == false);
       ir::Value *goes = test ? test.leaf() : c.b.boolean(false);
-      known == true ? body() : c.b.ifThen(goes, body);
+      if (known == true)
+        body();
+      else
+        c.b.ifThen(goes, body);
       return ir::Values{goes};
     });
     return known != true;

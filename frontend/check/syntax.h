@@ -10,8 +10,6 @@ namespace dslc::checker {
 
 /// Fills `Context::assignments`, so that a variable which is never assigned needs no cells.
 void findAssignments(Context &c, const ast::Program &program);
-/// Whether an expression, or one within it, satisfies the predicate.
-bool anyWithin(const ast::Expr &expr, llvm::function_ref<bool(const ast::Expr &)> predicate);
 
 // ---- type_syntax.cpp ----
 
@@ -112,7 +110,7 @@ Symbol &variableStatement(Context &c, const ast::Stmt &stmt, Role role);
 void destructure(Context &c, const ast::Stmt &stmt, Role role);
 void assign(Context &c, const ast::Stmt &stmt);
 
-// ---- ports.cpp, loads.cpp ----
+// ---- inputs.cpp ----
 
 void declareInput(Context &c, const ast::Stmt &stmt);
 /// Makes an input take its default, since `subject` needs it while compiling.
@@ -121,6 +119,10 @@ bool fixInput(Context &c, int port, SourceRange range, const llvm::Twine &subjec
 const std::string *findDefinition(const Context &c, std::string_view name);
 Value definedConstant(Context &c, const ast::Stmt &stmt, const Type &type);
 void reportUnusedDefinitions(Context &c);
+
+// ---- ports.cpp ----
+
+bool isPortType(const Type &type);
 void declareOutput(Context &c, Symbol &symbol);
 void publishOutputs(Context &c);
 int addPort(Context &c, ir::Port::Role role, ast::Name name, const Type &type);
@@ -133,6 +135,12 @@ Value portValue(Context &c, int port, const Type &type);
 ir::Values toPortLeaves(Context &c, const Value &value);
 Value fromPortLeaves(Context &c, const Type &type, ir::ValueRange leaves);
 ir::Types portLeafTypes(const Context &c, const Type &type);
+
+// ---- loads.cpp ----
+
+/// An initialiser or a result, coerced to its declared type, which also guides the loads in it.
+Value declaredValue(Context &c, const ast::Expr &expr, const Type &type,
+                    const llvm::Twine &subject);
 bool isLoad(const Context &c, const ast::Expr &expr);
 Value load(Context &c, const ast::Expr &expr, const Type *expected);
 /// Makes a load the default file of an input.
@@ -150,6 +158,11 @@ std::string besideSource(const SourceFile &source, const std::string &path);
 
 void checkStrands(Context &c, const ast::Program &program);
 void newStrand(Context &c, const ast::Stmt &stmt);
+
+// ---- strand_queries.cpp ----
+
+/// The number of the state variable `pos`, if it is a point.
+std::optional<size_t> positionMember(const Context &c);
 bool isStrandSet(const Context &c, const ast::Expr &expr);
 Iterable strandSet(Context &c, const ast::Expr &expr, Iteration use);
 Iterable sphere(Context &c, const Call &call);

@@ -70,9 +70,7 @@ std::optional<int> dimensionOf(Context &c, const ast::Type &syntax) {
 }
 
 int continuityOf(const ast::Type &syntax) {
-  if (!syntax.continuity)
-    return infiniteContinuity;
-  return static_cast<int>(std::min<uint64_t>(syntax.continuity->integer, infiniteContinuity - 1));
+  return syntax.continuity ? declaredContinuity(syntax.continuity->integer) : infiniteContinuity;
 }
 
 Type sequence(Context &c, const ast::Type &syntax) {

@@ -71,6 +71,12 @@ std::optional<size_t> Structure::find(std::string_view member) const {
   return found - names.begin();
 }
 
+Type elementTypeOf(const Type &type) {
+  if (type.is(Kind::Sequence) || type.is(Kind::Field) || type.is(Kind::TypeName))
+    return elementTypeOf(type.element());
+  return type.is(Kind::Tensor) || type.is(Kind::Image) ? Type::tensor(type.scalar) : type;
+}
+
 bool coercesTo(Scalar from, Scalar to) {
   if (from == to)
     return true;
@@ -81,13 +87,6 @@ bool coercesTo(Scalar from, Scalar to) {
 }
 
 int64_t countOf(llvm::ArrayRef<int64_t> shape) { return ir::Type(Scalar::Bool, shape).count(); }
-
-std::string shapeText(llvm::ArrayRef<int64_t> shape) {
-  std::string text;
-  for (int64_t extent : shape)
-    text += (text.empty() ? "" : ",") + std::to_string(extent);
-  return "[" + text + "]";
-}
 
 const char *sizedName(Scalar scalar) {
   static constexpr const char *names[] = {"bool",    "int8",   "int16",  "int32",  "int64",

@@ -1,6 +1,7 @@
 // The types of the language, and the IR leaves that hold their values.
 #pragma once
 
+#include "frontend/wording.h"
 #include "ir/ir.h"
 
 #include <climits>
@@ -28,6 +29,11 @@ enum class Kind : uint8_t {
 };
 
 inline constexpr int infiniteContinuity = INT_MAX;
+/// The continuity that `#k` declares, which is finite however large `k` is.
+inline int declaredContinuity(uint64_t k) {
+  return static_cast<int>(std::min<uint64_t>(k, infiniteContinuity - 1));
+}
+
 inline constexpr int maxRank = 32;
 inline constexpr size_t maxLeaves = 4096; ///< of a struct or a tuple
 
@@ -95,12 +101,13 @@ struct Structure {
   std::optional<size_t> find(std::string_view member) const;
 };
 
+/// The scalar or the struct that is left without all axes, sequences and fields.
+Type elementTypeOf(const Type &type);
 inline bool isNumeric(Scalar scalar) { return ir::isInteger(scalar) || ir::isFloat(scalar); }
 /// Whether `from` becomes `to` with no conversion written.
 bool coercesTo(Scalar from, Scalar to);
 int64_t countOf(llvm::ArrayRef<int64_t> shape);
-std::string shapeText(llvm::ArrayRef<int64_t> shape); ///< "[2,3]"
-const char *sizedName(Scalar scalar);                 ///< "float32"
+const char *sizedName(Scalar scalar); ///< "float32"
 
 /// What `int` and `real` stand for in this compilation, and all that depends on it.
 struct Aliases {

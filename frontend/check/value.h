@@ -13,6 +13,7 @@ struct Callable;
 struct Definition;
 struct Field;
 struct Scope;
+struct Snapshot;
 
 /// Calls and comprehensions nest in levels, the globals being level 0. A value's level is the
 /// outermost one whose parameters, iterators or assigned variables it reads. The evaluator could
@@ -88,6 +89,8 @@ struct Callable {
   bool isBuiltin = false;
   /// Without a definition: whether a field as an argument makes the result a field.
   bool liftsOverFields = false;
+  /// If set, the moment at which it reads the globals.
+  Snapshot *snapshot = nullptr;
 };
 
 /// A field is a way to write the IR of its value at a point.

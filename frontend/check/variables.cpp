@@ -16,13 +16,12 @@ Value checkStorable(Context &c, const Value &value, SourceRange range) {
 }
 
 Value initialValue(Context &c, const ast::Stmt &stmt, const std::optional<Type> &type) {
-  llvm::SaveAndRestore declared(c.declaredType, type ? &*type : nullptr);
+  if (!type)
+    return checkStorable(c, expression(c, *stmt.value), stmt.value->range);
   // After an error in the type, a load would only add another.
-  if (type && type->is(Kind::Error) && isLoad(c, *stmt.value))
+  if (type->is(Kind::Error) && isLoad(c, *stmt.value))
     return {};
-  Value value = expression(c, *stmt.value, c.declaredType);
-  return type ? coerce(c, value, *type, quoted(stmt.name.text))
-              : checkStorable(c, value, stmt.value->range);
+  return declaredValue(c, *stmt.value, *type, quoted(stmt.name.text));
 }
 
 Value constantValue(Context &c, const ast::Stmt &stmt, std::optional<Type> type) {
@@ -63,10 +62,6 @@ std::string assignmentObstacle(const Context &c, const Symbol &symbol) {
   if (symbol.value && !symbol.value.type.isData())
     return name + ", which is " + c.text(symbol.value) + " and exists only while compiling";
   return {};
-}
-
-const ast::Expr &rootOf(const ast::Expr &target) {
-  return target.kind == ast::ExprKind::Name ? target : rootOf(*target.operands[0]);
 }
 
 /// The variable that an assignment changes, or null after an error.
@@ -114,7 +109,7 @@ Symbol &declareVariable(Context &c, ast::Name name, Role role, Value value) {
 Symbol &variableStatement(Context &c, const ast::Stmt &stmt, Role role) {
   llvm::SaveAndRestore reads(c.reads);
   std::optional<Type> type;
-  if (stmt.type->kind != ast::TypeKind::Auto)
+  if (!stmt.type->isAuto())
     type = checkStorable(c, {resolveType(c, *stmt.type)}, stmt.type->range).type;
   if (stmt.qualifier == ast::Qualifier::Const)
     return c.declare(stmt.name, Role::Constant, settled(constantValue(c, stmt, type)));
@@ -125,11 +120,11 @@ Symbol &variableStatement(Context &c, const ast::Stmt &stmt, Role role) {
       value = c.undefined(*type);
     return declareVariable(c, stmt.name, role, value);
   }
-  if (!type || (!type->isData() && !type->is(Kind::Error)))
-    type =
-        c.fail(stmt.name.range, quoted(stmt.name.text) + " needs a value, since it is declared " +
-                                    std::string(stmt.type->range.text()))
-            .type;
+  if (!type || (!type->isData() && !type->is(Kind::Error))) {
+    c.error(stmt.name.range, quoted(stmt.name.text) + " needs a value, since it is declared " +
+                                 std::string(stmt.type->range.text()));
+    type = Type();
+  }
   Value initial = c.undefined(*type);
   // Other strands can read state that its owner has not assigned yet.
   if (role == Role::State)

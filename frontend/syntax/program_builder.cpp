@@ -118,9 +118,12 @@ void ProgramBuilder::addGlobalBlock(Method block) {
   if (keyword == "update")
     needsVersion2(block.keyword, "an 'update' block outside the strand");
   Part part = partOf(block);
-  (part == Part::Initialize ? program.initialize
-   : part == Part::Start    ? program.start
-                            : program.update) = block;
+  if (part == Part::Initialize)
+    program.initialize = block;
+  else if (part == Part::Start)
+    program.start = block;
+  else
+    program.update = block;
 }
 
 void ProgramBuilder::checkComplete() {

@@ -80,9 +80,7 @@ void StmtBuilder::checkSuffixes(const Expr *place) {
 
 Stmt *StmtBuilder::assign(SourceRange range, const Expr *target, SourceRange symbol, Operator op,
                           const Expr *value) {
-  const Expr *root = target;
-  while (root->kind == ExprKind::Index || root->kind == ExprKind::Member)
-    root = root->operands[0];
+  const Expr *root = &rootOf(*target);
   checkSuffixes(target);
   if (root->kind != ExprKind::Name)
     diagnostics.error(symbol, "cannot assign to the result of a call").mark(root->range);

@@ -1,6 +1,7 @@
 #include "frontend/syntax/syntax_errors.h"
 
 #include "frontend/syntax/keywords.h"
+#include "frontend/wording.h"
 
 #include <llvm/ADT/ArrayRef.h>
 #include <llvm/ADT/STLExtras.h>
@@ -11,8 +12,6 @@ namespace {
 using ast::Dialect;
 using llvm::is_contained;
 using Kinds = std::vector<TokenKind>;
-
-std::string quoted(std::string_view text) { return "'" + std::string(text) + "'"; }
 
 std::string describe(const TokenList &list, Token token) {
   constexpr size_t longestQuoted = 40;
@@ -42,6 +41,15 @@ bool isContinuation(TokenKind kind, const Kinds &expected) {
                       kind);
 }
 
+std::string describe(TokenKind kind) {
+  switch (kind) {
+  case Token::Identifier: return "a name";
+  case Token::Integer: return "an integer";
+  case Token::String: return "a string";
+  default: return quoted(Parser::symbol_name(Parser::symbol_kind_type(kind)));
+  }
+}
+
 std::string describe(const Kinds &expected) {
   if (expectsStatement(expected))
     return "a declaration or a statement";
@@ -53,16 +61,9 @@ std::string describe(const Kinds &expected) {
   for (TokenKind kind : expected) {
     if (kind == Token::Word || isContinuation(kind, expected))
       continue;
-    choices.push_back(kind == Token::Identifier ? "a name"
-                      : kind == Token::Integer  ? "an integer"
-                      : kind == Token::String
-                          ? "a string"
-                          : quoted(Parser::symbol_name(Parser::symbol_kind_type(kind))));
+    choices.push_back(describe(kind));
   }
-  std::string text;
-  for (size_t at = 0; at < choices.size(); ++at)
-    text += (at == 0 ? "" : at + 1 == choices.size() ? " or " : ", ") + choices[at];
-  return text;
+  return listed(choices, "or");
 }
 
 /// Points to the bracket that is still open, if the parser would have taken its partner.
