@@ -174,6 +174,12 @@ function E _det_by_complete_pivoting<E, n>(tensor<E>[n, n] start) {
     return pivots * _det4(m[n - 4..<n, n - 4..<n]);
 }
 
+// A zero with the derivatives of `-det`. As a rule, the second elimination vanishes from code that
+// takes no derivative.
+function E _zero_of_matrix<E, n>(tensor<E>[n, n] m) = E(0);
+function E _negated_det_change<E, n>(tensor<E>[n, n] m, tensor<E>[n, n] dm) =
+    -sum(grad(_det_by_complete_pivoting)(m) * dm);
+
 function E _det<E, n>(tensor<E>[n, n] m) {
     if (n == 0) { return 1; }
     if (n == 1) { return m[0, 0]; }
@@ -183,9 +189,7 @@ function E _det<E, n>(tensor<E>[n, n] m) {
     auto (upper, parity) = _eliminate(m);
     E value = parity * product{ upper[i, i] | i in 0..<n };
     if (all{ upper[i, i] != 0 | i in 0..<n - 1 }) { return value; }
-    // The value stays an exact zero, and only the derivatives come from the second elimination.
-    E smooth = _det_by_complete_pivoting(m);
-    return stop_gradient(value) - (stop_gradient(smooth) - smooth);
+    return stop_gradient(value) - with_derivative(_zero_of_matrix, _negated_det_change)(m);
 }
 
 function auto det(auto m) {

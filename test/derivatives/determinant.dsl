@@ -33,3 +33,8 @@ compare("second", grad(cofactor)(singular(5, 2)), differences(cofactor, singular
 
 // CHECK-NEXT: values 0 0 0
 print("values ", |det(five)|, " ", |det(seven)|, " ", |grad(of_seven)(singular(7, 6))|, "\n");
+
+// A size may not depend on a derivative, and a plain determinant holds none.
+// CHECK-NEXT: static [0,0]
+const tensor[5, 5] singular_constant = zeros[5, 5];
+print("static ", zeros[2 + int(det(singular_constant))], "\n");
