@@ -1,6 +1,8 @@
 // Finds the variables that a program assigns, before any of it is checked.
 #include "frontend/check/syntax.h"
 
+#include <llvm/ADT/ScopedHashTable.h>
+
 namespace dslc::checker {
 namespace {
 
@@ -9,25 +11,28 @@ public:
   explicit AssignmentFinder(Context &c) : c_(c) {}
 
   void visit(const ast::Program &program) {
+    Names::ScopeTy globals(names_);
     for (const ast::Stmt *global : program.globals)
       visit(global);
     visit(program.initialize.body);
     if (const ast::Strand *strand = program.strand) {
-      scopes_.emplace_back();
+      Names::ScopeTy members(names_);
       declare(strand->parameters);
       for (const ast::Stmt *variable : strand->state)
         visit(variable);
       for (ast::Method method :
            {strand->initialize, strand->start, strand->update, strand->stabilize})
         visit(method.body);
-      scopes_.pop_back();
     }
     visit(program.start.body);
     visit(program.update.body);
   }
 
 private:
-  void declare(ast::Name name) { scopes_.back().try_emplace(name.text, name.text.data()); }
+  /// For each visible name, the address of its text where it is declared.
+  using Names = llvm::ScopedHashTable<llvm::StringRef, const char *>;
+
+  void declare(ast::Name name) { names_.insert(name.text, name.text.data()); }
 
   void declare(llvm::ArrayRef<ast::Parameter> parameters) {
     for (const ast::Parameter &parameter : parameters)
@@ -35,11 +40,8 @@ private:
   }
 
   void record(ast::Name target) {
-    for (const auto &scope : llvm::reverse(scopes_))
-      if (const char *declaration = scope.lookup(target.text)) {
-        c_.assignments.try_emplace(declaration, target.range);
-        return;
-      }
+    if (const char *declaration = names_.lookup(target.text))
+      c_.assignments.try_emplace(declaration, target.range);
   }
 
   void visit(const ast::Stmt *stmt) {
@@ -58,7 +60,7 @@ private:
   }
 
   void visitNested(const ast::Stmt &stmt) {
-    scopes_.emplace_back();
+    Names::ScopeTy scope(names_);
     if (stmt.kind == ast::StmtKind::Foreach)
       declare(stmt.name);
     if (stmt.function) {
@@ -68,15 +70,13 @@ private:
     for (const ast::Stmt *inner : stmt.statements)
       visit(inner);
     for (const ast::Stmt *arm : {stmt.body, stmt.otherwise}) {
-      scopes_.emplace_back();
+      Names::ScopeTy inner(names_);
       visit(arm);
-      scopes_.pop_back();
     }
-    scopes_.pop_back();
   }
 
   Context &c_;
-  std::vector<llvm::DenseMap<llvm::StringRef, const char *>> scopes_{1};
+  Names names_;
 };
 
 } // namespace

@@ -13,6 +13,26 @@ bool encloses(SourceRange outer, SourceRange inner) {
   return outer.file == inner.file && outer.begin <= inner.begin && inner.end <= outer.end;
 }
 
+/// The innermost environment, from `at` outward, that has the name. Its scope is null if none has.
+Environment holderOf(llvm::StringRef name, Environment at) {
+  constexpr size_t longSearch = 8;
+  llvm::SmallVector<Scope *> waypoints;
+  size_t steps = 0;
+  while (at.scope) {
+    const Symbol *symbol = at.scope->symbols.lookup(name);
+    if (symbol && symbol->serial < at.limit)
+      break;
+    if (llvm::isPowerOf2_64(++steps))
+      waypoints.push_back(at.scope);
+    auto shortcut = at.scope->shortcuts.find(name);
+    at = shortcut == at.scope->shortcuts.end() ? at.scope->parent : shortcut->second;
+  }
+  if (steps >= longSearch)
+    for (Scope *scope : waypoints)
+      scope->shortcuts[name] = at;
+  return at;
+}
+
 } // namespace
 
 void Flow::merge(const Flow &other) {
@@ -118,10 +138,10 @@ Symbol &Context::declare(ast::Name name, Role role, Value value) {
 
 Symbol *Context::find(ast::Name name, llvm::function_ref<bool(const Symbol &)> accepts) const {
   bool isPrivate = name.text.starts_with("_") && !isStandard(name.range);
-  for (Environment at = environment; at.scope; at = at.scope->parent) {
+  for (Environment at = holderOf(name.text, environment); at.scope;
+       at = holderOf(name.text, at.scope->parent)) {
     Symbol *symbol = at.scope->symbols.lookup(name.text);
-    if (symbol && symbol->serial < at.limit && !(isPrivate && at.scope->isStandard) &&
-        (!accepts || accepts(*symbol)))
+    if (!(isPrivate && at.scope->isStandard) && (!accepts || accepts(*symbol)))
       return symbol;
   }
   return nullptr;
@@ -180,8 +200,9 @@ Context::Nesting::Nesting(Context &context, SourceRange range) : context_(contex
 
 bool Context::hasRoomFor(int64_t more, SourceRange range) {
   if (visits_ + more > maxVisits || b.operationCount() > maxOperations)
-    giveUp(range, "the program is too large once each call is expanded in place; use a loop "
-                  "instead of repeating calls");
+    giveUp(range, llvm::Twine("the program is too large once each call is expanded in place; ") +
+                      (probed ? "a field is expanded at each probe, and grows with each derivative"
+                              : "use a loop instead of repeating calls"));
   return !hasGivenUp_;
 }
 

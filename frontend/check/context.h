@@ -39,6 +39,8 @@ struct Scope {
   Environment parent;
   llvm::SmallDenseMap<llvm::StringRef, Symbol *, 4> symbols;
   bool isStandard = false; ///< its names that start with `_` are for the standard library alone
+  /// Where long searches from here ended, so that deep nesting does not take quadratic time.
+  llvm::DenseMap<llvm::StringRef, Environment> shortcuts;
 };
 
 /// The moment at which a closure or a field was formed. A variable is read there on demand.

@@ -18,8 +18,11 @@ Orders raised(Orders orders, int axis, int by = 1) {
   return orders;
 }
 
+/// The place of the probe that is being written.
+SourceRange probeRange(const Context &c) { return c.calls.back().call->range; }
+
 Value fieldAt(Context &c, const Field &field, ir::Value *point) {
-  Context::Nesting nesting(c, c.calls.empty() ? SourceRange() : c.calls.back().call->range);
+  Context::Nesting nesting(c, probeRange(c));
   if (!nesting)
     return {};
   auto known = c.probed->find({&field, point});
@@ -120,7 +123,10 @@ Value probeConvolution(Context &c, const Value &image, ir::Kernel kernel, ir::Va
   ir::Values position = worldToIndex(c, image, point);
   return Value::of(eachComponent(c, image.type.shape, {}, [&](ir::ValueRange component) {
     ConvolutionProbe probe(c, image, kernel, position, component);
-    auto derivative = [&](Orders orders) { return probe.derivative(orders); };
+    auto derivative = [&](Orders orders) {
+      return c.hasRoomFor(0, probeRange(c)) ? probe.derivative(orders)
+                                            : c.b.real(c.aliases.real, 0);
+    };
     return SymmetricTensor(c, image.type.dimension, derivative).build(order);
   }));
 }
@@ -179,7 +185,7 @@ int lowered(int continuity) {
 Value derivativeField(const Value &operand) {
   Field field{operand.field->domains};
   field.derivativeAt = [base = operand.field](Context &c, ir::Value *point, int order) {
-    Context::Nesting nesting(c, {});
+    Context::Nesting nesting(c, probeRange(c));
     return nesting ? differentiateAt(c, *base, point, order + 1) : Value();
   };
   field.at = [base = operand.field](Context &c, ir::Value *point) {
@@ -342,7 +348,10 @@ Value probe(Context &c, const Value &field, const Call &call) {
     return {};
   ProbedValues probed;
   llvm::SaveAndRestore cache(c.probed, &probed);
-  return fieldAt(c, *field.field, point.leaf());
+  c.calls.push_back({&call, /*isBuiltin=*/true});
+  Value value = fieldAt(c, *field.field, point.leaf());
+  c.calls.pop_back();
+  return value;
 }
 
 Value inside(Context &c, const Call &call) {

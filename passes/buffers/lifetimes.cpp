@@ -5,50 +5,46 @@
 #include "passes/nests.h"
 
 #include <llvm/ADT/DenseSet.h>
+#include <llvm/ADT/SetVector.h>
 
 namespace dslc::passes::buffers {
 
 using namespace ir;
 
-namespace {
+Values Captures::of(const Op &op) {
+  if (op.regions.empty())
+    return {};
+  if (auto known = known_.find(&op); known != known_.end())
+    return known->second;
+  llvm::SmallSetVector<Value *, 4> arrays;
+  auto use = [&](ValueRange values) {
+    for (Value *value : values)
+      if (isBuffered(value) && value->block()->parent != &op)
+        arrays.insert(value);
+  };
+  for (const auto &region : op.regions)
+    use(region->yields);
+  for (const auto &region : op.regions)
+    for (const auto &inner : region->ops) {
+      if (inner->opcode != Opcode::Extent)
+        use(inner->operands);
+      use(of(*inner));
+    }
+  return known_[&op] = Values(arrays.getArrayRef());
+}
 
-Values arraysNeededBy(const Op &op) {
+static Values arraysNeededBy(const Op &op, Captures &captures) {
   Values arrays;
   if (op.opcode == Opcode::Extent) // extents are values of their own, and outlive the memory
     return arrays;
   llvm::copy_if(op.operands, std::back_inserter(arrays), isBuffered);
-  if (op.regions.empty() || op.opcode == Opcode::Accumulate)
-    return arrays;
-
-  llvm::DenseSet<const Value *> seen;
-  auto define = [&](ValueRange values) {
-    for (const Value *value : values)
-      if (isBuffered(value))
-        seen.insert(value);
-  };
-  auto use = [&](ValueRange values) {
-    for (Value *value : values)
-      if (isBuffered(value) && seen.insert(value).second)
-        arrays.push_back(value);
-  };
-  walk(op, [&](const Op &inner) {
-    define(inner.results);
-    for (const auto &region : inner.regions)
-      define(region->arguments);
-  });
-  walk(op, [&](const Op &inner) {
-    if (&inner != &op && inner.opcode != Opcode::Extent)
-      use(inner.operands);
-    for (const auto &region : inner.regions)
-      use(region->yields);
-  });
+  if (op.opcode != Opcode::Accumulate)
+    arrays.append(captures.of(op));
   return arrays;
 }
 
-} // namespace
-
-Lifetimes::Lifetimes(const Block &block) {
-  addSteps(block);
+Lifetimes::Lifetimes(const Block &block, Captures &captures) {
+  addSteps(block, captures);
   for (int position = 0; position < end(); ++position) {
     const Step &step = steps_[position];
     for (const Value *array : step.arrays)
@@ -70,12 +66,12 @@ Lifetimes::Lifetimes(const Block &block) {
   }
 }
 
-void Lifetimes::addSteps(const Block &block) {
+void Lifetimes::addSteps(const Block &block, Captures &captures) {
   for (const auto &op : block.ops) {
-    steps_.push_back({.op = op.get(), .arrays = arraysNeededBy(*op)});
+    steps_.push_back({.op = op.get(), .arrays = arraysNeededBy(*op, captures)});
     if (op->opcode != Opcode::Accumulate)
       continue;
-    addSteps(op->region());
+    addSteps(op->region(), captures);
     Step closing{.op = op.get(), .closes = true};
     llvm::copy_if(join({op->region().arguments, op->region().yields}),
                   std::back_inserter(closing.arrays), isBuffered);

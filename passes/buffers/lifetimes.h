@@ -19,10 +19,20 @@ struct Step {
   ir::Values arrays;   ///< those whose elements it needs: operands, then what its regions read
 };
 
+/// The outer arrays whose elements an operation's regions read. Each answer is kept, since every
+/// level of a deep nest asks.
+class Captures {
+public:
+  ir::Values of(const ir::Op &op);
+
+private:
+  llvm::DenseMap<const ir::Op *, ir::Values> known_;
+};
+
 /// The yields come at the position after the last step.
 class Lifetimes {
 public:
-  explicit Lifetimes(const ir::Block &block);
+  Lifetimes(const ir::Block &block, Captures &captures);
 
   llvm::ArrayRef<Step> steps() const { return steps_; }
   int end() const { return static_cast<int>(steps_.size()); }
@@ -43,7 +53,7 @@ private:
     int lastOfViews = -1; ///< the last use of the array or of any view of it
   };
 
-  void addSteps(const ir::Block &block);
+  void addSteps(const ir::Block &block, Captures &captures);
   void use(const ir::Value *array, int position);
 
   std::vector<Step> steps_;

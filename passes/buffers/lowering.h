@@ -96,6 +96,7 @@ private:
   ir::Value *addressOfLeaf(ir::Value *leaf);
 
   Frame *frame_ = nullptr;
+  Captures captures_;
   Origins origins_;
   std::deque<Storage> storages_;
   std::unordered_map<const ir::Value *, Buffer> buffers_;

@@ -7,7 +7,7 @@ using namespace ir;
 
 Values Lowering::lowerBlock(const Block &block, Claims claims, const Places &places,
                             llvm::function_ref<Values()> finish) {
-  Frame frame{.lifetimes = Lifetimes(block), .claims = std::move(claims)};
+  Frame frame{.lifetimes = Lifetimes(block, captures_), .claims = std::move(claims)};
   Frame *outer = std::exchange(frame_, &frame);
   Location outerLocation = location;
   for (const Value *array : frame.lifetimes.arrays())

@@ -55,3 +55,5 @@ assert();
 auto loader = load_tensor;
 // CHECK: :[[@LINE+1]]:7: error: 'load_tensor' must be called by its own name
 print(loader("a.npy"));
+// CHECK: :[[@LINE+1]]:7: error: cannot apply 'max' to int, int and int: it takes two values, or one tensor
+print(max(1, 2, 3));

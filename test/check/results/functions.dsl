@@ -48,3 +48,11 @@ print(found, " ", tries, " ", missed, " ", fewer, "\n");
 geometry.Box box = geometry.Box(size=[2, 3], corner=[0, 0]);
 // CHECK-NEXT: 6 12 2
 print(geometry.area(box), " ", geometry.area(box, scale=2), " ", geometry.axes, "\n");
+
+// A closure keeps the globals that it was formed with, but a function that it is given does not.
+real volume = x;
+function real amplified(real a) = volume * a;
+auto compare = function(auto h) = [h(1), amplified(1)];
+volume = 5 * x;
+// CHECK-NEXT: [5,1]
+print(compare(amplified) / x, "\n");

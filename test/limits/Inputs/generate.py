@@ -28,6 +28,23 @@ def exits(count):
     )
 
 
+def formulas(count):
+    """Fields of which each probes the one before twice."""
+    others = (f"field(1)[] F{i + 1}(t) = F{i}(t) + F{i}(t + 1);\n" for i in range(count))
+    return "field(1)[] F0(t) = sin(t);\n" + "".join(others) + f"print(F{count}(x));"
+
+
+def nested(name, count, innermost):
+    return f"{name}(" * count + innermost + ")" * count
+
+
+def shadows(depth):
+    """Names are found from deep within blocks, as these open and close, and hide one another."""
+    opening = (f"{{ int v{i % 50} = {i}; total += v0 + far;\n" for i in range(depth))
+    closing = "total += v0; }\n" * depth
+    return "int far = 1; int total = 0;\n" + "".join(opening) + closing + "print(total);"
+
+
 PROGRAMS = {
     "tokens": lambda: "print([" + "1," * 4_100_000 + "1]);",
     "sum": lambda: "print(" + "+".join(["x"] * 31_000) + ");",
@@ -36,9 +53,18 @@ PROGRAMS = {
     "chain": lambda: chain("real", 1000, "f{0}(a) + 1"),
     "struct": lambda: "struct S0 { real a; }"
     + "".join(f"struct S{i + 1} {{ S{i} a; S{i} b; }}" for i in range(40)),
-    "tuple": lambda: "function auto d(auto a) = (a, a); " + "d(" * 40 + "x" + ")" * 40 + ";",
+    "tuple": lambda: "function auto d(auto a) = (a, a); " + nested("d", 40, "x") + ";",
+    "formula-doubling": lambda: formulas(40),
+    "closure-doubling": lambda: "function auto twice(auto f) = function(real a) = f(f(a));"
+    + f"print({nested('twice', 40, 'sin')}(x));",
     "derivatives": lambda: "function real f(real a) = sin(a * a) / exp(a);"
-    + "print(" + "grad(" * 30 + "f" + ")" * 30 + "(x));",
+    + f"print({nested('grad', 15, 'f')}(x));",
+    "jacobians": lambda: "function real f(vec3 a) = sin(a • a) / exp(a[0]);"
+    + f"print(|{nested('jacobian', 15, 'f')}([x, 2, 3])|);",
+    "field-derivatives": lambda: "input image(3)[] I; auto F = bspln3#30 ⊛ I;\n"
+    + "print(|" + "∇⊗" * 29 + "∇F([x, 2, 3])|);",
+    "errors": lambda: "print(unknown);\n" * 250,
+    "shadows": lambda: shadows(200),
     "exits": lambda: exits(50),
 }  # fmt: skip
 print("input real x = 1;\n" + PROGRAMS[sys.argv[1]]())
