@@ -123,14 +123,19 @@ void defineSpellings(Context &c) {
         Fields::Pass);
 }
 
+bool holdsFloat64(const Value &value) { return elementTypeOf(value.type).isScalar(Scalar::F64); }
+
 /// These have a form with three arguments and one with five, both in the prelude.
 void defineBlends(Context &c) {
   for (const char *name : {"lerp", "clerp"})
-    defineBuiltin(c, name, [name](Context &c, const Call &call) {
+    defineBuiltin(c, name, [name](Context &c, Call call) {
       size_t count = call.arguments.size();
       if (count != 3 && count != 5)
         return c.fail(call.range,
                       quoted(name) + " takes 3 or 5 arguments, not " + std::to_string(count));
+      // The prelude would round a literal to `real` before it met a float64.
+      if (llvm::any_of(call.arguments, holdsFloat64))
+        adaptLiterals(c, call.arguments);
       return invokePrelude(c, "_" + std::string(name) + (count == 5 ? "5" : ""), call);
     });
 }

@@ -104,11 +104,46 @@ Value broadcastTo(Context &c, const Call &call) {
   });
 }
 
+Type withScalar(Type type, Scalar scalar) {
+  if (type.is(Kind::Sequence))
+    type.parts[0] = withScalar(type.element(), scalar);
+  else if (type.is(Kind::Tensor))
+    type.scalar = scalar;
+  return type;
+}
+
+/// Gives a literal, `[…]` or `{…}` these elements, if it coerces to them.
+Value withLiteralsAs(Context &c, const Value &value, Scalar scalar) {
+  if (!value.literal && !value.operands)
+    return value;
+  return tryCoerce(c, value, withScalar(value.type, scalar)).value_or(value);
+}
+
+/// `values` has the last axes of those of the indices and of a row.
+ir::Values scatter(Context &c, ir::Value *target, ir::Value *indices, ir::Value *values) {
+  Emitter &b = c.b;
+  ir::Value *rows = b.extent(target, 0);
+  auto addRow = [&](ir::Value *sum, ir::ValueRange at) {
+    ir::Value *row = widenedIndex(c, b.extract(indices, at));
+    b.check(b.inRange(row, b.convert(rows, row->type.scalar)),
+            "index {} is out of range for an axis of length {}", {row, rows});
+    return b.map(b.integers(target->type.element().shape), [&](ir::ValueRange within) {
+      ir::Values source = ir::join({at, within});
+      ir::Value *value = b.extract(values, ir::ValueRange(source).take_back(values->type.rank()));
+      b.addAt(sum, ir::join({b.convert(row, Scalar::I32), within}),
+              b.convert(value, target->type.scalar));
+      return ir::Values();
+    });
+  };
+  return b.accumulate({target}, [&](ir::ValueRange sums) {
+    return b.map(b.extents(indices), [&](ir::ValueRange at) { return addRow(sums[0], at); });
+  });
+}
+
 Value scatterAdd(Context &c, const Call &call) {
-  Value target = call.arguments[0], indices = call.arguments[1], values = call.arguments[2];
-  if (indices.is(Kind::Tensor) && indices.operands)
-    indices = tryCoerce(c, indices, Type::tensor(c.aliases.integer, indices.type.shape))
-                  .value_or(indices);
+  const Value &target = call.arguments[0];
+  Value indices = withLiteralsAs(c, call.arguments[1], c.aliases.integer);
+  Value values = withLiteralsAs(c, call.arguments[2], elementTypeOf(target.type).scalar);
   auto isArray = [](const Value &value) {
     return value.leaves.size() == 1 && elementTypeOf(value.type).isNumericTensor();
   };
@@ -118,8 +153,6 @@ Value scatterAdd(Context &c, const Call &call) {
         c, call,
         "it takes a tensor, integer indices along its first axis, and what to add at each");
   ir::Type part = target.leaf()->type.element();
-  if (values.is(Kind::Tensor))
-    values = tryCoerce(c, values, Type::tensor(part.scalar, values.type.shape)).value_or(values);
   const ir::Type &given = values.leaf()->type;
   ir::Type wanted = part.stacked(indices.leaf()->type.shape);
   bool isShared = given.shape == part.shape || !given.isArray(); // one value for every index
@@ -133,22 +166,7 @@ Value scatterAdd(Context &c, const Call &call) {
     ir::Values lengths{lengthOf(c, indices), lengthOf(c, values)};
     c.b.check(c.b.eq(lengths[0], lengths[1]), "scatter_add has {} indices but {} values", lengths);
   }
-  ir::Value *rows = lengthOf(c, target);
-  return {target.type, c.b.accumulate(target.leaves, [&](ir::ValueRange sum) {
-            return c.b.map(c.b.extents(indices.leaf()), [&](ir::ValueRange at) {
-              ir::Value *row = widenedIndex(c, c.b.extract(indices.leaf(), at));
-              c.b.check(c.b.inRange(row, c.b.convert(rows, row->type.scalar)),
-                        "index {} is out of range for an axis of length {}", {row, rows});
-              return c.b.map(c.b.integers(part.shape), [&](ir::ValueRange within) {
-                ir::Values source = ir::join({at, within});
-                ir::Value *value =
-                    c.b.extract(values.leaf(), ir::ValueRange(source).take_back(given.rank()));
-                c.b.addAt(sum[0], ir::join({c.b.convert(row, Scalar::I32), within}),
-                          c.b.convert(value, part.scalar));
-                return ir::Values();
-              });
-            });
-          })};
+  return {target.type, scatter(c, target.leaf(), indices.leaf(), values.leaf())};
 }
 
 /// Indexing with no check, for the standard library's indices that are in range by construction.

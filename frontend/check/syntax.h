@@ -58,6 +58,10 @@ Iterable iterableOf(Context &c, const ast::Expr &source, Iteration use);
 bool isRange(const ast::Expr &expr);
 /// The first integer of a range, and the last or the one after it, in one type.
 std::optional<std::pair<Value, Value>> rangeEnds(Context &c, const ast::Expr &range);
+
+// ---- comprehensions.cpp ----
+
+/// The elements as a dynamic sequence.
 Value collect(Context &c, const Iterable &iterable);
 Value comprehension(Context &c, const ast::Expr &expr);
 /// Reduces what `prepare` makes of each element. With `count`, also gives their number as an i64.

@@ -20,3 +20,9 @@ print(1 @ {2.5}, " ", {1} @ 2.5, " ", {} @ 1, " ", {1, 2} @ {3}, "\n");
 print(shift_left(uint8(1), k + 255), " ", shift_right(-8, 100), " ", bitcast(1.0, int32), " ", from_bytes(bytes("héé")), "\n");
 // CHECK-NEXT: -1 1 true 1.25 [0.5,1] 0.75
 print(sign(-k), " ", sign(level), " ", isnan(sign(nan)), " ", lerp(1, 2, 0.25), " ", lerp([0, 0], [2, 4], 0, 1, 4), " ", clerp(1, 0, 0.25), "\n");
+
+// Literals keep their precision beside a float64 in the built-ins too.
+float64 tenth = 0.1;
+// CHECK-NEXT: true true true
+print(|lerp(tenth, 0.3, 0.5) - 0.2| < 1e-15, " ", |clerp(0.1, 0.3, 0, tenth, 1) - 0.12| < 1e-15, " ",
+      |scatter_add([tenth], {0}, {0.2})[0] - 0.3| < 1e-15, "\n");
