@@ -67,8 +67,8 @@ Values Widener::widenVaryingIf(const Op &op) {
   Values results = runArm(1 - first, runArm(first, {}));
   for (const auto &arm : op.regions)
     for (auto [result, yield] : llvm::zip(results, lookup(arm->yields)))
-      if (bentRamps_.contains(yield))
-        bentRamps_.insert(result);
+      if (bends_.contains(yield) && !bends_.contains(result))
+        bends_.try_emplace(result, measureBend(result));
   return results;
 }
 

@@ -38,6 +38,16 @@ Values Widener::addressOf(const Op &op) {
   return {pointer, isConsecutive ? ramp->first : widen(offset)};
 }
 
+Values Widener::ifConsecutive(ValueRange address, llvm::function_ref<Values(Value *)> consecutive,
+                              Arm apart) {
+  if (!isVector(address[1]))
+    return consecutive(address[1]);
+  if (isVector(address[0]) || !bends_.contains(address[1]))
+    return apart();
+  Bend bend = bends_.lookup(address[1]);
+  return ifElse(bend.isStraight, [&] { return consecutive(bend.first); }, apart);
+}
+
 void Widener::widenLoad(const Op &op) {
   if (loadWithRow(op))
     return;
@@ -48,15 +58,7 @@ void Widener::widenLoad(const Op &op) {
     return create(Opcode::LoadLanes, {address[0], offset, isSafe ? splat(Scalar::Bool, 1) : mask()},
                   op.result()->type.withLanes(lanes_));
   };
-  Value *offsets = address[1];
-  if (address[0]->type.lanes > 1 || !bentRamps_.contains(offsets))
-    return bind(op.results, loadAt(offsets));
-  Value *firsts = sub(offsets, laneNumbers(offsets->type.scalar));
-  Value *first =
-      laneOf(firsts, mask_ ? create(Opcode::FirstLane, mask_, {Scalar::I32})[0] : i32(0));
-  Value *strays = where(ne(firsts, widen(first)));
-  bind(op.results,
-       ifElse(any(strays), [&] { return loadAt(offsets); }, [&] { return loadAt(first); }));
+  bind(op.results, ifConsecutive(address, loadAt, [&] { return loadAt(address[1]); }));
 }
 
 void Widener::widenStore(const Op &op) {
@@ -83,15 +85,19 @@ void Widener::widenStoreAdd(const Op &op) {
     return;
   }
   Values address = addressOf(op);
-  if (variance_.isInterleaved(op.operands[0]) || address[1]->type.lanes == 1) {
-    Value *before = create(Opcode::LoadLanes, join({address, mask()}), amount->type)[0];
-    create(Opcode::StoreLanes, join({address, {add(before, amount), mask()}}), {});
-    return;
-  }
-  // Two lanes may add to one place.
-  laneByLane({}, [&](Value *lane) {
-    return addTo(laneOf(pointer, lane), laneOf(offset, lane), laneOf(amount, lane));
-  });
+  auto together = [&](Value *at) {
+    Value *before = create(Opcode::LoadLanes, {address[0], at, mask()}, amount->type)[0];
+    return create(Opcode::StoreLanes, {address[0], at, add(before, amount), mask()}, {});
+  };
+  auto inTurn = [&] { // as two lanes may add to one place
+    return laneByLane({}, [&](Value *lane) {
+      return addTo(laneOf(pointer, lane), laneOf(offset, lane), laneOf(amount, lane));
+    });
+  };
+  if (variance_.isInterleaved(op.operands[0]))
+    together(address[1]);
+  else
+    ifConsecutive(address, together, inTurn);
 }
 
 void Widener::widenRows(const Op &op) {

@@ -4,23 +4,6 @@ namespace dslc::passes {
 
 using namespace ir;
 
-namespace {
-
-bool isVector(const Value *value) { return value->type.lanes > 1; }
-
-/// `factor` is a power of two, so wrapping does no harm.
-bool isMultiple(const Value *value, int64_t factor, int depth = 4) {
-  auto ofOperand = [&](const Value *operand) { return isMultiple(operand, factor, depth - 1); };
-  if (auto known = value->integer())
-    return *known % factor == 0;
-  if (const Op *product = value->definedBy(Opcode::Mul); product && depth > 0)
-    return llvm::any_of(product->operands, ofOperand);
-  const Op *sum = value->definedBy(Opcode::Add);
-  return sum && depth > 0 && llvm::all_of(sum->operands, ofOperand);
-}
-
-} // namespace
-
 Widener::Widener(Block &place, const Block &body, const Variance &variance, int lanes)
     : Rewriter(place), body_(body), variance_(variance), lanes_(lanes) {}
 
@@ -122,73 +105,6 @@ void Widener::visit(const Op &op) {
   op.is(Elementwise) && !comparesStrings ? widenElementwise(op) : runLaneByLane(op);
 }
 
-std::optional<Widener::Ramp> Widener::rampOf(Value *value) const {
-  if (!isVector(value))
-    return Ramp{value, 0};
-  auto found = ramps_.find(value);
-  return found == ramps_.end() ? std::nullopt : std::optional(found->second);
-}
-
-/// Builds the operation for lane 0 as well; that is dead code unless an address needs it.
-std::optional<Widener::Ramp> Widener::deriveRamp(const Op &op, ValueRange operands) {
-  constexpr int64_t steepest = 1 << 20;
-  auto isOffset = [](const Value *value) {
-    return value->type.scalar == Scalar::I32 || value->type.scalar == Scalar::I64;
-  };
-  auto a = rampOf(operands.front()), b = rampOf(operands.back());
-  if (!a || !b || !isOffset(op.result()) || !isOffset(operands[0]))
-    return std::nullopt;
-  int64_t stride = 0;
-  switch (op.opcode) {
-  case Opcode::Add: stride = a->stride + b->stride; break;
-  case Opcode::Sub: stride = a->stride - b->stride; break;
-  case Opcode::Neg: stride = -a->stride; break;
-  case Opcode::Convert: stride = a->stride; break;
-  case Opcode::Shr: // the number of a packet, and of a lane within it
-  case Opcode::And: {
-    int64_t wanted = op.opcode == Opcode::Shr ? llvm::Log2_32(lanes_) : lanes_ - 1;
-    if (a->stride != 1 || operands[1]->integer() != wanted || !isMultiple(a->first, lanes_))
-      return std::nullopt;
-    stride = op.opcode == Opcode::And ? 1 : 0;
-    break;
-  }
-  case Opcode::Mul: {
-    auto factor = operands[isVector(operands[0])]->integer();
-    if (!factor || *factor < -steepest || *factor > steepest)
-      return std::nullopt;
-    stride = (a->stride + b->stride) * *factor;
-    break;
-  }
-  default: return std::nullopt;
-  }
-  if (std::abs(stride) > steepest)
-    return std::nullopt;
-  Values firsts{a->first, b->first};
-  firsts.resize(operands.size());
-  return Ramp{create(op.opcode, firsts, op.result()->type, op.attributes)[0], stride};
-}
-
-bool Widener::isBentRamp(const Op &op, ValueRange operands) const {
-  auto isInStep = [&](Value *value) {
-    return bentRamps_.contains(value) || (rampOf(value) && rampOf(value)->stride == 1);
-  };
-  Scalar scalar = op.result()->type.scalar;
-  if (scalar != Scalar::I32 && scalar != Scalar::I64)
-    return false;
-  switch (op.opcode) {
-  case Opcode::Min:
-  case Opcode::Max:
-  case Opcode::Select: return llvm::any_of(operands, isInStep);
-  case Opcode::Add:
-    return llvm::count_if(operands, isVector) == 1 && llvm::any_of(operands, isInStep);
-  case Opcode::Abs:
-  case Opcode::Convert:
-  case Opcode::Sub:
-  case Opcode::Rem: return llvm::count_if(operands, isVector) == 1 && isInStep(operands[0]);
-  default: return false;
-  }
-}
-
 void Widener::widenElementwise(const Op &op) {
   Values operands = lookup(op.operands), vectors = widen(operands);
   Type type = op.result()->type.withLanes(lanes_);
@@ -212,8 +128,8 @@ void Widener::widenElementwise(const Op &op) {
   }
   if (auto ramp = deriveRamp(op, operands))
     ramps_[result] = *ramp;
-  else if (isBentRamp(op, operands))
-    bentRamps_.insert(result);
+  else if (auto bend = deriveBend(op, operands, result))
+    bends_[result] = *bend;
   bind(op.result(), result);
 }
 

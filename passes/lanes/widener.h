@@ -29,6 +29,14 @@ private:
     int64_t stride;
   };
 
+  /// A ramp of stride 1 that was clamped or wrapped, and so is straight away from the borders.
+  struct Bend {
+    ir::Value *first;
+    ir::Value *isStraight; ///< a scalar
+  };
+
+  static bool isVector(const ir::Value *value) { return value->type.lanes > 1; }
+
   // widener.cpp
   ir::Value *widen(ir::Value *value);
   ir::Values widen(ir::ValueRange values);
@@ -42,9 +50,6 @@ private:
   ir::Value *where(ir::Value *test);
   ir::Value *any(ir::Value *lanes);
   ir::Value *ifRunning(ir::Value *value, ir::Value *otherwise);
-  std::optional<Ramp> rampOf(ir::Value *value) const;
-  std::optional<Ramp> deriveRamp(const ir::Op &op, ir::ValueRange operands);
-  bool isBentRamp(const ir::Op &op, ir::ValueRange operands) const;
   void widenElementwise(const ir::Op &op);
   void widenCheck(const ir::Op &op);
   void widenRanks(const ir::Op &op);
@@ -52,6 +57,14 @@ private:
   ir::Values laneByLane(llvm::ArrayRef<ir::Type> results,
                         llvm::function_ref<ir::Values(ir::Value *lane)> body);
   void runLaneByLane(const ir::Op &op);
+
+  // ramps.cpp
+  std::optional<Ramp> rampOf(ir::Value *value) const;
+  std::optional<Ramp> deriveRamp(const ir::Op &op, ir::ValueRange operands);
+  std::optional<Bend> bendOf(ir::Value *value);
+  std::optional<Bend> deriveBend(const ir::Op &op, ir::ValueRange operands, ir::Value *result);
+  /// Finds out from the vector itself.
+  Bend measureBend(ir::Value *vector);
 
   // control.cpp
   ir::Values underMask(ir::Value *lanes, const ir::Block &block, ir::ValueRange arguments = {});
@@ -64,6 +77,9 @@ private:
   void widenLocal(const ir::Op &op);
   /// The pointer and offset of an access, as `load_lanes` takes them.
   ir::Values addressOf(const ir::Op &op);
+  /// Calls `consecutive` with the first offset if the lanes' addresses turn out to be so.
+  ir::Values ifConsecutive(ir::ValueRange address,
+                           llvm::function_ref<ir::Values(ir::Value *first)> consecutive, Arm apart);
   void widenLoad(const ir::Op &op);
   void widenStore(const ir::Op &op);
   void widenStoreAdd(const ir::Op &op);
@@ -82,8 +98,7 @@ private:
   int lanes_;
   ir::Value *mask_ = nullptr; ///< null while every lane runs
   llvm::DenseMap<const ir::Value *, Ramp> ramps_;
-  /// Ramps of stride 1 that were clamped or wrapped, and so are straight away from the borders.
-  llvm::DenseSet<const ir::Value *> bentRamps_;
+  llvm::DenseMap<const ir::Value *, Bend> bends_;
   /// The mask under which each interleaved local was made.
   llvm::DenseMap<const ir::Value *, ir::Value *> owners_;
   ir::Values queries_; ///< to be freed as their blocks end

@@ -1,0 +1,113 @@
+// Follows the integers that go up in step with the lanes, so that their loads need no gather. What
+// this builds is dead code unless an address needs it.
+#include "passes/lanes/widener.h"
+
+namespace dslc::passes {
+
+using namespace ir;
+
+namespace {
+
+/// `factor` is a power of two, so wrapping does no harm.
+bool isMultiple(const Value *value, int64_t factor, int depth = 4) {
+  auto ofOperand = [&](const Value *operand) { return isMultiple(operand, factor, depth - 1); };
+  if (auto known = value->integer())
+    return *known % factor == 0;
+  if (const Op *product = value->definedBy(Opcode::Mul); product && depth > 0)
+    return llvm::any_of(product->operands, ofOperand);
+  const Op *sum = value->definedBy(Opcode::Add);
+  return sum && depth > 0 && llvm::all_of(sum->operands, ofOperand);
+}
+
+bool isOffset(const Value *value) {
+  return value->type.scalar == Scalar::I32 || value->type.scalar == Scalar::I64;
+}
+
+} // namespace
+
+std::optional<Widener::Ramp> Widener::rampOf(Value *value) const {
+  if (!isVector(value))
+    return Ramp{value, 0};
+  auto found = ramps_.find(value);
+  return found == ramps_.end() ? std::nullopt : std::optional(found->second);
+}
+
+std::optional<Widener::Ramp> Widener::deriveRamp(const Op &op, ValueRange operands) {
+  constexpr int64_t steepest = 1 << 20;
+  auto a = rampOf(operands.front()), b = rampOf(operands.back());
+  if (!a || !b || !isOffset(op.result()) || !isOffset(operands[0]))
+    return std::nullopt;
+  int64_t stride = 0;
+  switch (op.opcode) {
+  case Opcode::Add: stride = a->stride + b->stride; break;
+  case Opcode::Sub: stride = a->stride - b->stride; break;
+  case Opcode::Neg: stride = -a->stride; break;
+  case Opcode::Convert: stride = a->stride; break;
+  case Opcode::Shr: // the number of a packet, and of a lane within it
+  case Opcode::And: {
+    int64_t wanted = op.opcode == Opcode::Shr ? llvm::Log2_32(lanes_) : lanes_ - 1;
+    if (a->stride != 1 || operands[1]->integer() != wanted || !isMultiple(a->first, lanes_))
+      return std::nullopt;
+    stride = op.opcode == Opcode::And ? 1 : 0;
+    break;
+  }
+  case Opcode::Mul: {
+    auto factor = operands[isVector(operands[0])]->integer();
+    if (!factor || *factor < -steepest || *factor > steepest)
+      return std::nullopt;
+    stride = (a->stride + b->stride) * *factor;
+    break;
+  }
+  default: return std::nullopt;
+  }
+  if (std::abs(stride) > steepest)
+    return std::nullopt;
+  Values firsts{a->first, b->first};
+  firsts.resize(operands.size());
+  return Ramp{create(op.opcode, firsts, op.result()->type, op.attributes)[0], stride};
+}
+
+std::optional<Widener::Bend> Widener::bendOf(Value *value) {
+  if (auto ramp = rampOf(value); ramp && ramp->stride == 1)
+    return Bend{ramp->first, boolean(true)};
+  auto found = bends_.find(value);
+  return found == bends_.end() ? std::nullopt : std::optional(found->second);
+}
+
+Widener::Bend Widener::measureBend(Value *vector) {
+  Value *firsts = sub(vector, laneNumbers(vector->type.scalar));
+  Value *first =
+      laneOf(firsts, mask_ ? create(Opcode::FirstLane, mask_, {Scalar::I32})[0] : i32(0));
+  return {first, invert(any(where(ne(firsts, widen(first)))))};
+}
+
+std::optional<Widener::Bend> Widener::deriveBend(const Op &op, ValueRange operands, Value *result) {
+  bool chooses = llvm::is_contained({Opcode::Min, Opcode::Max, Opcode::Select}, op.opcode);
+  bool shifts = llvm::is_contained({Opcode::Add, Opcode::Sub, Opcode::Convert}, op.opcode);
+  bool folds = op.opcode == Opcode::Abs || op.opcode == Opcode::Rem;
+  if (!isOffset(result) || !(chooses || shifts || folds))
+    return std::nullopt;
+  if (llvm::count_if(operands, isVector) > 1 || op.opcode == Opcode::Select) {
+    bool mayBe = chooses && llvm::any_of(operands, [&](Value *x) { return bendOf(x).has_value(); });
+    return mayBe ? std::optional(measureBend(result)) : std::nullopt;
+  }
+  size_t moving = llvm::find_if(operands, isVector) - operands.begin();
+  bool mayBe = moving == 0 || (moving == 1 && (chooses || op.opcode == Opcode::Add));
+  std::optional<Bend> source = mayBe ? bendOf(operands[moving]) : std::nullopt;
+  if (!source)
+    return std::nullopt;
+  auto resultAt = [&](Value *value) {
+    Values scalars(operands);
+    scalars[moving] = value;
+    return create(op.opcode, scalars, op.result()->type)[0];
+  };
+  Value *first = resultAt(source->first);
+  if (shifts)
+    return Bend{first, source->isStraight};
+  // No step of these is over 1, so if the ends are as far apart as the lanes then every step is 1.
+  Value *span = integer(first->type.scalar, lanes_ - 1);
+  Value *last = resultAt(add(source->first, span));
+  return Bend{first, both(source->isStraight, eq(sub(last, first), span))};
+}
+
+} // namespace dslc::passes
