@@ -7,6 +7,8 @@
 #include "passes/differentiate/differentiate.h"
 #include "passes/fuse/fuse.h"
 #include "passes/lanes/lanes.h"
+#include "passes/lift/precompute.h"
+#include "passes/lift/unnest.h"
 #include "passes/memory.h"
 #include "passes/probes/probes.h"
 #include "passes/ranks/distribute.h"
@@ -39,11 +41,15 @@ const Pass pipeline[] = {
 
   {"simplify", Optimizing, passes::simplify, "folds, shares, hoists, proves checks and unrolls"},
 
+  {"unnest", Optimizing, passes::unnest, "takes checks and products out of maps over rows"},
+
   {"differentiate", Always, passes::differentiate, "expands derivatives, innermost first"},
 
   {"static-eval", Always, passes::staticEval, "turns fixed inputs and static work into constants"},
 
   {"fuse", Optimizing, passes::fuse, "moves indexing through maps, and merges sibling maps"},
+
+  {"precompute", Optimizing, passes::precompute, "stores what a contraction would compute again"},
 
   {"schedule", Always, passes::schedule, "splits sums, tiles, and marks threads and lanes"},
 

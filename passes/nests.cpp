@@ -84,6 +84,45 @@ double workOf(const Block &block) {
   return work;
 }
 
+std::vector<const Op *> sliceOf(const Block &block, llvm::DenseSet<const Value *> &needed,
+                                const Op *opened) {
+  std::vector<const Op *> slice;
+  for (const auto &op : llvm::reverse(block.ops)) {
+    bool isNeeded = llvm::any_of(op->results, [&](Value *value) { return needed.contains(value); });
+    if (isNeeded)
+      slice.push_back(op.get());
+    if (isNeeded || op.get() == opened)
+      for (const Value *used : usedValues(*op))
+        needed.insert(used);
+  }
+  std::ranges::reverse(slice);
+  return slice;
+}
+
+double workOfChecks(const Block &block) {
+  llvm::DenseSet<const Value *> needed;
+  double work = 0;
+  for (const auto &op : block.ops) {
+    if (!(effectsOf(*op) & Faults))
+      continue;
+    bool isMap = op->opcode == Opcode::Map;
+    work += isMap ? tripsOf(*op) * workOfChecks(op->region()) : workOf(*op);
+    for (const Value *used : usedValues(*op))
+      needed.insert(used);
+  }
+  for (const Op *op : sliceOf(block, needed))
+    work += workOf(*op);
+  return work;
+}
+
+bool isStaticMap(const Op &op) {
+  return op.opcode == Opcode::Map && llvm::all_of(op.operands, [](const Value *extent) {
+           return extent->integer().value_or(0) > 0;
+         });
+}
+
+bool isMarked(const Op &op) { return op.has(Threads) || op.attributes.lanes > 0; }
+
 bool isReduction(const Op &op) { return op.opcode == Opcode::Map && !stacksAll(op); }
 
 bool stacksAll(const Op &map) {
@@ -102,6 +141,37 @@ Value *fillOf(const Value *array) {
     return nullptr;
   Value *element = map->region().yields[0];
   return element->block() == &map->region() ? nullptr : element;
+}
+
+std::vector<const Op *> tightSums(const Block &block) {
+  constexpr int64_t mostOps = 120;
+  constexpr double leastWork = 32;
+  std::vector<const Op *> sums;
+  for (const auto &op : block.ops) {
+    if (!isReduction(*op) || sizeOf(op->region()) > mostOps || workOf(*op) < leastWork ||
+        llvm::any_of(op->results, [](const Value *total) { return total->type.isArray(); }))
+      continue;
+    bool isCheap = (effectsOf(*op) & orderedEffects) == 0;
+    walk(op->region(), [&](const Op &inner) {
+      isCheap &= !inner.is(Costly) && (inner.opcode != Opcode::Map || isReduction(inner));
+    });
+    if (isCheap)
+      sums.push_back(op.get());
+  }
+  return sums;
+}
+
+int sharingAxesOf(const Op &map, const Op &sum) {
+  constexpr double shortestSide = 8;
+  return static_cast<int>(llvm::count_if(map.region().arguments, [&](const Value *counter) {
+    Dependents along(map.region(), counter);
+    bool shares = false, differs = false;
+    walk(sum, [&](const Op &op) {
+      if (op.opcode == Opcode::Extract)
+        (along.contains(op.result()) ? differs : shares) = true;
+    });
+    return shares && differs && tripsOf(map.operands[counter->position]) >= shortestSide;
+  }));
 }
 
 Values sharedAccumulators(const Op &map) {

@@ -1,4 +1,4 @@
-// What `fuse`, `schedule` and `buffers` ask about nests of loops.
+// What the passes over large tensors ask about nests of loops.
 #pragma once
 
 #include "ir/analysis.h"
@@ -23,13 +23,30 @@ double countOf(const ir::Type &type);
 double weightOf(const ir::Op &op);
 double workOf(const ir::Op &op);
 double workOf(const ir::Block &block);
+/// The part of that work which its checks need.
+double workOfChecks(const ir::Block &block);
+/// The operations of a block that the needed values depend on, in order. Adds what they use, and
+/// what `opened` uses.
+std::vector<const ir::Op *> sliceOf(const ir::Block &block,
+                                    llvm::DenseSet<const ir::Value *> &needed,
+                                    const ir::Op *opened = nullptr);
 
+/// Whether it is a map whose extents are constants above 0.
+bool isStaticMap(const ir::Op &op);
+/// Whether it is marked for threads or lanes.
+bool isMarked(const ir::Op &op);
 bool isReduction(const ir::Op &op);
 bool stacksAll(const ir::Op &map);
 /// Whether the operation gives an array that shares the memory of another.
 bool isView(const ir::Op &op);
 /// The scalar that a map puts in every element of its one result, if it does nothing else.
 ir::Value *fillOf(const ir::Value *array);
+
+/// The reductions directly in the block whose terms are so cheap that loads and latency bound them.
+std::vector<const ir::Op *> tightSums(const ir::Block &block);
+/// Along how many axes of the map its elements share some of the sum's loads. A product of matrices
+/// has two.
+int sharingAxesOf(const ir::Op &map, const ir::Op &sum);
 
 /// The accumulators from outside in which two elements of the map might add to the same place.
 ir::Values sharedAccumulators(const ir::Op &map);

@@ -10,21 +10,7 @@ using namespace ir;
 
 namespace {
 
-/// The operations of a block that the needed values depend on, in order. Adds what they use.
-std::vector<const Op *> sliceOf(const Block &block, llvm::DenseSet<const Value *> &needed,
-                                const Op *opened = nullptr) {
-  std::vector<const Op *> slice;
-  for (const auto &op : llvm::reverse(block.ops)) {
-    bool isNeeded = llvm::any_of(op->results, [&](Value *value) { return needed.contains(value); });
-    if (isNeeded)
-      slice.push_back(op.get());
-    if (isNeeded || op.get() == opened)
-      for (const Value *used : usedValues(*op))
-        needed.insert(used);
-  }
-  std::ranges::reverse(slice);
-  return slice;
-}
+constexpr double packetLanes = 16;
 
 /// What one element takes from a map's body.
 struct Opening {
@@ -51,22 +37,6 @@ struct Opening {
 bool isIndexArithmetic(const Op &op) {
   return (op.opcode == Opcode::Add || op.opcode == Opcode::Sub || op.opcode == Opcode::Mul) &&
          op.result()->type == Scalar::I32;
-}
-
-double workOfChecks(const Block &block) {
-  llvm::DenseSet<const Value *> needed;
-  double work = 0;
-  for (const auto &op : block.ops) {
-    if (!(effectsOf(*op) & Faults))
-      continue;
-    bool isMap = op->opcode == Opcode::Map;
-    work += isMap ? tripsOf(*op) * workOfChecks(op->region()) : workOf(*op);
-    for (const Value *used : usedValues(*op))
-      needed.insert(used);
-  }
-  for (const Op *op : sliceOf(block, needed))
-    work += workOf(*op);
-  return work;
 }
 
 class Recomputer : public Rewriter {
@@ -103,7 +73,7 @@ private:
 
 bool canOpen(const Value *array, size_t indices) {
   const Op *map = array->definedBy(Opcode::Map);
-  if (!map || indices == 0 || map->has(Threads) || map->attributes.lanes > 0)
+  if (!map || indices == 0 || isMarked(*map))
     return false;
   return map->attributes.combine[array->position] != Combine::Stack ||
          indices >= map->operands.size();
@@ -120,9 +90,13 @@ ElementCost costOfElement(const Value *array, size_t indices) {
       countOf(opening.yielded->type) / std::max(countOf(array->type.element(indices)), 1.0), 1.0);
   for (const Op *op : opening.slice) {
     double work = isIndexArithmetic(*op) ? 0 : workOf(*op);
-    cost.alone += work;
+    bool loops = false;
+    walk(*op, [&](const Op &inner) { loops |= tripsOf(inner) > 1; });
+    // Where a sum of arrays becomes an array of sums, a packet of those shares such work.
+    bool isShared = !opening.stacks && opening.opensInner && !loops;
+    cost.alone += isShared ? work / std::min(siblings, packetLanes) : work;
     cost.amortized += work / siblings;
-    walk(*op, [&](const Op &inner) { cost.hasLoops |= tripsOf(inner) > 1; });
+    cost.hasLoops |= loops;
   }
   cost.checks = workOfChecks(opening.map.region()) / siblings;
   if (!opening.stacks) {

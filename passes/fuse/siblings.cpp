@@ -26,9 +26,21 @@ bool isContraction(const Op &map) {
 }
 
 bool isCandidate(const Op &op) {
-  return op.opcode == Opcode::Map && !op.has(Threads) && op.attributes.lanes == 0 &&
-         op.results.size() < mostResults && !isContraction(op) &&
+  return op.opcode == Opcode::Map && !isMarked(op) && op.results.size() < mostResults &&
          (effectsOf(op) & (Prints | Reads | Writes)) == 0;
+}
+
+/// Whether both hold a sum over the same arrays, which merging them may leave just once.
+bool haveLikeSums(const Op &first, const Op &second) {
+  auto sourcesOf = [](const Op *sum) {
+    Values sources = usedValues(*sum);
+    llvm::erase_if(sources, [](const Value *value) { return !value->type.isArray(); });
+    return join({sum->operands, sources});
+  };
+  return llvm::any_of(tightSums(first.region()), [&](const Op *a) {
+    return llvm::any_of(tightSums(second.region()),
+                        [&](const Op *b) { return sourcesOf(a) == sourcesOf(b); });
+  });
 }
 
 bool readSameArray(const Op &first, const Op &second) {
@@ -81,7 +93,8 @@ private:
       seen += map.opcode == Opcode::Map;
       // A check guards whatever follows it, so it cannot move down.
       if (map.opcode != Opcode::Map || map.operands != target.operands || !isCandidate(map) ||
-          (effectsOf(map) & Faults) || !readSameArray(map, target))
+          (effectsOf(map) & Faults) || !readSameArray(map, target) ||
+          ((isContraction(map) || isContraction(target)) && !haveLikeSums(map, target)))
         continue;
       auto followers = followersOf(earlier, later);
       if (!followers)

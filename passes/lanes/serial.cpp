@@ -6,6 +6,23 @@ namespace dslc::passes {
 
 using namespace ir;
 
+namespace {
+
+/// Whether the term is a short sum of a contraction's products, which it then lists.
+bool collectProducts(Value *term, Values &products, int depth = 0) {
+  constexpr int deepest = 16;
+  if (const Op *sum = depth < deepest ? term->definedBy(Opcode::Add) : nullptr)
+    return collectProducts(sum->operands[0], products, depth + 1) &&
+           collectProducts(sum->operands[1], products, deepest);
+  if (const Op *product = term->definedBy(Opcode::Mul); product && product->has(Plain)) {
+    products.push_back(term);
+    return true;
+  }
+  return term->constant() && term->constant()->bits() == 0;
+}
+
+} // namespace
+
 void SerialLowering::visit(const Op &op) {
   if (op.opcode == Opcode::PowInt)
     return bind(op.result(), power(lookup(op.operands[0]), lookup(op.operands[1])));
@@ -51,9 +68,21 @@ Values SerialLowering::identitiesOf(const Op &map, int lanes) {
 }
 
 Values SerialLowering::combine(const Op &map, ValueRange totals, ValueRange elements) {
-  Values combined;
-  for (auto [how, total, element] : llvm::zip(map.attributes.combine, totals, elements))
-    combined.push_back(apply(opcodeOf(how), {total, element}));
+  // Products that join their total one by one are fused with the additions. The totals take turns,
+  // so that what their products share is live only briefly.
+  std::vector<Values> parts;
+  size_t rounds = 1;
+  for (auto [how, element] : llvm::zip(map.attributes.combine, elements)) {
+    Values products;
+    bool splits = how == Combine::Add && map.has(Plain) && collectProducts(element, products);
+    parts.push_back(splits ? products : Values{element});
+    rounds = std::max(rounds, parts.back().size());
+  }
+  Values combined(totals);
+  for (size_t round = 0; round < rounds; ++round)
+    for (auto [how, total, own] : llvm::zip(map.attributes.combine, combined, parts))
+      if (round < own.size())
+        total = apply(opcodeOf(how), {total, own[round]});
   return combined;
 }
 

@@ -15,10 +15,8 @@ constexpr double fewestBlockedTerms = 2500;
 
 /// The one long sum of a map with rows and columns.
 const Op *longSumOf(const Op &map) {
-  constexpr double shortestSide = 8;
-  auto isSide = [&](const Value *extent) { return tripsOf(extent) >= shortestSide; };
-  if (map.opcode != Opcode::Map || map.has(Threads) || llvm::count_if(map.operands, isSide) < 2 ||
-      !canJam(map) || (effectsOf(map) & orderedEffects) || tightSums(map.region()).size() != 1)
+  if (map.has(Threads) || map.operands.size() < 2 || !canJam(map) ||
+      (effectsOf(map) & orderedEffects) || tightSums(map.region()).size() != 1)
     return nullptr;
   const Op *sum = tightSums(map.region())[0];
   bool isFixed = llvm::none_of(
@@ -26,20 +24,7 @@ const Op *longSumOf(const Op &map) {
   bool isLong = tripsOf(*sum) >= fewestBlockedTerms || boundOf(sum->operands[0]) == INT32_MAX;
   bool isProduct = sum->results.size() == 1 && sum->attributes.combine[0] == Combine::Add &&
                    (sum->has(Plain) || sum->region().yields[0]->definedBy(Opcode::Mul));
-  if (!isFixed || !isLong || !isProduct)
-    return nullptr;
-  // Blocks help only where elements share what they load.
-  int sharingAxes = 0;
-  for (const Value *counter : map.region().arguments) {
-    Dependents along(map.region(), counter);
-    bool shares = false, differs = false;
-    walk(*sum, [&](const Op &op) {
-      if (op.opcode == Opcode::Extract)
-        (along.contains(op.result()) ? differs : shares) = true;
-    });
-    sharingAxes += shares && differs && isSide(map.operands[counter->position]);
-  }
-  return sharingAxes >= 2 ? sum : nullptr;
+  return isFixed && isLong && isProduct && sharingAxesOf(map, *sum) >= 2 ? sum : nullptr;
 }
 
 class Blocker : public NestBuilder {
@@ -55,7 +40,7 @@ class Blocker : public NestBuilder {
     }
     sum_ = sum;
     totals_ = sumInBlocks(op);
-    if (op.results.size() == 1 && op.region().yields[0] == sum->result())
+    if (op.results.size() == 1 && stacksAll(op) && op.region().yields[0] == sum->result())
       bind(op.result(), cast(totals_, op.result()->type));
     else
       clone(op);

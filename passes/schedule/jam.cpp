@@ -18,8 +18,10 @@ constexpr int tallestTile = 8;
 /// The elements of one tile, which run in step.
 class Tile {
 public:
-  Tile(Builder &builder, const Block &body, const Value *counter, int height)
-      : builder_(builder), moving_(body, counter), copies_(height) {}
+  /// With `oneAtATime`, each total of a sum that has several gets a loop of its own.
+  Tile(Builder &builder, const Block &body, const Value *counter, int height, bool oneAtATime)
+      : builder_(builder), body_(body), moving_(body, counter), copies_(height),
+        oneAtATime_(oneAtATime) {}
 
   /// For each element, whether it lies within the map; null if it surely does.
   Values guards;
@@ -27,6 +29,16 @@ public:
 
   void guarded(size_t number, llvm::function_ref<void()> write) {
     guards[number] ? builder_.ifThen(guards[number], write) : write();
+  }
+
+  Value *reduce(Value *element, Combine how) {
+    Value *nothing = builder_.constant(identityOf(how, element->type.scalar)), *total = nothing;
+    for (auto [copy, guard] : llvm::zip(copies_, guards)) {
+      Value *share = copy.lookup(element);
+      total = builder_.apply(opcodeOf(how),
+                             {total, guard ? builder_.select(guard, share, nothing) : share});
+    }
+    return total;
   }
 
   void run(const Block &block) {
@@ -39,7 +51,10 @@ public:
         for (Rewriter &copy : copies_)
           copy.bind(op->results, shared);
       } else if (isReduction(*op) && !moving_.containsAny(op->operands)) {
-        runTogether(*op);
+        ValueRange totals = op->results;
+        size_t each = oneAtATime_ && op->parent == &body_ ? 1 : totals.size();
+        for (size_t first = 0; first < totals.size(); first += each)
+          runTogether(*op, totals.slice(first, each));
       } else {
         for (Rewriter &copy : copies_)
           cloneFor(copy, *op);
@@ -56,7 +71,7 @@ private:
     return results;
   }
 
-  void runTogether(const Op &sum) {
+  void runTogether(const Op &sum, ValueRange wanted) {
     Attributes attributes = sum.attributes;
     attributes.combine.clear();
     Types types;
@@ -66,23 +81,25 @@ private:
         copy.bind(sum.region().arguments, counters);
       run(sum.region());
       Values terms;
-      for (Rewriter &copy : copies_) {
-        terms.append(copy.lookup(sum.region().yields));
-        attributes.combine.append(sum.attributes.combine);
-        types.append(typesOf(sum.results));
-      }
+      for (Rewriter &copy : copies_)
+        for (const Value *total : wanted) {
+          terms.push_back(copy.lookup(sum.region().yields[total->position]));
+          attributes.combine.push_back(sum.attributes.combine[total->position]);
+          types.push_back(total->type);
+        }
       return terms;
     });
     Values totals =
         builder_.create(Opcode::Map, extents, types, attributes, regionsOf(std::move(body)));
-    size_t each = sum.results.size();
     for (auto [number, copy] : llvm::enumerate(copies_))
-      copy.bind(sum.results, ValueRange(totals).slice(number * each, each));
+      copy.bind(wanted, ValueRange(totals).slice(number * wanted.size(), wanted.size()));
   }
 
   Builder &builder_;
+  const Block &body_;
   Dependents moving_;
   std::deque<Rewriter> copies_;
+  bool oneAtATime_;
 };
 
 class Jammer : public NestBuilder {
@@ -94,6 +111,7 @@ private:
   struct Choice {
     size_t axis = 0;
     int height = 1;
+    bool oneAtATime = false;
     double cost = INFINITY; ///< for each element
   };
 
@@ -116,12 +134,16 @@ private:
       for (const Op *load : loads)
         (moving.contains(load->result()) ? own : shared) +=
             packet_.varying().contains(load->result()) ? 1 : 0.5;
-      int tallest = std::clamp(registers_ / static_cast<int>(totals), 1, tallestTile);
+      // Totals that each load their own operands, as two products do, gain nothing from one loop.
+      bool oneAtATime = totals > 1 && shared >= static_cast<double>(totals);
+      int tallest = std::clamp(oneAtATime ? registers_ : registers_ / static_cast<int>(totals), 1,
+                               tallestTile);
+      shared /= oneAtATime ? static_cast<double>(totals) : 1;
       for (int height = 1; height <= tallest; ++height) {
         double step = std::max({latency, 1.0 * height, shared + own * height}) + 0.5;
         double cost = std::ceil(extent / height) * step / extent;
         if (cost < best.cost)
-          best = {axis, height, cost};
+          best = {axis, height, oneAtATime, cost};
       }
     }
     return best;
@@ -133,25 +155,21 @@ private:
       clone(op);
       return;
     }
-    Values extents = lookup(op.operands), blanks;
+    Values extents = lookup(op.operands);
     Blocks tiles = cut(extents[choice.axis], choice.height);
     extents[choice.axis] = tiles.count;
-    for (const Value *result : op.results)
-      blanks.push_back(blankFor(op, result));
-    auto run = [&](ValueRange accumulators) {
-      return map(extents, [&](ValueRange counters) {
-        runTile(op, choice, tiles, counters, accumulators);
-        return Values();
-      });
-    };
-    bind(op.results, blanks.empty() ? run({}) : accumulate(blanks, run));
+    withStacks(op, [&](ValueRange stacks) {
+      auto tile = [&](ValueRange counters) { return runTile(op, choice, tiles, counters, stacks); };
+      return map(extents, tile, reductionsOf(op));
+    });
   }
 
-  /// Elements past the end repeat the last one, and write nothing.
-  void runTile(const Op &op, const Choice &choice, const Blocks &tiles, ValueRange counters,
-               ValueRange accumulators) {
+  /// Elements past the end repeat the last one, and count for nothing. Gives the tile's shares of
+  /// the map's reductions.
+  Values runTile(const Op &op, const Choice &choice, const Blocks &tiles, ValueRange counters,
+                 ValueRange stacks) {
     const Block &body = op.region();
-    Tile tile(*this, body, body.arguments[choice.axis], choice.height);
+    Tile tile(*this, body, body.arguments[choice.axis], choice.height, choice.oneAtATime);
     int64_t surelyInside = (tiles.extent->integer().value_or(1) - 1) % choice.height + 1;
     for (int number = 0; number < choice.height; ++number) {
       Values indices(counters);
@@ -165,14 +183,16 @@ private:
       tile.copy(number).bind(body.arguments, indices);
     }
     tile.run(body);
-    for (int number = 0; number < choice.height; ++number) {
-      Rewriter &copy = tile.copy(number);
-      for (size_t result = 0; result < accumulators.size(); ++result)
-        tile.guarded(number, [&] {
-          place(accumulators[result], copy.lookup(body.arguments),
-                copy.lookup(body.yields[result]));
-        });
-    }
+    Values shares;
+    for (auto [element, how] : llvm::zip(body.yields, op.attributes.combine))
+      if (how != Combine::Stack)
+        shares.push_back(tile.reduce(element, how));
+    for (int number = 0; number < choice.height && !stacks.empty(); ++number)
+      tile.guarded(number, [&] {
+        Rewriter &copy = tile.copy(number);
+        placeElement(op, stacks, copy.lookup(body.arguments), copy.lookup(body.yields));
+      });
+    return shares;
   }
 
   Packet packet_;

@@ -7,27 +7,34 @@ namespace dslc::passes::scheduling {
 using namespace ir;
 
 void NestBuilder::restructure(const Op &map, llvm::function_ref<Values(Body)> nest) {
-  const auto &combine = map.attributes.combine;
+  withStacks(map, [&](ValueRange stacks) {
+    return nest([&](ValueRange indices) {
+      return placeElement(map, stacks, indices, inlineBlock(map.region(), indices));
+    });
+  });
+}
+
+void NestBuilder::withStacks(const Op &map, Body fill) {
   Values stacked, reduced, blanks;
-  for (auto [result, how] : llvm::zip(map.results, combine)) {
+  for (auto [result, how] : llvm::zip(map.results, map.attributes.combine)) {
     (how == Combine::Stack ? stacked : reduced).push_back(result);
     if (how == Combine::Stack)
       blanks.push_back(blankFor(map, result));
   }
-  auto run = [&](ValueRange accumulators) {
-    return nest([&](ValueRange indices) {
-      Values shares;
-      const auto *next = accumulators.begin();
-      for (auto [element, how] : llvm::zip(inlineBlock(map.region(), indices), combine)) {
-        if (how == Combine::Stack)
-          place(*next++, indices, element);
-        else
-          shares.push_back(element);
-      }
-      return shares;
-    });
-  };
-  bind(join({stacked, reduced}), blanks.empty() ? run({}) : accumulate(blanks, run));
+  bind(join({stacked, reduced}), blanks.empty() ? fill({}) : accumulate(blanks, fill));
+}
+
+Values NestBuilder::placeElement(const Op &map, ValueRange stacks, ValueRange indices,
+                                 ValueRange parts) {
+  Values shares;
+  const auto *next = stacks.begin();
+  for (auto [part, how] : llvm::zip(parts, map.attributes.combine)) {
+    if (how == Combine::Stack)
+      create(Opcode::AddAt, join({*next++, indices, part}), {}, {.flags = Plain});
+    else
+      shares.push_back(part);
+  }
+  return shares;
 }
 
 Value *NestBuilder::blankFor(const Op &map, const Value *result) {
@@ -38,10 +45,6 @@ Value *NestBuilder::blankFor(const Op &map, const Value *result) {
   auto body = makeBlock(typesOf(extents), [&](ValueRange) { return Values{element}; });
   return create(Opcode::Map, extents, {result->type}, {.combine = {Combine::Stack}},
                 regionsOf(std::move(body)))[0];
-}
-
-void NestBuilder::place(Value *accumulator, ValueRange indices, Value *part) {
-  create(Opcode::AddAt, join({accumulator, indices, part}), {}, {.flags = Plain});
 }
 
 Blocks NestBuilder::cut(Value *extent, Value *size) {

@@ -17,9 +17,12 @@ protected:
   /// `nest` must call its argument once for each element's indices. That gives the element's shares
   /// of the map's reductions, and `nest` gives their totals. Binds the map's results.
   void restructure(const ir::Op &map, llvm::function_ref<ir::Values(Body)> nest);
-  /// An array like a stacked result of the map, whose elements are yet to be placed.
-  ir::Value *blankFor(const ir::Op &map, const ir::Value *result);
-  void place(ir::Value *accumulator, ir::ValueRange indices, ir::Value *part);
+  /// The same in two steps. `fill` gets an accumulator for each stacked result, and gives the
+  /// totals.
+  void withStacks(const ir::Op &map, Body fill);
+  /// Stores the parts that the map stacks, and gives the others.
+  ir::Values placeElement(const ir::Op &map, ir::ValueRange stacks, ir::ValueRange indices,
+                          ir::ValueRange parts);
 
   Blocks cut(ir::Value *extent, ir::Value *size);
   Blocks cut(ir::Value *extent, int64_t size) { return cut(extent, i32(size)); }
@@ -28,6 +31,10 @@ protected:
 
   /// Copies an operation without visiting what it holds.
   void keep(const ir::Op &op);
+
+private:
+  /// An array like a stacked result of the map, whose elements are yet to be placed.
+  ir::Value *blankFor(const ir::Op &map, const ir::Value *result);
 };
 
 /// The map's marks and its reductions, without its stacked results.

@@ -92,6 +92,24 @@ private:
   std::map<std::tuple<const Value *, size_t, int64_t>, Constant> moved_;
 };
 
+/// Moves arithmetic on indices out of the inner loops, so that the start of a window is known
+/// there.
+class IndexHoister : public Rewriter {
+  void visit(const Op &op) override {
+    Block &body = *openBlocks().front();
+    Values operands = lookup(op.operands);
+    auto isInner = [&](const Value *value) {
+      return llvm::is_contained(openBlocks().drop_front(), value->block());
+    };
+    bool isIndex = op.results.size() == 1 && op.result()->type == Type(Scalar::I32) &&
+                   (op.is(Elementwise) || op.opcode == Opcode::Const);
+    if (isIndex && llvm::none_of(operands, isInner))
+      bind(op.results, Builder(body).create(op.opcode, operands, op.result()->type, op.attributes));
+    else
+      clone(op);
+  }
+};
+
 class Stager : public Rewriter {
 public:
   explicit Stager(const Op &map) : slabs_(packetOf(map).slabs()), copies_(slabs_.size()) {
@@ -131,18 +149,26 @@ private:
         shape.push_back(window.length);
     // `lanes` loads a short row for each lane faster than it gathers its scalars.
     constexpr int64_t row = 4;
-    bool inRows =
-        slab.access == Access::Scattered && !slab.windows.back().start && shape.back() % row == 0;
-    for (int64_t extent : shape)
-      extents.push_back(top.i32(extent));
-    if (inRows) {
-      extents.back() = top.i32(shape.back() / row);
-      array = splitLastAxis(top, array, row);
+    std::vector<Slab::Window> windows = slab.windows;
+    int64_t run = 1;
+    while (!windows.empty() && !windows.back().start) {
+      run *= windows.back().length;
+      windows.pop_back();
     }
+    bool inRows = slab.access == Access::Scattered && run % row == 0;
+    if (inRows) {
+      array = reshapeEnd(top, array, static_cast<int>(windows.size()), {run / row, row});
+      windows.push_back({.length = run / row});
+    } else {
+      windows = slab.windows;
+    }
+    for (const Slab::Window &window : windows)
+      if (window.length > 0)
+        extents.push_back(top.i32(window.length));
     Value *copy = top.map(extents, [&](ValueRange moving) {
       Values indices;
       const auto *next = moving.begin();
-      for (auto [start, length] : slab.windows)
+      for (auto [start, length] : windows)
         indices.push_back(length == 0 ? lookup(start)
                           : start     ? top.apply(Opcode::Add, {lookup(start), *next++}, NoWrap)
                                       : *next++);
@@ -151,10 +177,10 @@ private:
     return inRows ? top.reshape(copy, shape) : copy;
   }
 
-  static Value *splitLastAxis(Builder &builder, Value *array, int64_t length) {
-    Shape shape = array->type.shape;
-    shape.back() /= length;
-    shape.push_back(length);
+  /// Keeps the first axes, and gives the rest, which are static, another shape.
+  static Value *reshapeEnd(Builder &builder, Value *array, int kept, llvm::ArrayRef<int64_t> end) {
+    Shape shape(array->type.shape.begin(), array->type.shape.begin() + kept);
+    llvm::append_range(shape, end);
     return builder.reshape(array, shape, builder.dynamicExtents(array));
   }
 
@@ -168,6 +194,7 @@ private:
 void layOutConstants(Op &map) { setBody(map, ConstantLayout(map).cloneBlock(map.region())); }
 
 void stageOperands(Op &map) {
+  setBody(map, IndexHoister().cloneBlock(map.region()));
   if (Stager stager(map); stager.hasWork())
     setBody(map, stager.cloneBlock(map.region()));
 }

@@ -203,29 +203,16 @@ void walkWithTrips(const Block &block, llvm::function_ref<void(const Op &, doubl
   }
 }
 
-std::vector<const Op *> tightSums(const Block &block) {
-  constexpr int64_t mostOps = 120;
-  constexpr double leastWork = 32;
-  std::vector<const Op *> sums;
-  for (const auto &op : block.ops) {
-    if (!isReduction(*op) || sizeOf(op->region()) > mostOps || workOf(*op) < leastWork ||
-        llvm::any_of(op->results, [](const Value *total) { return total->type.isArray(); }))
-      continue;
-    bool isCheap = (effectsOf(*op) & orderedEffects) == 0;
-    walk(op->region(), [&](const Op &inner) {
-      isCheap &= !inner.is(Costly) && (inner.opcode != Opcode::Map || isReduction(inner));
-    });
-    if (isCheap)
-      sums.push_back(op.get());
-  }
-  return sums;
-}
-
 bool canJam(const Op &map) {
   constexpr int64_t mostOps = 400;
-  if (map.opcode != Opcode::Map || !stacksAll(map) || tripsOf(map) < 2 ||
-      sizeOf(map.region()) > mostOps || tightSums(map.region()).empty())
+  if (map.opcode != Opcode::Map || tripsOf(map) < 2 || sizeOf(map.region()) > mostOps ||
+      tightSums(map.region()).empty())
     return false;
+  // A sum of sums is one sum, which the map around it may jam.
+  for (auto [element, how] : llvm::zip(map.region().yields, map.attributes.combine))
+    if (how != Combine::Stack &&
+        (element->type.isArray() || (how == Combine::Add && element->definedBy(Opcode::Map))))
+      return false;
   return llvm::all_of(map.region().ops, [](const auto &op) {
     return op->opcode == Opcode::AddAt || (effectsOf(*op) & orderedEffects) == 0;
   });

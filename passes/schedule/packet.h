@@ -61,8 +61,6 @@ ir::Value *counterOf(const ir::Value *index, const Slab::Window &window);
 /// Visits each operation with how often it runs for one run of the block.
 void walkWithTrips(const ir::Block &block, llvm::function_ref<void(const ir::Op &, double)> visit,
                    double trips = 1);
-/// The reductions directly in the block whose terms are so cheap that loads and latency bound them.
-std::vector<const ir::Op *> tightSums(const ir::Block &block);
 /// Whether several elements of the map can share the loops of its tight sums.
 bool canJam(const ir::Op &map);
 

@@ -37,6 +37,8 @@ double shareOf(const Block &region) {
   const Op &op = *region.parent;
   bool isBorder = op.opcode == Opcode::If && op.operands[0]->definedBy(Opcode::InRange) &&
                   &region == &op.region(1);
+  if (op.opcode == Opcode::If && op.attributes.index != 0)
+    return &region == &op.region(op.attributes.index > 0 ? 0 : 1) ? 1 : 0.01;
   return isBorder ? 0.1 : 1;
 }
 
@@ -81,6 +83,8 @@ public:
       cost += slab.size * (1 + costOf(slab.access)) / rows;
       privateScalars_ += slab.size;
     }
+    if (plan.rows.empty())
+      plan.rows = overlappedAxis();
     copied_ = packet_.accumulatorsToCopy(native_);
     jams_ = !plan.rows.empty();
     cost += 1 + costOf(map_.region(), jams_);
@@ -127,6 +131,19 @@ private:
         rows.push_back(counter->position);
     }
     return rows;
+  }
+
+  /// With too few lanes to hide the latency of a long sum, elements along another axis overlap.
+  llvm::SmallVector<int, 2> overlappedAxis() const {
+    constexpr double fewestTerms = 256;
+    auto isLong = [](const Op *sum) { return tripsOf(*sum) >= fewestTerms; };
+    if (tripsOf(map_.operands[axis_]) > 2 * native_ || !canJam(map_) ||
+        llvm::none_of(tightSums(map_.region()), isLong))
+      return {};
+    for (int axis = static_cast<int>(map_.operands.size()); axis-- > 0;)
+      if (axis != axis_ && tripsOf(map_.operands[axis]) > 1)
+        return {axis};
+    return {};
   }
 
   /// An axis along which a large gather would have been in order. A square of the two then reads
@@ -184,13 +201,13 @@ private:
       if (!inBorder_ && packet_.varying().containsAny(op->operands))
         vectorOps_ += op->is(Costly) ? weightOf(*op) : 1;
       double inner = 0;
-      bool jams = canJam(*op);
+      bool isJammedSum = llvm::is_contained(sums, op.get()), jams = !isJammedSum && canJam(*op);
       jams_ |= jams;
       for (const auto &region : op->regions)
         inner += shareOf(*region) * costOf(*region, jams);
       if (op->opcode == Opcode::Map)
         inner += static_cast<double>(op->results.size());
-      if (llvm::is_contained(sums, op.get()))
+      if (isJammedSum)
         inner *= jammedShare;
       cost += ownCostOf(*op) + tripsOf(*op) * inner;
     }

@@ -1,0 +1,240 @@
+#include "passes/lift/lifter.h"
+
+#include "ir/analysis.h"
+#include "passes/nests.h"
+#include "passes/simplify/simplify.h"
+
+#include <llvm/Support/SaveAndRestore.h>
+
+namespace dslc::passes::lifting {
+
+using namespace ir;
+
+namespace {
+
+constexpr double largestTable = 1 << 21;
+
+bool isWithin(const Op &map, const Linear &index) {
+  return index.terms.empty() || isDefinedWithin(index.terms.front().counter, map.region());
+}
+
+/// The index, if it is linear in the counters of `map` and of the maps within it.
+std::optional<Linear> indexWithin(const Op &map, Value *value) {
+  std::optional<Linear> index = linearOf(value);
+  return index && isWithin(map, *index) ? index : std::nullopt;
+}
+
+Linear axisFor(Linear index) {
+  index.constant -= index.low();
+  return index;
+}
+
+/// A table along such axes holds no entry that the maps would not have computed.
+bool areIndependent(llvm::ArrayRef<Linear> axes) {
+  llvm::DenseSet<const Value *> counters;
+  return llvm::all_of(axes, [&](const Linear &axis) {
+    return axis.isDense() && llvm::all_of(axis.terms, [&](Linear::Term term) {
+             return counters.insert(term.counter).second;
+           });
+  });
+}
+
+void addAxis(std::vector<Linear> &axes, const Linear &index) {
+  auto isSame = [&](const Linear &axis) { return axis.terms == index.terms; };
+  if (!index.terms.empty() && llvm::none_of(axes, isSame))
+    axes.push_back(axisFor(index));
+}
+
+/// Adds the inner counters last, so that the rest of the sum can leave their loops.
+Value *evaluate(Builder &builder, const Linear &index,
+                llvm::function_ref<Value *(Value *)> valueOf) {
+  Value *sum = builder.i32(index.constant);
+  for (auto [counter, factor] : index.terms) {
+    Value *term = builder.apply(Opcode::Mul, {valueOf(counter), builder.i32(factor)}, NoWrap);
+    sum = builder.apply(Opcode::Add, {sum, term}, NoWrap);
+  }
+  return sum;
+}
+
+Values read(Builder &builder, const Table &table,
+            llvm::function_ref<Value *(const Linear &)> indexOf) {
+  Values indices, entries;
+  for (const Linear &axis : table.axes)
+    indices.push_back(indexOf(axis));
+  for (Value *array : table.arrays)
+    entries.push_back(builder.extract(array, indices));
+  return entries;
+}
+
+/// Visits what an operation needs within the map, operands first. It goes no further where `stops`.
+void walkSlice(const Op &map, const Op &op, llvm::DenseSet<const Op *> &seen,
+               llvm::function_ref<bool(Value *)> stops,
+               llvm::function_ref<void(const Op &)> visit) {
+  for (Value *used : usedValues(op))
+    if (isDefinedWithin(used, map.region()) && !stops(used) && used->op &&
+        seen.insert(used->op).second)
+      walkSlice(map, *used->op, seen, stops, visit);
+  visit(op);
+}
+
+} // namespace
+
+double Table::size() const {
+  double entries = 1, scalars = 0;
+  for (const Linear &axis : axes)
+    entries *= static_cast<double>(axis.high() + 1);
+  for (const Value *result : op->results)
+    scalars += countOf(result->type);
+  return entries * scalars;
+}
+
+double Table::reuseWithin(const Op &map) const {
+  double reuse = 1;
+  for (const Op *holder = op; holder != &map; reuse *= tripsOf(*holder))
+    holder = holder->parent->parent;
+  for (const Linear &axis : axes)
+    reuse /= static_cast<double>(axis.high() + 1);
+  return reuse;
+}
+
+std::vector<const Op *> sliceWithin(const Op &map, const Op &op) {
+  std::vector<const Op *> slice;
+  llvm::DenseSet<const Op *> seen;
+  walkSlice(
+      map, op, seen, [](Value *) { return false; },
+      [&](const Op &needed) { slice.push_back(&needed); });
+  return slice;
+}
+
+/// Builds one entry of a table.
+class Lifter::Filler : public Rewriter {
+public:
+  Filler(const Lifter &lifter, const Op &map, const Table &table, ValueRange place)
+      : Rewriter(lifter.block()), lifter_(lifter), map_(map), table_(table), place_(place) {
+    Values outer = usedValues(map);
+    bind(outer, lifter.lookup(outer));
+  }
+
+  Values fill() {
+    auto indexOf = [&](const Linear &index) { return express(index); };
+    auto isKnown = [&](Value *value) {
+      if (auto index = indexWithin(map_, value))
+        bind(value, express(*index));
+      else if (auto earlier = lifter_.tables_.find(value->op); earlier != lifter_.tables_.end())
+        bind(value->op->results, read(*this, earlier->second, indexOf));
+      else
+        return false;
+      return true;
+    };
+    llvm::DenseSet<const Op *> seen;
+    walkSlice(map_, *table_.op, seen, isKnown, [&](const Op &needed) {
+      location = needed.location;
+      clone(needed);
+    });
+    return lookup(table_.op->results);
+  }
+
+private:
+  /// The index is one of the axes, shifted, or else each of its counters is.
+  Value *express(const Linear &index) {
+    for (auto [axis, at] : llvm::zip(table_.axes, place_))
+      if (axis.terms == index.terms)
+        return apply(Opcode::Add, {at, i32(index.constant - axis.constant)}, NoWrap);
+    return evaluate(*this, index, [&](Value *counter) { return express({{{counter, 1}}}); });
+  }
+
+  const Lifter &lifter_;
+  const Op &map_;
+  const Table &table_;
+  ValueRange place_;
+};
+
+/// Those of loads come first and in their order, so that the table is laid out as its sources are.
+std::vector<Linear> Lifter::indicesUsedBy(const Op &map, const Op &op) const {
+  std::vector<Linear> used, indices;
+  auto isKnown = [&](Value *value) {
+    if (auto index = indexWithin(map, value))
+      addAxis(used, *index);
+    else if (auto earlier = tables_.find(value->op); earlier != tables_.end())
+      llvm::for_each(earlier->second.axes, [&](const Linear &axis) { addAxis(used, axis); });
+    else
+      return false;
+    return true;
+  };
+  const Op *widestLoad = nullptr;
+  llvm::DenseSet<const Op *> seen;
+  walkSlice(map, op, seen, isKnown, [&](const Op &needed) {
+    walk(needed, [&](const Op &inner) {
+      if (inner.opcode == Opcode::Extract &&
+          (!widestLoad || inner.operands.size() > widestLoad->operands.size()))
+        widestLoad = &inner;
+    });
+  });
+  for (Value *index : widestLoad ? indicesOf(*widestLoad) : ValueRange())
+    for (const Linear &axis : used)
+      if (auto linear = linearOf(index); linear && linear->terms == axis.terms)
+        addAxis(indices, axis);
+  for (const Linear &axis : used)
+    addAxis(indices, axis);
+  return indices;
+}
+
+std::optional<Table> Lifter::planTable(const Op &map, const Op &op) const {
+  Table table{.op = &op, .axes = indicesUsedBy(map, op)};
+  if (!areIndependent(table.axes))
+    for (const Linear &index : std::exchange(table.axes, {}))
+      for (Linear::Term term : index.terms)
+        addAxis(table.axes, {{{term.counter, 1}}});
+  bool isPlain = llvm::all_of(op.results, [](const Value *result) {
+    return result->type.isStatic() && result->type.scalar != Scalar::Str;
+  });
+  // An earlier table may run along the axes of a map further out.
+  bool isOwn = llvm::all_of(table.axes, [&](const Linear &axis) { return isWithin(map, axis); });
+  if (isLifted(op) || !isPlain || !isOwn || table.axes.empty() || table.size() > largestTable)
+    return std::nullopt;
+  return table;
+}
+
+void Lifter::lift(const Op &map, Table table) {
+  Values extents;
+  for (const Linear &axis : table.axes)
+    extents.push_back(i32(axis.high() + 1));
+  table.arrays = Builder::map(
+      extents, [&](ValueRange place) { return Filler(*this, map, table, place).fill(); });
+  const Op *op = table.op;
+  tables_[op] = std::move(table);
+}
+
+void Lifter::visit(const Op &op) {
+  if (auto table = tables_.find(&op); table != tables_.end()) {
+    auto indexOf = [&](const Linear &axis) {
+      return evaluate(*this, axis, [&](Value *counter) { return lookup(counter); });
+    };
+    return bind(op.results, read(*this, table->second, indexOf));
+  }
+  llvm::SaveAndRestore marked(inMarkedMap_, inMarkedMap_ || isMarked(op));
+  if (!inMarkedMap_ && isWorthLiftingFrom(op))
+    chooseWithin(op);
+  clone(op);
+}
+
+void Lifter::run(Function &function) {
+  bool mayLift = false;
+  walk(*function.body, [&](const Op &op) { mayLift |= isWorthLiftingFrom(op); });
+  if (!mayLift)
+    return;
+  rewrite(function);
+  if (!tables_.empty()) {
+    removeDeadCode(*function.body);
+    simplify(function);
+  }
+}
+
+bool isWorthLiftingFrom(const Op &map) {
+  constexpr int64_t mostOps = 1000;
+  constexpr double leastWork = 1 << 16;
+  return isStaticMap(map) && sizeOf(map.region()) <= mostOps && workOf(map) >= leastWork &&
+         contains(map.region(), Opcode::Map) && (effectsOf(map) & orderedEffects) == 0;
+}
+
+} // namespace dslc::passes::lifting

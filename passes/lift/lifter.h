@@ -1,0 +1,54 @@
+// Computes an operation ahead of the maps around it, for all their elements, into a table.
+#pragma once
+
+#include "ir/rewriter.h"
+#include "passes/lift/linear.h"
+
+#include <llvm/ADT/MapVector.h>
+
+namespace dslc::passes::lifting {
+
+struct Table {
+  const ir::Op *op = nullptr;
+  /// What the operation depends on. Each runs from 0: `x[i + u - 1]` has the one axis `i + u`.
+  std::vector<Linear> axes;
+  ir::Values arrays; ///< one for each result, once they are built
+
+  double size() const; ///< in scalars
+  /// How often the maps from `map` inward compute each entry.
+  double reuseWithin(const ir::Op &map) const;
+};
+
+/// The operations within the map that `op` needs, in an order that works, and then `op`.
+std::vector<const ir::Op *> sliceWithin(const ir::Op &map, const ir::Op &op);
+
+class Lifter : public ir::Rewriter {
+public:
+  /// Leaves the function simplified if anything was lifted.
+  void run(ir::Function &function);
+
+protected:
+  /// Calls `lift` for what should leave this map, which is static, large and free of effects.
+  virtual void chooseWithin(const ir::Op &map) = 0;
+
+  /// Nothing if the table would be too large. Whatever lies between `map` and `op` must be a map of
+  /// static size, unless `op` needs no guard.
+  std::optional<Table> planTable(const ir::Op &map, const ir::Op &op) const;
+  void lift(const ir::Op &map, Table table);
+  bool isLifted(const ir::Op &op) const { return tables_.contains(&op); }
+
+  void visit(const ir::Op &op) override;
+
+private:
+  class Filler;
+
+  std::vector<Linear> indicesUsedBy(const ir::Op &map, const ir::Op &op) const;
+
+  llvm::DenseMap<const ir::Op *, Table> tables_;
+  bool inMarkedMap_ = false;
+};
+
+/// Whether the map is one that a Lifter would look into.
+bool isWorthLiftingFrom(const ir::Op &map);
+
+} // namespace dslc::passes::lifting
