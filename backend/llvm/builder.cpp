@@ -175,6 +175,13 @@ Value *Builder::concatenate(ValueRange vectors) {
 }
 
 Value *Builder::address(Value *pointer, Value *offset, ir::Scalar scalar) {
+  // `instcombine` would turn each of these into this form, and look again at all the slot's uses.
+  auto *slot = llvm::dyn_cast<llvm::AllocaInst>(pointer);
+  auto *known = llvm::dyn_cast<llvm::ConstantInt>(offset);
+  uint64_t size = ir::byteSize(scalar);
+  if (slot && known &&
+      known->getZExtValue() < *slot->getAllocationSize(module().getDataLayout()) / size)
+    return CreateInBoundsPtrAdd(slot, getInt64(known->getZExtValue() * size));
   return CreateGEP(memoryType(Context, scalar), pointer, offset);
 }
 

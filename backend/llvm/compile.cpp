@@ -30,6 +30,8 @@ constexpr size_t manyBlocks = 5000;
 /// Some of LLVM's passes take quadratic time in a function or a block of more instructions.
 constexpr unsigned longFunction = 10000;
 constexpr unsigned longBlock = 2500;
+/// The scheduler asks of each pair of stores in a block whether they overlap.
+constexpr unsigned mostStores = 128;
 
 void setLlvmFlag(llvm::StringRef name, bool value) {
   if (llvm::cl::Option *option = llvm::cl::getRegisteredOptions().lookup(name))
@@ -47,13 +49,38 @@ void chooseLlvmFlags(const llvm::Module &module, const codegen::Target &target) 
   setLlvmFlag("disable-post-ra", target.isX86);
 }
 
+/// A literal's elements are all computed before the first is stored, and thousands of live values
+/// take the register allocator quadratic time.
+void computeAtUses(llvm::BasicBlock &block) {
+  std::vector<llvm::Instruction *> instructions;
+  for (llvm::Instruction &instruction : block)
+    instructions.push_back(&instruction);
+  for (llvm::Instruction *instruction : llvm::reverse(instructions)) {
+    if (!instruction->hasOneUse() || instruction->mayReadOrWriteMemory() ||
+        llvm::isa<llvm::PHINode, llvm::AllocaInst>(instruction))
+      continue;
+    llvm::Instruction *user = instruction->user_back();
+    if (user->getParent() == &block && !llvm::isa<llvm::PHINode>(user))
+      instruction->moveBefore(user);
+  }
+}
+
 void splitLongBlocks(llvm::Function &function) {
   std::vector<llvm::Instruction *> cuts;
-  for (llvm::BasicBlock &block : function)
-    for (auto [position, instruction] : llvm::enumerate(block))
-      if (position > 0 && position % longBlock == 0 &&
-          !llvm::isa<llvm::PHINode, llvm::AllocaInst>(instruction))
+  for (llvm::BasicBlock &block : function) {
+    if (block.size() > longBlock)
+      computeAtUses(block);
+    unsigned length = 0, stores = 0;
+    for (llvm::Instruction &instruction : block) {
+      if ((length >= longBlock || stores >= mostStores) &&
+          !llvm::isa<llvm::PHINode, llvm::AllocaInst>(instruction)) {
         cuts.push_back(&instruction);
+        length = stores = 0;
+      }
+      ++length;
+      stores += llvm::isa<llvm::StoreInst>(instruction);
+    }
+  }
   // A block whose address is taken is not merged again.
   for (llvm::Instruction *cut : llvm::reverse(cuts))
     llvm::BlockAddress::get(cut->getParent()->splitBasicBlock(cut));

@@ -36,12 +36,6 @@ Value *reduceLanes(Builder &b, Value *vector, Opcode opcode, ir::Scalar scalar) 
   int lanes = lanesOf(vector);
   if (lanes == 1)
     return b.lane(vector, 0);
-  // A sum of bools is a count of bits.
-  auto *widened = llvm::dyn_cast<llvm::ZExtInst>(vector);
-  if (opcode == Opcode::Add && widened && widened->getSrcTy()->isIntOrIntVectorTy(1))
-    return b.CreateZExtOrTrunc(
-        b.CreateUnaryIntrinsic(llvm::Intrinsic::ctpop, maskBits(b, widened->getOperand(0))),
-        vector->getType()->getScalarType());
   int half = lanes / 2;
   Value *low = b.shuffle(vector, nullptr, half, [](int i) { return i; });
   Value *high = b.shuffle(vector, nullptr, half, [&](int i) { return half + i; });
