@@ -47,6 +47,8 @@ const Pass pipeline[] = {
 
   {"static-eval", Always, passes::staticEval, "turns fixed inputs and static work into constants"},
 
+  {"simplify", Optimizing, passes::simplify, "makes static the sizes that -D has fixed"},
+
   {"fuse", Optimizing, passes::fuse, "moves indexing through maps, and merges sibling maps"},
 
   {"precompute", Optimizing, passes::precompute, "stores what a contraction would compute again"},

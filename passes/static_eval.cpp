@@ -4,7 +4,6 @@
 #include "ir/diagnostics.h"
 #include "ir/evaluator.h"
 #include "ir/rewriter.h"
-#include "passes/simplify/simplify.h"
 
 namespace dslc::passes {
 namespace {
@@ -40,8 +39,6 @@ public:
       : module_(module), options_(options), isExported_(isExported),
         limit_(options.staticSteps > 0 ? options.staticSteps : defaultStaticSteps) {}
 
-  bool hasFolded = false;
-
 private:
   struct Known {
     Constant value;
@@ -66,7 +63,6 @@ private:
   }
 
   void store(const Op &op, llvm::ArrayRef<Constant> values) {
-    hasFolded = true;
     location = op.location;
     for (auto [result, value] : llvm::zip(op.results, values)) {
       bind(result, cast(constant(value), result->type));
@@ -145,13 +141,9 @@ private:
 
 void staticEval(Module &module, const Options &options) {
   for (Function &function : module.functions) {
-    Folder folder(module, options, function.exported);
-    folder.rewrite(function);
-    if (!options.optimize)
-      continue;
-    removeDeadCode(*function.body);
-    if (folder.hasFolded) // sizes that were inputs become static, and checks on them are proved
-      simplify(function);
+    Folder(module, options, function.exported).rewrite(function);
+    if (options.optimize)
+      removeDeadCode(*function.body);
   }
 }
 
