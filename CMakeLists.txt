@@ -18,6 +18,12 @@ option(DSLC_WERROR "Treat compiler warnings as errors" OFF)
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers $<$<BOOL:${DSLC_WERROR}>:-Werror>)
 include_directories(${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR})
 
+option(DSLC_RUNTIME_ONLY "Build only the runtime, as for another machine" OFF)
+if(DSLC_RUNTIME_ONLY)
+  add_subdirectory(stdlib)
+  return()
+endif()
+
 find_package(LLVM 19.1 REQUIRED CONFIG HINTS /usr/lib/llvm-19)
 add_library(dslc_llvm INTERFACE)
 target_include_directories(dslc_llvm SYSTEM INTERFACE ${LLVM_INCLUDE_DIRS})

@@ -4,6 +4,7 @@ BUILD ?= build
 PREFIX ?= /usr/local
 CMAKE_FLAGS ?=
 TEST_FLAGS ?=
+TRIPLE ?= aarch64-linux-gnu
 SCAN ?= /usr/share/mricron/templates/ch2.nii.gz
 
 BUILD_PACKAGES := $(shell cat .ci/packages-build.txt)
@@ -18,13 +19,22 @@ define build
 	@cmake --build $(BUILD) --parallel $$(nproc) --target $(2)
 endef
 
-.PHONY: all test demo pictures bench install package clean
+.PHONY: all cross-runtime test demo pictures bench install package clean
 .NOTPARALLEL:
 
 all:
 	$(call build,,all)
 
-test:
+# The runtime that executables built with --triple=$(TRIPLE) link.
+cross-runtime:
+	@.ci/install-packages $(BUILD_PACKAGES) g++-$(subst _,-,$(TRIPLE))
+	@cmake -S . -B $(BUILD)/$(TRIPLE) --log-level=WARNING -G Ninja -DDSLC_RUNTIME_ONLY=ON \
+	  -DCMAKE_SYSTEM_NAME=Linux -DCMAKE_SYSTEM_PROCESSOR=$(firstword $(subst -, ,$(TRIPLE))) \
+	  -DCMAKE_C_COMPILER=$(TRIPLE)-gcc -DCMAKE_CXX_COMPILER=$(TRIPLE)-g++
+	@cmake --build $(BUILD)/$(TRIPLE) --parallel $$(nproc) --target dsl_runtime
+	@install -D -m 644 -t $(BUILD)/lib/dslc/$(TRIPLE) $(BUILD)/$(TRIPLE)/lib/dslc/libdsl_runtime.a
+
+test: cross-runtime
 	$(call build,$(TEST_PACKAGES),all unit_tests)
 	@/usr/bin/python3 test/run_tests.py $(BUILD) $(TEST_FLAGS)
 

@@ -15,10 +15,7 @@ llvm::Triple tripleOf(const Options &options) {
 }
 
 std::string defaultCompiler(const Options &options) {
-  if (isForThisMachine(options))
-    return "cc";
-  llvm::Triple triple = tripleOf(options);
-  return (triple.getArchName() + "-" + triple.getOSAndEnvironmentName() + "-gcc").str();
+  return isForThisMachine(options) ? "cc" : gnuTripleOf(options) + "-gcc";
 }
 
 /// A path that no tool takes for an option or a file of options.
@@ -52,6 +49,11 @@ bool isForThisMachine(const Options &options) {
   llvm::Triple host(llvm::sys::getProcessTriple());
   llvm::Triple target = tripleOf(options);
   return target.getArch() == host.getArch() && target.getOS() == host.getOS();
+}
+
+std::string gnuTripleOf(const Options &options) {
+  llvm::Triple triple = tripleOf(options);
+  return (triple.getArchName() + "-" + triple.getOSAndEnvironmentName()).str();
 }
 
 llvm::Error runCCompiler(const Options &options, llvm::ArrayRef<std::string> arguments) {

@@ -10,6 +10,8 @@ namespace dslc::backend {
 
 /// Whether the target has the architecture and the system of the running compiler.
 bool isForThisMachine(const Options &);
+/// The triple as cross-compilers are named for it, such as aarch64-linux-gnu.
+std::string gnuTripleOf(const Options &);
 
 /// Runs the C compiler with exactly these arguments.
 llvm::Error runCCompiler(const Options &, llvm::ArrayRef<std::string> arguments);

@@ -6,6 +6,7 @@
 #include "compiler/library.h"
 
 #include <llvm/ADT/SmallString.h>
+#include <llvm/Support/FileSystem.h>
 #include <llvm/Support/MemoryBuffer.h>
 #include <llvm/Support/Path.h>
 
@@ -34,6 +35,19 @@ bool writeC(Compilation &compilation, const ir::Module &module, const std::strin
     if (!compilation.write(file, bytes))
       return false;
   return compilation.write(path, (*declarations)->getBuffer().str() + source.text);
+}
+
+std::optional<std::string> findRuntime(Compilation &compilation) {
+  const backend::Options &target = compilation.invocation.target;
+  if (backend::isForThisMachine(target))
+    return runtimePath("libdsl_runtime.a");
+  std::string triple = backend::gnuTripleOf(target);
+  std::string path = runtimePath(triple + "/libdsl_runtime.a");
+  if (llvm::sys::fs::exists(path))
+    return path;
+  compilation.diagnostics.error({}, "an executable for '" + triple + "' needs '" + path + "'")
+      .note("build it in dslc's source with 'make cross-runtime TRIPLE=" + triple + "'");
+  return std::nullopt;
 }
 
 } // namespace
@@ -71,7 +85,8 @@ std::optional<std::string> buildExecutable(Compilation &compilation, const ir::M
         .note("use 'dslc call', or build a library with --emit=shared, static or c");
     return std::nullopt;
   }
-  std::optional<std::string> object = buildObject(compilation, module);
+  std::optional<std::string> runtime = findRuntime(compilation);
+  std::optional<std::string> object = runtime ? buildObject(compilation, module) : std::nullopt;
   if (!object)
     return std::nullopt;
 
@@ -80,7 +95,7 @@ std::optional<std::string> buildExecutable(Compilation &compilation, const ir::M
   llvm::append_range(inputs, invocation.linkInputs);
   if (invocation.mpi)
     inputs.push_back(runtimePath("mpi.c"));
-  inputs.push_back(runtimePath("libdsl_runtime.a"));
+  inputs.push_back(*runtime);
   std::optional<std::string> executable = compilation.scratchPath("program");
   auto kind = invocation.mpi ? backend::Linked::MpiExecutable : backend::Linked::Executable;
   llvm::Error error = backend::link(invocation.target, kind, inputs, *executable);

@@ -56,6 +56,8 @@ if "CMAKE_BUILD_TYPE:STRING=Rel" in (build / "CMakeCache.txt").read_text():
 config.available_features.update(m for m in PYTHON_MODULES if importlib.util.find_spec(m))
 config.available_features.update(p for p in PROGRAMS if shutil.which(p))
 config.available_features.update(name for name, path in DATA.items() if Path(path).exists())
+if (build / "lib" / "dslc" / "aarch64-linux-gnu").exists():
+    config.available_features.add("aarch64-runtime")
 if ctypes.util.find_library("farmhash"):
     config.available_features.add("farmhash")
 CPU_FLAGS = Path("/proc/cpuinfo").read_text().split()

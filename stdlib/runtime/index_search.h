@@ -122,7 +122,7 @@ public:
       onHeap = isShort ? nullptr : found;
       parents = found;
     }
-    return parents;
+    return onHeap; // the last level is never short
   }
 
 private:

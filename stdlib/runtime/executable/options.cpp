@@ -62,7 +62,9 @@ private:
     spelling = Text({word, length});
     attached = word[length] ? word + length + 1 : nullptr;
     bool isLong = word[1] == '-';
-    const char *name = spelling.str() + (isLong ? 2 : 1);
+    size_t dashes = isLong ? 2 : 1;
+    Text bare({word + dashes, length - dashes});
+    const char *name = bare.str();
 
     const Port *input = host.findPort(name, &Port::isInput);
     for (const BuiltinOption &builtin : builtins) {

@@ -1,8 +1,13 @@
 # Readers and writers, for the compiler and for executables. Only the codecs' headers are needed
 # here: their libraries are loaded when a file calls for one.
-foreach(codec ZLIB BZip2 PNG JPEG TIFF)
-  find_package(${codec} REQUIRED)
-endforeach()
+if(CMAKE_CROSSCOMPILING)
+  # This machine's headers suit any other of 64 bits and the same byte order.
+  add_compile_options(-idirafter/usr/include/${CMAKE_HOST_SYSTEM_PROCESSOR}-linux-gnu)
+else()
+  foreach(codec ZLIB BZip2 PNG JPEG TIFF)
+    find_package(${codec} REQUIRED)
+  endforeach()
+endif()
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_library(dslc_formats STATIC ${sources})

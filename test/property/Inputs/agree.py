@@ -23,7 +23,9 @@ WAYS = {
     "scalar": ["--vector-bits=0"],
     "sse": ["--cpu=x86-64-v2"],
     "wide": ["--vector-bits=512"],
+    "neon": ["--triple=aarch64-linux-gnu"],
 }
+EMULATORS = {"neon": ["qemu-aarch64", "-L", "/usr/aarch64-linux-gnu"]}
 NUMBER = re.compile(r"(-?(?:\d[\d.]*(?:e[-+]?\d+)?|nan|inf))")
 
 
@@ -51,7 +53,7 @@ def outcome(source, program, way):
         built = run([options.dslc, *flags, *WAYS[way], "-o", executable])
         if built.returncode != 0:
             return Outcome(f"compiler status {built.returncode}", message=built.stderr)
-        result = run([executable] + ["-o", table] * program.has_strands)
+        result = run(EMULATORS.get(way, []) + [executable] + ["-o", table] * program.has_strands)
         executable.unlink()
     if table.exists():
         result.stdout += table.read_text()
