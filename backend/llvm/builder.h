@@ -60,10 +60,12 @@ Value *emitBinary(Builder &, ir::Opcode, ir::Scalar, Value *a, Value *b);
 Value *emitConvert(Builder &, Value *value, ir::Scalar from, ir::Scalar to, bool fits = false);
 // maths.cpp: the Costly elementwise operations
 Value *emitMaths(Builder &, ir::Opcode, ValueRange operands);
-// lanes.cpp: the operations from `broadcast` to `store_lanes`; null for the last
+// lanes.cpp: the operations from `broadcast` to `prefetch`; null for those with no result
 Value *emitLaneOperation(Builder &, const ir::Op &, ValueRange operands);
 // masks.cpp: rewrites an optimised function so that its masks fill whole lanes
 void widenMasks(llvm::Function &, const Target &);
+// divisions.cpp: rewrites an optimised function so that its loops seldom need the divider
+void divideByReciprocals(llvm::Function &, const Target &);
 // rows.cpp
 Values emitRows(Builder &, const ir::Op &, llvm::function_ref<Value *(const ir::Value *)> lookup);
 

@@ -1,10 +1,10 @@
 #include "backend/llvm/compile.h"
 
+#include "backend/llvm/mask_moves.h"
 #include "backend/llvm/module.h"
 
 #include <llvm-c/Transforms/PassBuilder.h>
 #include <llvm/Analysis/TargetLibraryInfo.h>
-#include <llvm/IR/LegacyPassManager.h>
 #include <llvm/IR/Verifier.h>
 #include <llvm/Support/CommandLine.h>
 #include <llvm/Target/TargetMachine.h>
@@ -97,6 +97,7 @@ void optimize(llvm::Module &module, const codegen::Target &target) {
                     reinterpret_cast<LLVMTargetMachineRef>(target.machine.get()), settings)));
   LLVMDisposePassBuilderOptions(settings);
   for (llvm::Function &function : module) {
+    codegen::divideByReciprocals(function, target);
     splitLongBlocks(function);
     codegen::widenMasks(function, target);
   }
@@ -132,7 +133,7 @@ llvm::Error compileWithLlvm(const ir::Module &source, const Options &options, Ll
     module.print(out, nullptr);
     return llvm::Error::success();
   }
-  llvm::legacy::PassManager passes;
+  codegen::MachinePasses passes;
   passes.add(new llvm::TargetLibraryInfoWrapperPass(machine.getTargetTriple()));
   auto kind = output == LlvmOutput::Object ? llvm::CodeGenFileType::ObjectFile
                                            : llvm::CodeGenFileType::AssemblyFile;

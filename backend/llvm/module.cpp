@@ -66,8 +66,11 @@ llvm::Function *ModuleEmitter::newFunction(const llvm::Twine &name,
   function->getArg(0)->setName("context");
   function->setDoesNotThrow();
   function->setUWTableKind(llvm::UWTableKind::Async);
-  if (target.isX86)
+  if (target.isX86) {
     function->addFnAttr("prefer-vector-width", std::to_string(target.unit.bits));
+    // Without one LLVM cannot align the stack, and spilled vectors straddle cache lines.
+    function->addFnAttr("frame-pointer", "all");
+  }
   if (debug_) {
     llvm::DIFile *file = debugFile(location);
     function->setSubprogram(debug_->createFunction(

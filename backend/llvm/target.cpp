@@ -70,6 +70,8 @@ void readFeatures(Target &target) {
   target.enabledFeatures = llvm::join(names, ",");
   target.hasAvx2 = llvm::is_contained(names, "avx2");
   target.hasAvx512 = llvm::is_contained(names, "avx512bw") && llvm::is_contained(names, "avx512vl");
+  bool isAmd = llvm::is_contained(names, "sse4a");
+  target.dividesSlowly = target.hasAvx512 && !isAmd;
   target.unit.bits = target.hasAvx512 ? 512 : target.hasAvx2 ? 256 : 128;
   target.unit.registers = target.hasAvx512 || !target.isX86 ? 32 : 16;
 }

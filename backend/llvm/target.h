@@ -19,8 +19,9 @@ struct Target {
   std::string enabledFeatures; ///< as "avx2,fma"
   VectorUnit unit;
   bool isX86 = false;
-  bool hasAvx2 = false;   ///< gathers and masked moves of 32 and 64 bits
-  bool hasAvx512 = false; ///< mask registers, scatters, and masked moves of every width
+  bool hasAvx2 = false;       ///< gathers and masked moves of 32 and 64 bits
+  bool hasAvx512 = false;     ///< mask registers, scatters, and masked moves of every width
+  bool dividesSlowly = false; ///< a whole register takes as long as twenty multiply-adds
   Libmvec libmvec = Libmvec::Absent;
 };
 
