@@ -6,6 +6,9 @@
 #include "stdlib/runtime/abi.h"
 
 #include <cstring>
+#if defined(__AVX512F__)
+#include <immintrin.h>
+#endif
 
 namespace dslc::runtime {
 
@@ -32,7 +35,9 @@ template <typename T, int Dim> struct BoxGroup {
   T low[Dim][fanOut], high[Dim][fanOut];
 };
 
-#if defined(__AVX2__)
+#if defined(__AVX512F__)
+constexpr int vectorBytes = 64;
+#elif defined(__AVX2__)
 constexpr int vectorBytes = 32;
 #else
 constexpr int vectorBytes = 16;
@@ -54,8 +59,13 @@ template <typename T, int Bytes = vectorBytes> struct Simd {
 
   /// Bit i is set if lane i of `a` is at most that of `b`.
   static unsigned atMost(Vector a, Vector b) {
-    auto flags = a <= b;
-#if defined(__AVX2__)
+    [[maybe_unused]] auto flags = a <= b;
+#if defined(__AVX512F__)
+    if constexpr (width == 16)
+      return _mm512_cmple_ps_mask(a, b);
+    else
+      return _mm512_cmple_pd_mask(a, b);
+#elif defined(__AVX2__)
     asm("" : "+x"(flags)); // or Clang narrows the flags first, in four more steps
     if constexpr (width == 8)
       return __builtin_ia32_movmskps256(Vector(flags));
@@ -86,7 +96,8 @@ template <typename Action> auto withPointType(bool isDouble, int32_t dim, Action
                   : withScalar.template operator()<float>();
 }
 
-/// `dsl_index_query` for a CPU that has AVX2 and FMA.
+/// `dsl_index_query` for a CPU that has AVX-512, and for one that has AVX2 and FMA.
+int32_t *searchWithAvx512(dsl_context *, const Index &, int32_t lanes, const void *queries);
 int32_t *searchWithAvx2(dsl_context *, const Index &, int32_t lanes, const void *queries);
 
 } // namespace dslc::runtime

@@ -11,6 +11,16 @@
 namespace dslc::runtime {
 namespace {
 
+// appendFlagged appends `first` + i for each set bit i, without branches. It may write a vector
+// beyond.
+#if defined(__AVX512F__)
+inline int32_t *appendFlagged(int32_t *end, int32_t first, unsigned flags) {
+  auto entries =
+      Simd<int32_t>::Vector{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15} + first;
+  _mm512_storeu_si512(end, _mm512_maskz_compress_epi32(flags, __m512i(entries)));
+  return end + __builtin_popcount(flags);
+}
+#else
 constexpr int flagsAtOnce = Simd<int32_t>::width;
 
 /// For each set of flags, the places of those that are set. Bytes keep it within the first cache.
@@ -28,7 +38,6 @@ struct Places {
 };
 inline constexpr Places places;
 
-/// Appends `first` + i for each set bit i, without branches. May write a vector beyond.
 inline int32_t *appendFlagged(int32_t *end, int32_t first, unsigned flags) {
   using S = Simd<int32_t>;
 #pragma GCC unroll 4
@@ -42,6 +51,7 @@ inline int32_t *appendFlagged(int32_t *end, int32_t first, unsigned flags) {
   }
   return end;
 }
+#endif
 
 /// The margin covers the rounding of the program's own test.
 template <typename T> T squaredWithMargin(T radius) {
