@@ -201,6 +201,12 @@ Value *emitLaneOperation(Builder &b, const ir::Op &op, ValueRange operands) {
     MaskedAccess(b, op.operands[2]->type, operands[0], operands[1], operands[3])
         .store(b.toMemory(operands[2]));
     return nullptr;
+  case Opcode::Prefetch: {
+    Value *toRead = b.getInt32(0), *nearest = b.getInt32(3), *isData = b.getInt32(1);
+    b.CreateIntrinsic(llvm::Intrinsic::prefetch, b.getPtrTy(),
+                      {operands[0], toRead, nearest, isData});
+    return nullptr;
+  }
   default: notLowered(op.opcode);
   }
 }

@@ -479,6 +479,7 @@ void Rules::check() const {
     address(0, in_[2].lanes);
     match("masks", in_[3], maskFor(in_[2]));
     return gives({});
+  case Opcode::Prefetch: return signature({pointer}, {});
   case Opcode::Parallel:
     regionTakes({i32, i32});
     regionYields({});

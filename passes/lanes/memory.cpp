@@ -48,12 +48,30 @@ Values Widener::ifConsecutive(ValueRange address, llvm::function_ref<Values(Valu
   return ifElse(bend.isStraight, [&] { return consecutive(bend.first); }, apart);
 }
 
+void Widener::prefetchPanel(const Op &load, ValueRange address) {
+  constexpr int64_t cacheLine = 64, firstCache = 32 << 10, bytesAhead = 1024;
+  constexpr size_t fewestSums = 4;
+  const Op *panel = load.operands[0]->definedBy(Opcode::Local), *loop = load.parent->parent;
+  Scalar scalar = load.result()->type.scalar;
+  int64_t bytes = int64_t{lanes_} * byteSize(scalar);
+  bool hasSpareLoads = bytes <= 2 * cacheLine;
+  if (!panel || panel->attributes.type->count() * bytes <= firstCache || !hasSpareLoads ||
+      loop->opcode != Opcode::For || loop->results.size() < fewestSums)
+    return;
+  Value *start = create(Opcode::Address, address, {Scalar::Ptr}, {.type = scalar})[0];
+  for (int64_t ahead = bytesAhead; ahead < bytesAhead + bytes; ahead += cacheLine)
+    create(Opcode::Prefetch,
+           create(Opcode::Address, {start, i64(ahead)}, {Scalar::Ptr}, {.type = Scalar::U8}), {});
+}
+
 void Widener::widenLoad(const Op &op) {
   if (loadWithRow(op))
     return;
   Values address = addressOf(op);
   // Every lane has room in a local, whether it runs or not.
   bool isSafe = variance_.isInterleaved(op.operands[0]) && address[1]->type.lanes == 1;
+  if (isSafe)
+    prefetchPanel(op, address);
   auto loadAt = [&](Value *offset) {
     return create(Opcode::LoadLanes, {address[0], offset, isSafe ? splat(Scalar::Bool, 1) : mask()},
                   op.result()->type.withLanes(lanes_));

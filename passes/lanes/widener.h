@@ -80,6 +80,8 @@ private:
   /// Calls `consecutive` with the first offset if the lanes' addresses turn out to be so.
   ir::Values ifConsecutive(ir::ValueRange address,
                            llvm::function_ref<ir::Values(ir::Value *first)> consecutive, Arm apart);
+  /// Runs ahead of a tile's load from a panel that is too large for the first cache.
+  void prefetchPanel(const ir::Op &load, ir::ValueRange address);
   void widenLoad(const ir::Op &op);
   void widenStore(const ir::Op &op);
   void widenStoreAdd(const ir::Op &op);

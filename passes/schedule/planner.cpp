@@ -172,7 +172,7 @@ private:
                     });
     int registers = 1;
     if (jams_)
-      registers = options_.vectorRegisters >= 32 && size < 40 && native_ <= 8 ? 4 : 2;
+      registers = options_.vectorRegisters >= 32 && size < 40 ? 4 : 2;
     else if (isLongChain(map_.region()) && map_.results.size() <= 2 && copied_.empty())
       registers = size <= 32 ? 4 : 2;
     else if (hasChain && !isReduction(map_) && vectorOps_ <= 3 && !gathers_)

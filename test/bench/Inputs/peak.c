@@ -12,7 +12,8 @@ enum { lanes = 4 };
 enum { chains = 12, turns = 20000000, rounds = 7 };
 typedef float Vector __attribute__((vector_size(4 * lanes)));
 
-int main(void) {
+// Clang would otherwise halve the vectors on Intel's CPUs.
+__attribute__((min_vector_width(32 * lanes))) int main(void) {
   static volatile float factor = 0.5F, sink;
   double best = 0;
   for (int round = 0; round < rounds; ++round) {

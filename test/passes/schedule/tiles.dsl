@@ -17,3 +17,16 @@ export function tensor[96,64] product(tensor[96,128] a, tensor[128,64] b) = a �
 // CHECK: const {{.*}} : f32[2,50,64]
 const tensor[128,50] w = [ sin(real(i * j)) | i in 0..<128, j in 0..<50 ];
 export function tensor[128] weights(tensor[50] x) = w • x;
+
+// A panel that is too large for the first cache is fetched ahead of the tile.
+// RUN: %dslc %s --cpu=x86-64-v3 --dump-after=lanes | FileCheck %s --check-prefix=LANES
+// LANES-NOT: prefetch
+// LANES-LABEL: @deep(
+// LANES: prefetch
+export function tensor[96,64] deep(tensor[96,1000] a, tensor[1000,64] b) = a • b;
+
+// With 32 registers, a tile is four of them wide.
+// RUN: %dslc %s --cpu=x86-64-v4 --dump-after=schedule | FileCheck %s --check-prefix=WIDE
+// WIDE-LABEL: @product(
+// WIDE: map {{.*}} lanes=64 (
+// WIDE: plain combine=[add, add, add, add, add, add]
