@@ -76,7 +76,7 @@ private:
     out << "\n";
   }
 
-  static std::string quoted(std::string_view text) {
+  static std::string stringLiteral(std::string_view text) {
     std::string result;
     llvm::raw_string_ostream(result).write_escaped(text);
     return '"' + result + '"';
@@ -115,7 +115,7 @@ void TreePrinter::put(const Expr *expr) {
   case ExprKind::Name: return put(expr->name);
   case ExprKind::Integer: return put(std::to_string(expr->integer));
   case ExprKind::Real: out << llvm::format(" %#g", expr->real); return;
-  case ExprKind::String: return put(quoted(expr->string));
+  case ExprKind::String: return put(stringLiteral(expr->string));
   case ExprKind::Bool: return put(expr->integer ? "true" : "false");
   case ExprKind::Unary:
   case ExprKind::Binary: return form(spelling(expr->op), expr->operands);
@@ -143,7 +143,7 @@ void TreePrinter::put(const Expr *expr) {
 void TreePrinter::printHead(const Stmt &stmt, unsigned level) {
   constexpr std::string_view qualifiers[] = {"variable", "const", "input", "output"};
   std::string_view qualifier = qualifiers[size_t(stmt.qualifier)];
-  std::string text = stmt.text.empty() ? "" : quoted(stmt.text);
+  std::string text = stmt.text.empty() ? "" : stringLiteral(stmt.text);
   switch (stmt.kind) {
   case StmtKind::Block: return line(level, "block");
   case StmtKind::Variable: return line(level, qualifier, stmt.type, stmt.name, text, stmt.value);
