@@ -5,6 +5,7 @@
 
 #include <llvm-c/Transforms/PassBuilder.h>
 #include <llvm/Analysis/TargetLibraryInfo.h>
+#include <llvm/IR/InstIterator.h>
 #include <llvm/IR/Verifier.h>
 #include <llvm/Support/CommandLine.h>
 #include <llvm/Target/TargetMachine.h>
@@ -32,10 +33,29 @@ constexpr unsigned longFunction = 10000;
 constexpr unsigned longBlock = 2500;
 /// The scheduler asks of each pair of stores in a block whether they overlap.
 constexpr unsigned mostStores = 128;
+/// Each constant that leaves a loop is compared with all that left before it.
+constexpr size_t mostHoistedConstants = 1500;
+/// Sharing machine instructions visits all the uses of a value at each of them.
+constexpr unsigned mostUses = 1500;
 
 void setLlvmFlag(llvm::StringRef name, bool value) {
   if (llvm::cl::Option *option = llvm::cl::getRegisteredOptions().lookup(name))
     option->addOccurrence(0, name, value ? "true" : "false");
+}
+
+bool hasManyConstants(const llvm::Function &function) {
+  llvm::DenseSet<const llvm::Value *> constants;
+  for (const llvm::Instruction &instruction : llvm::instructions(function))
+    for (const llvm::Value *operand : instruction.operand_values())
+      if (llvm::isa<llvm::ConstantFP, llvm::ConstantDataVector>(operand))
+        constants.insert(operand);
+  return constants.size() > mostHoistedConstants;
+}
+
+bool hasMuchUsedValue(const llvm::Function &function) {
+  return llvm::any_of(llvm::instructions(function), [](const llvm::Instruction &instruction) {
+    return instruction.hasNUsesOrMore(mostUses);
+  });
 }
 
 void chooseLlvmFlags(const llvm::Module &module, const codegen::Target &target) {
@@ -45,6 +65,8 @@ void chooseLlvmFlags(const llvm::Module &module, const codegen::Target &target) 
   // Sinking moves a chain of arithmetic past one check at a time.
   setLlvmFlag("instcombine-code-sinking", !isLong);
   setLlvmFlag("disable-machine-sink", isLong);
+  setLlvmFlag("disable-machine-licm", llvm::any_of(module, hasManyConstants));
+  setLlvmFlag("disable-machine-cse", llvm::any_of(module, hasMuchUsedValue));
   // A tenth of the time, for an order that an x86 CPU does not keep.
   setLlvmFlag("disable-post-ra", target.isX86);
 }
