@@ -122,14 +122,15 @@ public:
     bool compact = isCompact();
     for (int level = index.levelCount - 1; level >= 0 && parents; --level) {
       bool isShort = level > 0 && parents[0] <= fewGroups;
-      auto *found =
-          isShort ? buffers[level % 2]
-                  : static_cast<int32_t *>(dsl_alloc(context, (parents[0] + 1L) * fanOut * 4));
+      int32_t *block = nullptr;
+      if (!isShort)
+        block = static_cast<int32_t *>(dsl_alloc(context, (parents[0] + 1L) * fanOut * 4));
+      int32_t *found = isShort ? buffers[level % 2] : block;
       if (found)
         searchLevel(index, level, compact && parents[0] <= manyGroups, parents, found);
       if (onHeap)
         dsl_free(context, onHeap);
-      onHeap = isShort ? nullptr : found;
+      onHeap = block;
       parents = found;
     }
     return onHeap; // the last level is never short
