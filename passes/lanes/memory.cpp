@@ -55,7 +55,7 @@ void Widener::prefetchPanel(const Op &load, ValueRange address) {
   Scalar scalar = load.result()->type.scalar;
   int64_t bytes = int64_t{lanes_} * byteSize(scalar);
   bool hasSpareLoads = bytes <= 2 * cacheLine;
-  if (!panel || panel->attributes.type->count() * bytes <= firstCache || !hasSpareLoads ||
+  if (!panel || panel->attributes.type->count() * bytes <= firstCache || !hasSpareLoads || !loop ||
       loop->opcode != Opcode::For || loop->results.size() < fewestSums)
     return;
   Value *start = create(Opcode::Address, address, {Scalar::Ptr}, {.type = scalar})[0];

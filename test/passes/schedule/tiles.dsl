@@ -30,3 +30,13 @@ export function tensor[96,64] deep(tensor[96,1000] a, tensor[1000,64] b) = a •
 // WIDE-LABEL: @product(
 // WIDE: map {{.*}} lanes=64 (
 // WIDE: plain combine=[add, add, add, add, add, add]
+
+// A large array that is read outside any loop is no panel.
+// LANES-LABEL: @outside(
+// LANES-NOT: prefetch
+function real poke(real x, int k) {
+    auto row = [ x * i | i in 0..<5000 ];
+    row[k] = 1;
+    return row[795];
+}
+export function tensor[64] outside(tensor[64] x, int k) = [ poke(x[i], k) | i in 0..<64 ];
