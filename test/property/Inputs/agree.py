@@ -47,7 +47,7 @@ def outcome(source, program, way):
     flags = [str(source)] + ["--double"] * program.double
     executable, table = source.with_suffix(".exe"), source.with_suffix(".txt")
     if way == "evaluator":
-        passes = ["--passes=structure,differentiate", "--static-steps=2000000000"]
+        passes = ["--passes=structure,differentiate", "--static-steps=100000000000"]
         result = run([options.dslc, "opt", *flags, "-Dseed=5", *passes, "--evaluate"])
     else:
         built = run([options.dslc, *flags, *WAYS[way], "-o", executable])
