@@ -21,6 +21,8 @@ void schedule(Module &module, const Options &options) {
       blockLongSums(function);
       chooseLanes(function, options);
       chooseThreads(function);
+      if (!options.mpi) // ranks divide only the maps that stay whole
+        blockTableSearches(function);
       privatizeLanes(function);
     }
     splitSums(function);

@@ -24,6 +24,8 @@ void jamSums(ir::Op &map, int registers);
 
 /// Marks maps for threads. Each task gets its own partial reductions and accumulators.
 void chooseThreads(ir::Function &function);
+/// Takes rows through a large table in blocks, one part of the table at a time.
+void blockTableSearches(ir::Function &function);
 /// Gives each lane its own copy of a small accumulator.
 void privatizeLanes(ir::Function &function);
 /// Splits float sums into short runs, whose totals are added with more precision or in a tree.
