@@ -27,6 +27,10 @@ int64_t Type::count() const {
   return total;
 }
 
+int64_t Type::bytes() const {
+  return std::min(std::min(count(), impossibleSize) * byteSize(scalar), impossibleSize);
+}
+
 Type Type::stacked(llvm::ArrayRef<int64_t> extents) const {
   Type result(scalar, extents);
   result.shape.append(shape);

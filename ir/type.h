@@ -16,6 +16,8 @@ constexpr bool isUnsigned(Scalar s) { return s >= Scalar::U8 && s <= Scalar::U64
 constexpr bool isInteger(Scalar s) { return isSigned(s) || isUnsigned(s); }
 constexpr bool isFloat(Scalar s) { return s == Scalar::F32 || s == Scalar::F64; }
 int byteSize(Scalar scalar);
+/// More bytes than any machine has, and far from overflow when summed.
+inline constexpr int64_t impossibleSize = int64_t{1} << 48;
 const char *nameOf(Scalar scalar); ///< "bool", "i32", "f64", "str", ...
 
 /// An extent that is known only at run time. Every extent and index fits an i32.
@@ -47,6 +49,8 @@ struct Type {
   bool isStatic() const;
   /// The number of scalars in a static type, saturating at INT64_MAX.
   int64_t count() const;
+  /// The bytes that they fill, saturating at `impossibleSize`.
+  int64_t bytes() const;
   /// The type left after indexing the first `axes` axes.
   Type element(int axes = 1) const { return {scalar, llvm::ArrayRef(shape).drop_front(axes)}; }
   /// This type with further leading axes.

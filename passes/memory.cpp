@@ -16,16 +16,10 @@ using namespace ir;
 constexpr int64_t alignment = 64;
 /// A buffer of the program from this size on is allocated only when it is reached.
 constexpr int64_t heapThreshold = int64_t{256} << 20;
-/// Sizes saturate here: more than any machine has, and far from overflow when summed.
-constexpr int64_t impossibleSize = int64_t{1} << 48;
-
-int64_t bytesOf(const Type &type) {
-  return std::min(std::min(type.count(), impossibleSize) * byteSize(type.scalar), impossibleSize);
-}
 
 /// The room that a buffer takes. Small ones are not worth a cache line each.
 int64_t stackBytesOf(const Type &type) {
-  int64_t bytes = std::max<int64_t>(bytesOf(type), 1);
+  int64_t bytes = std::max<int64_t>(type.bytes(), 1);
   return static_cast<int64_t>(llvm::alignTo(bytes, bytes < alignment ? 8 : alignment));
 }
 
@@ -77,7 +71,7 @@ private:
       ++clock_;
       if (op->opcode == Opcode::Local) {
         living[op.get()] = buffers_.size();
-        buffers_.push_back({op.get(), bytesOf(*op->attributes.type), clock_, clock_});
+        buffers_.push_back({op.get(), op->attributes.type->bytes(), clock_, clock_});
       } else if (op->opcode == Opcode::Release) {
         if (auto found = living.find(op->operands[0]->op); found != living.end()) {
           buffers_[found->second].dead = clock_;
@@ -170,7 +164,7 @@ private:
     if (op.opcode == Opcode::Release) {
       release(lookup(op.operands[0]));
     } else if (plan_.onHeap.contains(&op)) {
-      bind(op.result(), allocate(bytesOf(*op.attributes.type), op));
+      bind(op.result(), allocate(op.attributes.type->bytes(), op));
     } else if (!plan_.offsets.contains(&op)) {
       clone(op);
     } else if (op.opcode == Opcode::Local) {

@@ -11,6 +11,9 @@
 
 namespace dslc::passes {
 
+/// The first data cache of the smallest current cores.
+inline constexpr int64_t firstCacheBytes = 32 << 10;
+
 struct Options {
   bool optimize = true;     ///< false with -O0
   int vectorBits = 0;       ///< the target's SIMD width; 0 with -O0 and for C, which use one lane

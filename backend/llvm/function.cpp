@@ -99,7 +99,7 @@ private:
     switch (op.opcode) {
     case Opcode::Local: {
       const ir::Type &type = *op.attributes.type;
-      bool isSmall = type.count() * ir::byteSize(type.scalar) < 64;
+      bool isSmall = type.bytes() < 64;
       return b.stackSlot(
           llvm::ArrayType::get(memoryType(b.getContext(), type.scalar), type.count()),
           isSmall ? llvm::Align(8) : cacheLine);

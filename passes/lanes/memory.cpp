@@ -1,6 +1,7 @@
 // Loads and stores in lanes.
 #include "passes/lanes/serial.h"
 #include "passes/lanes/widener.h"
+#include "passes/passes.h"
 
 namespace dslc::passes {
 
@@ -49,14 +50,14 @@ Values Widener::ifConsecutive(ValueRange address, llvm::function_ref<Values(Valu
 }
 
 void Widener::prefetchPanel(const Op &load, ValueRange address) {
-  constexpr int64_t cacheLine = 64, firstCache = 32 << 10, bytesAhead = 1024;
+  constexpr int64_t cacheLine = 64, bytesAhead = 1024;
   constexpr size_t fewestSums = 4;
   const Op *panel = load.operands[0]->definedBy(Opcode::Local), *loop = load.parent->parent;
   Scalar scalar = load.result()->type.scalar;
   int64_t bytes = int64_t{lanes_} * byteSize(scalar);
   bool hasSpareLoads = bytes <= 2 * cacheLine;
-  if (!panel || panel->attributes.type->count() * bytes <= firstCache || !hasSpareLoads || !loop ||
-      loop->opcode != Opcode::For || loop->results.size() < fewestSums)
+  if (!panel || panel->attributes.type->count() * bytes <= firstCacheBytes || !hasSpareLoads ||
+      !loop || loop->opcode != Opcode::For || loop->results.size() < fewestSums)
     return;
   Value *start = create(Opcode::Address, address, {Scalar::Ptr}, {.type = scalar})[0];
   for (int64_t ahead = bytesAhead; ahead < bytesAhead + bytes; ahead += cacheLine)

@@ -62,7 +62,7 @@ private:
     Values blocks;
     for (const Value *element : op.region().yields)
       blocks.push_back(
-          allocateBlock(*this, mul(convert(rows, Scalar::I64), rowLength), bytesOf(element)));
+          allocateBlock(*this, mul(convert(rows, Scalar::I64), rowLength), element->type.bytes()));
     auto storeElement = [&](ValueRange index) {
       Value *row = index[0];
       for (size_t axis = 1; axis < rowAxes; ++axis)
@@ -79,14 +79,10 @@ private:
     map(extents, storeElement, {.flags = op.attributes.flags, .lanes = op.attributes.lanes});
 
     for (auto [result, element, block] : llvm::zip(op.results, op.region().yields, blocks)) {
-      ownership.shareRows(block, mul(rowLength, i64(bytesOf(element))));
+      ownership.shareRows(block, mul(rowLength, i64(element->type.bytes())));
       bind(result, load(result->type, block, i32(0), onDynamicAxes(result->type, extents)));
       call("dsl_free", block);
     }
-  }
-
-  static int64_t bytesOf(const Value *element) {
-    return element->type.count() * byteSize(element->type.scalar);
   }
 
   /// Whether every rank, on its main thread, reaches the operation that is being visited.

@@ -24,10 +24,7 @@ namespace {
 constexpr int64_t shortestBlock = 8, longestBlock = 64;
 /// Blocks stay short until there are this many, so that threads have enough to share.
 constexpr int64_t fewestBlocks = 64;
-constexpr int64_t firstCache = 32 << 10;
 constexpr int64_t mostBytesPerRow = 16 << 10;
-
-int64_t bytesOf(const Value *value) { return value->type.count() * byteSize(value->type.scalar); }
 
 bool stacksOneAxisWithoutLanes(const Op &op) {
   return op.opcode == Opcode::Map && op.operands.size() == 1 && op.attributes.lanes == 0 &&
@@ -46,7 +43,7 @@ int64_t tableBytesOf(const Op &rows, const Op &parts) {
   });
   int64_t bytes = 0;
   for (const Value *table : tables)
-    bytes += bytesOf(table);
+    bytes += table->type.bytes();
   return bytes;
 }
 
@@ -75,7 +72,7 @@ bool fitsInBlock(ValueRange values) {
     if (!value->type.isStatic() || value->type.scalar == Scalar::Str ||
         value->type.scalar == Scalar::Ptr)
       return false;
-    bytes += bytesOf(value);
+    bytes += value->type.bytes();
   }
   return bytes <= mostBytesPerRow;
 }
@@ -88,7 +85,7 @@ std::optional<Search> searchOf(const Op &rows) {
     if (effectsOf(*op) & orderedEffects)
       break;
     if (!stacksOneAxisWithoutLanes(*op) || !isStaticMap(*op) || tripsOf(*op) < 2 ||
-        tableBytesOf(rows, *op) <= firstCache)
+        tableBytesOf(rows, *op) <= firstCacheBytes)
       continue;
     Values inputs = inputsAt(rows.region(), position);
     if (!fitsInBlock(join({inputs, op->results})))

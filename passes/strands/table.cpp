@@ -8,8 +8,7 @@ using namespace ir;
 
 namespace {
 
-int64_t bytesOf(const Type &type) { return type.count() * byteSize(type.scalar); }
-int64_t alignedBytesOf(const Type &type) { return llvm::alignTo(bytesOf(type), 8); }
+int64_t alignedBytesOf(const Type &type) { return llvm::alignTo(type.bytes(), 8); }
 
 Value *bytesFor(Builder &builder, Value *count, int64_t itemBytes) {
   return builder.mul(builder.convert(count, Scalar::I64), builder.i64(itemBytes));
@@ -44,13 +43,13 @@ StateTable::StateTable(Builder &builder, llvm::ArrayRef<Type> leaves)
 
 void StateTable::allocate(Value *rows) {
   for (const Column &column : columns_)
-    builder_.set(column.address, allocateBlock(builder_, rows, bytesOf(column.type)));
+    builder_.set(column.address, allocateBlock(builder_, rows, column.type.bytes()));
 }
 
 void StateTable::grow(Value *usedRows, Value *rows) {
   for (const Column &column : columns_) {
-    Value *used = bytesFor(builder_, usedRows, bytesOf(column.type));
-    Value *bytes = bytesFor(builder_, rows, bytesOf(column.type));
+    Value *used = bytesFor(builder_, usedRows, column.type.bytes());
+    Value *bytes = bytesFor(builder_, rows, column.type.bytes());
     Value *block =
         builder_.call("dsl_grow", {builder_.get(column.address), used, bytes}, {Scalar::Ptr})[0];
     builder_.set(column.address, checked(builder_, block, bytes));
@@ -142,10 +141,10 @@ void StateTable::moveRow(Value *row, const StateTable &source, Value *sourceRow)
 void StateTable::share(size_t leaf, const Ownership &ownership, Value *replaces) const {
   Type type = leaves_[leaf];
   if (type.isStatic())
-    return ownership.shareRows(column(leaf), builder_.i64(bytesOf(type)));
+    return ownership.shareRows(column(leaf), builder_.i64(type.bytes()));
   llvm::erase(type.shape, dynamicExtent);
   Value *lengths = builder_.get(columns_[firstColumn_[leaf] + 1].address);
-  ownership.shareSequences(column(leaf), lengths, bytesOf(type), replaces);
+  ownership.shareSequences(column(leaf), lengths, type.bytes(), replaces);
 }
 
 } // namespace dslc::passes
