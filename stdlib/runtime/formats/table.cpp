@@ -32,13 +32,13 @@ string_view trimCell(string_view text) {
   return text;
 }
 
-/// Spreadsheets' error values start with # too.
+/// Spreadsheets' missing and error values start with # too.
 bool isComment(string_view line) {
-  string_view word = take(line, line.find_first_of(",;\t\r\n "));
-  return line.starts_with('#') && !isMissing(word) && !word.ends_with('!') &&
-         !word.ends_with('?') &&
-         !(word.size() > 2 && word.find_first_not_of('#') == string_view::npos &&
-           take(drop(line, word.size()), 1).find_first_of(",;\t") == 0);
+  if (!line.starts_with('#'))
+    return false;
+  string_view word = take(line, line.find_first_of(",;|\t\r\n "));
+  bool isRule = word.ends_with('#') && drop(line, word.size()).find_first_of(",;|\t") != 0;
+  return isRule || (!isMissing(word) && !isSpreadsheetError(word));
 }
 
 bool decodeUtf16(Report &report, Block &storage, string_view &text) {
@@ -59,32 +59,61 @@ bool decodeUtf16(Report &report, Block &storage, string_view &text) {
   return left == 0 || report.fail("is truncated or corrupt: it is not valid UTF-16");
 }
 
-/// The first candidate that splits most of the early rows. A title may hold any.
+/// As a row does that was split at the wrong delimiter.
+bool holdsSeveralNumbers(string_view text) {
+  int count = 0;
+  for (string_view rest = text, word; !(word = nextWord(rest, " ;|")).empty(); ++count)
+    if (!isNumber(word))
+      return false;
+  return count > 1 && !isNumber(text);
+}
+
+bool isSplit(const List<Cell> &cells, char delimiter) {
+  if (std::ranges::any_of(cells, [&](const Cell &cell) {
+        return !cell.isQuoted &&
+               ((cell.text.starts_with('"') && contains(drop(cell.text, 1), '"')) ||
+                (delimiter == '\t' && holdsSeveralNumbers(cell.text)));
+      }))
+    return false;
+  // Tabs may merely indent or trail the rows of a table with another delimiter.
+  return cells.size() > 1 &&
+         (delimiter != '\t' || std::ranges::count_if(cells, isFilled) > 1 ||
+          std::ranges::find_if(cells, isFilled)->text.find_first_of(",; ") == string_view::npos);
+}
+
+/// The candidate that cuts the most of the early rows to one width; of equals, the one that leaves
+/// the least text. It must cut the last of them, or most, since a title may hold any.
 char findDelimiter(string_view text) {
+  char best = RowCursor::anyBlanks;
+  std::pair<int64_t, int64_t> bestScore;
   List<Cell> cells;
+  bool skipsComments = RowCursor{text}.next(cells); // every row may start with #
   for (char candidate : {'\t', ';', ',', '|'}) {
-    RowCursor rows = {text, candidate};
-    int split = 0, whole = 0;
+    List<size_t> widths;
+    size_t whole = 0;
     bool lastWasSplit = false;
-    while (split + whole < 100 && rows.next(cells)) {
-      if (std::ranges::none_of(cells, isFilled))
+    int64_t agreeing = 0, words = 0;
+    for (RowCursor rows = {text, candidate, skipsComments};
+         widths.size() + whole < 100 && rows.next(cells);) {
+      if (filledWidth(cells) == 0)
         continue;
-      if (candidate == '\t' && std::ranges::any_of(cells, holdsSeveralNumbers, &Cell::text)) {
-        split = 0;
-        lastWasSplit = false; // tabs are mixed with another delimiter
-        break;
+      words += std::ranges::count_if(cells, [](const Cell &c) { return !isNumber(c.text); });
+      lastWasSplit = isSplit(cells, candidate);
+      if (lastWasSplit) {
+        widths.add(cells.size());
+        agreeing = std::max<int64_t>(agreeing, std::ranges::count(widths, cells.size()));
       }
-      // Tabs may merely indent or trail the rows of a table with another delimiter.
-      const Cell *first = std::ranges::find_if(cells, isFilled);
-      lastWasSplit =
-          cells.size() > 1 && (candidate != '\t' || std::ranges::count_if(cells, isFilled) > 1 ||
-                               first->text.find_first_of(",; ") == string_view::npos);
-      ++(lastWasSplit ? split : whole);
+      whole += !lastWasSplit;
     }
-    if (split > whole || (lastWasSplit && (split > 1 || whole == 1)))
-      return candidate;
+    std::pair score(agreeing, -words);
+    bool cuts = widths.size() > whole ||
+                (lastWasSplit && (widths.size() > 1 || (whole == 1 && candidate != '\t')));
+    if (cuts && score > bestScore) {
+      best = candidate;
+      bestScore = score;
+    }
   }
-  return RowCursor::anyBlanks;
+  return best;
 }
 
 /// Removes a mark that groups digits.
@@ -109,9 +138,11 @@ bool RowCursor::next(List<Cell> &cells) {
   auto endsCell = [&](char c) {
     return c == delimiter || isLineEnd(c) || (c == '\t' && delimiter == anyBlanks);
   };
-  for (skipPadding(); isComment(rest); skipPadding()) {
-    skipLine(rest);
+  for (skipPadding(); skipsComments && isComment(rest); skipPadding()) {
     ++linesRead;
+    if (rest.size() > 1 && isDigit(rest[1]))
+      numberedComment = linesRead;
+    skipLine(rest);
   }
   if (rest.empty())
     return false;
@@ -161,11 +192,21 @@ bool openTable(Source &source, Block &storage, RowCursor &rows) {
   return true;
 }
 
-Text columnName(string_view member, const Shape &shape, int64_t component) {
-  Text name(member);
-  for (int axis = 0; axis < shape.rank; ++axis)
-    name.print("[%" PRId64 "]", component / shape.from(axis + 1).count() % shape[axis]);
-  return name;
+size_t filledWidth(const List<Cell> &cells) {
+  size_t width = cells.size();
+  while (width > 0 && !isFilled(cells[width - 1]))
+    --width;
+  return width;
+}
+
+bool needsApostrophe(string_view text) {
+  text = drop(text, text.find_first_not_of('\''));
+  return take(text, 1).find_first_of("\t\r") == 0 || take(trim(text), 1).find_first_of("=+-@") == 0;
+}
+
+bool isSpreadsheetError(string_view text) {
+  return text.starts_with('#') &&
+         (text.ends_with('!') || text.ends_with('?') || (text.size() > 2 && text.ends_with("##")));
 }
 
 bool isNumberWith(string_view text, char decimalMark) {
@@ -175,17 +216,10 @@ bool isNumberWith(string_view text, char decimalMark) {
 
 bool isNumber(string_view text) { return isNumberWith(text, '.') || isNumberWith(text, ','); }
 
-bool holdsSeveralNumbers(string_view text) {
-  int count = 0;
-  for (string_view rest = text, word; !(word = nextWord(rest, " \t;|")).empty(); ++count)
-    if (!isNumber(word))
-      return false;
-  return count > 1 && !isNumber(text);
-}
-
 bool isMissing(string_view text) {
-  return text.empty() || (!isDigit(text[0]) &&
-                          isOneOf(trim(text), {"", "NA", "N/A", "#N/A", "<NA>", "null", "None"}));
+  // In just these cases, as in pandas: Na is sodium.
+  constexpr string_view words[] = {"", "NA", "N/A", "n/a", "#N/A", "<NA>", "null", "NULL", "None"};
+  return text.empty() || (!isDigit(text[0]) && std::ranges::count(words, trim(text)) > 0);
 }
 
 Parsed parseCell(string_view text, char decimalMark, Scalar scalar, void *out) {

@@ -13,7 +13,7 @@ struct Cell {
 
 inline bool isFilled(const Cell &cell) { return !cell.text.empty(); }
 
-/// Goes through the rows of a text, leaving out comment lines. A copy goes on independently.
+/// Goes through the rows of a text. A copy goes on independently.
 struct RowCursor {
   static constexpr char anyBlanks = ' ', noDelimiter = '\n';
 
@@ -22,16 +22,30 @@ struct RowCursor {
 
   string_view rest;
   char delimiter = ',';
+  bool skipsComments = true;
   int64_t line = 0; // on which the last row began
   bool sawOpenQuote = false;
   int64_t linesRead = 0;
+  int64_t numberedComment = 0; // the line of the last comment such as "#3,4"
 };
+
+/// An empty line. A single column keeps a missing value as one quoted, empty cell.
+inline bool isBlank(const List<Cell> &cells) {
+  return cells.size() == 1 && !isFilled(cells[0]) && !cells[0].isQuoted;
+}
+
+/// Without the empty cells at the end.
+size_t filledWidth(const List<Cell> &cells);
 
 /// Reads the file as UTF-8, and finds its delimiter. The cursor lasts as long as `storage`.
 [[nodiscard]] bool openTable(Source &source, Block &storage, RowCursor &rows);
 
-/// The header of one component of a struct's member: "mass", or "position[2]".
-Text columnName(string_view member, const Shape &shape, int64_t component);
+/// Whether a spreadsheet would run the text, once any apostrophes in front of it were gone. Writing
+/// puts one more apostrophe before such a string, and reading takes it away.
+bool needsApostrophe(string_view text);
+
+/// Such as #DIV/0!, or the #### of a column that was too narrow.
+bool isSpreadsheetError(string_view text);
 
 /// An empty cell, NA, #N/A and their kin.
 bool isMissing(string_view text);
@@ -39,8 +53,6 @@ bool isMissing(string_view text);
 bool isNumberWith(string_view text, char decimalMark);
 /// With either decimal mark.
 bool isNumber(string_view text);
-/// As a row does that was split at the wrong delimiter.
-bool holdsSeveralNumbers(string_view text);
 
 /// Reads a number with that decimal mark, whose digits may be grouped in threes by the other mark,
 /// spaces or apostrophes. TRUE and FALSE are 1 and 0.

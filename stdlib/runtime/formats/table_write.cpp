@@ -1,18 +1,13 @@
 #include "stdlib/runtime/formats/string_leaves.h"
-#include "stdlib/runtime/formats/table.h"
+#include "stdlib/runtime/formats/table_headings.h"
 #include "stdlib/runtime/formats/writers.h"
 
 namespace dslc::formats {
 namespace {
 
-/// A spreadsheet would run a cell that starts with one of these, so an apostrophe goes first.
-bool looksLikeFormula(string_view text) {
-  return take(text, 1).find_first_of("\t\r") == 0 || take(trim(text), 1).find_first_of("=+-@") == 0;
-}
-
 /// Always in quotes, as a spreadsheet may split at another delimiter than ours.
 void printString(Text &out, string_view text) {
-  out.append(looksLikeFormula(text) ? "\"'" : "\"");
+  out.append(needsApostrophe(text) ? "\"'" : "\"");
   for (size_t index = 0; index < text.size(); ++index) {
     out.append(text[index]);
     if (text[index] == '"')
