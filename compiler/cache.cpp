@@ -100,7 +100,8 @@ std::optional<std::string> recordOf(const Compilation &compilation, int64_t star
   return record.append(length, sizeof length);
 }
 
-bool isCurrent(int entry) {
+/// If it is, its files count as read.
+bool isCurrent(int entry, SourceManager &sources) {
   auto buffer = llvm::MemoryBuffer::getOpenFile(entry, "", -1, /*RequiresNullTerminator=*/false);
   if (!buffer || (*buffer)->getBufferSize() < 8)
     return false;
@@ -108,13 +109,17 @@ bool isCurrent(int entry) {
   uint64_t length = llvm::support::endian::read64le(bytes.end());
   if (length == 0 || length > bytes.size())
     return false;
+  std::vector<std::string> paths;
   for (StringRef rest = bytes.take_back(length); !rest.empty();) {
     StringRef path, hash;
     std::tie(path, rest) = rest.split('\0');
     std::tie(hash, rest) = rest.split('\0');
     if (hash.empty() || hashOfFile(path.str()) != hash)
       return false;
+    paths.push_back(path.str());
   }
+  for (const std::string &path : paths)
+    sources.addDependency(path);
   return true;
 }
 
@@ -137,7 +142,8 @@ void store(const std::string &executable, const std::string &record, const std::
   if (!code)
     return;
   Compilation unreported({});
-  unreported.write(entry, (*code)->getBuffer().str() + record, /*executable=*/true);
+  if (unreported.write(entry, (*code)->getBuffer().str() + record, /*executable=*/true))
+    unreported.commit();
 }
 
 void execute(Compilation &compilation, int executable, llvm::ArrayRef<std::string> arguments) {
@@ -146,6 +152,9 @@ void execute(Compilation &compilation, int executable, llvm::ArrayRef<std::strin
   for (const std::string &argument : arguments)
     words.push_back(const_cast<char *>(argument.c_str()));
   words.push_back(nullptr);
+  std::vector<std::string> read = compilation.dependencies();
+  llvm::append_range(read, compilation.inspected);
+  setenv(formats::sourcesVariable, llvm::join(read, "\n").c_str(), /*overwrite=*/1);
   compilation.finish();
   llvm::outs().flush();
   fexecve(executable, words.data(), environ);
@@ -165,7 +174,7 @@ void runCached(Compilation &compilation, llvm::ArrayRef<std::string> variant,
   std::string entry = folder + "/" + keyOf(invocation, variant) + entryEnding.str();
 
   if (int cached = folder.empty() ? -1 : open(entry.c_str(), O_RDONLY | O_CLOEXEC); cached >= 0) {
-    if (isCurrent(cached)) {
+    if (isCurrent(cached, compilation.sources)) {
       futimens(cached, nullptr);
       execute(compilation, cached, arguments);
     }

@@ -161,6 +161,8 @@ ExitStatus runCommandLine(llvm::ArrayRef<std::string> words) {
     compilation.fail("cannot write to standard output: " + llvm::outs().error().message());
     llvm::outs().clear_error();
   }
+  if (!compilation.diagnostics.hasErrors())
+    compilation.commit();
   compilation.finish();
   if (!compilation.diagnostics.hasErrors())
     return Success;

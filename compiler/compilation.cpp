@@ -22,38 +22,6 @@ double now() {
   return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();
 }
 
-std::error_code writeAndClose(int descriptor, llvm::StringRef bytes) {
-  llvm::raw_fd_ostream out(descriptor, /*shouldClose=*/true);
-  out << bytes;
-  out.close();
-  std::error_code error = out.error();
-  out.clear_error();
-  return error;
-}
-
-std::error_code writeWhole(const std::string &path, llvm::StringRef bytes, bool executable) {
-  int descriptor = -1;
-  // Renaming would replace a device or a link, where the user means to write through it.
-  if ((fs::exists(path) && !fs::is_regular_file(path)) ||
-      llvm::StringRef(path).starts_with("/dev/")) {
-    std::error_code error = fs::openFileForWrite(path, descriptor);
-    return error ? error : writeAndClose(descriptor, bytes);
-  }
-  llvm::SmallString<128> target;
-  if (fs::real_path(path, target))
-    target = path;
-  std::string temporary = (target + ".tmp" + llvm::Twine(std::hash<double>()(now()))).str();
-  if (std::error_code error = fs::openFileForWrite(temporary, descriptor, fs::CD_CreateNew,
-                                                   fs::OF_None, executable ? 0777 : 0666))
-    return error;
-  std::error_code error = writeAndClose(descriptor, bytes);
-  if (!error)
-    error = fs::rename(temporary, target);
-  if (error)
-    fs::remove(temporary);
-  return error;
-}
-
 } // namespace
 
 bool Compilation::fail(const llvm::Twine &message) {
@@ -112,13 +80,18 @@ bool Compilation::write(const std::string &path, llvm::StringRef bytes, bool exe
     llvm::outs() << bytes;
     return true;
   }
-  if (fs::is_regular_file(path))
-    for (const std::string &input : sources.dependencies())
-      if (fs::equivalent(input, path))
-        return fail("the output '" + path + "' is also an input; name another with -o");
-  std::error_code error = writeWhole(path, bytes, executable);
-  return !error || fail("cannot write '" + path + "': " + error.message());
+  outputs.sources.clear();
+  for (const std::string &input : dependencies())
+    outputs.sources.add(formats::Text(input));
+  formats::Outputs scratch(files);
+  formats::Output out(withoutScratch(path) == path ? outputs : scratch, path.c_str());
+  out.isExecutable = executable;
+  files.error.clear();
+  return (out.open() && out.write(bytes) && out.close() && scratch.commit()) ||
+         fail(files.error.view());
 }
+
+bool Compilation::commit() { return outputs.commit() || fail(files.error.view()); }
 
 bool Compilation::copy(const std::string &from, const std::string &to, bool executable) {
   auto bytes =

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "compiler/invocation.h"
+#include "stdlib/runtime/formats/output.h"
 
 #include <llvm/Support/Error.h>
 
@@ -29,10 +30,12 @@ public:
   /// All three steps.
   std::optional<ir::Module> readAndCheck();
 
-  /// Writes a file whole or not at all, and never over one that was read. "-" is standard output.
+  /// Writes a file, but never over one that was read. "-" is standard output. A scratch file
+  /// appears at once, and the others together, with commit().
   bool write(const std::string &path, llvm::StringRef bytes, bool executable = false);
   /// Does the same with the bytes of another file.
   bool copy(const std::string &from, const std::string &to, bool executable = false);
+  bool commit();
   /// A path in a private folder that lasts as long as the compilation.
   std::optional<std::string> scratchPath(const llvm::Twine &name);
   /// The text without the name of that folder, which differs from run to run.
@@ -45,6 +48,8 @@ public:
 
   Invocation invocation;
   SourceManager sources;
+  /// Files that gave only a type, so that the build does not depend on their contents.
+  std::vector<std::string> inspected;
   Diagnostics diagnostics;
   bool commandLineAtFault = false; ///< whether a failure has the status of a wrong command line
 
@@ -52,6 +57,8 @@ private:
   friend class Phase;
   void removeScratch();
 
+  formats::Files files;
+  formats::Outputs outputs{files};
   std::string scratchFolder;
   std::vector<std::pair<const char *, double>> seconds;
 };

@@ -46,6 +46,8 @@ void handleFailures() {
   for (int signal : {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT, SIGTRAP})
     sigaction(signal, &action, nullptr);
 
+  std::signal(SIGXFSZ, SIG_IGN); // the write fails instead, and is reported
+
   std::set_new_handler(outOfMemory);
   llvm::install_bad_alloc_error_handler([](void *, const char *, bool) { outOfMemory(); });
   llvm::install_fatal_error_handler(

@@ -9,6 +9,7 @@
 #include "frontend/wording.h"
 
 #include <llvm/ADT/StringExtras.h>
+#include <llvm/Support/FileSystem.h>
 
 namespace dslc {
 namespace {
@@ -129,6 +130,8 @@ private:
         readArgument(compilation, *function, parameter, word, isBatch);
     if (!argument)
       return false;
+    if (llvm::sys::fs::is_regular_file(word))
+      compilation.inspected.push_back(word);
     std::string name = freshName(std::string(parameter.name.text));
     inputs += "input " + argument->type + (isBatch ? "[] " : " ") + name + ";\n";
     if (parameter.isConst)

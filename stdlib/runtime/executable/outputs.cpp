@@ -1,5 +1,7 @@
 #include "stdlib/runtime/executable/outputs.h"
 
+#include "stdlib/runtime/formats/spelling.h"
+
 namespace dslc::runtime {
 
 Text defaultPathOf(const Port &output) {
@@ -24,8 +26,14 @@ formats::WriteOptions OutputFiles::writeOptionsOf(const Port &output) const {
 }
 
 bool OutputFiles::check() {
-  if (options.printsToFile())
+  const char *sources = std::getenv(formats::sourcesVariable);
+  for (std::string_view rest = sources ? sources : ""; !rest.empty();)
+    staged.sources.add(Text(formats::nextWord(rest, "\n")));
+  if (options.printsToFile()) {
+    if (!staged.checkNotSource(options.printPath))
+      return false;
     claims.add({formats::realPathOf(options.printPath), nullptr});
+  }
   for (const Port &port : host.ports) {
     if (!port.isOutput())
       continue;
@@ -35,7 +43,7 @@ bool OutputFiles::check() {
       continue;
     Text first = pathOf(port, 0);
     if (port.isOfStrands())
-      first = formats::defaultStrandOutputPath(port.type, first.append("-0000").str());
+      first = formats::strandSnapshotPath(port.type, first.str(), 0);
     if (!checkFile(port, first))
       return false;
   }
@@ -48,7 +56,7 @@ bool OutputFiles::checkFile(const Port &output, const Text &path) {
   if (!check(host.files, output.type, path.str(), writeOptionsOf(output)))
     return false;
   for (Text &realPath : host.files.checked)
-    if (!claim(output, std::move(realPath)))
+    if (!staged.checkNotSource(realPath.str()) || !claim(output, std::move(realPath)))
       return false;
   return true;
 }
@@ -73,11 +81,13 @@ bool OutputFiles::claim(const Port &output, Text realPath) {
 bool OutputFiles::write(const Port &output, int32_t snapshot) {
   Text path = pathOf(output, snapshot);
   std::span<const formats::Leaf> leaves = output.value.leaves;
-  if (!output.isOfStrands())
-    return formats::writeFile(host.files, output.type, leaves, path.str(), writeOptionsOf(output));
-  return formats::writeStrandOutput(host.files, output.type, leaves,
-                                    {.grid = host.grid, .snapshot = snapshot}, path.str(),
-                                    writeOptionsOf(output));
+  formats::WriteOptions writing = writeOptionsOf(output);
+  bool isWritten = output.isOfStrands()
+                       ? formats::stageStrandOutput(staged, output.type, leaves,
+                                                    {.grid = host.grid, .snapshot = snapshot},
+                                                    path.str(), writing)
+                       : formats::stageFile(staged, output.type, leaves, path.str(), writing);
+  return isWritten && (snapshot < 0 || commit());
 }
 
 } // namespace dslc::runtime

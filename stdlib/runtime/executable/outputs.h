@@ -2,6 +2,7 @@
 #pragma once
 
 #include "stdlib/runtime/executable/options.h"
+#include "stdlib/runtime/formats/output.h"
 
 namespace dslc::runtime {
 
@@ -15,7 +16,11 @@ public:
   /// Tests, before the work starts, that every file can be written, and by one output only.
   [[nodiscard]] bool check();
   /// Writes a published output. `snapshot` is the number of steps done, or -1 for the final one.
+  /// A snapshot appears at once, and the final outputs only with commit().
   [[nodiscard]] bool write(const Port &output, int32_t snapshot);
+  [[nodiscard]] bool commit() { return staged.commit(); }
+  /// Safe to call in a signal handler.
+  void removeUnfinished() const { staged.removeUnfinished(); }
   Text pathOf(const Port &output, int32_t snapshot) const;
 
 private:
@@ -35,6 +40,7 @@ private:
   Host &host;
   const Options &options;
   List<Claim> claims;
+  formats::Outputs staged{host.files};
 };
 
 } // namespace dslc::runtime

@@ -78,7 +78,7 @@ public:
 
   /// Safe to call in a signal handler.
   void tidyUp() {
-    files.removeUnfinishedOutput();
+    outputs.removeUnfinished();
     progress.erase();
   }
 
@@ -201,6 +201,10 @@ private:
       if (!closePrintFile())
         addFaultOfFiles();
     }
+    if (!ranks.meet(run.root) || !run.root.fault().empty())
+      return;
+    if (!outputs.commit())
+      addFaultOfFiles();
     std::ignore = ranks.meet(run.root);
   }
 
@@ -222,7 +226,7 @@ class SignalGuard {
 public:
   explicit SignalGuard(Session &guarded) {
     session = &guarded;
-    for (int number : {SIGINT, SIGTERM, SIGHUP, SIGQUIT})
+    for (int number : {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGPIPE})
       if (std::signal(number, handle) == SIG_IGN)
         std::signal(number, SIG_IGN); // as under nohup
     std::signal(SIGXFSZ, SIG_IGN);    // the write fails instead, and is reported

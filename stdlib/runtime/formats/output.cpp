@@ -1,5 +1,6 @@
 #include "stdlib/runtime/formats/output.h"
 
+#include "stdlib/runtime/formats/bzip2_packer.h"
 #include "stdlib/runtime/formats/spelling.h"
 
 #include <cerrno>
@@ -47,18 +48,15 @@ Text followLinks(const char *path) {
 
 bool isStandardOutput(string_view path) { return path == "-" || path == "/dev/stdout"; }
 
+/// A pipe, a device, or a file that the process has open and that must stay the same file.
 bool isSpecial(const char *path) {
   struct stat status;
-  return stat(path, &status) == 0 && !S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode);
+  string_view name = path;
+  return name == "/dev/stderr" || name.starts_with("/dev/fd/") ||
+         (stat(path, &status) == 0 && !S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode));
 }
 
 } // namespace
-
-void Files::removeUnfinishedOutput() const {
-  for (const char *path : unfinishedOutputs)
-    if (path[0])
-      unlink(path);
-}
 
 Text realPathOf(const char *path) {
   Text file = followLinks(path);
@@ -69,23 +67,55 @@ Text realPathOf(const char *path) {
   return std::move(Text(realFolder).append('/').append(drop(file.view(), folder.size())));
 }
 
-Outputs::~Outputs() {
-  files.removeUnfinishedOutput();
-  for (char *path : files.unfinishedOutputs)
-    path[0] = 0;
+void Outputs::removeUnfinished() const {
+  for (const Pending &file : pending)
+    unlink(file.temporary.str());
+}
+
+void Outputs::discard() {
+  SignalsHeld held;
+  removeUnfinished();
+  pending.clear();
+}
+
+bool Outputs::checkNotSource(const char *path) const {
+  struct stat output, source;
+  if (stat(path, &output) != 0 || !S_ISREG(output.st_mode))
+    return true;
+  for (const Text &name : sources)
+    if (stat(name.str(), &source) == 0 && source.st_dev == output.st_dev &&
+        source.st_ino == output.st_ino)
+      return Report(files, "output file", path)
+          .fail("is also an input of the compiler; name another");
+  return true;
 }
 
 bool Outputs::commit() {
   SignalsHeld held;
-  for (size_t index = 0; index < destinations.size(); ++index) {
-    const char *destination = destinations[index].str();
-    if (rename(files.unfinishedOutputs[index], destination) != 0) {
+  size_t done = 0;
+  for (Pending &file : pending) {
+    const char *from = file.temporary.str(), *to = file.destination.str();
+    struct stat earlier;
+    file.isNew = stat(to, &earlier) != 0;
+    // An exchange keeps the earlier file, under the temporary name. Not every file system has it.
+    file.isExchanged = &file != &pending.back() && !file.isNew && S_ISREG(earlier.st_mode) &&
+                       renameat2(AT_FDCWD, from, AT_FDCWD, to, RENAME_EXCHANGE) == 0;
+    if (!file.isExchanged && rename(from, to) != 0) {
       const char *cause = std::strerror(errno);
-      return Report(files, "output file", destination).fail("cannot be written: %s", cause);
+      Report(files, "output file", to).fail("cannot be written: %s", cause);
+      break;
     }
-    files.unfinishedOutputs[index][0] = 0;
+    ++done;
   }
-  return true;
+  bool isWhole = done == pending.size();
+  for (const Pending &file : std::span(pending.data(), isWhole ? 0 : done)) {
+    if (file.isExchanged)
+      rename(file.temporary.str(), file.destination.str());
+    else if (file.isNew)
+      unlink(file.destination.str());
+  }
+  discard();
+  return isWhole;
 }
 
 Output::Output(Outputs &outputs, const char *path)
@@ -105,24 +135,28 @@ bool Output::createTemporary() {
     return report.fail("cannot be written: it is a directory");
   if (exists ? access(path, W_OK) != 0 : errno != ENOENT || !path[0])
     return failToWrite();
-  Text destination = followLinks(path);
+  if (!outputs.checkNotSource(path))
+    return false;
+  Text destination = followLinks(path), real = realPathOf(path);
+  for (const Outputs::Pending &other : outputs.pending)
+    if (realPathOf(other.destination.str()).view() == real.view())
+      return report.fail("would be written twice; name another");
   string_view folder = folderOf(destination.view());
 
   SignalsHeld held;
-  auto &slot = outputs.files.unfinishedOutputs[outputs.destinations.size()];
   for (int attempt = 0; descriptor < 0; ++attempt) {
     Text temporary(folder);
     temporary.print(".unfinished-%d-%d", int(getpid()), attempt);
-    descriptor = ::open(temporary.str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    descriptor =
+        ::open(temporary.str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, isExecutable ? 0777 : 0666);
     if (descriptor >= 0)
-      std::snprintf(slot, sizeof slot, "%s", temporary.str());
+      outputs.pending.add({std::move(temporary), Text(destination.view())});
     else if (errno == ENOENT)
       return report.fail("cannot be written: there is no directory \"%s\"", Text(folder).str());
     else if (errno != EEXIST)
       return failToWrite();
   }
-  outputs.destinations.add(std::move(destination));
-  if (exists)
+  if (exists && !isExecutable)
     fchmod(descriptor, earlier.st_mode & 0777);
   return true;
 }
@@ -132,7 +166,7 @@ bool Output::open() {
     std::fflush(stdout);
     descriptor = dup(STDOUT_FILENO);
   } else if (isSpecial(path)) {
-    descriptor = ::open(path, O_WRONLY | O_CLOEXEC);
+    descriptor = ::open(path, O_WRONLY | O_TRUNC | O_CLOEXEC);
   } else {
     return createTemporary();
   }
@@ -149,6 +183,10 @@ bool Output::check() {
 }
 
 bool Output::write(const void *data, size_t bytes) {
+  return packer ? packer->write(data, bytes) : store(data, bytes);
+}
+
+bool Output::store(const void *data, size_t bytes) {
   for (size_t done = 0; done < bytes;) {
     ssize_t written = ::write(descriptor, static_cast<const char *>(data) + done, bytes - done);
     if (written >= 0)

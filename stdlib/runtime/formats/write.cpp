@@ -1,4 +1,5 @@
 // Picks the format of an output from its name, and hands it to that format's writer.
+#include "stdlib/runtime/formats/bzip2_packer.h"
 #include "stdlib/runtime/formats/nrrd_axes.h"
 #include "stdlib/runtime/formats/writers.h"
 
@@ -7,27 +8,52 @@
 namespace dslc::formats {
 namespace {
 
-enum class Format { Nrrd, Nhdr, Nifti, NiftiGzip, Png, Tiff, Npy, Npz, Csv, Tsv, Txt, Foreign };
+enum class Format {
+  Nrrd,
+  Nhdr,
+  Nifti,
+  NiftiGzip,
+  NiftiBzip2,
+  Png,
+  Tiff,
+  Npy,
+  Npz,
+  Csv,
+  Tsv,
+  Txt,
+  Foreign
+};
 
 struct Ending {
   string_view text;
   Format format;
 };
 constexpr Ending endings[] = {
-    {".nrrd", Format::Nrrd},        {".nhdr", Format::Nhdr},    {".nii", Format::Nifti},
-    {".nii.gz", Format::NiftiGzip}, {".png", Format::Png},      {".tif", Format::Tiff},
-    {".tiff", Format::Tiff},        {".npy", Format::Npy},      {".npz", Format::Npz},
-    {".csv", Format::Csv},          {".tsv", Format::Tsv},      {".txt", Format::Txt},
-    {".jpg", Format::Foreign},      {".jpeg", Format::Foreign}, {".bmp", Format::Foreign},
-    {".gif", Format::Foreign},      {".dcm", Format::Foreign},  {".mha", Format::Foreign},
-    {".mhd", Format::Foreign},      {".hdr", Format::Foreign},  {".img", Format::Foreign},
-    {".xlsx", Format::Foreign},     {".xls", Format::Foreign},  {".mat", Format::Foreign},
-    {".h5", Format::Foreign},       {".gz", Format::Foreign}};
+    {".nrrd", Format::Nrrd},         {".nhdr", Format::Nhdr}, {".nii", Format::Nifti},
+    {".nii.gz", Format::NiftiGzip},  {".png", Format::Png},   {".tif", Format::Tiff},
+    {".tiff", Format::Tiff},         {".npy", Format::Npy},   {".npz", Format::Npz},
+    {".csv", Format::Csv},           {".tsv", Format::Tsv},   {".txt", Format::Txt},
+    {".nii.bz2", Format::NiftiBzip2}};
+
+/// Whether what follows a name's last dot may stand for a format. That of "sigma0.5mm", "run.001",
+/// "x.tmp" or mktemp's "tmp.Ab3dEf9hIj" does not.
+bool namesFormat(string_view ending) {
+  auto isLetter = [](char c) { return (c | 0x20) >= 'a' && (c | 0x20) <= 'z'; };
+  if (isOneOf(ending, {"7z", "safetensors"}))
+    return true;
+  return !ending.empty() && ending.size() <= 8 && isLetter(ending[0]) &&
+         std::ranges::all_of(ending, [&](char c) { return isLetter(c) || isDigit(c); }) &&
+         !isOneOf(ending, {"out", "dat", "tmp"});
+}
 
 Ending endingOf(string_view path) {
   for (const Ending &ending : endings)
     if (hasEnding(path, ending.text))
       return ending;
+  string_view name = drop(path, path.rfind('/') + 1);
+  size_t dot = name.rfind('.');
+  if (dot != string_view::npos && dot > 0 && namesFormat(drop(name, dot + 1)))
+    return {drop(name, dot), Format::Foreign};
   return {"", Format::Nrrd};
 }
 
@@ -60,7 +86,7 @@ bool checkFormat(Report &report, Format format, std::span<const Array> arrays,
   const Array &array = arrays[0];
   if (format == Format::Foreign)
     return report.fail("names a format that cannot be written; use .nrrd, .nhdr, .nii, .nii.gz, "
-                       ".png, .tif, .npy, .npz, .csv, .tsv or .txt");
+                       ".nii.bz2, .png, .tif, .npy, .npz, .csv, .tsv or .txt");
   if (options.displacement && (!array.name.empty() || array.layout == Array::Tensor ||
                                array.layout == Array::Collection || !isFloating(array.scalar) ||
                                array.gridRank > 3 || array.valueShape().count() != array.gridRank))
@@ -91,6 +117,10 @@ bool writeFormat(Output &out, Format format, std::span<const Array> arrays,
   case Format::Nhdr: return writeNrrd(out, arrays[0], options);
   case Format::Nifti:
   case Format::NiftiGzip: return writeNifti(out, arrays[0], options);
+  case Format::NiftiBzip2: {
+    Bzip2Packer packer(out);
+    return packer.start() && writeNifti(out, arrays[0], options) && packer.finish();
+  }
   case Format::Png: return writePng(out, arrays[0], options);
   case Format::Tiff: return writeTiff(out, arrays[0]);
   case Format::Npy: return writeNpy(out, arrays[0]);
@@ -103,7 +133,7 @@ bool writeFormat(Output &out, Format format, std::span<const Array> arrays,
   return false;
 }
 
-/// A name with no known ending gets the format that suits the type.
+/// A name with no ending gets the format that suits the type.
 Format formatOf(const Type &type, string_view path) {
   Ending ending = endingOf(path);
   return (ending.text.empty() ? endingOf(defaultEnding(type)) : ending).format;
@@ -115,7 +145,8 @@ bool check(Files &files, const Type &type, std::span<const Array> arrays, const 
   Outputs outputs(files);
   Output out(outputs, path);
   Format format = formatOf(type, path);
-  return checkFormat(out.report, format, arrays, options) && out.check() &&
+  return checkFormat(out.report, format, arrays, options) &&
+         (format != Format::NiftiBzip2 || Bzip2Packer(out).check(out.report)) && out.check() &&
          (format != Format::Nhdr || Output(outputs, nrrdDataPath(path).str()).check());
 }
 
@@ -164,10 +195,15 @@ bool checkOutput(Files &files, const Type &type, const char *path, const WriteOp
   return check(files, type, arraysOfValue(type, {}), path, options);
 }
 
+bool stageFile(Outputs &outputs, const Type &type, std::span<const Leaf> leaves, const char *path,
+               const WriteOptions &options) {
+  return write(outputs, type, arraysOfValue(type, leaves), path, options);
+}
+
 bool writeFile(Files &files, const Type &type, std::span<const Leaf> leaves, const char *path,
                const WriteOptions &options) {
   Outputs outputs(files);
-  return write(outputs, type, arraysOfValue(type, leaves), path, options) && outputs.commit();
+  return stageFile(outputs, type, leaves, path, options) && outputs.commit();
 }
 
 Text defaultStrandOutputPath(const Type &type, const char *name) {
@@ -176,9 +212,12 @@ Text defaultStrandOutputPath(const Type &type, const char *name) {
 
 bool checkStrandOutput(Files &files, const Type &type, const char *path,
                        const WriteOptions &options) {
-  if (type.isDynamicSequence())
+  if (type.isDynamicSequence()) {
+    Array lengths = {Scalar::Int32, {2, {dynamicExtent, 2}}, nullptr, Array::Collection, 1};
     return check(files, type, arraysOfStrands(type, {}, {}, 1),
-                 withSuffix(type, path, "-data").str(), options);
+                 withSuffix(type, path, "-data").str(), options) &&
+           check(files, type, {&lengths, 1}, withSuffix(type, path, "-len").str(), {});
+  }
   // The grid is not known yet, so assume one that suits the options.
   int64_t components = type.leaves[0].shape.count();
   Shape grid = {options.displacement && components >= 1 && components <= 3 ? int(components) : 1,
@@ -186,20 +225,27 @@ bool checkStrandOutput(Files &files, const Type &type, const char *path,
   return check(files, type, arraysOfStrands(type, {}, grid, 0), path, options);
 }
 
-bool writeStrandOutput(Files &files, const Type &type, std::span<const Leaf> leaves,
+Text strandSnapshotPath(const Type &type, const char *prefix, int64_t steps) {
+  return withSuffix(type, prefix, Text().print("-%04" PRId64, steps).view());
+}
+
+bool stageStrandOutput(Outputs &outputs, const Type &type, std::span<const Leaf> leaves,
                        const StrandLayout &layout, const char *path, const WriteOptions &options) {
   Text number;
   if (layout.snapshot >= 0)
     number.print("-%04" PRId64, layout.snapshot);
   // A grid that has lost or gained strands is a plain list of them.
   Shape grid = layout.grid.count() == leaves[0].shape[0] ? layout.grid : Shape();
-  Outputs outputs(files);
   if (type.isDynamicSequence())
-    return writeSequences(outputs, type, leaves, grid, path, number.view(), options) &&
-           outputs.commit();
+    return writeSequences(outputs, type, leaves, grid, path, number.view(), options);
   Text name = number.empty() ? Text(path) : withSuffix(type, path, number.view());
-  return write(outputs, type, arraysOfStrands(type, leaves, grid, 0), name.str(), options) &&
-         outputs.commit();
+  return write(outputs, type, arraysOfStrands(type, leaves, grid, 0), name.str(), options);
+}
+
+bool writeStrandOutput(Files &files, const Type &type, std::span<const Leaf> leaves,
+                       const StrandLayout &layout, const char *path, const WriteOptions &options) {
+  Outputs outputs(files);
+  return stageStrandOutput(outputs, type, leaves, layout, path, options) && outputs.commit();
 }
 
 } // namespace dslc::formats
