@@ -49,6 +49,20 @@ Term sign(Term a) {
   return a.with(a.builder.select((zero < a).value, a.number(1).value, negative));
 }
 
+/// `top / (a² + b²)`. Where the squares would be out of range, a power of two scales all three.
+Term overSquares(Term top, Term a, Term b) {
+  bool isSingle = a.value->type.scalar == Scalar::F32;
+  double limit = isSingle ? 0x1p40 : 0x1p320, factor = isSingle ? 0x1p90 : 0x1p700;
+  Term size = a.apply(Opcode::Abs) + b.apply(Opcode::Abs);
+  auto choose = [&](Term test, double then, Term otherwise) {
+    return a.with(a.builder.select(test.value, a.number(then).value, otherwise.value));
+  };
+  Term s = choose(size < a.number(1 / limit), factor,
+                  choose(a.number(limit) < size, 1 / factor, a.number(1)));
+  Term x = a * s, y = b * s;
+  return top * s / (x * x + y * y) * s;
+}
+
 /// k·a^(k-1), which is zero for k = 0 whatever a is.
 Term powerSlope(Term a, Value *exponent) {
   Builder &builder = a.builder;
@@ -122,7 +136,7 @@ std::optional<Slope> slopeOf(Builder &builder, const Op &op, ValueRange x, Value
   case Opcode::Select:  return chosen(builder, x[0], operand == 1);
   case Opcode::PowInt:  return powerSlope(a, x[1]);
   case Opcode::Pow:     return first ? scale(b, pow(a, -1 + b)) : scale(y, log(a));
-  case Opcode::Atan2:   return (first ? b : -a) / (a * a + b * b);
+  case Opcode::Atan2:   return overSquares(first ? b : -a, a, b);
   case Opcode::Sqrt:    return 0.5 / y;
   case Opcode::Exp:     return y;
   case Opcode::Expm1:   return exp(a);
