@@ -64,13 +64,7 @@ function bool logical_or(bool a, bool b) = a || b;
 // ---- Hyperbolic functions and their kin ----
 
 // `sqrt(a² + b²)`, without overflow on the way.
-function auto hypot<E>(E a, E b) {
-    auto scale = stop_gradient(maximum(abs(_floating(a)), abs(_floating(b))));
-    return abs(_floating(a)) if isinf(a)
-           else abs(_floating(b)) if isinf(b)
-           else scale if scale == 0
-           else scale * sqrt(square(a / scale) + square(b / scale));
-}
+function auto hypot<E>(E a, E b) = |where(isinf(a) || isinf(b), inf, [a, b])|;
 
 // `log(exp(a) + exp(b))`, without overflow on the way.
 function auto logaddexp<E>(E a, E b) {

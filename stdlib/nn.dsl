@@ -14,9 +14,10 @@ function auto sigmoid<E>(E x) {
     return where(z < 0, small, 1) / (1 + small);
 }
 
-// Subtracting the greatest value keeps exp from overflowing, and changes no result.
+// Subtracting the greatest value keeps exp from overflowing, and changes no result. A NaN need not
+// be looked for, since it reaches the sum.
 function auto _shifted(auto x, const int axis) =
-    x - stop_gradient(max(x, axis=axis, keepdims=true));
+    x - stop_gradient(_max_of_numbers(x, axis=axis, keepdims=true));
 
 // exp(x), scaled so that it adds up to 1 along the axis.
 function auto softmax(auto x, const int axis = -1) {

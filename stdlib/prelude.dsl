@@ -30,7 +30,7 @@ function auto _clerp5(auto a, auto b, auto x0, auto x, auto x1) =
 
 function auto normalize(auto x) {
     assert(_is_tensor(x), "'normalize' takes a tensor, not", type_of(x));
-    return x * (1 / |_floating(x)|);
+    return _normalized(_floating(x));
 }
 
 function auto modulate(auto a, auto b) {
@@ -46,7 +46,7 @@ function auto trace(auto m) {
     assert(_is_tensor(m) && rank(m) >= 2 && shape(m)[rank(m) - 2] == shape(m)[rank(m) - 1],
            "'trace' takes a square matrix, not", type_of(m));
     const int outer = rank(m) - 2;
-    return tabulate(shape(m)[0..<outer], function(auto at) = sum{ m[at, i, i] | i in 0..<shape(m)[outer] });
+    return tabulate(shape(m)[0..<outer], function(auto at) = sum([ m[at, i, i] | i in 0..<shape(m)[outer] ]));
 }
 
 function E _zero<E>(E x) = E(0);
@@ -72,6 +72,42 @@ function auto concat(auto a, auto b, const int axis = 0) {
             else E(_at(b, at[0..<k], at[k] - first, at[k + 1..<n])));
 }
 
+// ---- Powers of two, which scale without rounding ----
+
+// That of the greatest power of two within |x|, as far as the power and its reciprocal are normal.
+function int64 _exponent(float64 x) =
+    min(max(shift_right(bitcast(abs(stop_gradient(x)), int64), 52) - 1023, -1022), 1022);
+
+function float64 _two_to(int64 exponent) = bitcast(shift_left(exponent + 1023, 52), float64);
+
+function float64 _times_two_to(float64 x, int64 exponent) {
+    int64 whole = min(max(exponent, -2044), 2044);
+    return x * _two_to(whole / 2) * _two_to(whole - whole / 2);
+}
+
+// Their product times 2^scale. It overflows or underflows only if the result does.
+function E _careful_product<E, n>(tensor<E>[n] factors, int64 scale) {
+    float64 fraction = 1;
+    int64 exponent = scale;
+    foreach (E factor in factors) {
+        int64 own = _exponent(factor);
+        fraction *= factor * _two_to(-own);
+        int64 carry = _exponent(fraction);
+        fraction *= _two_to(-carry);
+        exponent += own + carry;
+    }
+    return E(_times_two_to(fraction, exponent));
+}
+
+// The matrix with each row and then each column scaled to about 1, and the exponent that this takes
+// from the determinant.
+function auto _balanced<n>(tensor<float64>[n, n] m) {
+    auto rows = _exponent(_max_of_numbers(abs(m), axis=1, keepdims=true));
+    auto level = m * _two_to(-rows);
+    auto columns = _exponent(_max_of_numbers(abs(level), axis=0));
+    return (level * _two_to(-columns), sum{ rows[i, 0] + columns[i] | i in 0..<n });
+}
+
 // ---- Linear systems ----
 
 // Subtracts multiples of row `k` from the rows after it, to leave zeros below its diagonal element.
@@ -85,32 +121,42 @@ function auto _clear_below<E, n, width>(tensor<E>[n, width] start, int k) {
     return m;
 }
 
+// Brings the largest element of column `k`, from row `k` down, to the diagonal. It also gives the
+// sign of the permutation. A small matrix exchanges rows with `where`, so that it stays in registers
+// and SIMD lanes.
+function auto _pivoted<E, n, width>(tensor<E>[n, width] start, int k) {
+    auto m = start;
+    E parity = 1;
+    if (n <= 6) {
+        foreach (int i in k + 1..<n) {
+            bool better = |m[i, k]| > |m[k, k]|;
+            auto upper = m[k];
+            m[k] = where(better, m[i], upper);
+            m[i] = where(better, upper, m[i]);
+            parity = where(better, -parity, parity);
+        }
+    } else {
+        int best = k;
+        foreach (int i in k + 1..<n) {
+            best = i if |m[i, k]| > |m[best, k]| else best;
+        }
+        auto upper = m[k];
+        m[k] = m[best];
+        m[best] = upper;
+        parity = where(best == k, parity, -parity);
+    }
+    return (m, parity);
+}
+
 // Gaussian elimination with partial pivoting, on a matrix with further columns beside it. It gives
-// the upper triangle, and the sign of the permutation. A small matrix exchanges rows with `where`,
-// so that it stays in registers and SIMD lanes.
+// the upper triangle, and the sign of the permutation.
 function auto _eliminate<E, n, width>(tensor<E>[n, width] start) {
     auto m = start;
     E parity = 1;
     foreach (int k in 0..<n - 1) {
-        if (n <= 6) {
-            foreach (int i in k + 1..<n) {
-                bool better = |m[i, k]| > |m[k, k]|;
-                auto upper = m[k];
-                m[k] = where(better, m[i], upper);
-                m[i] = where(better, upper, m[i]);
-                parity = where(better, -parity, parity);
-            }
-        } else {
-            int best = k;
-            foreach (int i in k + 1..<n) {
-                best = i if |m[i, k]| > |m[best, k]| else best;
-            }
-            auto upper = m[k];
-            m[k] = m[best];
-            m[best] = upper;
-            parity = where(best == k, parity, -parity);
-        }
-        m = _clear_below(m, k);
+        auto (exchanged, turn) = _pivoted(m, k);
+        parity *= turn;
+        m = _clear_below(exchanged, k);
     }
     return (m, parity);
 }
@@ -180,14 +226,55 @@ function E _zero_of_matrix<E, n>(tensor<E>[n, n] m) = E(0);
 function E _negated_det_change<E, n>(tensor<E>[n, n] m, tensor<E>[n, n] dm) =
     -sum(grad(_det_by_complete_pivoting)(m) * dm);
 
-function E _det<E, n>(tensor<E>[n, n] m) {
-    if (n == 0) { return 1; }
+function E _det_by_minors<E, n>(tensor<E>[n, n] m) {
     if (n == 1) { return m[0, 0]; }
     if (n == 2) { return m[0] × m[1]; }
     if (n == 3) { return m[0] • (m[1] × m[2]); }
-    if (n == 4) { return _det4(m); }
-    auto (upper, parity) = _eliminate(m);
-    E value = parity * product{ upper[i, i] | i in 0..<n };
+    return _det4(m);
+}
+
+// Whether minors are as accurate as elimination: they are if the rows are far from dependent, and
+// no product is out of range.
+function bool _suits_minors<n>(tensor<float64>[n, n] m) {
+    auto sizes = _max_of_numbers(abs(m), axis=1);
+    return all{ bit_and(1e-70 < size, size < 1e70) | size in sizes } &&
+           product(sizes) < 8 * |_det_by_minors(m)|;
+}
+
+// Bareiss's elimination is as stable as Gauss's, and exact on whole numbers.
+function float64 _det_without_fractions<n>(tensor<float64>[n, n] start) {
+    auto m = start;
+    float64 parity = 1;
+    float64 previous = 1;
+    foreach (int k in 0..<n - 1) {
+        auto (exchanged, turn) = _pivoted(m, k);
+        m = exchanged;
+        parity *= turn;
+        foreach (int i in k + 1..<n) {
+            m[i] = (m[k, k] * m[i] - m[i, k] * m[k]) / previous;
+        }
+        previous = where(m[k, k] == 0, 1, m[k, k]);
+    }
+    return parity * m[n - 1, n - 1] + 0;
+}
+
+function float64 _small_det<n>(tensor<float64>[n, n] m) {
+    if (_suits_minors(m)) { return _det_by_minors(m); }
+    auto (balanced, exponent) = _balanced(m);
+    return _times_two_to(_det_without_fractions(balanced), exponent);
+}
+
+function float64 _small_det_change<n>(tensor<float64>[n, n] m, tensor<float64>[n, n] dm) =
+    sum(grad(_det_by_minors)(m) * dm);
+
+function E _det<E, n>(tensor<E>[n, n] m) {
+    if (n == 0) { return 1; }
+    // A float64 holds the product of two float32 exactly, and has the range for four.
+    if (n == 1 || n <= 4 && E == float32) { return E(_det_by_minors(float64(m))); }
+    if (n <= 4) { return with_derivative(_small_det, _small_det_change)(m); }
+    auto (balanced, exponent) = _balanced(float64(m));
+    auto (upper, parity) = _eliminate(E(balanced));
+    E value = parity * _careful_product([ upper[i, i] | i in 0..<n ], exponent);
     if (all{ upper[i, i] != 0 | i in 0..<n - 1 }) { return value; }
     return stop_gradient(value) - with_derivative(_zero_of_matrix, _negated_det_change)(m);
 }
@@ -197,11 +284,19 @@ function auto det(auto m) {
     return _det(_floating(m));
 }
 
-function tensor<E>[n, n] _inv<E, n>(tensor<E>[n, n] m) {
+function tensor<E>[n, n] _inv_by_minors<E, n>(tensor<E>[n, n] m) {
     if (n == 1) { return 1 / m; }
-    if (n == 2) { return [[m[1, 1], -m[0, 1]], [-m[1, 0], m[0, 0]]] / _det(m); }
-    if (n == 3) { return transpose([m[1] × m[2], m[2] × m[0], m[0] × m[1]]) / _det(m); }
-    return _solve(m, E(identity[n]));
+    if (n == 2) { return [[m[1, 1], -m[0, 1]], [-m[1, 0], m[0, 0]]] / _det_by_minors(m); }
+    return transpose([m[1] × m[2], m[2] × m[0], m[0] × m[1]]) / _det_by_minors(m);
+}
+
+function tensor<E>[n, n] _inv<E, n>(tensor<E>[n, n] m) {
+    if (n == 0 || n > 3) { return _solve(m, E(identity[n])); }
+    if (n == 1 || E == float32) { return E(_inv_by_minors(float64(m))); }
+    if (_suits_minors(m)) { return _inv_by_minors(m); }
+    // Elimination may round the zero of a singular matrix to a small number.
+    auto (balanced, exponent) = _balanced(m);
+    return _solve(m, E(identity[n])) / E(_det_without_fractions(balanced) != 0);
 }
 
 function auto inv(auto m) {
@@ -213,29 +308,33 @@ function auto inv(auto m) {
 // ---- Eigensystems. They have no branches and call no trigonometry, for the sake of SIMD lanes. ----
 
 // The sum of two parallel vectors, with the second turned to agree with the first.
-function auto _merge(auto a, auto b) = where(a • b > 0, a + b, a - b);
+function auto _merge(auto a, auto b) = a + where(a • b > 0, element_type(b)(1), -1) * b;
 
-// The difference of the eigenvalues of [[c + half, off], [off, c - half]], halved, and the unit
-// vector of the greater one.
-function auto _plane<E>(E half, E off) {
+// `normalize`, for a vector that is known to be of moderate length.
+function auto _unit(auto v) = v * (1 / sqrt(v • v));
+
+function auto _least_normal(const auto E) =
+    E(2.2250738585072014e-308 if E == float64 else 1.1754943508222875e-38);
+
+// The eigenvalues of [[a, off], [off, b]], and the unit vector of the greater. They are found as
+// changes of `a` and `b`, so a small one beside a large one keeps its digits.
+function auto _plane<E>(E a, E off, E b) {
+    E half = a / 2 - b / 2;
     E size = max(|half|, |off|);
-    bool flat = size == 0;
-    E scale = 1 / where(flat, 1, size);
-    E h = where(flat, 1, half * scale);
+    E scale = 1 / max(size, _least_normal(E));
+    E h = where(size == 0, 1, |half| * scale);
     E o = off * scale;
     E radius = sqrt(h * h + o * o);
-    return (radius * size, normalize(where(h >= 0, [radius + h, o], [o, radius - h])));
+    auto v = where(off == 0, [1, 0], _unit([radius + h, o]));
+    E change = off * (o / (radius + h));
+    return (max(a, b) + change, min(a, b) - change, where(half >= 0, v, [v[1], v[0]]));
 }
 
 function auto _eigen2<E>(tensor<E>[2, 2] m) {
-    E centre = (m[0, 0] + m[1, 1]) / 2;
-    E half = (m[0, 0] - m[1, 1]) / 2;
-    auto (radius, v) = _plane(half, m[0, 1]);
-    auto turned = [-v[1], v[0]];
+    auto (upper, lower, v) = _plane(m[0, 0], m[0, 1], m[1, 1]);
     // The sign is that of Diderot's vector, which merges the rows of m - λI.
-    auto rows = _merge([half - radius, m[0, 1]], [m[0, 1], -half - radius]);
-    auto second = where(turned • rows < 0, -turned, turned);
-    return ([centre + radius, centre - radius], [[second[1], -second[0]], second]);
+    auto first = where(v[1] < 0, -v, v);
+    return ([upper, lower], [first, [-first[1], first[0]]]);
 }
 
 // A multiple of the eigenvector of λ, unless that is a double value.
@@ -247,20 +346,21 @@ function auto _null_vector<E>(tensor<E>[3, 3] m, E λ) {
 // The value farthest from the mean is well conditioned, and so is its vector. The other two then
 // come from the plane at right angles to it, which keeps them accurate however close they are.
 function auto _eigen3<E>(tensor<E>[3, 3] m) {
-    E centre = (m[0, 0] + m[1, 1] + m[2, 2]) / 3;
-    auto gaps = [m[0, 0] - m[1, 1], m[1, 1] - m[2, 2], m[2, 2] - m[0, 0]];
-    auto diagonal = [gaps[0] - gaps[2], gaps[1] - gaps[0], gaps[2] - gaps[1]] * (E(1) / 3);
+    auto quarters = [m[0, 0], m[1, 1], m[2, 2]] / 4;
+    auto gaps = [quarters[0] - quarters[1], quarters[1] - quarters[2], quarters[2] - quarters[0]];
+    auto diagonal = [gaps[0] - gaps[2], gaps[1] - gaps[0], gaps[2] - gaps[1]] * (E(4) / 3);
     auto off = [m[1, 2], m[0, 2], m[0, 1]];
-    E size = max(max(abs(diagonal)), max(abs(off)));
+    E coupling = |off[0]| + |off[1]| + |off[2]|;
+    E size = max(max(|diagonal[0]|, |diagonal[1]|), |diagonal[2]|) + coupling;
     bool flat = size == 0;
-    E scale = 1 / where(flat, 1, size);
+    E scale = 1 / max(size, _least_normal(E));
     auto d = where(flat, [1, 0, -1], diagonal * scale);
     auto o = off * scale;
     auto b = [[d[0], o[2], o[1]], [o[2], d[1], o[0]], [o[1], o[0], d[2]]];
 
     // In units of p, that value's size is the root of x³ - 3x = 2r between √3 and 2.
     E p = sqrt((d • d + 2 * (o • o)) * (E(1) / 6));
-    E volume = _det(b);
+    E volume = _det_by_minors(b);
     bool greatest = volume > 0;
     E r = where(greatest, volume, -volume) / (2 * p * p * p);
     E x = 1.7320508 + r * (0.3292 + r * (-0.077 + r * 0.0157));
@@ -268,20 +368,23 @@ function auto _eigen3<E>(tensor<E>[3, 3] m) {
         x -= (x * (x * x - 3) - 2 * r) / (3 * (x * x - 1));
     }
     E far = where(greatest, x, -x) * p;
-    auto axis = normalize(_null_vector(b, far));
+    auto direction = _unit(_null_vector(b, far));
+    auto axis = where(coupling == 0, floor(direction + 0.5), direction);
 
-    auto u = normalize(where(|axis[0]| > |axis[1]|, [-axis[2], 0, axis[0]], [0, axis[2], -axis[1]]));
+    // The values come from the matrix itself, since taking away the mean rounds a small one.
+    auto a = [[m[0, 0], off[2], off[1]], [off[2], m[1, 1], off[0]], [off[1], off[0], m[2, 2]]];
+    auto u = _unit(where(|axis[0]| > |axis[1]|, [-axis[2], 0, axis[0]], [0, axis[2], -axis[1]]));
     auto w = axis × u;
-    auto bu = b • u;
-    auto (radius, turn) = _plane(u • bu + far / 2, w • bu);
-    E upper = radius - far / 2;
-    E lower = -radius - far / 2;
-    auto values = where(greatest, [far, upper, lower], [upper, lower, far]);
+    auto au = a • u;
+    auto (upper, lower, turn) = _plane(u • au, w • au, w • (a • w));
+    E own = axis • (a • axis);
+    auto values = where(greatest, [max(own, upper), upper, lower], [upper, lower, min(own, lower)]);
 
     auto found = where(greatest, turn[0] * u + turn[1] * w, turn[0] * w - turn[1] * u);
-    auto middle = where(found • _null_vector(b, values[1]) < 0, -found, found);
+    E centre = (quarters[0] + quarters[1] + quarters[2]) * (E(4) / 3);
+    auto middle = where(found • _null_vector(b, (values[1] - centre) * scale) < 0, -found, found);
     auto vectors = where(greatest, [axis, middle, axis × middle], [middle × axis, middle, axis]);
-    return (centre + size * values, where(flat, E(identity[3]), vectors));
+    return (values, where(flat, E(identity[3]), vectors));
 }
 
 function auto _eigenvalues(auto m) {
@@ -294,23 +397,23 @@ function auto _eigenvectors(auto m) {
     return vectors;
 }
 
-// A change of the upper triangle, in the frame of the eigenvectors.
-function auto _in_frame<E, n>(tensor<E>[n, n] vectors, tensor<E>[n, n] dm) =
-    vectors • [ dm[min(i, j), max(i, j)] | i in 0..<n, j in 0..<n ] • transpose(vectors);
+function auto _from_upper<E, n>(tensor<E>[n, n] m) = [ m[min(i, j), max(i, j)] | i in 0..<n, j in 0..<n ];
 
 function auto _eigenvectors_change<E, n>(tensor<E>[n, n] m, tensor<E>[n, n] dm) {
     auto λ = _eigenvalues(m);
     auto vectors = _eigenvectors(m);
-    auto weights = [ 0 if λ[i] == λ[j] else 1 / (λ[i] - λ[j]) | i in 0..<n, j in 0..<n ];
-    return (weights * _in_frame(vectors, dm)) • vectors;
+    // Rounding decides the vectors of values that are closer than this, so they have no derivative.
+    E blur = (5.7e-14 if E == float64 else 3e-5) * max(λ[0], -λ[n - 1]);
+    auto weights = [ 0 if i == j else 1 / (λ[i] - λ[j]) if |λ[i] - λ[j]| > blur else nan
+                     | i in 0..<n, j in 0..<n ];
+    return (weights * (vectors • _from_upper(dm) • transpose(vectors))) • vectors;
 }
 
 function auto _smooth_eigenvectors(auto m) = with_derivative(_eigenvectors, _eigenvectors_change)(m);
 
-function auto _eigenvalues_change<E, n>(tensor<E>[n, n] m, tensor<E>[n, n] dm) {
-    auto change = _in_frame(_smooth_eigenvectors(m), dm);
-    return [ change[i, i] | i in 0..<n ];
-}
+// A matrix product would carry the NaNs of repeated values over to the derivatives of the third.
+function auto _eigenvalues_change<E, n>(tensor<E>[n, n] m, tensor<E>[n, n] dm) =
+    [ sum(v ⊗ v * _from_upper(dm)) | v in _smooth_eigenvectors(m) ];
 
 function auto _rows(auto t) = {t[0], t[1]} if length(t) == 2 else {t[0], t[1], t[2]};
 
@@ -323,12 +426,7 @@ function auto evals(auto m) {
 function auto evecs(auto m) {
     assert(_is_square(m) && 2 <= length(m) && length(m) <= 3,
            "'evecs' takes a 2×2 or 3×3 matrix, not", type_of(m));
-    auto a = _floating(m);
-    auto vectors = _smooth_eigenvectors(a);
-    if (length(m) == 3) { return _rows(vectors); }
-    const auto E = element_type(a);
-    const E epsilon = 2.220446049250313e-16 if E == float64 else 1.1920929e-7;
-    return _rows(where((a[0, 0] - a[1, 1])^2 + 4 * a[0, 1]^2 <= 16 * epsilon, E(identity[2]), vectors));
+    return _rows(_smooth_eigenvectors(_floating(m)));
 }
 
 // ---- Fields: these take the derivative of a vector field. ----
@@ -346,7 +444,7 @@ function float64 _grid_distance<d>(
     tensor<int32>[d] sizes, tensor<float64>[d] origin, tensor<float64>[d, d] directions,
     tensor<float64>[d] other_origin, tensor<float64>[d, d] other_directions
 ) {
-    auto to_steps = inv(directions);
+    auto to_steps = _inv_by_minors(directions);
     auto shift = to_steps • (other_origin - origin);
     auto drift = to_steps • (other_directions - directions) * float64(max(sizes - 1, 0));
     return max(max(shift + sum(max(drift, 0), axis=1), -shift - sum(min(drift, 0), axis=1)));

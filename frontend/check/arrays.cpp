@@ -1,4 +1,5 @@
 // Makes tensors and sequences, tests what they may hold, and reads their elements.
+#include "frontend/check/norms.h"
 #include "frontend/check/operations.h"
 
 namespace dslc::checker {
@@ -62,13 +63,21 @@ Value mapElements(Context &c, ir::ValueRange extents, ElementAt element,
   llvm::SaveAndRestore dead(c.isDead, c.isDead || isEmpty);
   llvm::SaveAndRestore branches(c.frame->branches, c.frame->branches + 1);
   Value result;
+  bool carriesSquare = c.derivativeOrder > 0 && attributes.combine.empty();
+  std::optional<Square> square;
   ir::Values leaves = c.b.map(
       extents,
       [&](ir::ValueRange index) {
         result = element(index);
-        return result.leaves;
+        if (carriesSquare && result.leaves.size() == 1 && result.is(Kind::Tensor))
+          square = smoothSquareOf(c, result.leaf());
+        return square ? ir::join({result.leaves, square->value}) : result.leaves;
       },
       std::move(attributes));
+  if (square) {
+    square->value = leaves.pop_back_val();
+    c.squares[leaves[0]] = *square;
+  }
   return {result.type, leaves};
 }
 

@@ -1,4 +1,5 @@
 // The built-in types, kernels and functions of scalars.
+#include "frontend/check/norms.h"
 #include "frontend/check/operations.h"
 
 #include <numbers>
@@ -113,6 +114,8 @@ void defineSpellings(Context &c) {
     defineBuiltin(c, name, {"a", "b"},
                   [op](Context &c, const Call &call) { return product(c, op, call); });
   defineBuiltin(c, "norm", {"x"}, norm);
+  defineBuiltin(c, "_normalized", {"x"},
+                [](Context &c, const Call &call) { return normalized(c, call.arguments[0]); });
   for (auto [name, op] :
        {std::pair("curl", Operator::Curl), std::pair("divergence", Operator::Divergence)})
     defineBuiltin(

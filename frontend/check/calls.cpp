@@ -1,5 +1,6 @@
 // Calls: of functions, built-ins, fields and the names of types.
 #include "frontend/check/syntax.h"
+#include "frontend/check/wider.h"
 
 namespace dslc::checker {
 namespace {
@@ -93,6 +94,17 @@ Value invokeFunction(Context &c, const Value &callee, const Call &call) {
   return result;
 }
 
+/// A function that the language provides makes exact results of literals, as an operator does.
+Value invokeExactly(Context &c, const Value &callee, const Call &call) {
+  const Callable &callable = *callee.callable;
+  auto run = [&](const Call &each) { return invokeFunction(c, callee, each); };
+  bool isStandard = callable.definition && c.isStandard(callable.definition->range);
+  // The standard library's own calls are part of the one that the program wrote.
+  if (!callable.isBuiltin && (!isStandard || c.isStandard(call.range)))
+    return run(call);
+  return applyToLiterals(c, call, run, /*takesIntegers=*/callable.isBuiltin);
+}
+
 void reportCount(Context &c, const Call &call, size_t least, size_t most) {
   std::string expected = counted(most, "argument");
   if (least != most)
@@ -173,7 +185,7 @@ Value invoke(Context &c, const Value &callee, const Call &call) {
     if (argument.is(Kind::Void))
       return c.fail(argument.range, "this call gives no value");
   switch (callee.type.kind) {
-  case Kind::Function: return invokeFunction(c, callee, call);
+  case Kind::Function: return invokeExactly(c, callee, call);
   case Kind::Field: return probe(c, callee, call);
   case Kind::TypeName: return invokeType(c, callee.type.element(), call);
   default: return c.fail(callee.range ? callee.range : call.range, "cannot call " + c.text(callee));

@@ -1,5 +1,6 @@
 // Literals, and the conversions that a program need not write.
 #include "frontend/check/operations.h"
+#include "frontend/check/wider.h"
 
 #include <cmath>
 
@@ -86,6 +87,8 @@ std::optional<Value> coerceTensor(Context &c, const Value &value, const Type &ty
     std::erase(c.oversizedLiterals, value.literal->source);
     return Value::of(emit(c, *value.literal, type.scalar));
   }
+  if (ir::Value *exact = fromWider(c, value, type.scalar))
+    return Value::of(exact);
   if (value.operands && value.type.scalar != type.scalar)
     return coerceOperands(c, value,
                           Type::tensor(type.scalar, llvm::ArrayRef(type.shape).drop_front()));
@@ -202,7 +205,9 @@ void adaptLiterals(Context &c, llvm::MutableArrayRef<Value> values) {
     return;
   for (Value &value : values) {
     // An int times `[1, 2]` is a real vector, as it is in the core language.
-    if (!isLiteral(value) || (isPlainInt && !value.literal))
+    bool widens = value.is(Kind::Tensor) && (value.wider() || value.operands) &&
+                  ir::byteSize(*scalar) == 8 && coercesTo(value.type.scalar, *scalar);
+    if (!widens && (!isLiteral(value) || (isPlainInt && !value.literal)))
       continue;
     if (auto adapted = tryCoerce(c, value, Type::tensor(*scalar, value.type.shape)))
       value = *adapted;
@@ -212,6 +217,7 @@ void adaptLiterals(Context &c, llvm::MutableArrayRef<Value> values) {
 Value settled(Value value) {
   value.literal.reset();
   value.operands.reset();
+  value.wide = {};
   return value;
 }
 

@@ -101,13 +101,14 @@ public:
     auto element = [&](ir::ValueRange index) {
       return enter(group, index, [&](ir::Value *keeps) { return unlessFalse(keeps, group.rest); });
     };
-    Value total = mapElements(c_, group.counts, element, {.combine = {combine}});
+    Value total =
+        mapElements(c_, group.counts, element, {.combine = {combine.begin(), combine.end()}});
     if (multiplies)
       total.leaves.push_back(c_.b.elementCount(group.counts));
     return total;
   }
 
-  ir::Combine combine = ir::Combine::Add;
+  llvm::ArrayRef<ir::Combine> combine;
   llvm::function_ref<Value(const Value &)> prepare;
   bool wantsCount = false;
 
@@ -234,9 +235,11 @@ private:
     Value value;
     auto neutral = [&] {
       ir::Values leaves;
-      for (ir::Value *leaf : value.leaves)
+      for (ir::Value *leaf : value.leaves) {
+        ir::Combine how = combine[std::min(leaves.size(), combine.size() - 1)];
         leaves.push_back(c_.b.filled(c_.b.integers(leaf->type.shape),
-                                     c_.b.constant(ir::identityOf(combine, leaf->type.scalar))));
+                                     c_.b.constant(ir::identityOf(how, leaf->type.scalar))));
+      }
       return leaves;
     };
     ir::Values leaves =
@@ -275,7 +278,7 @@ Value comprehension(Context &c, const ast::Expr &expr) {
   return Comprehension(c, expr, Iteration::Loop).sequence();
 }
 
-Value reduceComprehension(Context &c, const ast::Expr &expr, ir::Combine combine,
+Value reduceComprehension(Context &c, const ast::Expr &expr, llvm::ArrayRef<ir::Combine> combine,
                           llvm::function_ref<Value(const Value &)> prepare, ir::Value **count) {
   Comprehension reduction(c, expr, Iteration::Reduction);
   reduction.combine = combine;

@@ -1,5 +1,6 @@
 // Expressions that evaluate only the operands they need.
 #include "frontend/check/syntax.h"
+#include "frontend/check/wider.h"
 
 namespace dslc::checker {
 namespace {
@@ -25,7 +26,9 @@ std::optional<Type> unify(Context &c, const ast::Expr &expr, Arm &first, Arm &se
   std::optional<Type> type;
   c.b.scratch([&] {
     auto adapts = [&](const Value &value) { return tryCoerce(c, value, *expected).has_value(); };
-    auto isLiteral = [](const Value &value) { return value.literal || value.operands; };
+    auto isLiteral = [](const Value &value) {
+      return value.literal || value.operands || value.wider();
+    };
     bool takesHint = expected && expected->isData() && llvm::any_of(values, isLiteral) &&
                      llvm::all_of(values, adapts);
     type = takesHint ? *expected : commonType(c, values);
@@ -74,13 +77,13 @@ Value conditional(Context &c, const ast::Expr &expr, const Type *expected) {
     ir::Types types = ir::typesOf(result.leaves);
     result.leaves = c.b.create(ir::Opcode::If, test.leaves, types, {},
                                ir::regionsOf(std::move(first.block), std::move(second.block)));
-    return result;
+    return withChosenLiteral(c, result, test.leaf(), {first.value, second.value});
   }
   if (known == false)
     std::swap(first, second);
   c.b.splice(std::move(first.block));
   c.b.discard(std::move(second.block));
-  return result;
+  return withChosenLiteral(c, result, c.b.boolean(true), {first.value, second.value});
 }
 
 Value shortCircuit(Context &c, const ast::Expr &expr) {

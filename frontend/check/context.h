@@ -140,6 +140,21 @@ struct AbsentImages {
   llvm::MapVector<const ast::Expr *, size_t> choices;
 };
 
+/// The square of a length or of a root, which has no corner at zero: see norms.h.
+struct Square {
+  ir::Value *value = nullptr;
+  bool isSteep = false; ///< of a root, whose slope is infinite there
+};
+
+/// The world point `base + directions • index + offset`: see grid_points.h.
+struct GridPoint {
+  ir::Value *source = nullptr;     ///< the index that it was first made from
+  ir::Value *base = nullptr;       ///< in float64
+  ir::Value *offset = nullptr;     ///< in reals, or null
+  ir::Value *directions = nullptr; ///< in float64; null with `index`
+  ir::Value *index = nullptr;
+};
+
 class Context {
 public:
   Context(const CheckOptions &options, SourceManager &sources, Diagnostics &diagnostics);
@@ -160,10 +175,10 @@ public:
   Flow flow;
   Snapshot *snapshot = nullptr;
   int level = 0;
-  int reads = staticLevel;       ///< the level of what the current expression has read so far
-  bool isDead = false;           ///< in an arm that a static condition rules out
-  bool isDifferentiated = false; ///< in the region of a derivative
-  bool isInDefault = false;      ///< of an input
+  int reads = staticLevel;  ///< the level of what the current expression has read so far
+  bool isDead = false;      ///< in an arm that a static condition rules out
+  int derivativeOrder = 0;  ///< how many derivatives are being taken here
+  bool isInDefault = false; ///< of an input
   /// The type of the declaration being checked, for a load with no better hint.
   const Type *declaredType = nullptr;
   struct ActiveCall {
@@ -180,6 +195,10 @@ public:
   ProbedValues *probed = nullptr;
   AbsentImages *absentImages = nullptr;
   bool isMuted = false; ///< in an attempt whose messages do not count
+
+  // ---- What is known of values, by their leaves ----
+  llvm::DenseMap<const ir::Value *, Square> squares;
+  llvm::DenseMap<const ir::Value *, GridPoint> gridPoints;
 
   // ---- What the program has declared ----
   const ast::Program *program = nullptr;

@@ -159,7 +159,7 @@ private:
   }
 
   std::unique_ptr<ir::Block> region(Value &y) {
-    llvm::SaveAndRestore differentiated(c_.isDifferentiated, true);
+    llvm::SaveAndRestore order(c_.derivativeOrder, c_.derivativeOrder + 1);
     return c_.b.makeBlock(ir::typesOf(varying(x())), [&](ir::ValueRange leaves) {
       Call inner = call_;
       inner.arguments[wrt_] = withVarying(x(), leaves);
@@ -371,7 +371,7 @@ Value stopGradient(Context &c, const Call &call) {
   if (!value.type.isData())
     return cannotApply(c, call);
   for (ir::Value *&leaf : value.leaves)
-    if (c.isDifferentiated && ir::isFloat(leaf->type.scalar))
+    if (c.derivativeOrder > 0 && ir::isFloat(leaf->type.scalar))
       leaf = c.b.create(Opcode::StopGradient, {leaf}, {leaf->type})[0];
   return value;
 }
@@ -401,7 +401,7 @@ Value callWithDerivative(Context &c, const Value &function, const Value &derivat
     dy = coerce(c, dy, y.type, "the result of the derivative");
     return c.canonical(dy);
   });
-  if (!dy || !c.isDifferentiated) {
+  if (!dy || c.derivativeOrder == 0) {
     c.b.discard(std::move(first));
     c.b.discard(std::move(second));
     // Outside every derivative it is the function itself, which the evaluator can run.
@@ -421,7 +421,7 @@ Value withDerivative(Context &c, const Call &outer) {
     return c.fail(function.range, "'with_derivative' takes a function of one parameter");
   return derived(function, function.callable->name,
                  [function, derivative](Context &c, const Call &call) {
-                   if (!c.isDifferentiated && c.isStandard(derivative.range))
+                   if (c.derivativeOrder == 0 && c.isStandard(derivative.range))
                      return invoke(c, function, call);
                    return callWithDerivative(c, function, derivative, call);
                  });

@@ -115,8 +115,13 @@ Value constantTensor(Context &c, const ast::Expr &expr, const Type *expected) {
   bool adapts = expected && expected->isNumericTensor() &&
                 (expr.kind != ExprKind::Nan || expected->isFloatTensor());
   Scalar scalar = adapts ? expected->scalar : c.aliases.real;
+  auto exact = [&](Value value) {
+    if (value && scalar == Scalar::F32 && !adapts)
+      value.wide = {value.leaf(), c.b.convertAll(value.leaf(), Scalar::F64)};
+    return value;
+  };
   if (expr.kind == ExprKind::Zeros)
-    return Value::of(c.b.zeros({scalar, *shape}));
+    return exact(Value::of(c.b.zeros({scalar, *shape})));
   if (expr.kind == ExprKind::Nan) {
     static const ast::Expr nan{.kind = ExprKind::Real,
                                .real = std::numeric_limits<double>::quiet_NaN()};
@@ -124,9 +129,9 @@ Value constantTensor(Context &c, const ast::Expr &expr, const Type *expected) {
       return literalValue(c, {&nan});
     return Value::of(c.b.filled(c.b.integers(*shape), c.b.real(scalar, nan.real)));
   }
-  return tabulate(c, {shape->front(), shape->front()}, expr.range, [&](ir::ValueRange index) {
+  return exact(tabulate(c, {shape->front(), shape->front()}, expr.range, [&](ir::ValueRange index) {
     return Value::of(c.b.convert(c.b.eq(index[0], index[1]), scalar));
-  });
+  }));
 }
 
 Value moduleMember(Context &c, const Value &module, ast::Name name) {

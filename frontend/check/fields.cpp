@@ -1,4 +1,5 @@
 // Fields: convolutions, functions of fields, and their derivatives.
+#include "frontend/check/grid_points.h"
 #include "frontend/check/operations.h"
 #include "ir/kernels.h"
 
@@ -141,6 +142,8 @@ std::map<Orders, ir::Value *> distinctDerivatives(Context &c, const Field &field
     return derivatives;
   }
   auto region = c.b.makeBlock(ir::typesOf(coordinates), [&](ir::ValueRange inner) {
+    for (auto [varying, coordinate] : llvm::zip(inner, coordinates))
+      varyGridPoint(c, varying, coordinate);
     lower = distinctDerivatives(c, field, inner, order - 1);
     return llvm::to_vector<4>(llvm::make_second_range(lower));
   });
@@ -165,7 +168,7 @@ std::map<Orders, ir::Value *> distinctDerivatives(Context &c, const Field &field
 Value differentiateAt(Context &c, const Field &field, ir::Value *point, int order) {
   if (field.derivativeAt)
     return field.derivativeAt(c, point, order);
-  llvm::SaveAndRestore differentiated(c.isDifferentiated, true);
+  llvm::SaveAndRestore deeper(c.derivativeOrder, c.derivativeOrder + order);
   ir::Values coordinates = coordinatesOf(c, point);
   auto derivatives = distinctDerivatives(c, field, coordinates, order);
   if (derivatives.empty())

@@ -1,4 +1,5 @@
 // The built-in functions that make images and take them apart.
+#include "frontend/check/grid_points.h"
 #include "frontend/check/operations.h"
 
 namespace dslc::checker {
@@ -46,11 +47,6 @@ Value geometry(Context &c, const Value &image, ImageLeaf leaf) {
   return Value::of(c.b.convertAll(value, c.aliases.real));
 }
 
-Value toWorld(Context &c, const Value &origin, const Value &directions, const Value &index) {
-  auto times = origin.type.isScalar() ? ast::Operator::Multiply : ast::Operator::Dot;
-  return binary(c, ast::Operator::Add, origin, binary(c, times, directions, index, {}), {});
-}
-
 /// A point, for which an `int[d]` index also serves.
 Value indexPoint(Context &c, const Value &value, int dimension) {
   if (value.type == Type::sequence(c.intType(), dimension))
@@ -77,13 +73,12 @@ Value sample(Context &c, const Call &call) {
   const Value &function = call.arguments[0], &image = call.arguments[1];
   if (!image.is(Kind::Image) || (!function.is(Kind::Field) && !function.is(Kind::Function)))
     return cannotApply(c, call, "it takes a field or a function, and then an image");
-  Value origin = geometry(c, image, ImageOrigin), directions = geometry(c, image, ImageDirections);
   ir::Value *samples =
       computeSamples(c, call, gridExtents(c, image), function, [&](ir::ValueRange index) {
         ir::Values coordinates;
         for (ir::Value *position : llvm::reverse(index))
           coordinates.push_back(c.b.convert(position, c.aliases.real));
-        return toWorld(c, origin, directions, Value::of(pointOf(c, coordinates)));
+        return gridPoint(c, image, Value::of(pointOf(c, coordinates)));
       });
   return samples ? withSamples(c, image, samples) : Value();
 }
@@ -214,9 +209,7 @@ void defineImages(Context &c) {
   defineOnImage(c, "to_world", {"image", "x"}, [](Context &c, const Call &call) {
     const Value &image = call.arguments[0];
     Value index = indexPoint(c, call.arguments[1], image.type.dimension);
-    if (!index)
-      return index;
-    return toWorld(c, geometry(c, image, ImageOrigin), geometry(c, image, ImageDirections), index);
+    return index ? gridPoint(c, image, index) : index;
   });
   defineOnImage(c, "to_index", {"image", "p"}, [](Context &c, const Call &call) {
     const Value &image = call.arguments[0];

@@ -1,4 +1,5 @@
 // The leaves of an image: its samples, its geometry and its border control.
+#include "frontend/check/grid_points.h"
 #include "frontend/check/operations.h"
 
 namespace dslc::checker {
@@ -53,14 +54,19 @@ std::string placeholders(int count, const char *separator) {
 
 } // namespace
 
+ir::Value *inverseDirections(Context &c, ir::Value *directions) {
+  Value inverse = invokePrelude(c, "_inv_by_minors", {"inv", {}, {Value::of(directions)}});
+  return inverse ? inverse.leaf() : nullptr;
+}
+
 Value makeImage(Context &c, ir::Value *samples, ir::Value *origin, ir::Value *directions) {
-  Value inverse = invokePrelude(c, "inv", {"inv", {}, {Value::of(directions)}});
-  if (!inverse)
+  ir::Value *toIndex = inverseDirections(c, directions);
+  if (!toIndex)
     return {};
-  Value shift = binary(c, ast::Operator::Dot, inverse, Value::of(origin), {});
+  Value shift = binary(c, ast::Operator::Dot, Value::of(toIndex), Value::of(origin), {});
   Value offset = unary(c, ast::Operator::Negate, shift, {});
   Value grid{{.kind = Kind::Image, .dimension = static_cast<int>(origin->type.shape[0])},
-             {samples, origin, directions, c.b.convertAll(inverse.leaf(), c.aliases.real),
+             {samples, origin, directions, c.b.convertAll(toIndex, c.aliases.real),
               c.b.convertAll(offset.leaf(), c.aliases.real), nullptr, nullptr}};
   return withSamples(c, grid, samples);
 }
@@ -130,7 +136,10 @@ ir::Value *pointOf(Context &c, ir::ValueRange coordinates) {
 }
 
 ir::Values worldToIndex(Context &c, const Value &image, ir::Value *point) {
-  ir::Values world = coordinatesOf(c, point), index;
+  ir::Values index = indexOfGridPoint(c, image, point);
+  if (!index.empty())
+    return index;
+  ir::Values world = coordinatesOf(c, point);
   for (int row = 0; row < image.type.dimension; ++row) {
     ir::Value *sum = c.b.element(image.leaves[ImageOffset], {row});
     for (int column = 0; column < image.type.dimension; ++column)

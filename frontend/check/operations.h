@@ -91,6 +91,8 @@ ir::Values broadcastIndex(Context &c, llvm::ArrayRef<int64_t> shape, ir::ValueRa
 Value unary(Context &c, ast::Operator op, const Value &operand, SourceRange range);
 Value binary(Context &c, ast::Operator op, const Value &left, const Value &right,
              SourceRange range);
+/// `binary`, without its care for literals, totals and grid points.
+Value applyOperator(Context &c, ast::Operator op, const Call &call);
 enum class Domain { Numbers, Floats, Integers, Bits, Anything };
 /// Coerces scalars to one type of the domain. Reports nothing.
 std::optional<ir::Values> commonScalars(Context &c, Arguments scalars, Domain domain);
@@ -105,13 +107,14 @@ Value convert(Context &c, const Call &call, Scalar to);
 
 Value product(Context &c, ast::Operator op, const Call &call);
 Value matmul(Context &c, const Call &call);
-Value norm(Context &c, const Call &call);
 Value concatenate(Context &c, const Call &call);
 
 // ---- images.cpp ----
 
 /// `origin` and `directions` are in float64, with an axis of length 1 even in one dimension.
 Value makeImage(Context &c, ir::Value *samples, ir::Value *origin, ir::Value *directions);
+/// In float64; null after an error.
+ir::Value *inverseDirections(Context &c, ir::Value *directions);
 /// Other samples on the grid of an image, with no border control.
 Value withSamples(Context &c, const Value &image, ir::Value *samples);
 ir::Values gridExtents(Context &c, const Value &image); ///< slowest axis first

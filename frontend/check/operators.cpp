@@ -1,5 +1,8 @@
 // Operators on scalars, which `lift` carries over to everything else.
+#include "frontend/check/grid_points.h"
+#include "frontend/check/norms.h"
 #include "frontend/check/operations.h"
+#include "frontend/check/wider.h"
 
 namespace dslc::checker {
 
@@ -55,18 +58,33 @@ Value compare(Context &c, Call call, Operator op) {
   });
 }
 
-Value power(Context &c, const Call &call) {
+/// Lifting would round a tensor of literals to `real` before it met a float64.
+void adaptLiteralsToFloats(Context &c, llvm::MutableArrayRef<Value> values) {
+  auto holdsFloat64 = [](const Value &value) {
+    return elementTypeOf(value.type).isScalar(Scalar::F64);
+  };
+  if (llvm::any_of(values, holdsFloat64))
+    for (Value &value : values)
+      if (value.type.isFloatTensor() && (value.operands || value.wider()))
+        value = tryCoerce(c, value, Type::tensor(Scalar::F64, value.type.shape)).value_or(value);
+}
+
+Value power(Context &c, Call call) {
+  adaptLiteralsToFloats(c, call.arguments);
   return liftScalars(c, call, [](Context &c, Arguments scalars) -> ir::Value * {
     if (scalars[1].type.isInteger()) {
       auto base = commonScalars(c, scalars.take_front(), Domain::Floats);
-      return base ? c.b.apply(Opcode::PowInt, {base->front(), scalars[1].leaf()}) : nullptr;
+      return base ? applyWithCorners(c, Opcode::PowInt, {base->front(), scalars[1].leaf()})
+                  : nullptr;
     }
     auto operands = commonScalars(c, scalars, Domain::Floats);
-    return operands ? c.b.apply(Opcode::Pow, *operands) : nullptr;
+    return operands ? applyWithCorners(c, Opcode::Pow, *operands) : nullptr;
   });
 }
 
-Value applyBinary(Context &c, Operator op, const Call &call) {
+} // namespace
+
+Value applyOperator(Context &c, Operator op, const Call &call) {
   switch (op) {
   case Operator::Add: return elementwise(c, call, Opcode::Add, Domain::Numbers);
   case Operator::Subtract: return elementwise(c, call, Opcode::Sub, Domain::Numbers);
@@ -83,8 +101,6 @@ Value applyBinary(Context &c, Operator op, const Call &call) {
   default: return compare(c, call, op);
   }
 }
-
-} // namespace
 
 std::optional<ir::Values> commonScalars(Context &c, Arguments scalars, Domain domain) {
   if (!llvm::all_of(scalars, [](const Value &value) { return value.type.isScalar(); }))
@@ -123,14 +139,18 @@ Value elementwise(Context &c, const Call &call, Opcode opcode, Domain domain) {
   Call adapted = call;
   if (domain != Domain::Floats)
     adaptLiterals(c, adapted.arguments);
+  else
+    adaptLiteralsToFloats(c, adapted.arguments);
   return liftScalars(c, adapted, [opcode, domain](Context &c, Arguments scalars) {
     auto operands = commonScalars(c, scalars, domain);
-    return operands ? c.b.apply(opcode, *operands) : nullptr;
+    return operands ? applyWithCorners(c, opcode, *operands) : nullptr;
   });
 }
 
 Value convert(Context &c, const Call &call, Scalar to) {
   const Value &argument = call.arguments[0];
+  if (argument.isTotal())
+    return convert(c, call.with({settled(wholeTotal(argument))}), to);
   if (argument.is(Kind::Tensor))
     if (auto exact = tryCoerce(c, argument, Type::tensor(to, argument.type.shape)))
       return *exact;
@@ -150,18 +170,25 @@ Value unary(Context &c, Operator op, const Value &operand, SourceRange range) {
   case Operator::Negate:
     if (operand.literal)
       return literalValue(c, {operand.literal->source, !operand.literal->negated});
-    return elementwise(c, call, Opcode::Neg, Domain::Numbers);
+    return applyToTotals(c, call, [&](const Call &negation) {
+      return elementwise(c, negation, Opcode::Neg, Domain::Numbers);
+    });
   case Operator::Not:
     return liftScalars(c, call, [](Context &c, Arguments scalars) {
       return scalars[0].type.isScalar(Scalar::Bool) ? c.b.invert(scalars[0].leaf()) : nullptr;
     });
-  case Operator::Norm: call.name = "|…|"; return norm(c, call);
+  case Operator::Norm:
+    call.name = "|…|";
+    return applyToLiterals(c, call, [&](const Call &bars) { return norm(c, bars); });
   default: return differentiateField(c, op, operand, range);
   }
 }
 
 Value binary(Context &c, Operator op, const Value &left, const Value &right, SourceRange range) {
-  Value result = applyBinary(c, op, {std::string(ast::spelling(op)), range, {left, right}});
+  Call call{std::string(ast::spelling(op)), range, {left, right}};
+  Value result =
+      applyToTotals(c, call, [&](const Call &each) { return applyOperator(c, op, each); });
+  result = movedGridPoint(c, op, call.arguments, result);
   bool overlooksRight = op == Operator::Dot || op == Operator::Outer || op == Operator::Divide;
   if (overlooksRight && result.is(Kind::Field) && left.is(Kind::Field))
     result.claimedContinuity = std::max(left.type.continuity, left.claimedContinuity);

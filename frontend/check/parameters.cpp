@@ -166,7 +166,7 @@ bool holdsScalars(const Value &value) {
 
 /// `[1, 2]` is a real tensor, unless the parameter wants other scalars.
 Value adaptedTo(Context &c, const Value &argument, const Type &scalar) {
-  if (!argument.is(Kind::Tensor) || !argument.operands || !scalar.isScalar())
+  if (!argument.is(Kind::Tensor) || !(argument.operands || argument.wider()) || !scalar.isScalar())
     return argument;
   return tryCoerce(c, argument, Type::tensor(scalar.scalar, argument.type.shape))
       .value_or(argument);
@@ -234,7 +234,7 @@ Value bindOne(Context &c, const Definition &function, size_t number, const Value
   Value value =
       argument ? *argument : expression(c, *parameter.defaultValue, type ? &*type : nullptr);
   // The prelude's functions are built-ins to the program, so literals adapt within them too.
-  bool keepsLiteral = value.literal && function.environment.scope == c.prelude;
+  bool keepsLiteral = (value.literal || value.wider()) && function.environment.scope == c.prelude;
   if (type)
     value = coerce(c, value, *type, "the " + subject);
   else if (!keepsLiteral)

@@ -1,5 +1,6 @@
 // Values as text, for `print` and `assert`.
 #include "frontend/check/operations.h"
+#include "frontend/check/wider.h"
 
 namespace dslc::checker {
 namespace {
@@ -127,7 +128,7 @@ void print(Context &c, Arguments values) {
   Formatter formatter(c, true);
   for (const Value &value : values) {
     if (value.type.isValueType() || value.is(Kind::TypeName))
-      formatter.add(value);
+      formatter.add(wholeTotal(value));
     else if (value)
       c.error(value.range,
               value.is(Kind::Void) ? "this call gives no value" : "cannot print " + c.text(value));

@@ -1,5 +1,6 @@
 // The operators that combine whole tensors or sequences.
 #include "frontend/check/operations.h"
+#include "frontend/check/wider.h"
 
 namespace dslc::checker {
 
@@ -60,6 +61,15 @@ ir::Value *append(Context &c, ir::Value *first, ir::Value *second) {
   return parts.empty() ? first : c.b.array(parts);
 }
 
+/// Sums of products of short integers are taken in 64 bits, since nearly any would wrap.
+Scalar summedAs(Scalar scalar) {
+  return ir::isInteger(scalar) && ir::byteSize(scalar) < 4 ? Scalar::I64 : scalar;
+}
+
+Value sumOfProducts(Context &c, const Value &sum, Scalar factors) {
+  return sum && sum.type.scalar != factors ? totalOf(c, sum.leaf(), c.aliases.integer) : sum;
+}
+
 int sequenceDepth(const Type &type) {
   return type.is(Kind::Sequence) ? 1 + sequenceDepth(type.element()) : 0;
 }
@@ -78,10 +88,13 @@ Value product(Context &c, Operator op, const Call &call) {
   auto scalar = commonScalar(c, factors[0].type.scalar, factors[1].type.scalar);
   if (!scalar)
     return cannotApply(c, call, "no integer type holds both");
-  Value a = withElements(c, factors[0], *scalar), b = withElements(c, factors[1], *scalar);
+  bool sums = op == Operator::Dot || op == Operator::DoubleDot;
+  Scalar working = sums ? summedAs(*scalar) : *scalar;
+  Value a = withElements(c, factors[0], working), b = withElements(c, factors[1], working);
   if (op == Operator::Cross)
     return cross(c, call, a, b);
-  return contract(c, call, a, b, op == Operator::Outer ? 0 : op == Operator::Dot ? 1 : 2);
+  int axes = op == Operator::Outer ? 0 : op == Operator::Dot ? 1 : 2;
+  return sumOfProducts(c, contract(c, call, a, b, axes), *scalar);
 }
 
 /// NumPy's rules: a vector counts as a row or a column, and the leading axes broadcast.
@@ -108,9 +121,9 @@ Value matmul(Context &c, const Call &call) {
   if (rows != 0)
     shape->push_back(left.shape[left.rank() - 2]);
   shape->push_back(right.shape.back());
-  ir::Value *a = c.b.convertAll(factors[0].leaf(), *scalar),
-            *b = c.b.convertAll(factors[1].leaf(), *scalar);
-  return tabulate(c, *shape, call.range, [&](ir::ValueRange index) {
+  ir::Value *a = c.b.convertAll(factors[0].leaf(), summedAs(*scalar)),
+            *b = c.b.convertAll(factors[1].leaf(), summedAs(*scalar));
+  Value sums = tabulate(c, *shape, call.range, [&](ir::ValueRange index) {
     ir::ValueRange batch = index.drop_back(rows + 1), row = index.drop_back().take_back(rows);
     auto term = [&](ir::ValueRange k) {
       ir::Value *x = c.b.extract(a, ir::join({broadcastIndex(c, leftBatch, batch), row, k}));
@@ -121,27 +134,7 @@ Value matmul(Context &c, const Call &call) {
     return Value::of(
         c.b.map({c.b.i32(inner)}, term, {.flags = ir::Plain, .combine = {ir::Combine::Add}})[0]);
   });
-}
-
-Value norm(Context &c, const Call &call) {
-  if (anyField(call.arguments))
-    return liftOverFields(
-        c, call, [call](Context &c, Arguments values) { return norm(c, call.with(values)); });
-  if (!call.arguments[0].type.isNumericTensor())
-    return cannotApply(c, call, "it takes a number or a tensor, and abs works on each element");
-  if (call.arguments[0].type.isScalar())
-    return Value::of(c.b.apply(ir::Opcode::Abs, {call.arguments[0].leaf()}));
-  ir::Value *tensor = withFloatElements(c, call.arguments[0]).leaf();
-  ir::Value *squares = c.b.reduce(ir::Combine::Add, c.b.extents(tensor), [&](ir::ValueRange index) {
-    ir::Value *component = c.b.extract(tensor, index);
-    return ir::Values{c.b.mul(component, component)};
-  })[0];
-  ir::Value *root = c.b.apply(ir::Opcode::Sqrt, {squares});
-  if (!c.isDifferentiated)
-    return Value::of(root);
-  // The root has no derivative at zero, where that of the norm is defined to be zero.
-  ir::Value *zero = c.b.real(root->type.scalar, 0);
-  return Value::of(c.b.select(c.b.eq(squares, zero), zero, root));
+  return sumOfProducts(c, sums, *scalar);
 }
 
 Value concatenate(Context &c, const Call &call) {

@@ -1,5 +1,6 @@
 // The checker's entry point.
 #include "frontend/check/syntax.h"
+#include "frontend/check/wider.h"
 #include "ir/analysis.h"
 
 #include <llvm/Support/Path.h>
@@ -52,8 +53,10 @@ std::optional<ir::Module> checkOnThisStack(const ast::Program &program, const Ch
                     .body = std::move(c.main),
                     .location = {ir::intern(program.file->name()), 1, 1}};
   c.module.functions.insert(c.module.functions.begin(), std::move(main));
-  for (ir::Function &function : c.module.functions)
+  for (ir::Function &function : c.module.functions) {
     ir::removeDeadCode(*function.body);
+    dropUnusedNarrowings(*function.body);
+  }
   return std::move(c.module);
 }
 

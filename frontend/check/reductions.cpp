@@ -1,5 +1,8 @@
 // `sum` and its kin, over comprehensions and over whole values.
 #include "frontend/check/syntax.h"
+#include "frontend/check/wider.h"
+
+#include <limits>
 
 namespace dslc::checker {
 
@@ -7,17 +10,42 @@ using ir::Combine;
 
 namespace {
 
+/// What NaNs among the elements do.
+enum class Nans {
+  Spread,
+  Skipped, ///< but the result is NaN if there is nothing else
+  Ignored  ///< by `min` and `max`, at no cost, as in Diderot
+};
+
 struct Reduction {
   std::string_view name;
   Combine combine;
+  Nans nans = Nans::Spread;
+  bool wraps = false; ///< a total of integers stays in their type
 
-  bool isMean() const { return name == "mean"; }
+  bool isMean() const { return name.ends_with("mean"); }
+  bool isExtreme() const { return combine == Combine::Min || combine == Combine::Max; }
   bool isLogical() const { return combine == Combine::And || combine == Combine::Or; }
 };
 
-constexpr Reduction reductions[] = {
-    {"sum", Combine::Add}, {"mean", Combine::Add}, {"product", Combine::Mul}, {"min", Combine::Min},
-    {"max", Combine::Max}, {"all", Combine::And},  {"exists", Combine::Or}};
+constexpr Reduction reductions[] = {{"sum", Combine::Add},
+                                    {"mean", Combine::Add},
+                                    {"product", Combine::Mul},
+                                    {"min", Combine::Min},
+                                    {"max", Combine::Max},
+                                    {"all", Combine::And},
+                                    {"exists", Combine::Or},
+                                    {"nanmean", Combine::Add, Nans::Skipped},
+                                    {"nanmin", Combine::Min, Nans::Skipped},
+                                    {"nanmax", Combine::Max, Nans::Skipped},
+                                    {"_max_of_numbers", Combine::Max, Nans::Ignored}};
+
+Reduction inDialect(const Context &c, Reduction reduction) {
+  reduction.wraps = c.frame->program->dialect != ast::Dialect::Full;
+  if (reduction.wraps && reduction.nans == Nans::Spread)
+    reduction.nans = Nans::Ignored;
+  return reduction;
+}
 
 const Reduction *findReduction(std::string_view name) {
   auto found = llvm::find_if(reductions, [&](const Reduction &each) { return each.name == name; });
@@ -40,16 +68,130 @@ Value wrongElements(Context &c, Reduction reduction, SourceRange range, const Va
                 {value});
 }
 
-/// One element of a comprehension or a sequence, ready to be combined.
+/// Reduces scalars of one type. Beside each term it may reduce a witness, which tells in the end
+/// whether there was a NaN, how many numbers there were, or whether 64 bits overflowed.
+class Reducer {
+public:
+  /// `most` is a bound on the number of terms, if one is known.
+  Reducer(Context &c, Reduction reduction, Scalar elements, std::optional<int64_t> most = {})
+      : c_(c), reduction_(reduction), result_(*workingScalar(c, reduction, elements)),
+        working_(result_) {
+    if (ir::isFloat(result_)) {
+      hasWitness_ = reduction.nans == Nans::Skipped ||
+                    (reduction.isExtreme() && reduction.nans == Nans::Spread);
+    } else if (!reduction.wraps && !reduction.isExtreme() && !reduction.isLogical()) {
+      isTotal_ = true;
+      if (coercesTo(result_, c.aliases.integer))
+        result_ = working_ = c.aliases.integer;
+      int bits = elements == Scalar::Bool ? 1 : 8 * ir::byteSize(elements);
+      bool isSum = reduction.combine == Combine::Add;
+      if (!isSum || bits >= 32 || !most || *most > INT32_MAX >> bits)
+        working_ = elements == Scalar::U64 ? elements : Scalar::I64;
+      hasWitness_ = isSum ? bits == 64 : bits > 1;
+    }
+  }
+
+  /// For the term and then for the witness.
+  static llvm::SmallVector<Combine, 8> combineOf(Reduction reduction) {
+    return {reduction.combine, reduction.isExtreme() ? Combine::Or : reduction.combine};
+  }
+
+  /// Of a scalar, or of each element of a tensor.
+  ir::Values terms(ir::Value *elements) const {
+    Emitter &b = c_.b;
+    if (!hasWitness_)
+      return {b.convertAll(elements, working_)};
+    return b.map(b.extents(elements), [&](ir::ValueRange index) -> ir::Values {
+      ir::Value *term = b.convert(b.extract(elements, index), working_);
+      if (!ir::isFloat(working_))
+        return {term, b.convert(term, Scalar::F64)};
+      if (reduction_.nans == Nans::Spread)
+        return {term, b.ne(term, term)};
+      ir::Value *isNumber = b.eq(term, term);
+      if (reduction_.isExtreme())
+        return {term, isNumber};
+      return {b.select(isNumber, term, b.real(working_, 0)), b.convert(isNumber, Scalar::I64)};
+    });
+  }
+
+  ir::Values over(ir::ValueRange extents,
+                  llvm::function_ref<ir::Value *(ir::ValueRange)> at) const {
+    return c_.b.map(extents, [&](ir::ValueRange index) { return terms(at(index)); },
+                    {.combine = combineOf(reduction_)});
+  }
+
+  /// What the reduced terms and witnesses give. Only a mean needs the count.
+  ir::Value *finish(ir::ValueRange totals, ir::Value *count) const {
+    Emitter &b = c_.b;
+    if (!hasWitness_ && !reduction_.isMean())
+      return totals[0];
+    return b.map(b.extents(totals[0]), [&](ir::ValueRange index) {
+      ir::Value *total = b.extract(totals[0], index);
+      ir::Value *witness = hasWitness_ ? b.extract(totals[1], index) : count;
+      return ir::Values{finishScalar(total, witness)};
+    })[0];
+  }
+
+  Value valueOf(ir::Value *finished) const {
+    return isTotal_ ? totalOf(c_, finished, result_) : Value::of(finished);
+  }
+
+private:
+  ir::Value *finishScalar(ir::Value *total, ir::Value *witness) const {
+    Emitter &b = c_.b;
+    if (reduction_.isMean())
+      return b.div(total, b.convert(witness, working_));
+    if (reduction_.isExtreme()) {
+      ir::Value *isNan = reduction_.nans == Nans::Spread ? witness : b.invert(witness);
+      ir::Value *nan = b.real(working_, std::numeric_limits<double>::quiet_NaN());
+      // As a factor, the NaN reaches the derivative too.
+      return c_.derivativeOrder == 0 ? b.select(isNan, nan, total)
+                                     : b.mul(total, b.select(isNan, nan, b.real(working_, 1)));
+    }
+    // A total that has wrapped is at least 2^64 from the true one, and so from its estimate.
+    ir::Value *error = b.apply(ir::Opcode::Abs, {b.sub(witness, b.convert(total, Scalar::F64))});
+    b.check(b.invert(b.lt(b.real(Scalar::F64, 0x1p63), error)),
+            "the total, about {}, does not fit in 64 bits; convert the integers to reals first",
+            {witness});
+    return total;
+  }
+
+  Context &c_;
+  Reduction reduction_;
+  Scalar result_, working_;
+  bool hasWitness_ = false, isTotal_ = false;
+};
+
+/// The number of elements, if it is static.
+std::optional<int64_t> staticCount(ir::ValueRange leaves) {
+  int64_t count = 0;
+  for (const ir::Value *leaf : leaves) {
+    if (!leaf->type.isStatic())
+      return std::nullopt;
+    count += leaf->type.count();
+  }
+  return count;
+}
+
+/// Whether a comprehension's terms are the elements of some data, rather than the results of
+/// integer arithmetic, which wraps. The standard library's are sizes and indices.
+bool addsUpData(const Context &c, const ast::Expr &term, Scalar scalar) {
+  using enum ast::ExprKind;
+  return !c.isStandard(term.range) && scalar != Scalar::Bool &&
+         (ir::byteSize(scalar) < 4 || llvm::is_contained({Name, Index, Member}, term.kind));
+}
+
+/// One element of a comprehension, if it can be combined.
 Value prepareElement(Context &c, Reduction reduction, SourceRange range, const Value &value) {
   if (value.is(Kind::Tensor) && (value.type.isScalar() || reduction.combine == Combine::Add)) {
-    auto scalar = workingScalar(c, reduction, value.type.scalar);
-    return scalar ? withElements(c, value, *scalar) : wrongElements(c, reduction, range, value);
+    bool fits = workingScalar(c, reduction, value.type.scalar).has_value();
+    return fits ? value : wrongElements(c, reduction, range, value);
   }
   auto staysItself = [&](const ir::Value *leaf) {
     return workingScalar(c, reduction, leaf->type.scalar) == leaf->type.scalar;
   };
-  if (reduction.combine == Combine::Add && value.type.isValueType() && value.type.hasFixedSize() &&
+  if (reduction.combine == Combine::Add && reduction.nans != Nans::Skipped &&
+      value.type.isValueType() && value.type.hasFixedSize() &&
       llvm::all_of(value.leaves, staysItself))
     return value;
   return c.fail(range, quoted(reduction.name) + " cannot combine elements of type " + c.text(value),
@@ -90,16 +232,20 @@ Value reduceWhole(Context &c, Reduction reduction, const Call &call, const Value
   }
   if (!scalar || whole.type.holds(Kind::Handle) || whole.is(Kind::Tuple))
     return wrongElements(c, reduction, call.range, whole);
-  ir::Value *total = nullptr, *count = c.b.i64(0);
+  Reducer reducer(c, reduction, leaves.size() == 1 ? leaves[0]->type.scalar : *scalar,
+                  staticCount(leaves));
+  ir::Values totals;
+  ir::Value *count = c.b.i64(0);
   for (ir::Value *leaf : leaves) {
     ir::Values extents = c.b.extents(leaf);
-    ir::Value *part = c.b.reduce(reduction.combine, extents, [&](ir::ValueRange index) {
-      return ir::Values{c.b.convert(c.b.extract(leaf, index), *scalar)};
-    })[0];
-    total = total ? c.b.apply(ir::opcodeOf(reduction.combine), {total, part}) : part;
+    ir::Values parts =
+        reducer.over(extents, [&](ir::ValueRange index) { return c.b.extract(leaf, index); });
+    for (auto [part, total, how] : llvm::zip(parts, totals, Reducer::combineOf(reduction)))
+      part = c.b.apply(ir::opcodeOf(how), {total, part});
+    totals = parts;
     count = c.b.add(count, c.b.elementCount(extents));
   }
-  return reduction.isMean() ? dividedBy(c, Value::of(total), count) : Value::of(total);
+  return reducer.valueOf(reducer.finish(totals, count));
 }
 
 /// The arguments of a reduction of a whole value.
@@ -160,37 +306,58 @@ Type reducedType(Type type, int axis, bool keepsAxis, Scalar scalar) {
 
 using Line = llvm::function_ref<ir::Value *(ir::Value *)>;
 
-/// Applies `reduce` to each line along the axis. It gets the length, and a way to read the line.
-Value alongAxis(Context &c, const Request &request,
-                llvm::function_ref<ir::Value *(ir::Value *, Line)> reduce) {
+/// Applies `reduce` to each line of a leaf. It gets the length, and a way to read the line.
+ir::Value *alongAxis(Context &c, const Request &request, ir::Value *leaf,
+                     llvm::function_ref<ir::Value *(ir::Value *, Line)> reduce) {
   int axis = *request.axis;
+  ir::Values extents = c.b.extents(leaf);
+  ir::Value *length = std::exchange(extents[axis], c.b.i32(1));
+  if (!request.keepsAxis)
+    extents.erase(extents.begin() + axis);
+  return c.b.map(extents, [&](ir::ValueRange outer) {
+    return ir::Values{reduce(length, [&](ir::Value *position) {
+      return c.b.extract(leaf, ir::join({outer.take_front(axis), position,
+                                         outer.drop_front(axis + request.keepsAxis)}));
+    })};
+  })[0];
+}
+
+Value withoutAxis(const Request &request, Value result) {
+  result.type =
+      reducedType(request.whole.type, *request.axis, request.keepsAxis, result.leaf()->type.scalar);
+  if (!result.is(Kind::Tensor))
+    result.wide = {};
+  return result;
+}
+
+Value reduceAlongAxis(Context &c, Reduction reduction, const Request &request) {
   Value result;
   for (ir::Value *leaf : request.whole.leaves) {
-    ir::Values extents = c.b.extents(leaf);
-    ir::Value *length = std::exchange(extents[axis], c.b.i32(1));
-    if (!request.keepsAxis)
-      extents.erase(extents.begin() + axis);
-    result.leaves.append(c.b.map(extents, [&](ir::ValueRange outer) {
-      return ir::Values{reduce(length, [&](ir::Value *position) {
-        return c.b.extract(leaf, ir::join({outer.take_front(axis), position,
-                                           outer.drop_front(axis + request.keepsAxis)}));
-      })};
-    }));
+    Reducer reducer(c, reduction, leaf->type.scalar, c.b.extent(leaf, *request.axis)->integer());
+    ir::Value *totals = alongAxis(c, request, leaf, [&](ir::Value *length, Line line) {
+      return reducer.finish(
+          reducer.over({length}, [&](ir::ValueRange index) { return line(index[0]); }), length);
+    });
+    if (request.whole.type.holds(Kind::Struct))
+      result.leaves.push_back(totals->type.scalar == leaf->type.scalar
+                                  ? totals
+                                  : totalOf(c, totals, leaf->type.scalar).leaf());
+    else
+      result = reducer.valueOf(totals);
   }
-  result.type =
-      reducedType(request.whole.type, axis, request.keepsAxis, result.leaf()->type.scalar);
-  return result;
+  return withoutAxis(request, result);
 }
 
 Value withAxesOfOne(Context &c, const Request &request, const Value &scalar) {
   if (!scalar || !request.keepsAxis || !request.whole.is(Kind::Tensor))
     return scalar;
-  return Value::of(
-      c.b.filled(c.b.integers(ir::Shape(request.whole.type.rank(), 1)), scalar.leaf()));
+  ir::Values ones = c.b.integers(ir::Shape(request.whole.type.rank(), 1));
+  ir::Value *tensor = c.b.filled(ones, wholeTotal(scalar).leaf());
+  return scalar.isTotal() ? totalOf(c, tensor, scalar.type.scalar) : Value::of(tensor);
 }
 
 Value reduceValue(Context &c, Reduction reduction, const Call &call) {
-  bool isExtreme = reduction.combine == Combine::Min || reduction.combine == Combine::Max;
+  bool isExtreme = reduction.name == "min" || reduction.name == "max";
   if (isExtreme && call.arguments.size() == 2 && call.names.empty())
     return elementwise(c, call, ir::opcodeOf(reduction.combine), Domain::Numbers);
   if (isExtreme && call.positionalCount() > 2)
@@ -211,13 +378,7 @@ Value reduceValue(Context &c, Reduction reduction, const Call &call) {
         request->whole.type.holds(Kind::Handle))
       return wrongElements(c, reduction, call.range, request->whole);
   }
-  return alongAxis(c, *request, [&](ir::Value *length, Line line) {
-    ir::Value *total = c.b.reduce(reduction.combine, {length}, [&](ir::ValueRange index) {
-      ir::Value *element = line(index[0]);
-      return ir::Values{c.b.convert(element, *workingScalar(c, reduction, element->type.scalar))};
-    })[0];
-    return reduction.isMean() ? dividedBy(c, Value::of(total), length).leaf() : total;
-  });
+  return reduceAlongAxis(c, reduction, *request);
 }
 
 /// The first place that holds the extreme, or the first NaN, as NumPy has it.
@@ -250,7 +411,7 @@ Value argExtreme(Context &c, Combine combine, const Call &call) {
     return placeOfExtreme(c, combine, length, line);
   };
   if (request->axis)
-    return alongAxis(c, *request, find);
+    return withoutAxis(*request, Value::of(alongAxis(c, *request, whole.leaf(), find)));
   ir::Value *flat = whole.leaf(), *length = c.b.elementCount(c.b.extents(flat));
   c.b.check(c.b.le(length, c.b.i64(INT32_MAX)), "{} elements are too many to number", {length});
   length = c.b.convert(c.b.min(length, c.b.i64(INT32_MAX)), Scalar::I32);
@@ -269,21 +430,31 @@ Value argExtreme(Context &c, Combine combine, const Call &call) {
 bool isReduction(std::string_view builtin) { return findReduction(builtin) != nullptr; }
 
 Value reduction(Context &c, const Call &call, const ast::Expr &comprehension) {
-  Reduction kind = *findReduction(call.name);
+  Reduction kind = inDialect(c, *findReduction(call.name));
+  const ast::Expr &term = *comprehension.operands[0];
+  std::optional<Reducer> reducer;
   auto prepare = [&](Value element) {
-    element.range = comprehension.operands[0]->range;
-    return prepareElement(c, kind, call.range, element);
+    element.range = term.range;
+    element = prepareElement(c, kind, call.range, element);
+    if (element.is(Kind::Tensor)) {
+      kind.wraps |= !addsUpData(c, term, element.type.scalar);
+      element.leaves = reducer.emplace(c, kind, element.type.scalar).terms(element.leaf());
+    }
+    return element;
   };
   ir::Value *count = nullptr;
-  Value total = reduceComprehension(c, comprehension, kind.combine, prepare,
+  Value total = reduceComprehension(c, comprehension, Reducer::combineOf(kind), prepare,
                                     kind.isMean() ? &count : nullptr);
+  if (total && reducer)
+    return reducer->valueOf(reducer->finish(total.leaves, count));
   return count ? dividedBy(c, total, count) : total;
 }
 
 void defineReductions(Context &c) {
   for (Reduction kind : reductions)
-    defineBuiltin(c, kind.name,
-                  [kind](Context &c, const Call &call) { return reduceValue(c, kind, call); });
+    defineBuiltin(c, kind.name, [kind](Context &c, const Call &call) {
+      return reduceValue(c, inDialect(c, kind), call);
+    });
   defineBuiltin(c, "argmin",
                 [](Context &c, const Call &call) { return argExtreme(c, Combine::Min, call); });
   defineBuiltin(c, "argmax",

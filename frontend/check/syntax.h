@@ -65,7 +65,8 @@ std::optional<std::pair<Value, Value>> rangeEnds(Context &c, const ast::Expr &ra
 Value collect(Context &c, const Iterable &iterable);
 Value comprehension(Context &c, const ast::Expr &expr);
 /// Reduces what `prepare` makes of each element. With `count`, also gives their number as an i64.
-Value reduceComprehension(Context &c, const ast::Expr &expr, ir::Combine combine,
+/// Leaves past the end of `combine` use its last entry.
+Value reduceComprehension(Context &c, const ast::Expr &expr, llvm::ArrayRef<ir::Combine> combine,
                           llvm::function_ref<Value(const Value &)> prepare, ir::Value **count);
 
 // ---- reductions.cpp ----

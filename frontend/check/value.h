@@ -4,6 +4,8 @@
 #include "frontend/ast.h"
 #include "frontend/check/types.h"
 
+#include <llvm/ADT/STLExtras.h>
+
 #include <functional>
 
 namespace dslc::checker {
@@ -26,6 +28,13 @@ struct Literal {
   bool negated = false;
 };
 
+/// A tensor as it is known in 64 bits: see wider.h.
+struct Wider {
+  const ir::Value *narrow = nullptr; ///< the leaf that it stands for
+  ir::Value *leaf = nullptr;
+  bool isTotal = false; ///< of integers; otherwise it is made of literals
+};
+
 struct Value {
   Type type;
   /// An extent that is dynamic in the type may be static here.
@@ -36,6 +45,7 @@ struct Value {
   std::optional<Literal> literal;
   /// The operands of `[…]`, `{…}` or `(…)`, which coerce one by one.
   std::shared_ptr<const std::vector<Value>> operands;
+  Wider wide;
 
   std::shared_ptr<const Field> field;
   std::shared_ptr<const Callable> callable;
@@ -56,6 +66,8 @@ struct Value {
   bool is(Kind kind) const { return type.is(kind); }
   bool isStatic() const { return level == staticLevel; }
   ir::Value *leaf() const { return leaves[0]; }
+  ir::Value *wider() const { return llvm::is_contained(leaves, wide.narrow) ? wide.leaf : nullptr; }
+  bool isTotal() const { return wider() && wide.isTotal; }
   /// Of a struct or a tuple.
   Value member(size_t number) const {
     const Type &part = type.members()[number];

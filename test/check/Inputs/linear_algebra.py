@@ -72,9 +72,7 @@ for n in (2, 3):
     assert_small(values - np.linalg.eigvalsh(m)[:, ::-1], size, f"evals {n}")
     assert_small(vectors @ vectors.swapaxes(1, 2) - np.eye(n), 1, f"the frame {n}")
     assert (np.linalg.det(vectors) > 0).all(), "a frame is left-handed"
-    # Two close values of a 2×2 matrix count as equal, and give the axes.
-    apart = (values[:, 0] - values[:, 1]) ** 2 > 17 * epsilon if n == 2 else size >= 0
-    assert_small((vectors @ m - values[..., None] * vectors)[apart], size[apart], f"evecs {n}")
+    assert_small(vectors @ m - values[..., None] * vectors, size, f"evecs {n}")
 for n in SIZES:
     m = inputs[f"g{n}"].astype(np.float64)
     condition, inverse = np.linalg.cond(m), np.linalg.inv(m)

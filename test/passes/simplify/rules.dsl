@@ -5,7 +5,7 @@
 // CHECK-NOT: = map
 // CHECK: = sqrt
 // CHECK-NOT: = sqrt
-export function real shared(vec3 v) = |v| + normalize(v)[0];
+export function real shared(vec3 v) = sqrt(v • v) + (v / sqrt(v • v))[0];
 
 // A counter cannot leave its range, so its index needs no check.
 // CHECK-LABEL: @proved
