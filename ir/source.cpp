@@ -13,6 +13,9 @@ SourceFile::SourceFile(std::string name, std::string text)
   constexpr std::string_view byteOrderMark = "\xEF\xBB\xBF";
   if (contents.starts_with(byteOrderMark))
     contents.erase(0, byteOrderMark.size());
+  for (size_t at = 0; (at = contents.find('\r', at)) != std::string::npos; ++at)
+    if (contents[at + 1] != '\n')
+      contents[at] = '\n';
   for (size_t at = 0; (at = contents.find('\n', at)) != std::string::npos;)
     lineStarts.push_back(++at);
   for (uint32_t at = 0; at < contents.size(); ++at)

@@ -17,7 +17,7 @@ struct LineColumn {
 
 class SourceFile {
 public:
-  /// Drops a leading byte-order mark from `text`.
+  /// Drops a leading byte-order mark from `text`, and makes a lone CR an LF.
   SourceFile(std::string name, std::string text);
 
   const std::string &name() const { return fileName; }
