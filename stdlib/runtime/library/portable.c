@@ -86,16 +86,27 @@ static void dsl_write_signed(dsl_context *context, int32_t channel, int64_t valu
   dsl_write_unsigned(context, channel, value < 0 ? 0 - (uint64_t)value : (uint64_t)value);
 }
 
+/* piece dsl_write_real */
+static void dsl_write_real(dsl_context *context, int32_t channel, int digits, double value) {
+  char text[48];
+  size_t whole, point;
+  snprintf(text, sizeof text, "%.*g", digits, value);
+  /* The host's locale chooses the decimal point, which may take several bytes. */
+  whole = strspn(text, "+-0123456789aefin");
+  point = strcspn(text + whole, "0123456789");
+  dsl_write_text(context, channel, text, (int64_t)whole);
+  dsl_write_text(context, channel, ".", point > 0);
+  dsl_write_text(context, channel, text + whole + point, (int64_t)strlen(text + whole + point));
+}
+
 /* piece dsl_write_float32 */
 static void dsl_write_float32(dsl_context *context, int32_t channel, float value) {
-  char text[32];
-  dsl_write_text(context, channel, text, snprintf(text, sizeof text, "%.9g", (double)value));
+  dsl_write_real(context, channel, 9, (double)value);
 }
 
 /* piece dsl_write_float64 */
 static void dsl_write_float64(dsl_context *context, int32_t channel, double value) {
-  char text[32];
-  dsl_write_text(context, channel, text, snprintf(text, sizeof text, "%.17g", value));
+  dsl_write_real(context, channel, 17, value);
 }
 
 /* piece dsl_free */
