@@ -30,14 +30,16 @@ std::string hashOf(StringRef bytes) {
   return llvm::utohexstr(hash.high64, true, 16) + llvm::utohexstr(hash.low64, true, 16);
 }
 
-/// Empty for a pipe and the like, whose next contents nothing predicts.
+/// Empty for a pipe and the like, whose next contents nothing predicts, and for a thin archive,
+/// which only names its members.
 std::string hashOfFile(const std::string &path) {
   if (!fs::exists(path))
     return "absent";
   if (!fs::is_regular_file(path))
     return "";
   auto bytes = llvm::MemoryBuffer::getFile(path, false, /*RequiresNullTerminator=*/false);
-  return bytes ? hashOf((*bytes)->getBuffer()) : "";
+  StringRef contents = bytes ? (*bytes)->getBuffer() : "";
+  return bytes && !contents.starts_with("!<thin>") ? hashOf(contents) : "";
 }
 
 int64_t nanoseconds(timespec time) { return time.tv_sec * 1'000'000'000LL + time.tv_nsec; }
@@ -166,9 +168,10 @@ void runCached(Compilation &compilation, llvm::ArrayRef<std::string> variant,
                llvm::function_ref<std::optional<std::string>()> build,
                llvm::ArrayRef<std::string> arguments) {
   const Invocation &invocation = compilation.invocation;
-  // We do not know which headers a C file reads, nor which archive a -L folder will give.
+  // We do not know which headers a C file reads, nor which file the linker will find for a name.
   bool knowsInputs = llvm::none_of(invocation.linkInputs, [](StringRef input) {
-    return input.ends_with(".c") || input.starts_with("-L");
+    return input.ends_with(".c") || input.starts_with("-L") ||
+           (input.starts_with("-l") && input != "-lm");
   });
   std::string folder = knowsInputs ? cacheFolder() : "";
   std::string entry = folder + "/" + keyOf(invocation, variant) + entryEnding.str();

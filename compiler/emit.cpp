@@ -1,6 +1,7 @@
 #include "compiler/emit.h"
 
 #include "backend/c/emit.h"
+#include "backend/library/library.h"
 #include "backend/llvm/compile.h"
 #include "backend/toolchain.h"
 #include "compiler/library.h"
@@ -80,11 +81,16 @@ std::optional<std::string> buildObject(Compilation &compilation, const ir::Modul
 
 std::optional<std::string> buildExecutable(Compilation &compilation, const ir::Module &module) {
   const Invocation &invocation = compilation.invocation;
-  if (llvm::all_of(module.functions, [](const ir::Function &f) { return f.exported; })) {
-    compilation.diagnostics.error({}, "'" + invocation.file + "' has functions but nothing to run")
+  auto isExported = [](const ir::Function &f) { return f.exported; };
+  bool lacksMain = llvm::all_of(module.functions, isExported);
+  if (lacksMain || (llvm::any_of(module.functions, isExported) && !backend::hasProgram(module))) {
+    std::string message = "'" + invocation.file + "' has functions but nothing to run";
+    Diagnostics &diagnostics = compilation.diagnostics;
+    (lacksMain ? diagnostics.error({}, message) : diagnostics.warning({}, message))
         .note("use 'dslc call', or build a library with --emit=shared, static or c");
-    return std::nullopt;
   }
+  if (lacksMain)
+    return std::nullopt;
   std::optional<std::string> runtime = findRuntime(compilation);
   std::optional<std::string> object = runtime ? buildObject(compilation, module) : std::nullopt;
   if (!object)

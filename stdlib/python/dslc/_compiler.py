@@ -16,6 +16,7 @@ import numpy as np
 
 from ._cache import Cache, Entry, cache_folder
 from ._errors import CompileError, CompileWarning, Error
+from ._leaves import refuse_masked
 from ._library import Library, load
 
 STANDARD_INPUT = "-"
@@ -49,7 +50,7 @@ def compile(
     if isinstance(options, str):
         raise TypeError("'options' must be a sequence of words, not one string")
     words = ["--double"] * double + ["--long-int"] * long_int + [os.fspath(o) for o in options]
-    words += [f"-D{name}={_spell(value)}" for name, value in (define or {}).items()]
+    words += [f"-D{name}={_spell(name, value)}" for name, value in (define or {}).items()]
     if isinstance(source, str) and re.search(r"[;{\n]", source) and not os.path.isfile(source):
         build = _Build(STANDARD_INPUT, source, words)
     else:
@@ -69,10 +70,17 @@ def compile(
         return load(entry.library, threads=threads, prefix=build.prefix())
 
 
-def _spell(value: object) -> str:
+def _spell(name: str, value: object) -> str:
     if isinstance(value, (str, os.PathLike)):
         return str(os.fspath(value))
-    return ",".join(str(number).lower() for number in np.asarray(value).ravel().tolist())
+    refuse_masked(value, f"the definition of '{name}'")
+    return ",".join(str(number).lower() for number in np.asarray(value, object).flat)
+
+
+def _is_thin_archive(path: Path) -> bool:
+    """Such an archive only names its members."""
+    with path.open("rb") as file:
+        return file.read(7) == b"!<thin>"
 
 
 @functools.cache
@@ -116,10 +124,14 @@ class _Build:
 
     def sources(self, scratch: Path) -> list[Path] | None:
         """The files on which the build depends, or None if they are not all known."""
-        if any(word.endswith(".c") or word.startswith("-L") for word in self._words):
+        # We do not know which headers a C file reads, nor which file the linker finds for a name.
+        words = [word for word in self._words if word != "-lm"]
+        if any(word.endswith(".c") or word.startswith(("-L", "-l")) for word in words):
             return None
         rule = os.fsdecode((scratch / "sources").read_bytes()).rstrip("\n")
         names = [re.sub(r"\\([ #:])|\$(\$)", r"\1\2", name) for name in rule.split(" \\\n  ")[1:]]
+        if any(_is_thin_archive(Path(name)) for name in names):
+            return None
         # A load that was found in the working directory gives way to a new file beside the source.
         beside = Path(self._file).parent
         return sorted({folder / name for name in names for folder in (Path(), beside)})

@@ -15,6 +15,17 @@ from ._program import Program
 
 MANIFEST_VERSION = 1
 
+_versions: dict[Path, list[tuple[int, int]]] = {}
+
+
+def _open(path: Path) -> ctypes.CDLL:
+    """The loader knows a library by the text of its path, so each rebuild gets another spelling."""
+    status = path.stat()
+    seen = _versions.setdefault(path, [])
+    if (version := (status.st_dev, status.st_ino)) not in seen:
+        seen.append(version)
+    return ctypes.CDLL(f"{path.parent}/{'./' * seen.index(version)}{path.name}")
+
 
 class Library:
     """Its exported functions are its attributes and its items. It may also hold a program.
@@ -23,7 +34,7 @@ class Library:
     """
 
     def __init__(self, path: str | os.PathLike[str], prefix: str = "") -> None:
-        handle = ctypes.CDLL(str(Path(path).absolute()))
+        handle = _open(Path(path).absolute())
         try:
             describe = handle[f"{prefix}dsl_interface"]
         except AttributeError:

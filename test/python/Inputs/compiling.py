@@ -31,6 +31,23 @@ class Compiling(unittest.TestCase):
             library.write_text("damaged")
         self.assertEqual((dslc.compile(source).get(), self.runs.call_count), (2, 3))
 
+    def test_a_rebuilt_archive_is_linked_again(self):
+        os.environ["LIBRARY_PATH"] = "."
+        source = "extern function int32 g(); export function int f() = g();"
+        for flags, word in [("rcs", "-lmine"), ("rcsT", "libmine.a")]:
+            for value in (1, 2):
+                Path("g.c").write_text(f"int g(void) {{ return {value}; }}")
+                os.system(f"cc -c g.c && rm -f libmine.a && ar {flags} libmine.a g.o")
+                self.assertEqual(dslc.compile(source, options=[word]).f(), value)
+
+    def test_a_rebuilt_library_is_loaded_again(self):
+        libraries = []
+        for value in (1, 2):
+            Path("f.dsl").write_text(f"export function int f() = {value};")
+            subprocess.run(["dslc", "f.dsl", "--emit=shared"], check=True)
+            libraries += [dslc.load("libf.so"), dslc.load("libf.so")]
+        self.assertEqual([library.f() for library in libraries], [1, 1, 2, 2])
+
     def test_options(self):
         Path("third.dsl").write_text(
             "const vec2 v = [0, 0]; export function real run() = v[1] / 3;"
