@@ -146,7 +146,9 @@ def _passer_of(parameter: Value) -> Callable[[Any], Sequence[Any]]:
         return parameter.to_arguments(value, World(None))
 
     def pass_real(value: Any) -> Sequence[Any]:
-        return (c_type(value),) if isinstance(value, (float, int, np.floating)) else convert(value)
+        if isinstance(value, (float, int, np.floating)) and abs(float(value)) < 1e38:
+            return (c_type(value),)
+        return convert(value)
 
     def pass_integer(value: Any) -> Sequence[Any]:
         if isinstance(value, int) and (argument := c_type(value)).value == value:
@@ -158,7 +160,11 @@ def _passer_of(parameter: Value) -> Callable[[Any], Sequence[Any]]:
             if value.dtype is dtype and value.flags.carray:
                 return (view_of(value),)
             if value.dtype is not dtype and dtype.kind == "f" and value.dtype.kind in "fiu":
-                return (view_of(value.astype(dtype, "C")),)
+                try:
+                    with np.errstate(over="raise"):
+                        return (view_of(value.astype(dtype, "C")),)
+                except FloatingPointError:
+                    pass  # `convert` names the value
         return convert(value)
 
     def pass_sequence(value: Any) -> Sequence[Any]:

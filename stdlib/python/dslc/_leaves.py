@@ -1,6 +1,8 @@
 """Dense arrays of one scalar type, as which every value crosses the C interface."""
 
 import ctypes
+import math
+import numbers
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -27,6 +29,24 @@ def pointer_to(array: Array) -> Any:
     return view_of(array) if array.flags.writeable else array.ctypes.data_as(ctypes.c_void_p)
 
 
+def _has_masked_entries(value: Any) -> bool:
+    if isinstance(value, (list, tuple)):
+        nested = (list, tuple, np.ndarray)
+        return any(issubclass(kind, nested) for kind in set(map(type, value))) and any(
+            map(_has_masked_entries, value)
+        )
+    return isinstance(value, np.ma.MaskedArray) and bool(np.any(value.mask))
+
+
+def refuse_masked(value: Any, label: str) -> None:
+    """`numpy.asarray` would bring back the numbers under the mask, which are no data."""
+    if _has_masked_entries(value):
+        raise ValueError(
+            f"{label} has masked entries; say what they stand for, as with .filled(numpy.nan), "
+            "or leave them out with .compressed()"
+        )
+
+
 class Leaf:
     def __init__(self, description: dict[str, Any]) -> None:
         self.role: str = description["role"]
@@ -44,24 +64,53 @@ class Leaf:
 
     def convert(self, value: Any, label: str) -> Array:
         """A dense array of the leaf's type: the value itself, if it is one."""
+        refuse_masked(value, label)
         try:
             array = np.asarray(value, object if self.is_string else None)
         except ValueError as error:
             raise ValueError(f"{label} is not an array: {error}") from None
         if self.is_string:
             return self._check_strings(array, label)
-        if array.dtype == object and isinstance(value, int):
-            raise ValueError(f"{label} is an integer of more than 64 bits")
+        if array.dtype == object:
+            return self._convert_each(array, label)
         if array.dtype.kind not in "biuf":
             kind = array.dtype if array.ndim else type(value).__name__
             raise TypeError(f"{label} must hold {self.scalar} numbers, not {kind}")
+        if self.dtype.kind != "f" and array.dtype.kind == "f" and not isinstance(value, np.ndarray):
+            # NumPy rounds integers that share no integer type, as 2**63 + 1 and -1 or 2.0 do not.
+            exact = value.astype(object) if hasattr(value, "astype") else value
+            return self._convert_each(np.asarray(exact, object), label)
         with np.errstate(invalid="ignore", over="ignore"):
             dense: Array = np.require(array, self.dtype, ["C_CONTIGUOUS", "ALIGNED"])
-        if self.dtype.kind != "f" and array.dtype != self.dtype:
-            wrong = (dense != array) | ((dense < 0) != (array < 0))
+        if not np.can_cast(array.dtype, self.dtype):
+            if self.dtype.kind == "f":
+                wrong = np.isinf(dense) & np.isfinite(array)
+            else:
+                wrong = (dense != array) | ((dense < 0) != (array < 0))
             if wrong.any():
-                kind_of_error = TypeError if array.dtype.kind == "f" else ValueError
-                raise kind_of_error(f"{label} holds {array[wrong][0]}, which is no {self.scalar}")
+                raise self._misfit(array[wrong][0], label)
+        return dense
+
+    def _misfit(self, number: Any, label: str) -> Exception:
+        is_fraction = self.dtype.kind != "f" and not isinstance(number, numbers.Integral)
+        kind_of_error = TypeError if is_fraction else ValueError
+        return kind_of_error(f"{label} holds {number}, which is no {self.scalar}")
+
+    def _convert_each(self, objects: Array, label: str) -> Array:
+        dense = np.empty(objects.shape, self.dtype)
+        elements = dense.reshape(-1)
+        for place, element in enumerate(objects.flat):
+            number = element.item() if isinstance(element, (np.generic, np.ndarray)) else element
+            if not isinstance(number, numbers.Real):
+                kind = type(number).__name__
+                raise TypeError(f"{label} must hold {self.scalar} numbers, not {kind}")
+            try:
+                held = self.c_type(float(number) if self.dtype.kind == "f" else int(number)).value
+            except (OverflowError, ValueError):
+                raise self._misfit(number, label) from None
+            if held != number and (self.dtype.kind != "f" or math.isinf(held)):
+                raise self._misfit(number, label)
+            elements[place] = held
         return dense
 
     @staticmethod
