@@ -1,8 +1,7 @@
 // Regular expressions on UTF-8 text, matched as in Python with `re.ASCII`. A pattern may hold `.`,
-// classes, `\d \w \s \b` and their capitals, `^` and `$` for the ends of the text, groups, `(?:…)`,
-// `|`, and `* + ? {m,n}`, greedy or lazy. Anything else, such as a back-reference, is an error. A
-// search takes at most the length of the text times that of the pattern.
-// If a repeated group can match nothing, as in `(a|)*`, Python may prefer another of the matches.
+// classes, `\d \w \s \b` and their capitals, `^ $ \A \Z`, groups, `(?:…)`, `|`, and `* + ? {m,n}`,
+// greedy or lazy. Anything else, such as a back-reference, is an error. A search takes at most the
+// length of the text times that of the pattern, times the depth to which repeated groups nest.
 import _axes;
 
 function int _code(string character) = int(bytes(character)[0]);
@@ -34,7 +33,9 @@ const int _fork = 2;     // jumps by a, and if that fails by b
 const int _jump = 3;     // jumps by a
 const int _to_close = 4; // a jump to the end of a group that is still open
 const int _save = 5;     // notes the place in slot a
-const int _anchor = 6;   // tests the place; a is one of ^ $ b B
+const int _anchor = 6;   // tests the place; a is one of ^ $ A Z b B
+const int _enter = 7;    // starts a turn of a repetition
+const int _leave = 8;    // ends it, and jumps by a, out of the repetition, if it took nothing
 const int _last_code = 0x1FFFFF;
 const int _most_steps = 100000;
 
@@ -111,12 +112,17 @@ function _Step _choice(int skip, bool lazy) =
     _Step(_fork, skip, 1) if lazy else _Step(_fork, 1, skip);
 
 function _Step[] _repeated(_Step[] atom, int least, int most, bool lazy) {
-    int n = length(atom);
+    bool may_be_empty = length(atom) != 1 || atom[0].kind > _except;
+    int n = 1 + length(atom) + 2 * int(may_be_empty); // the steps of a turn that may be left out
+    int turns = 1 if most < 0 else most - least;
     _Step[] steps = { step | k in 0..<least, step in atom };
-    // After a turn that took nothing the way back is barred, so the loop ends there.
-    if (most < 0) { return steps @ _choice(n + 2, lazy) @ atom @ _Step(_fork, -n - 1, 1); }
-    foreach (int k in least..<most) { steps = steps @ _choice((most - k) * (n + 1), lazy) @ atom; }
-    return steps;
+    foreach (int k in 0..<turns) {
+        int rest = (turns - k) * n + int(most < 0);
+        steps = steps @ _choice(rest, lazy);
+        steps = steps @ _Step(_enter, 0, 0) @ atom @ _Step(_leave, rest - n + 1, 0) if may_be_empty
+                else steps @ atom;
+    }
+    return steps @ _Step(_jump, -n, 0) if most < 0 else steps;
 }
 
 struct _Group { int number; int first; int branch; }
@@ -140,7 +146,7 @@ function _Program _compile(string pattern) {
         if (end > i) {
             assert(atom >= 0 && (most < 0 || least <= most),
                    "a repetition is faulty in the pattern", pattern);
-            assert(n - atom < (_most_steps - n) / max(max(least, most), 1),
+            assert(n - atom + 2 < (_most_steps - n) / max(max(least, most), 1),
                    "the pattern is too large:", pattern);
             bool lazy = _at(p, end) == _code("?");
             steps = _axes.part(steps, 0, atom) @
@@ -170,7 +176,7 @@ function _Program _compile(string pattern) {
             if (number >= 0) { steps = steps @ _Step(_save, 2 * number + 1, 0); }
             open = _axes.part(open, 0, top);
             i += 1;
-        } else if (_is_any(c, "^$") || c == _code("\\") && _is_any(_at(p, i + 1), "bB")) {
+        } else if (_is_any(c, "^$") || c == _code("\\") && _is_any(_at(p, i + 1), "AZbB")) {
             i += 1 + int(c == _code("\\"));
             steps = steps @ _Step(_anchor, p[i - 1], 0);
             atom = -1;
@@ -197,27 +203,31 @@ function _Program _compile(string pattern) {
 function bool _is_word(int c) = _is_digit(c) || _is_letter(c) || c == 95;
 
 function bool _anchor_holds(int kind, int[] text, int at) {
-    if (kind == _code("^")) { return at == 0; }
-    if (kind == _code("$")) { return at == length(text); }
+    if (_is_any(kind, "^A")) { return at == 0; }
+    if (kind == _code("$") && at == length(text) - 1) { return text[at] == _code("\n"); }
+    if (_is_any(kind, "$Z")) { return at == length(text); }
     return (_is_word(_at(text, at - 1)) != _is_word(_at(text, at))) == (kind == _code("b"));
 }
 
 // For each of up to `limit` matches, where each group starts and ends, in bytes, or -1 twice.
-// It backtracks, but never takes a fork twice at one place in one search.
+// It backtracks, but never takes a fork twice in one state in one search. A state is a place, and
+// the number of turns around the fork that have taken nothing yet.
 function int[] _matches(_Program program, uint8[] encoded, int limit) {
     auto (text, starts) = _decode(encoded);
     _Step[] steps = program.steps;
     int[] fork_numbers = {};
     int forks = 0;
+    int nesting = 0;
     foreach (_Step step in steps) {
         fork_numbers = fork_numbers @ forks;
-        forks += int(step.kind == _fork);
+        nesting += int(step.kind == _enter) - int(step.kind == _leave);
+        forks += 1 + nesting if step.kind == _fork else 0;
     }
     assert(int64(forks) * (length(text) + 1) < 2147483647, "the text is too long for this pattern");
     int[] tried_in = { -1 | k in 0..<forks * (length(text) + 1) };
     int[] slots = { -1 | k in 0..<2 * program.groups };
     int[] found = {};
-    // Pairs of a step and a place to try, or of -1 - slot and the value to give back to it.
+    // Triples of a step and a state to try, or of -1 - slot, the value to give back to it, and 0.
     int[] undo = {};
     int count = 0;
     int from = 0;
@@ -226,37 +236,46 @@ function int[] _matches(_Program program, uint8[] encoded, int limit) {
         int depth = 0;
         int next = 0;
         int at = from;
+        int empty_turns = 0;
         while (0 <= next && next < length(steps)) {
             _Step step = steps[next];
             bool holds = true;
-            if (length(undo) < depth + 2) { undo = undo @ 0 @ 0; }
+            int stride = step.a if step.kind == _fork || step.kind == _jump else 1;
+            if (length(undo) < depth + 3) { undo = undo @ 0 @ 0 @ 0; }
             if (step.kind == _fork) {
-                int mark = at * forks + fork_numbers[next];
+                int mark = at * forks + fork_numbers[next] + empty_turns;
                 holds = tried_in[mark] != count;
                 tried_in[mark] = count;
                 undo[depth] = next + step.b;
                 undo[depth + 1] = at;
-                depth += 2 * int(holds);
+                undo[depth + 2] = empty_turns;
+                depth += 3 * int(holds);
             } else if (step.kind == _save) {
                 undo[depth] = -1 - step.a;
                 undo[depth + 1] = slots[step.a];
-                depth += 2;
+                depth += 3;
                 slots[step.a] = at;
                 holds = step.a != 1 || at != empty_at;
             } else if (step.kind == _anchor) {
                 holds = _anchor_holds(step.a, text, at);
+            } else if (step.kind == _enter) {
+                empty_turns += 1;
+            } else if (step.kind == _leave) {
+                stride = step.a if empty_turns > 0 else 1;
+                empty_turns = max(empty_turns - 1, 0);
             } else if (step.kind != _jump) {
                 int c = _at(text, at);
                 bool listed = exists{ program.bounds[2 * k] <= c && c <= program.bounds[2 * k + 1]
                                       | k in step.a..<step.b };
                 holds = c >= 0 && listed == (step.kind == _among);
                 at += 1;
+                empty_turns = 0;
             }
-            int stride = step.a if step.kind == _fork || step.kind == _jump else 1;
             next = next + stride if holds else -1;
             while (next < 0 && depth > 0) {
-                depth -= 2;
+                depth -= 3;
                 next = undo[depth];
+                empty_turns = undo[depth + 2];
                 if (next < 0) { slots[-1 - next] = undo[depth + 1]; } else { at = undo[depth + 1]; }
             }
         }
