@@ -76,6 +76,26 @@ function auto remap(auto x, const auto sizes, auto source) {
                      function(int place) = elements[place]);
 }
 
+// How far rounding to its type may have moved `x` from the decimal that was written.
+function float64 _doubt(auto x) =
+    0 if x == floor(x) else abs(float64(x)) * (4.5e-16 if type_of(x) == float64 else 6e-8);
+
+// How many of `from`, `from + step` and so on come before `to`. One that misses `to` only through
+// rounding, as 100 times the real 0.01 misses 1, does not.
+function int steps_before(auto from, auto to, auto step) {
+    if (!(from < to if step > 0 else from > to)) { return 0; }
+    if (is_integer(from + to + step)) {
+        uint64 span = uint64(to) - uint64(from) if step > 0 else uint64(from) - uint64(to);
+        return as_int((span - 1) / (uint64(step) if step > 0 else 0 - uint64(step)) + 1);
+    } else {
+        float64 steps = (float64(to) - float64(from)) / float64(step);
+        float64 slack = (_doubt(from) + _doubt(to) + steps * _doubt(step)) / abs(float64(step));
+        int n = as_int(int64(max(ceil(steps - min(slack, 0.5)), 1)));
+        auto last = from + element_type(from + to + step)(n - 1) * step;
+        return n - int(n > 1 && last == to);
+    }
+}
+
 // The first of `0..<n` that fails `holds`, or `n`. All that pass must come before all that fail.
 function int partition_point(int n, auto holds) {
     int low = 0;

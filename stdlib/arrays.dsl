@@ -1,6 +1,7 @@
 // Makes, reshapes, cuts and joins tensors of any rank. An `axis` may be negative, to count from the
 // end. Each function takes time in proportion to its result, unless it says otherwise.
 import _axes;
+import _sums;
 import math;
 
 // ---- Creation ----
@@ -11,11 +12,11 @@ function auto ones(const auto sizes) = full(sizes, 1.0);
 // Ones, with the shape and element type of `x`.
 function auto ones_like(auto x) = full(shape(x), element_type(x)(1));
 
-// `from`, `from + step` and so on, up to but not including `to`. It holds integers if all three
-// are.
+// `from`, `from + step` and so on, up to but not including `to`, nor a value that misses it only
+// through rounding. It holds integers if all three are.
 function auto arange(const auto from, const auto to, const auto step = 1) {
     assert(step != 0, "arange needs a step that is not 0");
-    const int n = max(0, int(ceil((float64(to) - float64(from)) / float64(step))));
+    const int n = _axes.steps_before(from, to, step);
     return [ from + element_type(from + to + step)(i) * step | i in 0..<n ];
 }
 
@@ -228,12 +229,14 @@ function auto gather_nd(auto x, auto indices) {
     return reshape(take(rows, picks), _picked(indices, shape(x)));
 }
 
-// Zeros of these sizes, with each part of `values` added where `indices` says.
+// Zeros of these sizes, with each part of `values` added where `indices` says. Integers add up as
+// in `cumsum`.
 function auto scatter_nd(auto indices, auto values, const auto sizes) {
-    auto (rows, picks) = _rows_and_picks(full(sizes, element_type(values)(0)), indices);
+    auto (rows, picks) = _rows_and_picks(full(sizes, 0), indices);
     auto parts =
         reshape(ensure_shape(values, _picked(indices, sizes)), {size(picks), shape(rows)[1]});
-    return reshape(scatter_add(rows, picks, parts), sizes);
+    auto add_up = function(auto terms) = scatter_add(element_type(terms)(rows), picks, terms);
+    return reshape(_sums.without_wrapping(parts, add_up, "a sum in scatter_nd"), sizes);
 }
 
 // `x` with the parts that `indices` name replaced by `values`. Of repeated indices the last wins.
@@ -293,29 +296,46 @@ function auto depth_to_space<E,n,c,h,w>(tensor<E>[n,c,h,w] x, const int block) {
 
 // ---- Running totals and counts ----
 
+// What rounding took from `next`, which is `a + b`.
+function float64 _lost(float64 a, float64 b, float64 next) {
+    float64 taken = next - a;
+    return (a - (next - taken)) + (b - taken) if math.isfinite(next) else 0;
+}
+
+// The total is more precise than its terms: a float64 for float32, and two of them for float64.
 function tensor<E>[n] _scan<E,n>(tensor<E>[n] line, const bool multiplies, const bool exclusive,
                                  const bool reverse) {
+    const auto Total = float64 if is_float(line) else E;
     tensor<E>[n] totals = line;
-    E total = E(multiplies);
+    auto total = Total(multiplies);
+    auto rest = Total(0);
     foreach (int step in 0..<n) {
         int i = n - 1 - step if reverse else step;
-        E next = total * line[i] if multiplies else total + line[i];
-        totals[i] = total if exclusive else next;
-        total = next;
+        auto before = total;
+        auto rest_before = rest;
+        total = total * line[i] if multiplies else total + line[i];
+        if (E == float64 && !multiplies) {
+            rest += _lost(stop_gradient(before), stop_gradient(line[i]), stop_gradient(total));
+            totals[i] = before + rest_before if exclusive else total + rest;
+        } else {
+            totals[i] = E(before if exclusive else total);
+        }
     }
     return totals;
 }
 
 function auto _scan_along(auto x, const int axis, const bool multiplies, const bool exclusive,
                           const bool reverse) {
-    auto rows = _axes.lines(x, axis);
-    return _axes.from_lines([ _scan(rows[i], multiplies, exclusive, reverse)
-                              | i in 0..<shape(rows)[0] ],
+    auto scan = function(auto rows) =
+        [ _scan(rows[i], multiplies, exclusive, reverse) | i in 0..<shape(rows)[0] ];
+    const string what = "a running product" if multiplies else "a running sum";
+    return _axes.from_lines(_sums.without_wrapping(_axes.lines(x, axis), scan, what),
                             shape(x), axis);
 }
 
-// Running sums along `axis`. With `exclusive` each leaves out its own element, and with `reverse`
-// they run from the end.
+// Running sums along `axis`, as accurate as `sum`. With `exclusive` each leaves out its own element,
+// and with `reverse` they run from the end. Bools and integers of 8 or 16 bits give `int`s, and a
+// sum that its type cannot hold is an error.
 function auto cumsum(auto x, const int axis = -1, const bool exclusive = false,
                      const bool reverse = false) = _scan_along(x, axis, false, exclusive, reverse);
 
@@ -324,15 +344,24 @@ function auto cumprod(auto x, const int axis = -1, const bool exclusive = false,
                       const bool reverse = false) = _scan_along(x, axis, true, exclusive, reverse);
 
 // For each line along the last axis, the total weight of its elements that equal each of
-// `0..<bins`. Greater values are left out, and a negative one is an error.
+// `0..<bins`. Greater values are left out, and a negative one is an error. Integers add up as in
+// `cumsum`.
 function auto bincount(auto x, const int bins, auto weights = 1) {
     auto rows = _axes.lines(x, -1);
-    auto amounts = _axes.lines(broadcast_to(weights, shape(x)), -1);
-    auto none = full({bins + 1}, element_type(weights)(0));
     auto bin = function(int i, int j) = _axes.as_int(rows[i, j]) if rows[i, j] < bins else bins;
-    auto tally = function(int i) =
-        scatter_add(none, [ bin(i, j) | j in 0..<shape(rows)[1] ], amounts[i]);
-    return _axes.from_lines([ tally(i)[0..<bins] | i in 0..<shape(rows)[0] ], shape(x), -1);
+    auto tally = function(int i, auto amounts) =
+        scatter_add(full({bins + 1}, element_type(amounts)(0)),
+                    [ bin(i, j) | j in 0..<shape(rows)[1] ], amounts)[0..<bins];
+    const string what = "a sum in bincount";
+    if (rank(weights) == 0) {
+        auto counts = [ tally(i, full({shape(rows)[1]}, 1)) | i in 0..<shape(rows)[0] ];
+        auto weigh = function(auto weight) = where(counts > 0, element_type(weight)(counts) * weight, 0);
+        return _axes.from_lines(_sums.without_wrapping(weights, weigh, what), shape(x), -1);
+    } else {
+        auto amounts = _axes.lines(broadcast_to(weights, shape(x)), -1);
+        auto add_up = function(auto terms) = [ tally(i, terms[i]) | i in 0..<shape(rows)[0] ];
+        return _axes.from_lines(_sums.without_wrapping(amounts, add_up, what), shape(x), -1);
+    }
 }
 
 // The index of each element that is true, or not 0, in row-major order.

@@ -1,6 +1,7 @@
 // The layers of neural networks. Names follow `torch.nn.functional`, and so do tensors: the axes
 // are the batch, the channels, and then space. `arrays.moveaxis` converts from channels last.
 import _axes;
+import _sums;
 
 // ---- Activations ----
 
@@ -97,6 +98,7 @@ function auto local_response_norm(auto x, const int size, float64 alpha = 1e-4, 
 // The weights are output channels, input channels of a group, then the window. As in every network
 // library the window is not flipped. `stride`, `padding` and `dilation` are one number, or one for
 // each spatial axis, as in `{2, 1}`. Padding adds zeros at both ends; `arrays.pad` has other kinds.
+// Integers add up as in `arrays.cumsum`.
 
 // Everything below works on three spatial axes, of which the first `3 - d` have length 1.
 function auto _as_3d(auto x, const int d) {
@@ -157,13 +159,28 @@ function auto _correlate<F,o,c,d,h,w>(auto x, tensor<F>[o,c,d,h,w] weight, auto 
     return result + _by_channel(bias, result);
 }
 
+// Most integers are so small that a bound shows that no sum can wrap.
+function auto _correlate_exactly(auto x, auto weight, auto bias, const auto s, const auto t,
+                                 const int groups) {
+    auto result = _correlate(_sums.widened(x), _sums.widened(weight), bias, s, t, groups);
+    if (is_integer(result)) {
+        auto greatest = function(auto values) = max(abs(float64(values)));
+        const int terms = _axes.count(_axes.trailing(shape(weight), 1));
+        if (greatest(x) * greatest(weight) * terms + greatest(bias) >= _sums.half_range(result)) {
+            auto estimate = _correlate(float64(x), float64(weight), float64(bias), s, t, groups);
+            _sums.require_unwrapped(result, estimate, "a sum in a convolution");
+        }
+    }
+    return result;
+}
+
 function auto _conv(const int d, auto x, auto weight, auto bias, const auto stride,
                     const auto padding, const auto dilation, const int groups) {
     auto v = _as_3d(x, d);
     const auto p = _option(padding, d, 0);
     auto padded = _spread(v, { shape(v)[a + 2] + 2 * p[a] | a in 0..<3 }, p, {1, 1, 1});
-    return _from_3d(_correlate(padded, _as_3d(weight, d), bias, _option(stride, d, 1),
-                               _option(dilation, d, 1), groups), d);
+    return _from_3d(_correlate_exactly(padded, _as_3d(weight, d), bias, _option(stride, d, 1),
+                                       _option(dilation, d, 1), groups), d);
 }
 
 // Convolves along one axis. With as many `groups` as channels it is depthwise.
@@ -202,7 +219,8 @@ function auto _conv_transpose(const int d, auto x, auto weight, auto bias, const
     const auto extra = _option(output_padding, d, 0);
     const auto first = { t[a] * (shape(turned)[a + 2] - 1) - p[a] | a in 0..<3 };
     const auto to = { (shape(v)[a + 2] - 1) * s[a] + 1 + 2 * first[a] + extra[a] | a in 0..<3 };
-    return _from_3d(_correlate(_spread(v, to, first, s), turned, bias, {1, 1, 1}, t, groups), d);
+    auto spread = _spread(v, to, first, s);
+    return _from_3d(_correlate_exactly(spread, turned, bias, {1, 1, 1}, t, groups), d);
 }
 
 // The transpose of `conv1d` with the same weights and options. `output_padding` lengthens the
@@ -225,7 +243,7 @@ function auto conv_transpose3d(auto x, auto weight, auto bias = 0, const auto st
     _conv_transpose(3, x, weight, bias, stride, padding, output_padding, groups, dilation);
 
 // ---- Pooling ----
-// A `stride` of 0 stands for the size of the window. Like `max`, the maxima skip NaN.
+// A `stride` of 0 stands for the size of the window. A window that holds a NaN gives NaN.
 
 // Gives `pool(batch, channel, at)` for each place of the window. `at(axis, k)` is the index of its
 // k-th element along a spatial axis, and may lie in the padding.
@@ -275,14 +293,15 @@ function int _first_greatest<E,h,w>(tensor<E>[h,w] plane, const auto window, aut
             int j = at(2, r);
             if (0 <= i && i < h && 0 <= j && j < w) {
                 E held = plane[max(best, 0) / w, max(best, 0) % w];
-                if (best < 0 || held < plane[i, j] || held != held) { best = i * w + j; }
+                if (best < 0 || held < plane[i, j] || isnan(plane[i, j])) { best = i * w + j; }
             }
         }
     }
     return best;
 }
 
-// `max_pool2d`, and where each maximum first occurs in its channel, as `row * columns + column`.
+// `max_pool2d`, and where each maximum first occurs in its channel, as `row * columns + column`. Of
+// NaNs it is the last.
 function auto max_pool2d_with_indices(auto x, const auto kernel_size, const auto stride = 0,
                                       const auto padding = 0, const auto dilation = 1) {
     const auto n = _option(kernel_size, 2, 1);
@@ -324,7 +343,7 @@ function auto avg_pool3d(auto x, const auto kernel_size, const auto stride = 0,
 // channel.
 function auto dilation2d<F,c,h,w>(auto x, tensor<F>[c,h,w] weight, const auto stride = 1,
                                   const auto padding = 0, const auto dilation = 1) {
-    auto v = _as_3d(x, 2);
+    auto v = _as_3d(_sums.widened(x), 2);
     assert(shape(v)[1] == c, "weights for", c, "channels do not suit the shape", shape(x));
     return _pool(2, v, {1, h, w}, stride, padding, dilation, function(int b, int m, auto at) =
         max{ v[b, m, 0, at(1, q), at(2, r)] + weight[m, q, r]

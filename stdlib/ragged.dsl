@@ -8,7 +8,9 @@ function int[] splits_of(auto lengths) {
     int[] splits = {0};
     foreach (int n in { _axes.as_int(n) | n in lengths }) {
         assert(n >= 0, "a row cannot have the length", n);
-        splits = splits @ (splits[length(splits) - 1] + n);
+        int end = splits[length(splits) - 1] + n;
+        assert(end >= n, "the rows are too long to count in an int");
+        splits = splits @ end;
     }
     return splits;
 }
@@ -23,13 +25,12 @@ function auto gather(auto values, auto splits, auto indices) =
      splits_of({ splits[_axes.as_int(r) + 1] - splits[_axes.as_int(r)] | r in indices }));
 
 // The values and the splits of rows that count from `from[r]` by `step[r]`, and stop before
-// `to[r]`.
+// `to[r]` as `arrays.arange` does.
 function auto range(auto from, auto to, auto step) {
     int rows = length(from);
     assert(length(to) == rows && length(step) == rows && all{ x != 0 | x in step },
            "range needs a start, an end and a step that is not 0 for each row");
-    int[] lengths = { max(0, int(ceil((float64(to[r]) - float64(from[r])) / float64(step[r]))))
-                      | r in 0..<rows };
+    int[] lengths = { _axes.steps_before(from[r], to[r], step[r]) | r in 0..<rows };
     return ({ from[r] + i * step[r] | r in 0..<rows, i in 0..<lengths[r] }, splits_of(lengths));
 }
 

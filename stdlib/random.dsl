@@ -16,6 +16,7 @@ function uint32 _rotate(uint32 x, uint32 count) =
 const uint32 _draws = 0;
 const uint32 _folds = 1;
 const uint32 _splits = 2;
+const uint32 _wide_folds = 3;
 
 function Key _threefry(Key key, uint32 stream, uint32 counter) {
     const tensor<uint32>[2,4] rotations = [[13, 15, 26, 6], [17, 29, 16, 24]];
@@ -36,8 +37,12 @@ function Key _threefry(Key key, uint32 stream, uint32 counter) {
 // The key for a seed.
 function Key key(int64 seed) = Key(uint32(shift_right(seed, int64(32))), uint32(seed));
 
-// A new key for each value of `number`, such as a step or a strand. Its low 32 bits count.
-function Key fold_in(Key key, int64 number) = _threefry(key, _folds, uint32(number));
+// A new key for each value of `number`, such as a step or a strand.
+function Key fold_in(Key key, int64 number) {
+    Key folded = _threefry(key, _folds, uint32(number));
+    return folded if int32(number) == number
+           else _threefry(folded, _wide_folds, uint32(shift_right(number, int64(32))));
+}
 
 // Two new keys.
 function (Key, Key) split(Key key) = (_threefry(key, _splits, 0), _threefry(key, _splits, 1));
@@ -60,10 +65,11 @@ function auto _each(const auto sizes, auto draw) =
 // 64 random bits for each element, as a `uint64`.
 function auto bits(Key key, const auto sizes) = _each(sizes, function(int i) = _bits(key, i));
 
-// Reals spread evenly from `low` up to `high`.
+// Reals spread evenly from `low` up to but not including `high`.
 function auto uniform(Key key, const auto sizes, real low = 0, real high = 1) {
     const int digits = 53 if real == float64 else 24;
-    return low + (high - low) * _each(sizes, function(int i) = real(_fraction(key, i, digits)));
+    auto x = low + (high - low) * _each(sizes, function(int i) = real(_fraction(key, i, digits)));
+    return where(x == high, low, x);
 }
 
 // Integers spread evenly over `low..<high`.

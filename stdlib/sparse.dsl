@@ -2,6 +2,8 @@
 // coordinates of one element each, and `values` has as many items. Each function takes time in
 // proportion to what it is given and what it gives.
 import _axes;
+import _sums;
+import ragged;
 
 function auto _listed(auto items) = { item | item in items };
 
@@ -42,32 +44,39 @@ function auto fill_empty_rows(auto indices, auto values, int rows, auto fill) {
             { given[k] if k >= 0 else fill | k in sources }, { n == 0 | n in counts });
 }
 
-// The sum and the number of the rows in each segment.
-function auto _segments(auto data, auto indices, auto segments) {
+// The rows of each segment, as `ragged` holds them.
+function (int[], int[]) _segments(auto indices, auto segments) {
     int[] rows = { _axes.as_int(i) | i in indices };
     int[] owners = { _axes.as_int(s) | s in segments };
     _axes.pair_up(rows, owners, "segments");
-    auto zero = sum{ data[i] | i in 0..<0 };
     int[] counts = { 0 | s in 0..max{ owner | owner in owners @ -1 } };
-    auto totals = { zero | n in counts };
+    foreach (int owner in owners) { counts[owner] += 1; }
+    int[] splits = ragged.splits_of(counts);
+    int[] next = splits;
+    int[] grouped = rows;
     foreach (int k in 0..<length(rows)) {
-        totals[owners[k]] += data[rows[k]];
-        counts[owners[k]] += 1;
+        grouped[next[owners[k]]] = rows[k];
+        next[owners[k]] += 1;
     }
-    return (totals, counts);
+    return (grouped, splits);
 }
 
+function auto _totals(auto data, int[] rows, int[] splits) =
+    { sum{ data[rows[k]] | k in splits[s]..<splits[s + 1] } | s in 0..<length(splits) - 1 };
+
 // For each segment `s` up to the greatest, the sum of the `data[indices[k]]` with
-// `segments[k] == s`.
+// `segments[k] == s`. Integers add up as in `arrays.cumsum`.
 function auto segment_sum(auto data, auto indices, auto segments) {
-    auto (totals, counts) = _segments(data, indices, segments);
-    return totals;
+    auto (rows, splits) = _segments(indices, segments);
+    return _sums.without_wrapping(data, function(auto terms) = _totals(terms, rows, splits),
+                                  "the sum of a segment");
 }
 
 // Likewise their mean, which is 0 for an empty segment.
 function auto segment_mean(auto data, auto indices, auto segments) {
-    auto (totals, counts) = _segments(data, indices, segments);
-    return { _floating(totals[s]) / max(counts[s], 1) | s in 0..<length(counts) };
+    auto (rows, splits) = _segments(indices, segments);
+    auto totals = _totals(_floating(data), rows, splits);
+    return { totals[s] / max(splits[s + 1] - splits[s], 1) | s in 0..<length(totals) };
 }
 
 function int64 _count(auto sizes) = product{ int64(n) | n in sizes };

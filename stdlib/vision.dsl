@@ -2,6 +2,7 @@
 // and columns, as in `nn`. For scans with geometry, use images, fields and `sample`.
 import _axes;
 import lists;
+import math;
 import sorting;
 
 // ---- Resampling ----
@@ -89,16 +90,18 @@ function auto projective_transform<E,n,c,h,w>(tensor<E>[n,c,h,w] x, tensor<E>[n,
 // ---- Boxes ----
 // A box is two opposite corners. `boxes` and `scores` are sequences or tensors.
 
-function E _shared_length<E>(tensor<E>[4] a, tensor<E>[4] b, int axis) =
-    max(E(0), min(max(a[axis], a[axis + 2]), max(b[axis], b[axis + 2])) -
-              max(min(a[axis], a[axis + 2]), min(b[axis], b[axis + 2])));
+function E _shared_length<E>(tensor<E>[4] a, tensor<E>[4] b, int axis) {
+    auto low = function(auto box) = math.minimum(box[axis], box[axis + 2]);
+    auto high = function(auto box) = math.maximum(box[axis], box[axis + 2]);
+    return math.maximum(E(0), math.minimum(high(a), high(b)) - math.maximum(low(a), low(b)));
+}
 
-function E _shared_area<E>(tensor<E>[4] a, tensor<E>[4] b) =
-    _shared_length(a, b, 0) * _shared_length(a, b, 1);
+function auto _shared_area(auto a, auto b) =
+    _shared_length(_floating(a), _floating(b), 0) * _shared_length(_floating(a), _floating(b), 1);
 
 // The area that two boxes share, over the area of their union.
 function auto box_iou<E>(tensor<E>[4] a, tensor<E>[4] b) {
-    auto shared = _floating(_shared_area(a, b));
+    auto shared = _shared_area(a, b);
     return shared / (_shared_area(a, a) + _shared_area(b, b) - shared) if shared > 0 else shared;
 }
 
@@ -110,7 +113,7 @@ function int[] nms(auto boxes, auto scores, int limit, real iou_threshold = 0.5,
     foreach (int i in sorting.order(scores, descending=true)) {
         if (length(kept) >= limit) { break; }
         if (scores[i] > score_threshold &&
-            all{ box_iou(boxes[i], boxes[k]) <= iou_threshold | k in kept }) {
+            !exists{ box_iou(boxes[i], boxes[k]) > iou_threshold | k in kept }) {
             kept = kept @ i;
         }
     }
@@ -135,7 +138,7 @@ function auto soft_nms(auto boxes, auto scores, int limit, real sigma, real iou_
     while (length(kept) < limit && length(left) > 0) {
         int best = left[argmax({ current[i] | i in left })];
         kept = kept @ best;
-        left = { i | i in left, i != best && box_iou(boxes[i], boxes[best]) <= iou_threshold };
+        left = { i | i in left, i != best && !(box_iou(boxes[i], boxes[best]) > iou_threshold) };
         foreach (int i in left) {
             auto overlap = box_iou(boxes[i], boxes[best]);
             current[i] *= element_type(current)(exp(-overlap^2 / (2 * sigma)));
