@@ -1,6 +1,7 @@
 #include "compiler/invocation.h"
 
 #include "compiler/options.h"
+#include "frontend/onnx/import.h"
 
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/FileSystem.h>
@@ -206,7 +207,7 @@ private:
 
 } // namespace
 
-bool Invocation::isModel() const { return StringRef(file).ends_with_insensitive(".onnx"); }
+bool Invocation::isModel() const { return onnx::isModelPath(file); }
 
 std::optional<Invocation> parseCommandLine(llvm::ArrayRef<std::string> words,
                                            Diagnostics &diagnostics) {

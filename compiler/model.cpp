@@ -17,6 +17,9 @@ std::optional<onnx::ImportedModel> importModel(Compilation &compilation,
   onnx::ImportOptions options{weightsPath, invocation.shapes};
   if (invocation.command == Command::Call && !invocation.batch)
     options.arguments = invocation.arguments;
+  options.isProgram =
+      invocation.command == Command::Run ||
+      (invocation.command == Command::Compile && invocation.emit == Emit::Executable);
   return onnx::importModel(invocation.file, options, compilation.sources, compilation.diagnostics);
 }
 

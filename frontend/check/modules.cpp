@@ -1,5 +1,6 @@
-// The prelude, the standard modules and imported files.
+// The prelude, the standard modules, and imported files and models.
 #include "frontend/check/syntax.h"
+#include "frontend/onnx/import.h"
 #include "frontend/parse.h"
 #include "frontend/stdlib.h"
 
@@ -58,6 +59,28 @@ const SourceFile *openStandardModule(Context &c, ast::Name name) {
   return nullptr;
 }
 
+const SourceFile *openFile(Context &c, const std::string &path, SourceRange place) {
+  std::string cause;
+  const SourceFile *file = c.sources.read(path, cause);
+  if (!file)
+    c.error(place, "cannot read the module \"" + path + "\": " + cause);
+  return file;
+}
+
+/// Gives the model as source, and declares its weights in `scope`.
+const SourceFile *openModel(Context &c, const std::string &path, SourceRange place, Scope *scope) {
+  auto model = onnx::importModel(path, {.place = place}, c.sources, c.diagnostics);
+  if (!model)
+    return nullptr;
+  llvm::SaveAndRestore environment(c.environment, {scope});
+  for (const auto &[name, weights] : model->weights) {
+    Value value = Value::of(c.b.constant(weights));
+    value.level = staticLevel;
+    c.declare({*ir::intern(name), place}, Role::Constant, value);
+  }
+  return &c.sources.add(path, std::move(model->source));
+}
+
 std::string identityOf(const std::string &path) {
   llvm::SmallString<128> real;
   return llvm::sys::fs::real_path(path, real) ? path : real.str().str();
@@ -72,14 +95,12 @@ Value moduleOf(Context &c, const ast::Stmt &stmt) {
     return c.fail(stmt.range, "this import closes a cycle: the module imports itself");
   if (!isNew)
     return entry->second;
-  std::string cause;
-  const SourceFile *file =
-      stmt.name ? openStandardModule(c, stmt.name) : c.sources.read(path, cause);
-  if (!file && !stmt.name)
-    c.error(stmt.range, "cannot read the module \"" + path + "\": " + cause);
   Value module{{Kind::Module}};
   module.module = c.makeScope({c.prelude});
   module.module->isStandard = bool(stmt.name);
+  const SourceFile *file = stmt.name                 ? openStandardModule(c, stmt.name)
+                           : onnx::isModelPath(path) ? openModel(c, path, stmt.range, module.module)
+                                                     : openFile(c, path, stmt.range);
   return entry->second = file && readModule(c, *file, module.module) ? module : Value();
 }
 

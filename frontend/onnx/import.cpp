@@ -22,7 +22,7 @@ std::string describe(const std::vector<Port::Size> &sizes) {
 class InputShapes {
 public:
   InputShapes(const std::vector<Port> &inputs, const ImportOptions &options)
-      : shapes(inputs.size()) {
+      : shapes(inputs.size()), shapeOption(options.place ? "dslc import --shape" : "--shape") {
     Words names;
     for (const Port &input : inputs) {
       require(input.element != 0, "the input ", quote(input.name),
@@ -93,7 +93,8 @@ private:
   }
 
   Sizes byDefault(const Port &input) {
-    std::string advice = cat("; give it with --shape ", quote(input.name + "=SIZE,SIZE,..."));
+    std::string advice =
+        cat("; give it with ", shapeOption, " ", quote(input.name + "=SIZE,SIZE,..."));
     require(input.shape.has_value(), "the input ", quote(input.name), " has no shape", advice);
     Sizes shape;
     for (const Port::Size &size : *input.shape) {
@@ -105,11 +106,28 @@ private:
     return shape;
   }
 
+  std::string_view shapeOption;
   std::map<std::string, int64_t> symbols;
 };
 
 std::string tuple(const Words &parts) {
   return parts.size() == 1 ? parts[0] : "(" + join(parts) + ")";
+}
+
+/// The statements of a program that applies `predict` to its inputs.
+Words programOf(Writer &writer, const Values &inputs, const Values &results, const Words &outputs) {
+  Words lines, arguments, parts;
+  for (const Value &input : inputs) {
+    lines.push_back(cat("input ", typeName(input.scalar, input.shape), " ", input, ";"));
+    arguments.push_back(input.text);
+  }
+  for (size_t at = 0; at < results.size(); ++at)
+    parts.push_back(writer.newName("result"));
+  lines.push_back(cat("auto ", tuple(parts), " = predict(", join(arguments), ");"));
+  for (auto [result, output, part] : llvm::zip(results, outputs, parts))
+    lines.push_back(
+        cat("output ", typeName(result.scalar, result.shape), " ", output, " = ", part, ";"));
+  return lines;
 }
 
 struct Job {
@@ -127,7 +145,7 @@ struct Job {
   ImportedModel translate() const {
     Writer writer;
     Values arguments;
-    Words parameters, types, names;
+    Words parameters, types, names, outputs;
     for (size_t at = 0; at < shapes.size(); ++at) {
       const std::string &name = model.graph.inputs[at].name;
       Value parameter{scalarOf(at), shapes[at], writer.newName(name), std::nullopt, {at}};
@@ -138,6 +156,10 @@ struct Job {
     }
 
     require(!model.graph.outputs.empty(), "it has no outputs");
+    // The earliest names get their wishes.
+    if (options.isProgram)
+      for (const std::string &name : model.graph.outputs)
+        outputs.push_back(writer.newName(name));
     Values results = importGraph(model, arguments, writer);
     for (size_t at = 0; at < results.size(); ++at) {
       require(!results[at].elements, "the output ", quote(model.graph.outputs[at]),
@@ -145,9 +167,12 @@ struct Job {
       types.push_back(typeName(results[at].scalar, results[at].shape));
       names.push_back(results[at].text);
     }
-    return writer.finish(cat("Imported from ", stringLiteral(llvm::sys::path::filename(path)), "."),
-                         cat("export function ", tuple(types), " predict(", join(parameters), ")"),
-                         tuple(names), options.weightsPath);
+    return writer.finish(
+        cat("Imported from ", stringLiteral(llvm::sys::path::filename(path)), "."),
+        cat(options.isProgram ? "" : "export ", "function ", tuple(types), " predict(",
+            join(parameters), ")"),
+        tuple(names), options.isProgram ? programOf(writer, arguments, results, outputs) : Words{},
+        options.weightsPath);
   }
 
   /// Takes the arguments on which a refused value depends as constants. False if none is new.
@@ -166,10 +191,12 @@ struct Job {
 
 } // namespace
 
+bool isModelPath(llvm::StringRef path) { return path.ends_with_insensitive(".onnx"); }
+
 std::optional<ImportedModel> importModel(const std::string &path, const ImportOptions &options,
                                          SourceManager &sources, Diagnostics &diagnostics) {
   auto report = [&](const std::string &why) -> Diagnostic & {
-    return diagnostics.error({}, "cannot import '" + path + "': " + why);
+    return diagnostics.error(options.place, "cannot import '" + path + "': " + why);
   };
   try {
     Job job{path, options, readModel(path, sources)};

@@ -9,17 +9,22 @@
 namespace dslc::onnx {
 
 struct ImportOptions {
-  std::string weightsPath;                            ///< as the source will spell it
+  /// As the source will spell it. With none, the source leaves the weights to be declared for it.
+  std::string weightsPath;
   std::map<std::string, std::vector<int64_t>> shapes; ///< --shape, by the input's name
   /// For `dslc call`: a file or a literal for each input. It gives the input's shape, and also its
   /// value if some shape depends on that.
   std::optional<std::vector<std::string>> arguments;
+  bool isProgram = false; ///< whether the model's inputs and outputs are also the source's own
+  SourceRange place = {}; ///< of the statement that imports the model, if one does
 };
 
 struct ImportedModel {
-  std::string source; ///< it exports `predict`
+  std::string source; ///< it defines `predict`
   std::vector<std::pair<std::string, ir::Constant>> weights;
 };
+
+bool isModelPath(llvm::StringRef path);
 
 /// Gives nothing after reporting why the model is refused. `sources` gets every file read.
 std::optional<ImportedModel> importModel(const std::string &path, const ImportOptions &,

@@ -148,7 +148,8 @@ private:
     Sizes shape(message.sizes().begin(), message.sizes().end());
     int64_t count = countOf(shape);
     if (message.location() == 1)
-      return fromBytes(scalar, shape, externalBytes(message, what), what);
+      return fromBytes(scalar, shape, externalBytes(message, count * ir::byteSize(scalar), what),
+                       what);
     if (message.has_raw())
       return fromBytes(scalar, shape, message.raw(), what);
 
@@ -170,7 +171,7 @@ private:
     }
   }
 
-  StringRef externalBytes(const proto::Tensor &message, const std::string &what) {
+  StringRef externalBytes(const proto::Tensor &message, uint64_t needed, const std::string &what) {
     std::map<std::string, std::string> entries;
     for (const proto::Tensor::Entry &entry : message.external())
       entries[entry.key()] = entry.value();
@@ -184,7 +185,9 @@ private:
       return value;
     };
     uint64_t size = file->getBufferSize(), offset = number("offset", 0);
-    uint64_t length = number("length", size - std::min(size, offset));
+    uint64_t length = number("length", 0);
+    if (length == 0) // The shape then says how much of the file is the tensor's.
+      length = std::min(needed, size - std::min(size, offset));
     require(offset <= size && length <= size - offset, what, " reaches past the end of ",
             quote(entries["location"]));
     return file->getBuffer().substr(offset, length);

@@ -224,11 +224,14 @@ void Writer::forEach(const Loops &loops, llvm::function_ref<void()> write) {
 }
 
 ImportedModel Writer::finish(const std::string &comment, const std::string &header,
-                             const std::string &result, const std::string &weightsPath) {
+                             const std::string &result, const Words &program,
+                             const std::string &weightsPath) {
   block.push_back({cat("return ", result, ";")});
   Statement function{header, "", std::move(block)};
   Liveness liveness(wishes.size());
   liveness.add(function);
+  for (const std::string &line : program)
+    liveness.add({line});
   liveness.solve();
 
   Words lines;
@@ -239,8 +242,10 @@ ImportedModel Writer::finish(const std::string &comment, const std::string &head
     Sizes shape(value.type().shape.begin(), value.type().shape.end());
     std::string text = inlineText(value, shape);
     if (text.empty()) {
-      text = cat("load_tensor(", stringLiteral(weightsPath), ", '", name, "')");
       model.weights.emplace_back(name, value);
+      if (weightsPath.empty())
+        continue;
+      text = cat("load_tensor(", stringLiteral(weightsPath), ", '", name, "')");
     }
     lines.push_back(
         cat("const ", typeName(value.type().scalar, shape), " ", name, " = ", text, ";"));
@@ -248,6 +253,7 @@ ImportedModel Writer::finish(const std::string &comment, const std::string &head
   if (!lines.empty())
     lines.emplace_back();
   print(function, liveness, 0, lines);
+  llvm::append_range(lines, program);
 
   std::set<std::string> taken, modules;
   for (const std::string &word : syntax::reservedWords(ast::Dialect::Full))

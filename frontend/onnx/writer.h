@@ -37,9 +37,10 @@ public:
   void nest(const std::string &header, Block body, Block otherwise = {});
   void forEach(const Loops &, llvm::function_ref<void()> write);
 
-  /// Makes the statements the body of a function that returns `result`.
+  /// Makes the statements the body of a function that returns `result`. `program` follows it.
   ImportedModel finish(const std::string &comment, const std::string &header,
-                       const std::string &result, const std::string &weightsPath);
+                       const std::string &result, const Words &program,
+                       const std::string &weightsPath);
 
 private:
   struct Global {

@@ -249,6 +249,15 @@ Value lift(Node &node, const Values &operands, const std::string &expression,
   return node.define(operands[0].scalar, broadcastShapes(operands), expression, wish);
 }
 
+std::string reduceIn(Scalar scalar, const Loops &k, const std::string &operation,
+                     const std::string &term) {
+  if (!ir::isInteger(scalar) || operation == "min" || operation == "max")
+    return k.reduce(operation, term);
+  if (ir::byteSize(scalar) < 4)
+    return cat(typeName(scalar), "(", reduceIn(Scalar::I32, k, operation, term), ")");
+  return k.reduce(operation, cat(typeName(scalar), "(", term, ")"));
+}
+
 Value reduce(Node &node, const Value &x, const Sizes &axes, bool keepAxes,
              const std::string &operation,
              const std::function<std::string(const std::string &)> &term) {
@@ -260,7 +269,7 @@ Value reduce(Node &node, const Value &x, const Sizes &axes, bool keepAxes,
     if (!isReduced || keepAxes)
       shape.push_back(isReduced ? 1 : x.shape[axis]);
   }
-  if (axes.size() == 1 && !term && x.count() > 0)
+  if (axes.size() == 1 && !term && x.count() > 0 && !ir::isInteger(x.scalar))
     return node.define(
         x.scalar, shape,
         cat(operation, "(", x, ", axis=", axes[0], keepAxes ? ", keepdims=true)" : ")"), operation);
@@ -271,7 +280,8 @@ Value reduce(Node &node, const Value &x, const Sizes &axes, bool keepAxes,
     indices.push_back(isReduced ? k[inner++] : i[outer]);
     outer += !isReduced || keepAxes;
   }
-  return node.define(x.scalar, i, k.reduce(operation, term ? term(x.at(indices)) : x.at(indices)),
+  return node.define(x.scalar, i,
+                     reduceIn(x.scalar, k, operation, term ? term(x.at(indices)) : x.at(indices)),
                      operation);
 }
 

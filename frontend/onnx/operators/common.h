@@ -45,6 +45,9 @@ Value alongAxis(Node &, const Value &, int64_t axis, int64_t rank);
 Value lift(Node &, const Values &operands, const std::string &expression,
            std::string_view wish = "t");
 
+/// `k.reduce`, in the type of the terms. ONNX's sums and products of integers wrap, where the
+/// language's would widen or stop.
+std::string reduceIn(Scalar, const Loops &k, const std::string &operation, const std::string &term);
 /// `operation` is a reduction of the language. `term` may rewrite each element first.
 Value reduce(Node &, const Value &, const Sizes &axes, bool keepAxes, const std::string &operation,
              const std::function<std::string(const std::string &)> &term = nullptr);

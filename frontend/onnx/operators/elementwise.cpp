@@ -106,19 +106,19 @@ Value foldLeft(Node &node, std::string_view pattern, Opcode opcode) {
 }
 
 /// ONNX's give NaN if either operand is one; the language's, only if the first is.
+Value extremeOfTwo(Node &node, const Value &a, const Value &b, bool greatest) {
+  auto isNan = [](double x) { return std::isnan(x); };
+  if (ir::isFloat(b.scalar) && (!b.constant || llvm::any_of(realsOf(*b.constant), isNan)))
+    return lift(node, {a, b}, cat(greatest ? "math.maximum(" : "math.minimum(", a, ", ", b, ")"));
+  return apply(node, {a, b}, greatest ? "max(@, @)" : "min(@, @)",
+               greatest ? Opcode::Max : Opcode::Min);
+}
+
 Value extreme(Node &node, bool greatest) {
   Values operands = operandsOf(node, node.inputCount(), Numbers);
   Value result = operands[0];
-  for (const Value &next : slice(operands, 1)) {
-    auto isNan = [](double x) { return std::isnan(x); };
-    if (ir::isFloat(next.scalar) &&
-        (!next.constant || llvm::any_of(realsOf(*next.constant), isNan)))
-      result = lift(node, {result, next},
-                    cat(greatest ? "math.maximum(" : "math.minimum(", result, ", ", next, ")"));
-    else
-      result = apply(node, {result, next}, greatest ? "max(@, @)" : "min(@, @)",
-                     greatest ? Opcode::Max : Opcode::Min);
-  }
+  for (const Value &next : slice(operands, 1))
+    result = extremeOfTwo(node, result, next, greatest);
   return result;
 }
 
@@ -144,6 +144,13 @@ Value importMod(Node &node) {
   }));
 }
 
+/// Whether single precision holds each element exactly.
+bool fitsFloat32(const Value &x) {
+  if (x.constant)
+    return llvm::all_of(realsOf(*x.constant), [](double each) { return float(each) == each; });
+  return x.scalar == Scalar::F32 || ir::byteSize(x.scalar) <= 2;
+}
+
 Value importPow(Node &node) {
   Value x = operandsOf(node, 1, Numbers)[0], power = node.input(1);
   if (power.constant && power.rank() == 0 &&
@@ -157,7 +164,7 @@ Value importPow(Node &node) {
         x.scalar, i,
         cat("onnx.integer_power(", x.broadcastAt(i.names), ", ", power.broadcastAt(i.names), ")"));
   }
-  Scalar common = ir::isFloat(x.scalar) ? x.scalar : Scalar::F64;
+  Scalar common = x.scalar == Scalar::F32 && fitsFloat32(power) ? Scalar::F32 : Scalar::F64;
   Values operands = {convert(node, x, common), convert(node, power, common)};
   return convert(node, apply(node, operands, "pow(@, @)", Opcode::Pow), x.scalar);
 }
@@ -171,8 +178,7 @@ Value importClip(Node &node) {
     Value bound = node.has(name) ? node.constant(x.scalar, {}, node.reals(name))
                                  : reshape(node, node.input(1 + upper), {});
     requireSameType({x, bound});
-    x = apply(node, {x, bound}, upper ? "min(@, @)" : "max(@, @)",
-              upper ? Opcode::Min : Opcode::Max);
+    x = extremeOfTwo(node, x, bound, /*greatest=*/!upper);
   }
   return x;
 }
@@ -239,9 +245,13 @@ Value importWhere(Node &node) {
 
 Value importCast(Node &node) {
   node.ignore({"saturate", "round_mode"}); // They concern 8-bit floats.
-  return convert(node, node.input(0),
-                 node.has("to") ? scalarOfCode(node.integer("to"), "its result")
-                                : node.input(1).scalar);
+  Value x = node.input(0);
+  Scalar to =
+      node.has("to") ? scalarOfCode(node.integer("to"), "its result") : node.input(1).scalar;
+  // The language would saturate. Runtimes pass through a wider integer, so -1 is 255 as a uint8.
+  if (ir::isFloat(x.scalar) && ir::isInteger(to) && (ir::byteSize(to) < 4 || to == Scalar::U32))
+    x = convert(node, x, to == Scalar::U32 ? Scalar::I64 : Scalar::I32);
+  return convert(node, x, to);
 }
 
 Value importBitCast(Node &node) {

@@ -46,8 +46,9 @@ Value scatter(Node &node, const Value &x, const Value &updates, const Loops &i, 
     node.writer.assign(result,
                        reduction == "none"  ? update
                        : reduction == "add" ? cat(old, " + ", update)
-                       : reduction == "mul" ? cat(old, " * ", update)
-                                            : cat(reduction, "(", old, ", ", update, ")"),
+                       : reduction == "mul"
+                           ? cat(old, " * ", update)
+                           : cat("math.", reduction, "imum(", old, ", ", update, ")"),
                        place);
   });
   return result;

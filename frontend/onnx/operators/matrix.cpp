@@ -17,7 +17,10 @@ Value multiply(Node &node, const Value &a, const Value &b) {
     shape.push_back(a.size(-2));
   if (b.rank() > 1)
     shape.push_back(b.size(-1));
-  return node.define(a.scalar, shape, cat("matmul(", a, ", ", b, ")"), "product");
+  std::string product = cat("matmul(", a, ", ", b, ")");
+  bool widens = ir::byteSize(a.scalar) < 4;
+  return node.define(a.scalar, shape, widens ? cat(typeName(a.scalar), "(", product, ")") : product,
+                     "product");
 }
 
 namespace {
@@ -109,7 +112,8 @@ Value importEinsum(Node &node) {
                                                         : k[summed.find(label)]);
     factors.push_back(operand.broadcastAt(indices));
   }
-  return node.define(operands[0].scalar, i, k.reduce("sum", join(factors, " * ")));
+  return node.define(operands[0].scalar, i,
+                     reduceIn(operands[0].scalar, k, "sum", join(factors, " * ")));
 }
 
 } // namespace

@@ -32,12 +32,6 @@ struct Reduction {
     return node.constant(reshaped(total, keepAxes ? Sizes{1} : Sizes{}));
   }
 
-  /// A floating function of a result that may hold integers.
-  Value then(const std::string &function, const Value &total) const {
-    Value real = ir::isFloat(total.scalar) ? total : convert(node, total, Scalar::F64);
-    return convert(node, node.like(real, cat(function, "(", real, ")")), total.scalar);
-  }
-
   Node &node;
   Value x;
   bool keepAxes;
@@ -46,6 +40,20 @@ struct Reduction {
 
 Operator reduction(std::string_view name, Value (*import)(const Reduction &)) {
   return {name, [=](Node &node) { return import(Reduction(node)); }};
+}
+
+/// One that takes integers in double precision, and cuts the fraction off its result.
+Operator floatingReduction(std::string_view name, Value (*import)(const Reduction &)) {
+  return {name, [=](Node &node) {
+            Reduction r(node);
+            Scalar scalar = r.x.scalar;
+            r.x = ir::isInteger(scalar) ? convert(node, r.x, Scalar::F64) : requireFloating(r.x);
+            return convert(node, import(r), scalar);
+          }};
+}
+
+Value applied(const Reduction &r, const std::string &function, const Value &total) {
+  return r.node.like(total, cat(function, "(", total, ")"));
 }
 
 Value extreme(const Reduction &r, bool greatest) {
@@ -57,13 +65,15 @@ Value extreme(const Reduction &r, bool greatest) {
 Value mean(const Reduction &r) {
   if (ir::isFloat(r.x.scalar))
     return r.by("mean");
-  Value total = r.by("sum");
-  return r.node.like(total, cat(total, " / ", r.x.count() / std::max<int64_t>(total.count(), 1)));
+  Value wide = convert(r.node, r.x, ir::isSigned(r.x.scalar) ? Scalar::I64 : Scalar::U64);
+  Value total = reduce(r.node, wide, r.axes, r.keepAxes, "sum");
+  int64_t count = r.x.count() / std::max<int64_t>(total.count(), 1);
+  return convert(r.node, r.node.like(total, cat(total, " / ", count)), r.x.scalar);
 }
 
 Value logSumExp(const Reduction &r) {
   Node &node = r.node;
-  Value x = requireFloating(r.x), top = reduce(node, x, r.axes, true, "max");
+  Value x = r.x, top = reduce(node, x, r.axes, true, "max");
   Value shift =
       node.like(top, cat("where(abs(", top, ") < inf, ", top, ", zeros_like(", top, "))"), "shift");
   Value total =
@@ -118,7 +128,11 @@ Value running(Node &node, const std::string &function) {
   int64_t axis = x.axis(node.knownInteger(1));
   std::string options = cat(node.flag("exclusive") ? ", exclusive=true" : "",
                             node.flag("reverse") ? ", reverse=true" : "");
-  return node.like(x, cat(function, "(", x, ", axis=", axis, options, ")"));
+  // The module stops where a total does not fit. ONNX's wrap.
+  bool isShort = ir::isInteger(x.scalar) && ir::byteSize(x.scalar) < 8;
+  Value wide = isShort ? convert(node, x, Scalar::I64) : x;
+  return convert(node, node.like(wide, cat(function, "(", wide, ", axis=", axis, options, ")")),
+                 x.scalar);
 }
 
 Value importLpNormalization(Node &node) {
@@ -127,7 +141,8 @@ Value importLpNormalization(Node &node) {
   require(p == 1 || p == 2, "p must be 1 or 2");
   Value total =
       reduce(node, x, {x.axis(node.integer("axis", -1))}, true, "sum", p == 1 ? magnitude : square);
-  return node.like(x, cat(x, " / ", p == 1 ? total.text : cat("sqrt(", total, ")")));
+  return node.like(
+      x, cat("math.divide_no_nan(", x, ", ", p == 1 ? total.text : cat("sqrt(", total, ")"), ")"));
 }
 
 } // namespace
@@ -141,10 +156,10 @@ Operators reduceOperators() {
       reduction("ReduceMin", [](R r) { return extreme(r, false); }),
       reduction("ReduceSumSquare", [](R r) { return r.by("sum", square); }),
       reduction("ReduceL1", [](R r) { return r.by("sum", magnitude); }),
-      reduction("ReduceL2", [](R r) { return r.then("sqrt", r.by("sum", square)); }),
-      reduction("ReduceLogSum", [](R r) { return r.then("log", r.by("sum")); }),
+      floatingReduction("ReduceL2", [](R r) { return applied(r, "sqrt", r.by("sum", square)); }),
+      floatingReduction("ReduceLogSum", [](R r) { return applied(r, "log", r.by("sum")); }),
       reduction("ReduceMean", mean),
-      reduction("ReduceLogSumExp", logSumExp),
+      floatingReduction("ReduceLogSumExp", logSumExp),
       normalizing("Softmax", softmax),
       normalizing("LogSoftmax", logSoftmax),
       normalizing("Hardmax", hardmax),

@@ -34,15 +34,22 @@ public:
     Value x = node.input(0);
     require(x.count() > 0, "its input is empty");
     const Sizes sizes = x.shape;
+    const Scalar scalar = x.scalar;
     std::vector<Axis> axes = axesOf(x);
+    // Whatever the scales, runtimes copy a tensor that keeps its shape, and with `antialias` any
+    // axis that keeps its size.
+    if (llvm::none_of(axes, [&](const Axis &a) { return a.size != sizes[a.axis] || crops(a); }))
+      return x;
+    if (mode != "nearest" && ir::isInteger(scalar))
+      x = convert(node, x, ir::byteSize(scalar) <= 2 ? Scalar::F32 : Scalar::F64);
+    placesInDoubles = mode != "nearest" && x.scalar == Scalar::F64;
     for (const Axis &axis : axes)
-      if (axis.scale != 1 || axis.size != sizes[axis.axis] || crops(axis) ||
-          placing == "tf_half_pixel_for_nn")
+      if ((axis.scale != 1 && !antialias) || axis.size != sizes[axis.axis] || crops(axis))
         x = mode == "nearest" ? pick(x, axis) : blend(requireFloating(x), axis);
     for (const Axis &axis : axes)
       if (crops(axis))
         x = fillOutside(x, axis, sizes[axis.axis]);
-    return x;
+    return x.scalar == scalar ? x : convert(node, node.like(x, cat("math.rint(", x, ")")), scalar);
   }
 
 private:
@@ -92,27 +99,31 @@ private:
     return axes;
   }
 
-  /// Where sample `at` of the result lies among the `size` samples of the input.
-  double positionOf(int64_t at, const Axis &axis, int64_t size) const {
-    auto x = double(at), last = double(size - 1);
-    double length = axis.scale * double(size), centred = (x + 0.5) / axis.scale - 0.5;
-    double position = centred;
+  template <class Real> Real positionIn(int64_t at, const Axis &axis, int64_t size) const {
+    auto x = Real(at), last = Real(size - 1), steps = Real(axis.size - 1), scale = Real(axis.scale);
+    auto start = Real(axis.start), end = Real(axis.end), half = Real(0.5);
+    Real centre = (x + half) / scale;
     if (placing == "asymmetric")
-      position = x / axis.scale;
-    else if (placing == "tf_half_pixel_for_nn")
-      position = centred + 0.5;
-    else if (placing == "half_pixel_symmetric")
-      position = centred + double(size) / 2 * (1 - double(axis.size) / length);
-    else if (placing == "pytorch_half_pixel")
-      position = axis.size > 1 ? centred : 0;
-    else if (placing == "align_corners")
-      position = axis.size > 1 ? x * last / (length - 1) : 0;
-    else if (placing == "tf_crop_and_resize")
-      position =
-          last * (axis.start + (axis.end - axis.start) * (axis.size > 1 ? x / (length - 1) : 0.5));
-    // Rounding must not move a position across a sample, or across the middle between two.
-    double halves = std::round(2 * position) / 2;
-    return std::abs(position - halves) < 1e-9 ? halves : position;
+      return x / scale;
+    if (placing == "tf_half_pixel_for_nn")
+      return centre;
+    if (placing == "half_pixel_symmetric") {
+      Real shift = Real(size) / 2 * (1 - Real(axis.size) / (scale * Real(size)));
+      return Real(shift + (double(at) + 0.5) / scale - 0.5);
+    }
+    if (placing == "align_corners")
+      return steps > 0 ? x * last / steps : 0;
+    if (placing == "tf_crop_and_resize") {
+      Real first = start * last;
+      return steps > 0 ? first + x * (end - start) * last / steps : half * (start + end) * last;
+    }
+    return placing == "pytorch_half_pixel" && steps == 0 ? 0 : centre - half;
+  }
+
+  /// Where sample `at` of the result lies among the `size` samples of the input. Runtimes work it
+  /// out in single precision, in which 1 / 0.2 is 5, and that decides which sample is the nearest.
+  double positionOf(int64_t at, const Axis &axis, int64_t size) const {
+    return placesInDoubles ? positionIn<double>(at, axis, size) : positionIn<float>(at, axis, size);
   }
 
   Value pick(const Value &x, const Axis &axis) {
@@ -186,6 +197,7 @@ private:
   std::string mode, placing, rounding;
   double cubicA, outsideValue;
   bool antialias, excludesOutside;
+  bool placesInDoubles = false;
 };
 
 Value importGridSample(Node &node) {
@@ -196,8 +208,13 @@ Value importGridSample(Node &node) {
           "its grid does not fit its input");
   std::string mode = node.choice("mode", {"linear", "bilinear", "nearest", "cubic", "bicubic"});
   int64_t taps = mode == "nearest" ? 1 : mode.ends_with("linear") ? 2 : 4;
-  std::string options = cat(node.flag("align_corners") ? ", true, " : ", false, ", "onnx.pad_",
-                            node.choice("padding_mode", {"zeros", "border", "reflection"}), ")");
+  std::string padding = node.choice("padding_mode", {"zeros", "border", "reflection"});
+  auto optionsWith = [&](std::string_view kind) {
+    return cat(node.flag("align_corners") ? ", true, " : ", false, ", "onnx.pad_", kind, ")");
+  };
+  // Runtimes leave the centre of a cubic outside the image, and bring only its taps inside.
+  std::string options = optionsWith(padding),
+              forCentre = taps == 4 ? optionsWith("zeros") : options;
 
   Loops i("i", slice(x.shape, 0, 2) + slice(grid.shape, 1, axes + 1)), k("k", Sizes(axes, taps));
   Words point = without(i.names, 1), factors, indices, inside;
@@ -207,7 +224,7 @@ Value importGridSample(Node &node) {
     Value position =
         node.define(x.scalar, j,
                     cat("onnx.grid_position(", grid.at(j.names + Words{cat(axes - 1 - axis)}), ", ",
-                        size, options),
+                        size, forCentre),
                     "position");
     std::string tap = cat(position.at(j.names), ", ", withTap.names.back(), ", ", taps);
     Value weight = node.define(x.scalar, withTap, cat("onnx.grid_weight(", tap, ")"), "weight");

@@ -213,14 +213,20 @@ Value importPad(Node &node) {
   if (mode == "constant")
     return pad(node, x, pads, fill);
 
-  require(llvm::all_of(pads, [](int64_t amount) { return amount >= 0; }) && x.count() > 0,
-          "only the mode 'constant' can cut, or pad an empty tensor");
   Loops i("i", shape);
   Words indices = i.names;
-  for (int64_t axis = 0; axis < x.rank(); ++axis)
-    if (shape[axis] != x.shape[axis])
+  for (int64_t axis = 0; axis < x.rank(); ++axis) {
+    int64_t before = pads[axis], after = pads[x.rank() + axis], cut = std::max<int64_t>(-before, 0);
+    int64_t kept = x.shape[axis] - cut + std::min<int64_t>(after, 0);
+    require(kept > 0 || shape[axis] == 0, "only the mode 'constant' can pad an empty axis");
+    indices[axis] = affine(i[axis], 1, -before);
+    // What a negative amount cuts off does not come round again, though it shows in a mirror.
+    if (mode == "wrap" && shape[axis] != kept)
       indices[axis] =
-          cat("onnx.", mode, "(", affine(i[axis], 1, -pads[axis]), ", ", x.shape[axis], ")");
+          affine(cat("onnx.wrap(", affine(i[axis], 1, -before - cut), ", ", kept, ")"), 1, cut);
+    else if (shape[axis] != kept)
+      indices[axis] = cat("onnx.", mode, "(", indices[axis], ", ", x.shape[axis], ")");
+  }
   return node.define(x.scalar, i, x.at(indices));
 }
 

@@ -47,7 +47,9 @@ Value importDFT(Node &node) {
 }
 
 Value importSTFT(Node &node) {
-  Value x = requireRank(requireFloating(node.input(0)), 3, 3);
+  Value x = requireRank(requireFloating(node.input(0)), 2, 3);
+  if (x.rank() == 2) // PyTorch exports a real signal with no axis for its parts.
+    x = reshape(node, x, x.shape + Sizes{1});
   int64_t step = node.knownInteger(1),
           length = node.has(3) ? node.knownInteger(3) : node.input(2).size(0);
   require(step > 0 && step <= INT32_MAX && length > 0 && length <= x.shape[1],

@@ -2,6 +2,7 @@
 // them.
 #include "frontend/onnx/operators/forest.h"
 #include "frontend/onnx/operators/ml.h"
+#include "frontend/onnx/operators/votes.h"
 
 #include <array>
 #include <cmath>
@@ -137,19 +138,34 @@ Value findLeaves(Node &node, const Forest &forest, const Value &x, Sizes roots) 
 }
 
 /// The matrix of rows by targets. `aggregate` is sum, mean, min or max.
-Value evaluate(Node &node, Forest forest, const std::string &aggregate) {
+Value evaluate(Node &node, Forest forest, const std::string &aggregate, bool classifies = false) {
   Value x = rowsOf(node);
   Sizes targetOfTree = targetsOfTrees(forest), shape = {x.shape[0], forest.targets};
   auto trees = int64_t(forest.roots.size());
   require(trees > 0, "it has no trees");
   bool adds = aggregate == "sum" || aggregate == "mean";
-  std::string operation = adds ? "sum" : aggregate,
-              divisor = aggregate == "mean" ? cat(" / ", trees) : "";
   require(adds || (forest.targets == 1 &&
                    llvm::none_of(forest.leaves, [](const Leaf &leaf) { return leaf.empty(); })),
           "MIN and MAX are supported for one target only");
 
+  std::optional<double> unit = adds ? countVotes(forest, /*mayRound=*/classifies) : std::nullopt;
   std::vector<double> weights;
+  auto tableOf = [&](const Sizes &sizes) {
+    return unit ? node.constant(Scalar::I32, sizes, Sizes(weights.begin(), weights.end()), "votes")
+                : node.constant(x.scalar, sizes, weights, "leaf_weights");
+  };
+  auto scoresOf = [&](int64_t count, const std::string &term) {
+    Scalar scalar = unit ? Scalar::I32 : x.scalar;
+    Value totals = node.define(
+        scalar, Loops("i", shape),
+        reduceIn(scalar, Loops("tree", {count}), adds ? "sum" : aggregate, term), "scores");
+    double divisor = unit.value_or(1) * double(aggregate == "mean" ? trees : 1);
+    if (!unit && divisor == 1)
+      return totals;
+    totals = convert(node, totals, unit ? Scalar::F64 : x.scalar);
+    return convert(node, node.like(totals, cat(totals, " / ", literal(totals.scalar, divisor))),
+                   x.scalar);
+  };
   if (llvm::is_contained(targetOfTree, severalTargets)) {
     Sizes tableShape = {int64_t(forest.leaves.size()), forest.targets};
     weights.resize(countOf(tableShape));
@@ -158,10 +174,7 @@ Value evaluate(Node &node, Forest forest, const std::string &aggregate) {
         if (target >= 0 && target < forest.targets)
           weights[leaf * forest.targets + target] = weight;
     Value leaves = findLeaves(node, forest, x, forest.roots);
-    std::string term = node.constant(x.scalar, tableShape, weights, "leaf_weights")
-                           .at({cat("int(", leaves, "[i0, tree])"), "i1"});
-    return node.define(x.scalar, Loops("i", shape),
-                       Loops("tree", {trees}).reduce("sum", term) + divisor, "scores");
+    return scoresOf(trees, tableOf(tableShape).at({cat("int(", leaves, "[i0, tree])"), "i1"}));
   }
 
   // Boosting gives each target trees of its own. An empty leaf fills up the shorter lists.
@@ -180,10 +193,8 @@ Value evaluate(Node &node, Forest forest, const std::string &aggregate) {
     if (target != noTarget)
       llvm::copy(own, links.begin() + target * longest);
   Value leaves = findLeaves(node, forest, x, links);
-  std::string term = node.constant(x.scalar, {int64_t(weights.size())}, weights, "leaf_weights")
-                         .at({cat("int(", leaves, "[i0, ", longest, " * i1 + tree])")});
-  return node.define(x.scalar, Loops("i", shape),
-                     Loops("tree", {longest}).reduce(operation, term) + divisor, "scores");
+  return scoresOf(longest, tableOf({int64_t(weights.size())})
+                               .at({cat("int(", leaves, "[i0, ", longest, " * i1 + tree])")}));
 }
 
 Value withBase(Node &node, const Value &scores, const std::vector<double> &base) {
@@ -217,7 +228,8 @@ Value scoresOfTwoClasses(Node &node, Forest forest, const std::string &transform
       isProbability &= leaf[0] >= 0;
     }
   forest.targets = 1;
-  Value second = withBase(node, evaluate(node, std::move(forest), "sum"), slice(base, 0, 1));
+  Value second = withBase(node, evaluate(node, std::move(forest), "sum", /*classifies=*/true),
+                          slice(base, 0, 1));
   return isProbability ? concatenate(node, {node.like(second, cat("1 - ", second)), second}, 1)
                        : bothSides(node, second);
 }
@@ -226,10 +238,10 @@ Value importClassifier(Node &node) {
   Value labels = labelsOf(node, "classlabels_int64s");
   Forest forest = readNumberedNodes(node, "class", labels.count());
   std::string transform = transformOf(node);
-  Value scores =
-      labels.count() == 2 && llvm::all_equal(node.integers("class_ids"))
-          ? scoresOfTwoClasses(node, std::move(forest), transform)
-          : withBase(node, evaluate(node, std::move(forest), "sum"), node.reals("base_values"));
+  Value scores = labels.count() == 2 && llvm::all_equal(node.integers("class_ids"))
+                     ? scoresOfTwoClasses(node, std::move(forest), transform)
+                     : withBase(node, evaluate(node, std::move(forest), "sum", /*classifies=*/true),
+                                node.reals("base_values"));
   return node.setOutputs({bestLabels(node, labels, scores),
                           convert(node, transformScores(node, scores, transform), Scalar::F32)});
 }

@@ -90,8 +90,7 @@ Value withBias(Node &node, const Value &y) {
 /// The sum, at each place of an image, over the taps of the windows that cover it.
 /// `term` gets the window's position. The last of `k`'s iterators run over the kernel.
 std::string sumOverCovering(const Window &window, const Words &place, const Loops &k,
-                            llvm::function_ref<std::string(const Words &)> term,
-                            const std::string &zero) {
+                            llvm::function_ref<std::string(const Words &)> term, Scalar scalar) {
   Words position, tests;
   for (size_t axis = 0; axis < window.axes; ++axis) {
     int64_t stride = window.strides[axis];
@@ -100,7 +99,9 @@ std::string sumOverCovering(const Window &window, const Words &place, const Loop
     tests.push_back(cat("onnx.is_step(", start, ", ", stride, ", ", window.positions[axis], ")"));
     position.push_back(stride == 1 ? start : cat("(", start, ") / ", stride));
   }
-  return k.reduce("sum", cat(term(position), " if ", join(tests, " && "), " else ", zero));
+  return reduceIn(
+      scalar, k, "sum",
+      cat(term(position), " if ", join(tests, " && "), " else ", typedLiteral(scalar, 0)));
 }
 
 Value importConvTranspose(Node &node) {
@@ -136,8 +137,7 @@ Value importConvTranspose(Node &node) {
                           slice(k.names, 1)));
   };
   return withBias(node, node.define(x.scalar, i,
-                                    sumOverCovering(window, slice(i.names, 2), k, term,
-                                                    typedLiteral(x.scalar, 0))));
+                                    sumOverCovering(window, slice(i.names, 2), k, term, x.scalar)));
 }
 
 Value importCol2Im(Node &node) {
@@ -154,9 +154,8 @@ Value importCol2Im(Node &node) {
   auto term = [&](const Words &position) {
     return blocks.at(Words{i[0], i[1]} + k.names + position);
   };
-  return node.define(
-      blocks.scalar, i,
-      sumOverCovering(window, slice(i.names, 2), k, term, typedLiteral(blocks.scalar, 0)));
+  return node.define(blocks.scalar, i,
+                     sumOverCovering(window, slice(i.names, 2), k, term, blocks.scalar));
 }
 
 Window poolingWindow(Node &node, const Value &x) {
@@ -188,7 +187,7 @@ std::string leastOf(Scalar scalar) {
       scalar, ir::isSigned(scalar) ? INT64_MIN >> (64 - 8 * ir::byteSize(scalar)) : 0));
 }
 
-/// For each window, the first element of `x` that has the greatest value.
+/// For each window, the first element of `x` that has the greatest value, or is NaN.
 Value placesOfMaxima(Node &node, const Pool &pool, const Value &padded, const Value &maxima,
                      bool byColumns) {
   const Sizes &shape = pool.x.shape;
@@ -196,10 +195,11 @@ Value placesOfMaxima(Node &node, const Pool &pool, const Value &padded, const Va
   Value numbers =
       pool.window.padded(node, node.define(Scalar::I64, all, cat("int64(", all.flatIndex(), ")")),
                          "int64(2147483647)");
-  Value places = node.define(
-      Scalar::I64, pool.i,
-      pool.k.reduce("min", cat(pool.tapOf(numbers), " if ", pool.tapOf(padded),
-                               " == ", maxima.at(pool.i.names), " else int64(2147483647)")));
+  Value places =
+      node.define(Scalar::I64, pool.i,
+                  pool.k.reduce("min", cat(pool.tapOf(numbers), " if ", pool.tapOf(padded),
+                                           " == ", maxima.at(pool.i.names), " || isnan(",
+                                           pool.tapOf(padded), ") else int64(2147483647)")));
   if (!byColumns)
     return places;
   Words indices = unravel(places.text, shape), terms;

@@ -1,9 +1,11 @@
 """Compares the importer with ONNX Runtime, on what ONNX's own operator tests leave out."""
 
+import subprocess
 import sys
 import warnings
 
 import numpy as np
+import onnx
 import onnxruntime
 from models import call, compare, graph, ints, model, node, random, reals
 
@@ -110,6 +112,68 @@ def tensors():
     )  # fmt: skip
     newest = [node("CumProd", "x axis", "a", reverse=1), node("BitCast", "x", "b", to=6)]
     check(newest, inputs, 26, axis=np.int64(1))
+
+
+def unlike_the_reference():
+    """ONNX's own evaluator refuses these, or gives other results."""
+    row = {"x": np.arange(20, dtype=np.float32).reshape(1, 1, 1, 20)}
+    floor = {"coordinate_transformation_mode": "asymmetric", "nearest_mode": "floor"}
+    corners = {"coordinate_transformation_mode": "align_corners", "mode": "linear"}
+    check(
+        [
+            node("Resize", "x - fifth", "a", **floor),
+            node("Resize", "x - third", "b", **corners),
+            node("Resize", "x - nearly", "c", mode="linear"),
+            node("Pad", "x pads", "d", mode="reflect"),
+            node("GridSample", "x grid", "e", mode="bicubic", padding_mode="border"),
+        ],
+        row, fifth=np.float32([1, 1, 1, 0.2]), third=np.float32([1, 1, 1, 1 / 3]),
+        nearly=np.float32([1, 1, 1, 1.01]), pads=ints(0, 0, 0, 2, 0, 0, 0, -1),
+        grid=np.float32([[[[1.02, 0], [-1.03, 2]]]]),
+    )  # fmt: skip
+    check([node("LpNormalization", "x")], {"x": np.float32([[0, 0], [3, 4]])})
+    check([node("Pow", "x p")], {"x": np.float32([-1]), "p": ints(2**24 + 1)})
+    check([node("STFT", "x step w n")], {"x": reals(2, 6)}, step=np.int64(2), w=reals(4),
+          n=np.int64(4))  # fmt: skip
+    bytes_ = {"x": np.uint8([[[[0, 80]]]])}
+    check([node("Resize", "x - s", mode="linear")], bytes_, s=np.float32([1, 1, 1, 2]))
+
+
+def overflows():
+    check(
+        [
+            node("ReduceSum", "x", "a"),
+            node("ReduceProd", "x", "b"),
+            node("ReduceSumSquare", "x", "c"),
+            node("CumSum", "x axis", "d"),
+            node("Einsum", "x", "e", equation="i->"),
+        ],
+        {"x": np.int32([2**30 + 1] * 5)}, axis=np.int64(0),
+    )  # fmt: skip
+
+
+def votes():
+    """Classes with equal votes have equal scores, and the first wins, however it is compiled."""
+    from skl2onnx import to_onnx
+    from sklearn import ensemble
+
+    x, rows = reals(200, 4), reals(2000, 4)
+    np.save("rows.npy", rows)
+    for classes, trees, least in [(3, 100, 2), (2, 100, 2), (4, 10, 4)]:
+        forest = ensemble.RandomForestClassifier(trees, min_samples_split=least, random_state=0)
+        forest.fit(x, random.integers(classes, size=len(x)))
+        built = to_onnx(forest, x, options={"zipmap": False}, target_opset={"": 19, ML: 3})
+        onnx.save(built, "forest.onnx")
+        scores = forest.predict_proba(rows).round(12)
+        ties = np.diff(np.sort(scores))[:, -1] == 0
+        assert ties.sum() > 10
+        for flags in [], ["-O0"], ["--backend=c"]:
+            files = ["forest.onnx", "rows.npy", "-o", "labels.npy", "-o", "scores.npy"]
+            subprocess.run(["dslc", "call", "--batch", *flags, *files], check=True)
+            np.testing.assert_array_equal(np.load("labels.npy").ravel(), scores.argmax(1))
+            found = np.load("scores.npy").reshape(scores.shape)
+            np.testing.assert_allclose(found, scores, atol=1e-7)
+            np.testing.assert_array_equal(np.diff(np.sort(found))[:, -1] == 0, ties)
 
 
 def features():

@@ -57,3 +57,11 @@ for name, location in [("up", "../other.bin"), ("link", "link.bin"), ("short", "
     onnx.external_data_helper.set_external_data(tensor, location)
     tensor.ClearField("raw_data")
     Path(f"inner/{name}.onnx").write_bytes(built.SerializeToString())
+
+# Two tensors in one file, with no lengths.
+Path("both.bin").write_bytes(np.float32([10, 20, 30, 2, 2, 2]).tobytes())
+built = model(graph([node("Add", "x a", "t"), node("Mul", "t b")], x, a=reals(3), b=reals(3)))
+for tensor, offset in zip(built.graph.initializer, (0, 12), strict=True):
+    onnx.external_data_helper.set_external_data(tensor, "both.bin", offset)
+    tensor.ClearField("raw_data")
+Path("external.onnx").write_bytes(built.SerializeToString())
