@@ -78,8 +78,8 @@ PortDescription describe(const ir::Port &port) {
   if (port.fixed)
     role = DSL_PORT_FIXED;
   return {role,
-          {port.name, port.type, port.help, port.defaultText, port.file, port.member,
-           port.location.text()}};
+          {port.name, port.type, port.help, port.defaultText, port.file, port.member, port.gridOf,
+           port.copyOf, port.location.text()}};
 }
 
 } // namespace dslc::backend

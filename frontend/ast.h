@@ -33,7 +33,7 @@ enum class TypeKind {
   Named,    ///< `name` or `module.name`. Also `bool int real string vecN matN`, and `void`
   Auto,     ///< `auto`
   Tensor,   ///< `tensor<element>[shape]`; no `element` means `real`
-  Image,    ///< `image<element>(dimension)[shape]`; likewise
+  Image,    ///< `name image<element>(dimension)[shape]`; likewise, and `name` is optional
   Field,    ///< `field#continuity(dimension)[shape]`; no `continuity` means infinite
   Kernel,   ///< `kernel#continuity`
   Sequence, ///< `element[length]` or `element{length}`; no `length` means dynamic

@@ -252,7 +252,8 @@ type
 keyword_type
   : "auto"                                      { $$ = expr.type({TypeKind::Auto, @$}); }
   | "tensor" element shape                      { $$ = expr.tensorType(@$, $2, $3); }
-  | "image" element "(" expr ")" shape          { $$ = expr.imageType(@$, $2, $4, $6); }
+  | "image" element "(" expr ")" shape          { $$ = expr.imageType(@$, {}, $2, $4, $6); }
+  | Identifier "image" element "(" expr ")" shape { $$ = expr.imageType(@$, @1, $3, $5, $7); }
   | "kernel" "#" Integer                        { $$ = expr.kernelType(@$, @3); }
   | "field" "#" Integer "(" expr ")" shape      { $$ = expr.fieldType(@$, @3, $5, $7); }
   | "field" "(" expr ")" shape                  { $$ = expr.fieldType(@$, {}, $3, $5); }

@@ -98,7 +98,8 @@ void TreePrinter::put(const Type *type) {
   case TypeKind::Named: return type->module ? form(".", type->module, type->name) : put(type->name);
   case TypeKind::Auto: return put("auto");
   case TypeKind::Tensor: return form("tensor", type->element, type->shape);
-  case TypeKind::Image: return form("image", type->element, type->dimension, type->shape);
+  case TypeKind::Image:
+    return form("image", type->name, type->element, type->dimension, type->shape);
   case TypeKind::Field:
     return form(type->continuity ? "field#" : "field", type->continuity, type->dimension,
                 type->shape);

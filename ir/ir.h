@@ -190,6 +190,8 @@ struct Port {
   std::string defaultText;
   std::string file;
   std::string member;
+  /// For an output image, the port on whose grid it lies, and the one that it copies; if known.
+  std::string gridOf, copyOf;
   Location location;
   /// Set if the port is read while compiling: the text given with -D, or an embedded file's path.
   /// The executable does not offer a fixed port.
@@ -202,6 +204,7 @@ struct Port {
 struct Parameter {
   std::string name;
   std::string type;
+  std::string gridOf, copyOf; ///< for a resulting image, as a port's; they name parameters
 };
 
 /// An entry point. The checker expands calls in place, so no function calls another.
@@ -220,8 +223,8 @@ struct Module {
   std::string name;
   Strands strands = Strands::None;
   bool fullDialect = true;
-  mutable std::string space; ///< the world space, once the evaluator has read an image naming one
-  mutable bool planesHaveSpace = false; ///< whether a 2-D image was among those that named one
+  mutable std::string space;  ///< the world space, once the evaluator has read an image naming one
+  mutable std::string images; ///< what the files of those images said, as dsl_program has it
   std::vector<Port> ports;
   std::vector<Function> functions;
 };

@@ -42,8 +42,14 @@ PortReading read(const Module &module, const Port &port, const std::string &sour
   formats::Type type;
   if (!type.parse(port.type))
     return {.error = "values of type " + port.type + " cannot be read"};
+  type.setPort(port.name);
+  // Only the run knows its space, and whether --displacement is given.
+  for (formats::LeafType &leaf : type.leaves)
+    if (!isEmbedded && leaf.port.declared == formats::Declared::Nothing)
+      leaf.port.declared = formats::Declared::Multichannel;
   formats::Files files;
-  files.convertSpaces = module.fullDialect;
+  files.readsAsDiderot = !module.fullDialect;
+  files.images = formats::parseKnownImages(module.images);
   std::snprintf(files.space, sizeof files.space, "%s", module.space.c_str());
   const char *word = source.c_str();
   bool namesOwnFile = isPath || source == port.file;
@@ -56,7 +62,7 @@ PortReading read(const Module &module, const Port &port, const std::string &sour
     reading.error = files.error.view();
   if (isRead && isEmbedded) {
     module.space = files.space;
-    module.planesHaveSpace |= files.planesHaveSpace;
+    module.images = formats::printKnownImages(files.images).view();
   }
   for (const formats::Text &warning : files.warnings)
     reading.warnings.emplace_back(warning.view());

@@ -67,8 +67,8 @@ std::string describeProgram(c::Unit &unit, const ir::Module &module, const std::
   }
   return text + "\nconst dsl_program " + programSymbol(unit.options) + " = {\n  " +
          unit.text(module.name) + ", " + kinds[static_cast<int>(module.strands)] + ", " +
-         std::to_string(module.fullDialect) + ", " + std::to_string(module.planesHaveSpace) + ", " +
-         unit.text(module.space) + ",\n" + neededFeatures() + "  " +
+         std::to_string(module.fullDialect) + ", " + unit.text(module.space) + ", " +
+         unit.text(module.images) + ",\n" + neededFeatures() + "  " +
          std::to_string(module.ports.size()) + ", " + ports + ", " + run + "\n};\n";
 }
 

@@ -22,7 +22,7 @@ public:
     StringRef word = takeUntil("<{[,}");
     if (rest.consume_front("{"))
       readMembers(member);
-    else if (word == "image")
+    else if (word == "image" || word.ends_with(" image"))
       readImage(member);
     else if (word == "tensor")
       readTensor(member);

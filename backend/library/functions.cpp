@@ -32,8 +32,12 @@ public:
     llvm::json::Array parameters, results;
     for (const CValue &parameter : signature.parameters)
       parameters.push_back(manifestOf(parameter));
-    for (const CValue &result : signature.results)
-      results.push_back(manifestOf(result));
+    for (auto [result, declared] : llvm::zip(signature.results, signature.function.results)) {
+      llvm::json::Object description = manifestOf(result);
+      description["grid_of"] = declared.gridOf;
+      description["copy_of"] = declared.copyOf;
+      results.push_back(std::move(description));
+    }
     return llvm::json::Object{{"name", signature.function.name},
                               {"with", withName},
                               {"batch", batchName},

@@ -57,6 +57,13 @@ const Method methods[] = {
      {},
      false,
      "The warnings since this was last called, a line each."},
+    {"output_header",
+     "header",
+     "const char *",
+     {"const char *name"},
+     false,
+     "What the header of an output image says beside its geometry, as lines of text that a "
+     "setter takes for its `space`; NULL after a fault. It lasts until the next such call."},
     {"write_output",
      "write",
      "int ",

@@ -67,6 +67,13 @@ private:
   }
 
   void passParameter(const CValue &parameter, const CLeaf &leaf) {
+    if (leaf.role == CLeaf::Role::Directions)
+      before += refuseIf(fill("!dsl_is_geometry($0, $1, $2)",
+                              {std::to_string(leaf.axes[0].size), (&leaf - 1)->name, leaf.name}),
+                         signature,
+                         "'" + parameter.name +
+                             "' has axis directions that are zero or parallel, or a geometry that "
+                             "is not finite");
     if (leaf.isString()) {
       std::string strings = signature.locals.claim(leaf.name + "_strings");
       before += fill("  const dsl_string **$0 = dsl_take_strings(context, $1$2, $3);\n",

@@ -209,7 +209,7 @@ void ModuleEmitter::describeProgram(const ir::Module &source, llvm::Function *ru
   }
   llvm::Constant *program = llvm::ConstantStruct::getAnon(
       {text(source.name), number(static_cast<int>(source.strands)), number(source.fullDialect),
-       number(source.planesHaveSpace), text(source.space), text(target.enabledFeatures),
+       text(source.space), text(source.images), text(target.enabledFeatures),
        number(std::ssize(ports)), global(llvm::ConstantStruct::getAnon(context_, ports), "ports"),
        run});
   llvm::GlobalVariable *variable = global(program, programSymbol(options_));

@@ -122,8 +122,10 @@ public:
     size_t dim = type.isAuto() ? contents.imageDim : 0;
     if (type.kind == ast::TypeKind::Image && shape.size() > type.shape.size())
       dim = shape.size() - type.shape.size();
+    std::string adjective =
+        type.kind == ast::TypeKind::Image && type.name ? std::string(type.name.text) + " " : "";
     if (dim > 0 && dim <= shape.size())
-      return "image<" + element + ">(" + std::to_string(dim) + ")" +
+      return adjective + "image<" + element + ">(" + std::to_string(dim) + ")" +
              shapeText(shape.drop_front(dim));
     return shape.empty() ? element : "tensor<" + element + ">" + shapeText(shape);
   }

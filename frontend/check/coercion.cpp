@@ -238,6 +238,8 @@ std::optional<Value> tryCoerce(Context &c, const Value &value, const Type &type)
     result = settled(*result);
     result->range = value.range;
     result->level = value.level;
+    if (!type.adjective.word.empty())
+      result->type.adjective = type.adjective;
   }
   return result;
 }

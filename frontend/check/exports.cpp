@@ -102,11 +102,13 @@ void exportFunction(Context &c, const Definition &function) {
   ir::Function entry{.name = function.name, .exported = true};
   size_t errors = c.diagnostics.errorCount();
   ir::Types leaves;
+  std::vector<std::string> parameterOfLeaf;
   for (auto [parameter, type] : llvm::zip(function.parameters, function.parameterTypes)) {
     if (!canCross(c, type, parameter.type->range))
       return;
     entry.parameters.push_back({std::string(parameter.name.text), portText(type)});
     leaves.append(portLeafTypes(c, type));
+    parameterOfLeaf.resize(leaves.size(), entry.parameters.back().name);
   }
   llvm::SaveAndRestore location(c.b.location);
   c.locate(function.range);
@@ -114,7 +116,14 @@ void exportFunction(Context &c, const Definition &function) {
   llvm::SaveAndRestore flow(c.flow, {});
   LocalScope scope(c);
   InnerLevel level(c);
-  auto body = c.b.makeBlock(leaves, [&](ir::ValueRange remaining) {
+  auto body = c.b.makeBlock(leaves, [&](ir::ValueRange arguments) {
+    auto parameterBehind = [&](const Value &result, ImageLeaf leaf) -> std::string {
+      if (!result.is(Kind::Image))
+        return "";
+      size_t number = llvm::find(arguments, withoutCasts(result.leaves[leaf])) - arguments.begin();
+      return number < arguments.size() ? parameterOfLeaf[number] : "";
+    };
+    ir::ValueRange remaining = arguments;
     for (auto [parameter, type] : llvm::zip(function.parameters, function.parameterTypes)) {
       size_t count = portLeafTypes(c, type).size();
       Value value = fromPortLeaves(c, type, remaining.take_front(count));
@@ -127,7 +136,8 @@ void exportFunction(Context &c, const Definition &function) {
     for (auto [number, result] : llvm::enumerate(results))
       if (canCross(c, result.type, function.result->range)) {
         entry.results.push_back({results.size() == 1 ? "result" : "result" + std::to_string(number),
-                                 portText(result.type)});
+                                 portText(result.type), parameterBehind(result, ImageOrigin),
+                                 parameterBehind(result, ImageSamples)});
         yields.append(toPortLeaves(c, result));
       }
     return yields;

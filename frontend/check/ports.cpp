@@ -6,7 +6,19 @@ namespace {
 
 constexpr size_t imagePortLeaves = 3;
 
+/// The port that gives this leaf as it stands, or nothing.
+std::string portBehind(const Context &c, const ir::Value *leaf) {
+  const ir::Op *input = withoutCasts(leaf)->definedBy(ir::Opcode::Input);
+  return input ? c.module.ports[input->attributes.index].name : "";
+}
+
 } // namespace
+
+const ir::Value *withoutCasts(const ir::Value *leaf) {
+  while (const ir::Op *cast = leaf->definedBy(ir::Opcode::Reshape))
+    leaf = cast->operands[0];
+  return leaf;
+}
 
 bool isPortType(const Type &type) {
   return type.isData() && !type.holds(Kind::Handle) && !type.holds(Kind::Tuple);
@@ -107,8 +119,12 @@ void publishOutputs(Context &c) {
     if (port < 0)
       continue;
     c.locate(symbol->name.range);
-    c.b.create(ir::Opcode::Output, toPortLeaves(c, readSymbol(c, *symbol, symbol->name.range)), {},
-               {.index = port});
+    Value value = readSymbol(c, *symbol, symbol->name.range);
+    if (value.is(Kind::Image)) {
+      c.module.ports[port].gridOf = portBehind(c, value.leaves[ImageOrigin]);
+      c.module.ports[port].copyOf = portBehind(c, value.leaves[ImageSamples]);
+    }
+    c.b.create(ir::Opcode::Output, toPortLeaves(c, value), {}, {.index = port});
   }
 }
 

@@ -73,6 +73,22 @@ int continuityOf(const ast::Type &syntax) {
   return syntax.continuity ? declaredContinuity(syntax.continuity->integer) : infiniteContinuity;
 }
 
+Type withAdjective(Context &c, const ast::Type &syntax, Type image) {
+  auto [word, range] = syntax.name;
+  if (syntax.name && word != "spatial" && word != "multichannel")
+    return c.fail(range, "an image can be 'spatial' or 'multichannel', not " + quoted(word)).type;
+  bool holdsVectors = ir::isFloat(image.scalar) && image.dimension > 1 && !image.shape.empty() &&
+                      (image.shape.back() == image.dimension || image.shape.back() == 3);
+  if (word == "spatial" && !holdsVectors)
+    return c
+        .fail(syntax.range, "a spatial image holds real vectors or matrices with one component for "
+                            "each of its 2 or 3 axes, which " +
+                                c.text(image) + " does not")
+        .type;
+  image.adjective = {word};
+  return image;
+}
+
 Type sequence(Context &c, const ast::Type &syntax) {
   Type element = resolveType(c, *syntax.element);
   bool isValid = checkElementType(c, element, syntax.range);
@@ -127,7 +143,7 @@ Type resolveType(Context &c, const ast::Type &syntax) {
   if (syntax.kind == ast::TypeKind::Tensor)
     return Type::tensor(*scalar, *shape);
   if (syntax.kind == ast::TypeKind::Image)
-    return Type::image(*scalar, *dimension, *shape);
+    return withAdjective(c, syntax, Type::image(*scalar, *dimension, *shape));
   return Type::field(continuityOf(syntax), *dimension, c.realType(*shape));
 }
 

@@ -166,7 +166,8 @@ std::string portText(const Type &type) {
   if (type.is(Kind::Tensor))
     return type.isScalar() ? scalar : "tensor<" + scalar + ">" + shapeText(type.shape);
   if (type.is(Kind::Image))
-    return "image<" + scalar + ">(" + std::to_string(type.dimension) + ")" + shapeText(type.shape);
+    return std::string(type.adjective.word) + (type.adjective.word.empty() ? "" : " ") + "image<" +
+           scalar + ">(" + std::to_string(type.dimension) + ")" + shapeText(type.shape);
   if (type.is(Kind::Sequence))
     return portText(type.element()) + lengthText(type);
   std::string members;

@@ -51,6 +51,13 @@ enum ImageLeaf {
 
 struct Structure;
 
+/// The `spatial` or `multichannel` of an image. Only ports heed it, so it tells no types apart.
+struct Adjective {
+  std::string_view word;
+
+  bool operator==(const Adjective &) const { return true; }
+};
+
 struct Type {
   Kind kind = Kind::Error;
   Scalar scalar = Scalar::Bool;         ///< of a tensor or an image
@@ -61,6 +68,7 @@ struct Type {
   const Structure *structure = nullptr; ///< of a struct or a handle
   /// A tuple's members; or the one type that a sequence holds, a field gives or a name stands for.
   std::vector<Type> parts;
+  Adjective adjective;
 
   static Type tensor(Scalar scalar, llvm::ArrayRef<int64_t> shape = {});
   static Type sequence(Type element, int64_t length = ir::dynamicExtent);
@@ -118,6 +126,9 @@ struct Aliases {
   /// The type as a program would write it.
   std::string text(const Type &type) const;
 };
+
+/// The value that this one shows under another type.
+const ir::Value *withoutCasts(const ir::Value *leaf);
 
 /// The type as stdlib/runtime/abi.h spells it.
 std::string portText(const Type &type);

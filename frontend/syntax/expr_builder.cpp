@@ -257,10 +257,13 @@ Type *ExprBuilder::tensorType(SourceRange range, const Type *element, Exprs shap
       {.kind = TypeKind::Tensor, .range = range, .element = element, .shape = std::move(shape)});
 }
 
-Type *ExprBuilder::imageType(SourceRange range, const Type *element, const Expr *dimension,
-                             Exprs shape) {
+Type *ExprBuilder::imageType(SourceRange range, SourceRange adjective, const Type *element,
+                             const Expr *dimension, Exprs shape) {
+  if (adjective)
+    needsFull(adjective, "a word before 'image'");
   return type({.kind = TypeKind::Image,
                .range = range,
+               .name = adjective ? ast::Name{adjective.text(), adjective} : ast::Name{},
                .element = element,
                .dimension = dimension,
                .shape = std::move(shape)});

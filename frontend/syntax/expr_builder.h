@@ -50,7 +50,8 @@ public:
   Type *type(Type node);
   Type *placeAsType(const Expr *place);
   Type *tensorType(SourceRange range, const Type *element, Exprs shape);
-  Type *imageType(SourceRange range, const Type *element, const Expr *dimension, Exprs shape);
+  Type *imageType(SourceRange range, SourceRange adjective, const Type *element,
+                  const Expr *dimension, Exprs shape);
   Type *fieldType(SourceRange range, SourceRange continuity, const Expr *dimension, Exprs shape);
   Type *kernelType(SourceRange range, SourceRange continuity);
   Type *sequenceType(SourceRange range, const Type *element, SourceRange bracket,

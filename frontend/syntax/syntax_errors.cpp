@@ -59,7 +59,8 @@ std::string describe(const Kinds &expected) {
     return "a type";
   std::vector<std::string> choices;
   for (TokenKind kind : expected) {
-    if (kind == Token::Word || isContinuation(kind, expected))
+    // Where no type may start, `image` could only follow a word such as `spatial`.
+    if (kind == Token::Word || kind == Token::Image || isContinuation(kind, expected))
       continue;
     choices.push_back(describe(kind));
   }

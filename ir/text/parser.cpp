@@ -94,6 +94,7 @@ private:
           static_cast<Module::Strands>(in_.oneOf(words::strandKinds, "'grid' or 'collection'"));
     module.fullDialect = !in_.acceptWord("core");
     acceptText("space", module.space);
+    acceptText("images", module.images);
   }
 
   Port parsePort(size_t number) {
@@ -108,6 +109,8 @@ private:
     acceptText("default", port.defaultText);
     acceptText("file", port.file);
     acceptText("member", port.member);
+    acceptText("grid_of", port.gridOf);
+    acceptText("copy_of", port.copyOf);
     if (acceptField("fixed"))
       port.fixed = in_.string();
     port.location = parseLocation();

@@ -96,6 +96,7 @@ public:
       out_ << " strands=" << words::strandKinds[static_cast<int>(module.strands)];
     out_ << (module.fullDialect ? "" : " core");
     printField("space", module.space);
+    printField("images", module.images);
     out_ << '\n';
     for (size_t number = 0; number < module.ports.size(); ++number)
       printPort(number, module.ports[number]);
@@ -167,6 +168,8 @@ private:
     printField("default", port.defaultText);
     printField("file", port.file);
     printField("member", port.member);
+    printField("grid_of", port.gridOf);
+    printField("copy_of", port.copyOf);
     if (port.fixed)
       out_ << " fixed=" << quoted(*port.fixed);
     printLocation(port.location);

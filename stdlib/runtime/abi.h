@@ -11,6 +11,7 @@
  *            image<scalar>(d)[3]           samples (slowest axis first, then the value's shape),
  *                                          origin float64[d], and directions float64[d,d], whose
  *                                          column a is the step along axis a
+ *            spatial image…                an image that is declared so; also multichannel image…
  */
 #ifndef DSL_RUNTIME_ABI_H
 #define DSL_RUNTIME_ABI_H
@@ -52,6 +53,8 @@ typedef struct dsl_port {
   const char *default_text; /* for --help; empty unless the program computes a default */
   const char *file;         /* a load's file or an input's default file; may be empty */
   const char *member;       /* the member of an .npz that `file` names; may be empty */
+  const char *grid_of;      /* the port on whose grid an output image lies; may be empty */
+  const char *copy_of;      /* the port of which it is a copy; may be empty */
   const char *where;        /* "file:line:column" of the declaration */
 } dsl_port;
 
@@ -59,11 +62,11 @@ typedef enum dsl_strand_kind { DSL_NO_STRANDS, DSL_GRID, DSL_COLLECTION } dsl_st
 
 typedef struct dsl_program {
   const char *name;
-  int32_t strands;           /* a dsl_strand_kind */
-  int32_t full_dialect;      /* 0 in 1.0 and 2.0, where a second world space draws only a warning */
-  int32_t planes_have_space; /* whether an embedded 2-D image named a space */
-  const char *space;         /* the world space that embedded images named ("RAS", ...), or empty */
-  const char *features;      /* CPU features that the code needs, as "avx2,fma" */
+  int32_t strands;      /* a dsl_strand_kind */
+  int32_t full_dialect; /* 0 in 1.0 and 2.0, which read images as Diderot does */
+  const char *space;    /* the world space that embedded images named ("RAS", ...), or empty */
+  const char *images;   /* what their files said, as printKnownImages spells it */
+  const char *features; /* CPU features that the code needs, as "avx2,fma" */
   int32_t port_count;
   const dsl_port *ports;
   int32_t (*run)(dsl_context *); /* 0, or 1 after a fault whose message is in the context */

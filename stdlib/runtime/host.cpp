@@ -33,8 +33,8 @@ void setOutputScalars(Port &port) {
 
 Host::Host(const dsl_program &program) : program(program) {
   std::snprintf(files.space, sizeof files.space, "%s", program.space);
-  files.convertSpaces = program.full_dialect != 0;
-  files.planesHaveSpace = program.planes_have_space != 0;
+  files.readsAsDiderot = program.full_dialect == 0;
+  files.images = formats::parseKnownImages(program.images);
 }
 
 bool Host::preparePorts() {
@@ -46,6 +46,7 @@ bool Host::preparePorts() {
                         declared.type);
       return false;
     }
+    port.type.setPort(declared.name, declared.grid_of, declared.copy_of);
   }
   return true;
 }

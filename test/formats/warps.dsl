@@ -1,4 +1,4 @@
-// Only a field that is marked as a displacement has its vectors converted.
+// --displacement declares an input or an output spatial, which has its vectors converted.
 // REQUIRES: numpy, nibabel, teem-unu
 // RUN: rm -rf %t && mkdir %t && cd %t && %dslc %s -o program
 // RUN: %python %S/Inputs/warps.py ./program

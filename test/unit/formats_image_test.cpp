@@ -30,7 +30,7 @@ TEST_F(Nrrd, LaterImagesJoinTheFirstSpace) {
   EXPECT_EQ(warning(), "");
   EXPECT_THAT(parse(volume, scan("scanner-xyz")), HasSubstr("[3] 4 5 6"));
   EXPECT_THAT(warning(), HasSubstr("not converted"));
-  files.convertSpaces = false;
+  files.readsAsDiderot = true;
   EXPECT_THAT(parse(volume, scan("LPS")), HasSubstr("[3] 4 5 6"));
   EXPECT_THAT(warning(), HasSubstr("is in LPS space, but an earlier image is in RAS"));
 }
@@ -39,7 +39,8 @@ TEST_F(Nrrd, OnlyAWarpHasItsVectorsConverted) {
   std::string field =
       ascii("dimension: 4\nsizes: 3 1 1 1\nkinds: vector space space space\nspace: LPS", "1 2 3");
   parse(volume, scan("RAS"));
-  EXPECT_THAT(parse("image<float32>(3)[3]", field), HasSubstr("[1,1,1,3] 1 2 3"));
+  EXPECT_THAT(parse("image<float32>(3)[3]", field), HasSubstr("may hold vectors in LPS space"));
+  EXPECT_THAT(parse("multichannel image<float32>(3)[3]", field), HasSubstr("[1,1,1,3] 1 2 3"));
   EXPECT_THAT(parse("image<float32>(3)[3]", field, {.displacement = true}),
               HasSubstr("[1,1,1,3] -1 -2 3"));
   EXPECT_THAT(parse(volume, scan("RAS"), {.displacement = true}),

@@ -12,7 +12,8 @@ import numpy as np
 
 from ._leaves import Array, Leaf, view_of
 from ._native import Native
-from ._values import Value, World
+from ._values import Value
+from ._world import World
 
 
 class Function:
@@ -89,7 +90,8 @@ class Function:
                 arguments.append(leaf.pass_array(array))
         if not rows:
             raise TypeError(f"{self.__name__}() has no parameter to take the rows of")
-        return self._invoke(self._batch, [ctypes.c_size_t(rows[-1]), *arguments], (rows[-1],), None)
+        arguments.insert(0, ctypes.c_size_t(rows[-1]))
+        return self._invoke(self._batch, arguments, (rows[-1],), World(None))
 
     def _bind(self, values: tuple[Any, ...], named: dict[str, Any]) -> tuple[Any, ...]:
         names = [parameter.name for parameter in self._parameters]
@@ -119,15 +121,15 @@ class Function:
         arguments = [self._workspace() if self._workspace_bytes else None]
         for parameter, value in zip(self._parameters, values, strict=True):
             arguments += parameter.to_arguments(value, world)
-        return self._invoke(self._call, arguments, (), world.space)
+        return self._invoke(self._call, arguments, (), world)
 
     def _invoke(
-        self, function: Any, arguments: list[Any], rows: tuple[int, ...], space: str | None
+        self, function: Any, arguments: list[Any], rows: tuple[int, ...], world: World
     ) -> Any:
         rooms = [_Room(result, rows) for result in self._results]
         if function(*arguments, *(pointer for room in rooms for pointer in room.pointers)):
             raise self._native.fault()
-        results = tuple(room.collect(self._native, space) for room in rooms)
+        results = tuple(room.collect(self._native, world) for room in rooms)
         return results[0] if len(results) == 1 else results or None
 
 
@@ -194,7 +196,7 @@ class _Room:
             return np.empty((), np.uintp)
         return np.empty(self._rows + leaf.shape, np.uintp if leaf.is_string else leaf.dtype)
 
-    def collect(self, native: Native, space: str | None) -> Any:
+    def collect(self, native: Native, world: World) -> Any:
         """Builds the value, and frees the memory that C gave away with it."""
         extents = [extent.value for extent in self._extents]
         arrays = []
@@ -210,4 +212,4 @@ class _Room:
                 blocks += (ctypes.c_size_t * math.prod(shape)).from_address(address)
             for block in blocks:
                 native.free(ctypes.c_void_p(block))
-        return self._result.from_arrays(arrays, space)
+        return self._result.from_arrays(arrays, world.result)

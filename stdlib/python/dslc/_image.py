@@ -1,12 +1,15 @@
 """Images: samples with their place in the world."""
 
 import importlib
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-ANATOMICAL_SPACES = ("RAS", "LAS", "LPS")
+from . import _nifti
+from ._geometry import ANATOMICAL_SPACES, Matrix, conversion, flatten, map_in, map_text, spans
+from ._tensors import acting_part, are_spatial, mapped, side_and_rank
 
 
 class Image:
@@ -15,6 +18,7 @@ class Image:
     `samples` has its slowest axis first, as in NumPy, and then the axes of one sample's value. So
     the language's `I[i,j,k]` is `samples[k, j, i]`. The number of image axes is `dim`, else that of
     `origin` or `directions`, else all of them. `space` is a name such as "RAS" or "LPS".
+    `header` holds what else the image's file said, such as its "time_step", as text.
     """
 
     def __init__(
@@ -25,6 +29,7 @@ class Image:
         space: str | None = None,
         *,
         dim: int | None = None,
+        header: Mapping[str, object] | None = None,
     ) -> None:
         self.samples: NDArray[Any] = np.asarray(samples)
         if dim is None:
@@ -36,7 +41,9 @@ class Image:
         self.directions: NDArray[np.float64] = np.array(
             np.eye(dim) if directions is None else directions, np.float64, ndmin=2
         )
-        self.space = space
+        self.header = {name: str(value) for name, value in (header or {}).items()}
+        self.space = space or self.header.get("space") or None
+        self.header.pop("space", None)
         if not 1 <= dim <= self.samples.ndim:
             raise ValueError(f"samples of shape {self.samples.shape} cannot have {dim} image axes")
         if self.origin.shape != (dim,) or self.directions.shape != (dim, dim):
@@ -61,68 +68,128 @@ class Image:
     def in_space(self, space: str) -> "Image":
         """The same samples, at the same places, in another space's coordinates.
 
-        An image that names no space is taken to be in that one. Values are left as they are.
+        An image that names no space is taken to be in that one. Values are left as they are, and
+        the header notes the space of those that are vectors or matrices.
         """
-        signs = np.ones(self.dim)
-        if self.space not in (None, space):
-            if self.space not in ANATOMICAL_SPACES or space not in ANATOMICAL_SPACES:
-                raise ValueError(f"cannot convert an image from {self.space} space to {space}")
-            for axis, (old, new) in enumerate(zip(self.space[: self.dim], space, strict=False)):
-                signs[axis] = 1 if old == new else -1
-        return Image(self.samples, signs * self.origin, signs[:, None] * self.directions, space)
+        if self.space in (None, space):
+            return Image(self.samples, self.origin, self.directions, space, header=self.header)
+        if self.space not in ANATOMICAL_SPACES or space not in ANATOMICAL_SPACES:
+            raise ValueError(f"cannot convert an image from {self.space} space to {space}")
+        flips, header = conversion(self.space, space), dict(self.header)
+        if are_spatial(header):
+            header.setdefault("vector_space", self.space)
+        elif "has_frame" in header:
+            header["frame"] = map_text(flips @ map_in(header, "frame"))
+        return _placed(self.samples, self.dim, flips @ _affine_of(self), header | {"space": space})
 
     @staticmethod
     def from_nibabel(image: Any) -> "Image":
         """Takes a volume, with any scaling applied. Axes past the third become a sample's value."""
-        data = np.asanyarray(image.dataobj)
-        dim = min(data.ndim, 3)
-        data = data.reshape(data.shape[:dim] + tuple(n for n in data.shape[dim:] if n != 1))
-        samples = data.transpose([*reversed(range(dim)), *range(dim, data.ndim)])
-        affine = image.header.get_best_affine() if image.affine is None else image.affine
-        return Image(samples, affine[:dim, 3], affine[:dim, :dim], "RAS")
+        data, dim, affine, header = _nifti.read(image)
+        return _placed(_reversed_grid(data, dim), dim, affine, header)
 
     def to_nibabel(self) -> Any:
-        """A Nifti1Image, with a sample's components on the fourth axis."""
-        image = self.in_space("RAS")
-        dim = image.dim
-        affine = np.eye(4)
-        affine[:dim, :dim], affine[:dim, 3] = image.directions, image.origin
-        data = image._storable().transpose([*reversed(range(dim)), *range(dim, dim + 1)])
-        shape = data.shape[:dim]
-        if self.samples.ndim > dim:
-            shape += (1,) * (3 - dim) + data.shape[dim:]
-        nifti = importlib.import_module("nibabel").Nifti1Image
-        return nifti(data.reshape(shape), affine, dtype=data.dtype)
+        """A Nifti1Image that says what the file of this image would."""
+        is_unnamed = self.header.get("orientation") in ("unnamed", "spacing") and not self.space
+        affine = _affine_of(self)
+        is_placed = not is_unnamed or not np.array_equal(affine, np.diag(abs(np.diag(affine))))
+        image = self.in_space(self.space or ("LPS" if is_unnamed else "RAS"))
+        in_ras = _nifti.has_ras_vectors(image.header, image.space)
+        if is_placed:
+            image = with_components_in(image.in_space("RAS"), "RAS" if in_ras else "LPS")
+        samples, dim, affine = _volume_of(image)
+        data = _reversed_grid(samples, dim)
+        return _nifti.write(data, dim, affine, image.header, in_ras, is_placed)
 
     @staticmethod
     def from_simpleitk(image: Any) -> "Image":
         dim = image.GetDimension()
         directions = np.reshape(image.GetDirection(), (dim, dim)) * image.GetSpacing()
         samples = importlib.import_module("SimpleITK").GetArrayFromImage(image)
-        return Image(samples, image.GetOrigin(), directions, "LPS")
+        header = {"millimetres": "1"} | ({"components": "vector"} if samples.ndim > dim else {})
+        if image.HasMetaDataKey("sform_code") and int(image.GetMetaData("sform_code")) > 0:
+            header["sform_code"] = image.GetMetaData("sform_code")
+        return Image(samples, image.GetOrigin(), directions, "LPS", header=header)
 
     def to_simpleitk(self) -> Any:
-        image = self.in_space("LPS")
-        has_components = self.samples.ndim > self.dim
-        samples = image._storable() if has_components else image._storable()[..., 0]
+        samples, dim, affine = _volume_of(with_components_in(self.in_space("LPS"), "LPS"))
+        if affine[dim:3, [*range(dim), 3]].any():  # ITK places only a volume in 3-D space
+            samples, dim = samples.reshape((1,) * (3 - dim) + samples.shape), 3
+        has_components = samples.ndim > dim
+        if has_components:
+            samples = samples.reshape((*samples.shape[:dim], -1))
         result = importlib.import_module("SimpleITK").GetImageFromArray(samples, has_components)
-        spacing = np.linalg.norm(image.directions, axis=0)
-        result.SetOrigin(image.origin.tolist())
+        spacing = np.linalg.norm(affine[:dim, :dim], axis=0)
+        result.SetOrigin(affine[:dim, 3].tolist())
         result.SetSpacing(spacing.tolist())
-        result.SetDirection((image.directions / spacing).ravel().tolist())
+        result.SetDirection((affine[:dim, :dim] / spacing).ravel().tolist())
         return result
 
-    def _storable(self) -> NDArray[Any]:
-        """The samples as numbers, with exactly one axis of components."""
-        samples = self.samples.astype(np.uint8) if self.samples.dtype == bool else self.samples
-        return samples.reshape((*samples.shape[: self.dim], -1))
+
+def _reversed_grid(data: NDArray[Any], dim: int) -> NDArray[Any]:
+    return data.transpose([*reversed(range(dim)), *range(dim, data.ndim)])
+
+
+def _affine_of(image: Image) -> Matrix:
+    """From its indices to 3-D space."""
+    affine, dim = np.eye(4), image.dim
+    if dim > 3:
+        raise ValueError(f"an image has at most 3 axes, not {dim}")
+    affine[:dim, :dim], affine[:dim, 3] = image.directions, image.origin
+    return map_in(image.header, "plane") @ affine
+
+
+def _placed(samples: NDArray[Any], dim: int, affine: Matrix, header: dict[str, str]) -> Image:
+    """An image of fewer than three axes gets coordinates in its plane."""
+    if dim < 3 and spans(affine[:3, :dim]):
+        affine, plane = flatten(affine, dim)
+        if "is_slice" in header or not np.allclose(abs(plane), np.eye(4), 0, 1e-6):
+            header = header | {"is_slice": "true", "plane": map_text(plane)}
+    return Image(samples, affine[:dim, 3], affine[:dim, :dim], header=header)
+
+
+def _volume_of(image: Image) -> tuple[NDArray[Any], int, Matrix]:
+    """The samples as numbers with the axes of length 1 that a slice had, their count, and map."""
+    samples = image.samples.astype(np.uint8) if image.samples.dtype == bool else image.samples
+    dim, unit_axes, order = image.dim, int(image.header.get("unit_axes", 0)), [0, 1, 2, 3]
+    for axis in range(3):
+        if unit_axes >> axis & 1:
+            samples = np.expand_dims(samples, dim - axis)
+            order.insert(axis, order.pop(dim))
+            dim += 1
+    return samples, dim, _affine_of(image)[:, order]
+
+
+def _slice_of(image: Image, dim: int) -> Image:
+    """Takes a volume of one slice for a plane. Any other comes back as it is."""
+    units = [axis for axis in range(image.dim) if image.samples.shape[image.dim - 1 - axis] == 1]
+    count = image.dim - dim
+    if not 0 < count <= len(units):
+        return image
+    units = units[-count:]
+    order = [axis for axis in range(image.dim) if axis not in units] + units
+    samples = image.samples.squeeze(tuple(image.dim - 1 - axis for axis in units))
+    header = image.header | {"is_slice": "true", "unit_axes": str(sum(1 << a for a in units))}
+    header |= {"space": image.space} if image.space else {}
+    return _placed(samples, dim, _affine_of(image)[:, [*order, *range(image.dim, 4)]], header)
+
+
+def with_components_in(image: Image, space: str | None) -> Image:
+    """Applies any frame to vectors and matrices, and converts them. Other samples stay."""
+    header = dict(image.header)
+    side, rank = side_and_rank(image.samples.shape[image.dim :], header)
+    if not are_spatial(header) or not side or image.samples.dtype.kind in "bu":
+        return image
+    flips = acting_part(conversion(header.pop("vector_space", image.space), space), side, header)
+    frame = map_in(header, "frame")[:side, :side]
+    header.pop("frame", None)
+    samples = mapped(image.samples, header, flips @ frame, rank)
+    return Image(samples, image.origin, image.directions, image.space, header=header)
 
 
 def as_image(value: Any, dim: int) -> Image:
-    if isinstance(value, Image):
-        return value
     if hasattr(value, "dataobj") and hasattr(value, "affine"):
-        return Image.from_nibabel(value)
-    if hasattr(value, "GetDirection") and hasattr(value, "GetSpacing"):
-        return Image.from_simpleitk(value)
-    return Image(value, dim=dim)
+        value = Image.from_nibabel(value)
+    elif hasattr(value, "GetDirection") and hasattr(value, "GetSpacing"):
+        value = Image.from_simpleitk(value)
+    return _slice_of(value, dim) if isinstance(value, Image) else Image(value, dim=dim)

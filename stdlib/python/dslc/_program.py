@@ -11,9 +11,12 @@ from typing import Any
 import numpy as np
 
 from ._errors import Error, RunWarning
+from ._geometry import parse_header
+from ._image import Image
 from ._leaves import Array
 from ._native import Native
-from ._values import Value, World
+from ._values import ImageMaker, Value
+from ._world import ProgramWorld, Slot, World
 
 _MOST_STEPS = 2**31 - 1
 
@@ -33,6 +36,7 @@ class Program:
         self._symbols = native.manifest["program"]
         self._inputs = {p["name"]: _Port(native, p, "input") for p in self._symbols["inputs"]}
         self._outputs = {p["name"]: _Port(native, p, "output") for p in self._symbols["outputs"]}
+        self._knows_headers = "output_header" in self._symbols  # a library of 0.1 has only spaces
         self._lent: dict[str, list[Any]] = {}  # what the library reads in place
         self._lock = threading.RLock()
         self._handle = ctypes.c_void_p(native.symbol(self._symbols["create"], ctypes.c_void_p)())
@@ -115,17 +119,18 @@ class Program:
         port = self._outputs[name]
         with self._lock:
             arrays = self._fetch(port)
+            maker = self._image_maker(port)
             if not port.is_of_strands:
-                return port.from_arrays(arrays, self._space())
+                return port.from_arrays(arrays, maker)
             if port.leaves[0].role == "lengths":
                 ends = np.cumsum(arrays[0], dtype=np.int64)
                 spans = [
                     slice(end - length, end) for length, end in zip(arrays[0], ends, strict=True)
                 ]
-                return [port.from_arrays([array[span] for array in arrays], None) for span in spans]
+                return [port.from_arrays([a[span] for a in arrays], maker) for span in spans]
             strands = len(arrays[0])
             grid = (self._grid() if strands else ()) or (strands,)
-            return port.from_arrays([a.reshape(grid + a.shape[1:]) for a in arrays], None)
+            return port.from_arrays([a.reshape(grid + a.shape[1:]) for a in arrays], maker)
 
     def write(self, name: str, path: str | os.PathLike[str]) -> None:
         """Writes an output to a file, in the format that its ending names."""
@@ -148,8 +153,18 @@ class Program:
         for line in self._send("warnings", result=ctypes.c_char_p).splitlines():
             warnings.warn(line.decode(errors="replace"), RunWarning, stacklevel=3)
 
-    def _space(self) -> str | None:
-        return self._send("space", result=ctypes.c_char_p).decode(errors="replace") or None
+    def _image_maker(self, port: _Port) -> ImageMaker:
+        text = b""
+        if port.has_image and self._knows_headers:
+            text = self._send("output_header", port.name.encode(), result=ctypes.c_char_p)
+        elif port.has_image:
+            text = b"space: " + self._send("space", result=ctypes.c_char_p)
+        headers = itertools.cycle(text.decode(errors="surrogateescape").split("\f"))
+
+        def make(samples: Array, origin: Array, directions: Array, _: Slot) -> Image:
+            return Image(samples, origin, directions, header=parse_header(next(headers)))
+
+        return make
 
     def _grid(self) -> tuple[int, ...]:
         sizes = (
@@ -162,10 +177,10 @@ class Program:
             self._check(self._send("read_input", port.name.encode(), os.fsencode(value)))
             self._lent.pop(port.name, None)
             return
-        world = World(None)  # the library converts between the spaces of different inputs
+        world = ProgramWorld() if self._knows_headers else World(None)
         arguments = port.to_arguments(value, world)
         if port.has_image:
-            arguments.append(world.space.encode() if world.space else None)
+            arguments.append(world.text().encode(errors="surrogateescape"))
         status = port.access(self._open_handle(), *arguments)
         if not status:
             self._lent[port.name] = arguments

@@ -1,22 +1,16 @@
 """Takes Python's values apart into leaves, and puts them together again."""
 
 import ctypes
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from ._image import Image, as_image
 from ._leaves import Array, Leaf
+from ._world import Slot, World
 
-
-class World:
-    """The space of one call or run: that of the first image to name one."""
-
-    def __init__(self, space: str | None) -> None:
-        self.space = space or None
-
-    def admit(self, image: Image) -> Image:
-        self.space = self.space or image.space
-        return image.in_space(self.space) if self.space else image
+# Makes an image of a result's samples, origin and directions.
+ImageMaker = Callable[[Array, Array, Array, Slot], Image]
 
 
 def _member_of(value: Any, path: str, label: str) -> Any:
@@ -43,7 +37,20 @@ class Value:
         self.label = label
         self.leaves = [Leaf(leaf) for leaf in description["leaves"]]
         self.extent_count: int = description["extents"]
-        self.has_image = any(leaf.role == "samples" for leaf in self.leaves)
+        images = [n for n, leaf in enumerate(self.leaves) if leaf.role == "samples"]
+        adjectives = re.findall(r"(?:(\w+) )?image<", self.type)
+        self._slots = {
+            number: Slot(
+                self.name,
+                adjective,
+                tuple(size for size in self.leaves[number].shape if size >= 0),
+                self.leaves[number].dtype.kind == "f",
+                description.get("grid_of", ""),
+                description.get("copy_of", ""),
+            )
+            for number, adjective in zip(images, adjectives, strict=True)
+        }
+        self.has_image = bool(images)
         self.is_static = self.extent_count == 0
         # A number, or a tensor or sequence of them.
         self.is_numbers = [(leaf.member, leaf.is_string) for leaf in self.leaves] == [("", False)]
@@ -58,7 +65,8 @@ class Value:
                 parts = self.leaves[number : number + 3]
                 member = _member_of(value, leaf.member, self.label)
                 try:
-                    image = world.admit(as_image(member, dim=parts[1].shape[-1]))
+                    image = as_image(member, dim=parts[1].shape[-1])
+                    image = world.admit(image, self._slots[number])
                 except ValueError as error:
                     raise ValueError(f"{label} must be an {self.type}: {error}") from None
                 arrays += [part.convert(getattr(image, part.role), label) for part in parts]
@@ -89,12 +97,14 @@ class Value:
         text = f"({', '.join(sizes)}{',' * (len(sizes) == 1)})"
         raise ValueError(f"{self._label_of(leaf)} must have shape {text}, not {tuple(shape)}")
 
-    def from_arrays(self, arrays: Sequence[Array], space: str | None) -> Any:
+    def from_arrays(self, arrays: Sequence[Array], make_image: ImageMaker) -> Any:
         """Numbers, strings, arrays and images, in nested dictionaries if the value is a struct."""
         struct: dict[str, Any] = {}
         for number, (leaf, array) in enumerate(zip(self.leaves, arrays, strict=True)):
             if leaf.role == "samples":
-                part: Any = Image(array, arrays[number + 1], arrays[number + 2], space)
+                part: Any = make_image(
+                    array, arrays[number + 1], arrays[number + 2], self._slots[number]
+                )
             elif leaf.role == "plain":
                 part = array if array.ndim else array.item()
             else:

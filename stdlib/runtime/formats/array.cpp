@@ -19,6 +19,7 @@ List<Array> arraysOfValue(const Type &type, std::span<const Leaf> leaves) {
       continue;
     array.layout = Array::Image;
     array.gridRank = leaf.outerRank;
+    array.port = leaf.port;
     if (!leaves.empty())
       array.geometry =
           Geometry::of(leaf.outerRank, static_cast<const double *>(leaves[index + 1].data),
@@ -46,11 +47,6 @@ List<Array> arraysOfStrands(const Type &type, std::span<const Leaf> leaves, cons
                 .name = leaf.member.view()});
   }
   return arrays;
-}
-
-const char *spaceOf(const Files &files, const Array &array) {
-  bool liesInSpace = array.gridRank == 3 || (array.gridRank == 2 && files.planesHaveSpace);
-  return array.layout == Array::Image && liesInSpace && files.space[0] ? files.space : nullptr;
 }
 
 bool Picture::find(Report &report, const Array &array, bool allowsPages) {

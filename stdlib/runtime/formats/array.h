@@ -1,7 +1,6 @@
 // Values and strands, laid out as the arrays that writers take.
 #pragma once
 
-#include "stdlib/runtime/formats/geometry.h"
 #include "stdlib/runtime/formats/report.h"
 
 namespace dslc::formats {
@@ -23,6 +22,7 @@ struct Array {
   bool valueIsSequence = false;
   Geometry geometry;
   string_view name; // of a struct's member
+  ImagePort port;
 
   Shape grid() const { return shape.first(gridRank); }
   Shape valueShape() const { return shape.from(gridRank); }
@@ -35,9 +35,6 @@ List<Array> arraysOfValue(const Type &type, std::span<const Leaf> leaves);
 /// `skipped` is 1 for the elements of dynamic sequences.
 List<Array> arraysOfStrands(const Type &type, std::span<const Leaf> leaves, const Shape &grid,
                             int skipped);
-
-/// The run's space if the array lies in it, else null.
-const char *spaceOf(const Files &files, const Array &array);
 
 /// The array as rows of pixels, for PNG and TIFF.
 struct Picture {

@@ -3,7 +3,7 @@
 // names the file and the cause, in Files::error.
 #pragma once
 
-#include "stdlib/runtime/formats/type.h"
+#include "stdlib/runtime/formats/facts.h"
 
 #include <span>
 
@@ -13,10 +13,10 @@ namespace dslc::formats {
 struct Files {
   /// The world space ("RAS", "LPS", ...). If empty, the first image to name one sets it.
   char space[32] = "";
-  /// Whether an image in another space is converted; if not (1.0 and 2.0), it draws a warning.
-  bool convertSpaces = true;
-  /// Whether a 2-D image has named a space. If none has, 2-D outputs are taken to lie in none.
-  bool planesHaveSpace = false;
+  /// Whether geometry and components are taken as stored, as 1.0 and 2.0 take them.
+  bool readsAsDiderot = false;
+  /// Those read so far, for outputs to say what their files said.
+  List<KnownImage> images;
   /// How many threads may share the reading of a large array.
   int threads = 1;
 

@@ -1,7 +1,8 @@
 #include "stdlib/runtime/formats/geometry.h"
 
+#include <algorithm>
 #include <cmath>
-#include <cstdio>
+#include <span>
 
 namespace dslc::formats {
 namespace {
@@ -14,10 +15,54 @@ constexpr Space spaces[] = {
     {"LPS", "left-posterior-superior"},     {"scanner-xyz", "scanner-xyz"},
     {"3D-right-handed", "3D-right-handed"}, {"3D-left-handed", "3D-left-handed"}};
 
-bool isAnatomical(string_view space) { return isOneOf(space, {"RAS", "LAS", "LPS"}); }
+using Vector = double[3];
 
-/// Unlike -x, this leaves no negative zero to be printed.
-template <typename Real> void negate(Real &x) { x = 0 - x; }
+double dot(const Vector &a, const Vector &b) { return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]; }
+
+/// Makes a step a unit vector at right angles to those before it, which must be so already.
+/// Returns the share of its length that was at right angles.
+double orthonormalise(Geometry &geometry, int axis) {
+  Vector &step = geometry.steps[axis];
+  auto normalise = [&] {
+    double length = geometry.spacing(axis);
+    for (double &component : step)
+      component /= length;
+    return length;
+  };
+  normalise();
+  for (const Vector &earlier : std::span(geometry.steps, axis)) {
+    double along = dot(step, earlier);
+    for (int row = 0; row < 3; ++row)
+      step[row] -= along * earlier[row];
+  }
+  return normalise();
+}
+
+Geometry orthonormal(Geometry geometry, int dim) {
+  for (int axis = 0; axis < dim; ++axis)
+    orthonormalise(geometry, axis);
+  return geometry;
+}
+
+/// The closest world axes as they fall on the span of the first `dim` steps, then its normals.
+Geometry axesOfPlane(const Geometry &geometry, int dim) {
+  bool leavesAxes = false;
+  for (int axis = 0; axis < dim; ++axis)
+    for (int row = dim; row < 3; ++row)
+      leavesAxes |= std::fabs(geometry.steps[axis][row]) > 1e-6 * geometry.spacing(axis);
+  if (!leavesAxes)
+    return {};
+  int closest[3];
+  findClosestAxes(geometry, dim, closest);
+  Geometry span = orthonormal(geometry, dim), plane = {.steps = {}};
+  for (int axis = 0; axis < dim; ++axis)
+    for (const Vector &unit : std::span(span.steps, dim))
+      for (int row = 0; row < 3; ++row)
+        plane.steps[axis][row] += unit[closest[axis]] * unit[row];
+  for (int axis = dim; axis < 3; ++axis)
+    plane.steps[axis][closest[axis]] = 1;
+  return orthonormal(plane, 3);
+}
 
 } // namespace
 
@@ -29,6 +74,10 @@ Geometry Geometry::of(int dim, const double *origin, const double *directions) {
       geometry.steps[axis][row] = directions[row * dim + axis];
   }
   return geometry;
+}
+
+Geometry Geometry::scaling(double factor) {
+  return {.steps = {{factor, 0, 0}, {0, factor, 0}, {0, 0, factor}}};
 }
 
 void Geometry::storeIn(int dim, double *originLeaf, double *directionsLeaf) const {
@@ -43,10 +92,8 @@ double Geometry::spacing(int axis) const {
   return std::hypot(std::hypot(steps[axis][0], steps[axis][1]), steps[axis][2]);
 }
 
-double Geometry::determinant(int dim) const {
+double Geometry::determinant() const {
   const auto &[a, b, c] = steps;
-  if (dim < 3)
-    return dim == 1 ? a[0] : a[0] * b[1] - a[1] * b[0];
   return a[0] * (b[1] * c[2] - b[2] * c[1]) - a[1] * (b[0] * c[2] - b[2] * c[0]) +
          a[2] * (b[0] * c[1] - b[1] * c[0]);
 }
@@ -56,6 +103,74 @@ bool Geometry::isFinite() const {
     if (!std::isfinite(origin[axis]) || !std::isfinite(spacing(axis)))
       return false;
   return true;
+}
+
+bool Geometry::spans(int dim) const {
+  Geometry units = *this;
+  for (int axis = 0; axis < dim; ++axis)
+    if (!(orthonormalise(units, axis) > 1e-12)) // more than rounding leaves of parallel steps
+      return false;
+  return true;
+}
+
+bool Geometry::isOnlySpacing() const {
+  return *this == Geometry{.steps = {{spacing(0), 0, 0}, {0, spacing(1), 0}, {0, 0, spacing(2)}}};
+}
+
+Geometry Geometry::after(const Geometry &inner) const {
+  Geometry result = {.steps = {}};
+  for (int row = 0; row < 3; ++row) {
+    for (int between = 0; between < 3; ++between) {
+      result.origin[row] += steps[between][row] * inner.origin[between];
+      for (int axis = 0; axis < 3; ++axis)
+        result.steps[axis][row] += steps[between][row] * inner.steps[axis][between];
+    }
+    result.origin[row] += origin[row];
+  }
+  return result;
+}
+
+Geometry Geometry::inverse() const {
+  Geometry linear, shift = {.origin = {-origin[0], -origin[1], -origin[2]}};
+  for (int row = 0; row < 3; ++row) {
+    const Vector &a = steps[(row + 1) % 3], &b = steps[(row + 2) % 3];
+    for (int axis = 0; axis < 3; ++axis) {
+      int next = (axis + 1) % 3, last = (axis + 2) % 3;
+      linear.steps[axis][row] = (a[next] * b[last] - a[last] * b[next]) / determinant();
+    }
+  }
+  return linear.after(shift);
+}
+
+void findClosestAxes(const Geometry &geometry, int dim, int (&axes)[3]) {
+  Geometry span = orthonormal(geometry, dim);
+  double shares[3] = {2e-3, 1e-3, 0}; // so that rounding does not decide at 45 degrees
+  for (const Vector &unit : std::span(span.steps, dim))
+    for (int row = 0; row < 3; ++row)
+      shares[row] += unit[row] * unit[row];
+  // A line has one axis that stands out as closest, and a plane one that stands out as farthest.
+  int odd = int((dim == 1 ? std::ranges::max_element(shares) : std::ranges::min_element(shares)) -
+                shares);
+  int next = dim == 1;
+  for (int row = 0; row < 3; ++row)
+    axes[row != odd ? next++ : dim == 1 ? 0 : 2] = row;
+}
+
+Geometry flatten(Geometry &geometry, int dim) {
+  Geometry plane = axesOfPlane(geometry, dim), flat, thick = plane;
+  for (int row = 0; row < dim; ++row) {
+    flat.origin[row] = dot(plane.steps[row], geometry.origin);
+    for (int axis = 0; axis < dim; ++axis)
+      flat.steps[axis][row] = dot(plane.steps[row], geometry.steps[axis]);
+  }
+  for (int axis = dim; axis < 3; ++axis) {
+    std::ranges::copy(geometry.steps[axis], thick.steps[axis]);
+    for (int row = 0; row < 3; ++row)
+      plane.origin[row] += dot(plane.steps[axis], geometry.origin) * plane.steps[axis][row];
+  }
+  std::ranges::copy(plane.origin, thick.origin);
+  geometry = flat;
+  return thick.spans(3) ? thick : plane;
 }
 
 const char *findSpace(string_view name) {
@@ -76,41 +191,36 @@ const char *nrrdNameOfSpace(string_view name) {
   return nullptr;
 }
 
-bool Flips::find(string_view from, string_view to) {
-  if (!isAnatomical(from) || !isAnatomical(to))
-    return from == to;
-  for (int row = 0; row < 3; ++row)
-    negates[row] = from[row] != to[row];
-  return true;
+bool isAnatomical(string_view space) { return isOneOf(space, {"RAS", "LAS", "LPS"}); }
+
+Geometry conversion(string_view from, string_view to) {
+  Geometry map;
+  for (int row = 0; row < 3 && isAnatomical(from) && isAnatomical(to); ++row)
+    map.steps[row][row] = from[row] == to[row] ? 1 : -1;
+  return map;
 }
 
-void Flips::apply(Geometry &geometry, int dim) const {
-  for (int row = 0; row < dim; ++row) {
-    if (!negates[row])
-      continue;
-    negate(geometry.origin[row]);
-    for (int axis = 0; axis < dim; ++axis)
-      negate(geometry.steps[axis][row]);
-  }
-}
-
-void Flips::apply(Scalar scalar, void *vectors, int64_t count, int dim) const {
-  for (int row = 0; row < dim; ++row) {
-    for (int64_t index = row; negates[row] && index < count * dim; index += dim) {
-      if (scalar == Scalar::Float32)
-        negate(static_cast<float *>(vectors)[index]);
-      else
-        negate(static_cast<double *>(vectors)[index]);
-    }
-  }
-}
-
-bool admitSpace(Files &files, const char *space, int dim, Flips &flips) {
-  if (!files.space[0])
-    std::snprintf(files.space, sizeof files.space, "%s", space);
-  files.planesHaveSpace |= dim == 2;
-  return string_view(space) == files.space ||
-         (files.convertSpaces && flips.find(space, files.space));
+double millimetresIn(string_view unit) {
+  struct Unit {
+    double millimetres;
+    const char *names[7];
+  };
+  static constexpr Unit units[] = {
+      {1e-9, {"pm", "picometer", "picometre"}},
+      {1e-7, {"\u00c5", "\u212b", "angstrom"}},
+      {1e-6, {"nm", "nanometer", "nanometre"}},
+      {1e-3, {"um", "\u00b5m", "\u03bcm", "\xb5m", "micron", "micrometer", "micrometre"}},
+      {1, {"mm", "millimeter", "millimetre"}},
+      {10, {"cm", "centimeter", "centimetre"}},
+      {25.4, {"in", "inch", "inches"}},
+      {1e3, {"m", "meter", "metre"}},
+      {1e6, {"km", "kilometer", "kilometre"}}};
+  string_view singular = take(unit, unit.size() - (unit.size() > 5 && hasEnding(unit, "s")));
+  for (const auto &[millimetres, names] : units)
+    for (const char *name : names)
+      if (name && (sameWord(unit, name) || sameWord(singular, name)))
+        return millimetres;
+  return 0;
 }
 
 } // namespace dslc::formats

@@ -1,43 +1,49 @@
 // Where an image lies, and the world spaces that files name.
 #pragma once
 
-#include "stdlib/runtime/formats/formats.h"
 #include "stdlib/runtime/formats/spelling.h"
 
 namespace dslc::formats {
 
-/// Index x lies at origin + x[0] steps[0] + x[1] steps[1] + x[2] steps[2].
+/// An affine map: x goes to origin + x[0] steps[0] + x[1] steps[1] + x[2] steps[2]. An image's
+/// leads from its indices to the world.
 struct Geometry {
   double origin[3] = {};
   double steps[3][3] = {{1, 0, 0}, {0, 1, 0}, {0, 0, 1}};
 
   /// From an image's leaves.
   static Geometry of(int dim, const double *origin, const double *directions);
+  static Geometry scaling(double factor);
   void storeIn(int dim, double *originLeaf, double *directionsLeaf) const;
 
   double spacing(int axis) const;
-  /// Of the first `dim` axes and coordinates.
-  double determinant(int dim = 3) const;
+  double determinant() const;
   bool isFinite() const;
+  /// Whether none of the first `dim` steps is zero or parallel to the others.
+  bool spans(int dim) const;
+  /// Whether it only stretches each axis, as a file without an orientation can say.
+  bool isOnlySpacing() const;
+  /// The map that applies `inner` and then this one.
+  Geometry after(const Geometry &inner) const;
+  Geometry inverse() const;
+  bool operator==(const Geometry &) const = default;
 };
+
+/// The world axes, in their order, that lie closest to the span of the first `dim` steps.
+void findClosestAxes(const Geometry &geometry, int dim, int (&axes)[3]);
+
+/// Gives an image of `dim` axes in 3-D space coordinates within its plane, or line, and returns the
+/// map from those to space. They keep distances, and are the same for all parallel planes.
+Geometry flatten(Geometry &geometry, int dim);
 
 /// The name by which Files::space knows a NRRD `space`, or null if there is no such space.
 const char *findSpace(string_view name);
 const char *nrrdNameOfSpace(string_view space);
+bool isAnatomical(string_view space);
+/// The map between two anatomical spaces. For any others it is the identity.
+Geometry conversion(string_view from, string_view to);
 
-/// The coordinates that change sign between two anatomical spaces.
-struct Flips {
-  bool negates[3] = {};
-
-  /// False unless the spaces are the same or both anatomical.
-  [[nodiscard]] bool find(string_view from, string_view to);
-  void apply(Geometry &geometry, int dim) const;
-  /// For `count` vectors of `dim` floating components.
-  void apply(Scalar scalar, void *vectors, int64_t count, int dim) const;
-};
-
-/// Admits an image of this space to the run, whose space it sets if it is the first. `flips` then
-/// lead to the run's space. False if the image must stay in its own.
-[[nodiscard]] bool admitSpace(Files &files, const char *space, int dim, Flips &flips);
+/// The millimetres in a unit of length such as "um" or "micron"; 0 for any other word.
+double millimetresIn(string_view unit);
 
 } // namespace dslc::formats

@@ -1,7 +1,6 @@
 #include "stdlib/runtime/formats/header.h"
 
 #include <algorithm>
-#include <cmath>
 
 namespace dslc::formats {
 namespace {
@@ -54,21 +53,6 @@ bool fitPlain(Report &report, const Header &header, const Shape &stored, const S
                      stored.from(1).count(), wanted.text().str());
 }
 
-/// Keeps the first `dim` coordinates, if the image lies along them.
-void project(Report &report, int dim, Geometry &geometry) {
-  bool leavesPlane = false;
-  for (int axis = 0; axis < dim; ++axis)
-    for (int row = dim; row < 3; ++row)
-      leavesPlane |= std::fabs(geometry.steps[axis][row]) > 1e-6 * geometry.spacing(axis);
-  if (!leavesPlane)
-    return;
-  report.warn("lies obliquely in 3-D space; as a %d-D image it keeps only its spacing", dim);
-  Geometry flat;
-  for (int axis = 0; axis < dim; ++axis)
-    flat.steps[axis][axis] = geometry.spacing(axis);
-  geometry = flat;
-}
-
 bool fitImage(Report &report, const Header &header, const Shape &stored, const LeafType &type,
               Fit &fit) {
   int dim = type.outerRank, gridRank = header.gridRank;
@@ -86,8 +70,10 @@ bool fitImage(Report &report, const Header &header, const Shape &stored, const L
       ++axis;
       continue;
     }
-    for (int step = grid.rank - 1 - axis; step < 2; ++step)
-      std::copy_n(fit.geometry.steps[step + 1], 3, fit.geometry.steps[step]);
+    int step = grid.rank - 1 - axis;
+    fit.unitAxes |= 1 << step;
+    for (; step < grid.rank - 1; ++step)
+      std::swap(fit.geometry.steps[step], fit.geometry.steps[step + 1]);
     grid = grid.first(axis).then(grid.from(axis + 1));
   }
   if (grid.rank != dim)
@@ -97,11 +83,6 @@ bool fitImage(Report &report, const Header &header, const Shape &stored, const L
                        nameOfRange(range, type.scalar).str());
   if (grid.count() == 0)
     return report.fail("is empty: it has no samples");
-  if (!fit.geometry.isFinite())
-    return report.fail("has an origin or an axis direction that is not a finite number");
-  project(report, dim, fit.geometry);
-  if (fit.geometry.determinant(dim) == 0)
-    return report.fail("has axis directions that are zero or parallel");
   fit.shape = grid.then(range);
   return true;
 }
@@ -116,6 +97,9 @@ Shape Header::unpackedShape() const {
 
 bool fitToType(Report &report, const Header &header, const LeafType &type, Fit &fit) {
   const Shape &wanted = type.shape;
+  if (header.matrix.side && (header.shape.rank == 0 ||
+                             header.shape[header.shape.rank - 1] != header.matrix.storedCount()))
+    return report.fail("is corrupt: its last axis does not hold the matrices that it claims");
   // A type with one axis for all the stored numbers gets them as they are.
   fit.unpacksMatrices = header.matrix.side && (wanted.rank == 0 || wanted[wanted.rank - 1] !=
                                                                        header.matrix.storedCount());

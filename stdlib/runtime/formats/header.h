@@ -1,18 +1,9 @@
 // What a file says of the array that it holds, in terms common to all formats.
 #pragma once
 
-#include "stdlib/runtime/formats/geometry.h"
 #include "stdlib/runtime/formats/report.h"
 
 namespace dslc::formats {
-
-/// How the numbers along the last axis stand for a square matrix.
-struct MatrixPacking {
-  int side = 0; // 0 if they do not
-  bool isSymmetric = false, isMasked = false;
-
-  int storedCount() const { return isMasked + (isSymmetric ? side * (side + 1) / 2 : side * side); }
-};
 
 struct Header {
   /// How much the format says of what its axes mean.
@@ -33,9 +24,9 @@ struct Header {
   Shape storageOrder; // the axes of `shape` from slowest to fastest in the file; none if as listed
   MatrixPacking matrix;
 
-  Geometry geometry;
-  const char *space = nullptr;
-  const char *vectorSpace = nullptr; // of a warp's components, if not `space`
+  Geometry geometry; // in the file's unit and space
+  Facts facts;
+  Text keys; // the bytes of `facts.keys`
 
   bool isScaled() const { return slope != 1 || intercept != 0; }
   uint64_t storedBytes() const { return shape.count() * sizeOf(scalar); }
@@ -47,7 +38,8 @@ struct Header {
 struct Fit {
   Shape shape;
   bool unpacksMatrices = false;
-  Geometry geometry; // of an image, in the file's space
+  Geometry geometry; // of an image, with the steps of the axes that it keeps first
+  int unitAxes = 0;  // those that it does not keep, as in GridFacts
 };
 
 [[nodiscard]] bool fitToType(Report &report, const Header &header, const LeafType &type, Fit &fit);

@@ -32,16 +32,21 @@ template <typename Visit> void forEachField(NiftiHeader &header, int version, Vi
   real(header.pixdim, 8, 76, 104);
   real(&header.slope, 1, 112, 176);
   real(&header.intercept, 1, 116, 184);
+  real(&header.timeOffset, 1, 136, 216);
+  real(header.intentParameters, 3, 56, 80);
   real(header.quaternion, 3, 256, 352);
   real(header.qformOrigin, 3, 268, 376);
   for (int row = 0; row < 3; ++row)
     real(header.sform[row], 4, 280 + 16 * row, 400 + 32 * row);
 }
 
+int placeOfIntentName(int version) { return version == 1 ? 328 : 508; }
+
 } // namespace
 
 void NiftiHeader::decode(const uint8_t *bytes, int version, bool swapsBytes) {
   dataOffset = -1; // stays so if it is not a whole number
+  std::memcpy(intentName, bytes + placeOfIntentName(version), sizeof intentName - 1);
   forEachField(*this, version, [&](Place place, Scalar scalar, void *field, int count) {
     uint8_t stored[64];
     std::memcpy(stored, bytes + place.offset, count * sizeOf(place.scalar));
@@ -54,6 +59,7 @@ void NiftiHeader::decode(const uint8_t *bytes, int version, bool swapsBytes) {
 void NiftiHeader::encode(uint8_t *bytes, int version) {
   int32_t size = version == 1 ? size1 : size2;
   std::memcpy(bytes, &size, sizeof size);
+  std::memcpy(bytes + placeOfIntentName(version), intentName, sizeof intentName - 1);
   forEachField(*this, version, [&](Place place, Scalar scalar, void *field, int count) {
     convert(scalar, field, place.scalar, bytes + place.offset, count);
   });

@@ -7,13 +7,27 @@ namespace dslc::formats {
 
 struct NiftiHeader {
   static constexpr int size1 = 348, size2 = 540;
-  static constexpr int displacementIntent = 1006, vectorIntent = 1007;
+  enum Intent : int16_t {
+    MatrixIntent = 1004,
+    SymmetricIntent = 1005,
+    DisplacementIntent = 1006,
+    VectorIntent = 1007,
+    RgbIntent = 2003,
+    RgbaIntent = 2004,
+    FirstFslWarpIntent = 2006,
+    LastFslWarpIntent = 2009
+  };
+  /// `units` has a code for lengths in its low three bits, and one for the fourth axis above them.
+  static constexpr double millimetresOfCode[8] = {0, 1e3, 1, 1e-3};
+  static constexpr const char *seriesUnits[8] = {"", "s", "ms", "us", "Hz", "ppm", "rad/s", ""};
 
   int64_t dim[8] = {};
   int64_t datatype = 0, bitpix = 0, intent = 0, units = 0, qformCode = 0, sformCode = 0;
   int64_t dataOffset = 0;
   double pixdim[8] = {};
-  double slope = 0, intercept = 0;
+  double slope = 0, intercept = 0, timeOffset = 0;
+  double intentParameters[3] = {};
+  char intentName[17] = "";
   double quaternion[3] = {}, qformOrigin[3] = {};
   double sform[3][4] = {};
 

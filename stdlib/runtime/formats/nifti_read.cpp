@@ -40,21 +40,45 @@ Geometry qformOf(const NiftiHeader &nifti) {
   return geometry;
 }
 
-void readGeometry(const NiftiHeader &nifti, Header &header) {
-  Geometry &geometry = header.geometry;
+Geometry sformOf(const NiftiHeader &nifti) {
+  Geometry geometry;
   for (int row = 0; row < 3; ++row) {
-    if (nifti.sformCode > 0) {
-      geometry.origin[row] = nifti.sform[row][3];
-      for (int axis = 0; axis < 3; ++axis)
-        geometry.steps[axis][row] = nifti.sform[row][axis];
-    } else {
-      geometry.steps[row][row] = spacingOf(nifti, row);
-    }
+    geometry.origin[row] = nifti.sform[row][3];
+    for (int axis = 0; axis < 3; ++axis)
+      geometry.steps[axis][row] = nifti.sform[row][axis];
   }
-  if (nifti.sformCode <= 0 && nifti.qformCode > 0)
-    geometry = qformOf(nifti);
-  if (nifti.sformCode > 0 || nifti.qformCode > 0)
-    header.space = "RAS";
+  return geometry;
+}
+
+/// Whether they differ by more than the rounding of a quaternion explains.
+bool differ(const Geometry &sform, const Geometry &qform) {
+  for (int row = 0; row < 3; ++row) {
+    if (std::fabs(sform.origin[row] - qform.origin[row]) > 1e-3 * sform.spacing(row))
+      return true;
+    for (int axis = 0; axis < 3; ++axis)
+      if (std::fabs(sform.steps[axis][row] - qform.steps[axis][row]) > 1e-3 * sform.spacing(axis))
+        return true;
+  }
+  return false;
+}
+
+void readGeometry(const NiftiHeader &nifti, Header &header) {
+  GridFacts &grid = header.facts.grid;
+  grid.millimetres = NiftiHeader::millimetresOfCode[nifti.units & 7];
+  if (nifti.sformCode <= 0 && nifti.qformCode <= 0) {
+    grid.orientation = Orientation::Spacing;
+    for (int axis = 0; axis < 3; ++axis)
+      header.geometry.steps[axis][axis] = spacingOf(nifti, axis);
+    return;
+  }
+  grid.space = "RAS";
+  grid.sformCode = int(std::clamp<int64_t>(nifti.sformCode, 0, INT16_MAX));
+  grid.qformCode = int(std::clamp<int64_t>(nifti.qformCode, 0, INT16_MAX));
+  Geometry qform = qformOf(nifti);
+  header.geometry = grid.sformCode ? sformOf(nifti) : qform;
+  if (Geometry map = qform.after(header.geometry.inverse());
+      grid.qformCode && map.isFinite() && differ(header.geometry, qform))
+    grid.sformToQform = map;
 }
 
 bool readAxes(Report &report, const NiftiHeader &nifti, Header &header) {
@@ -93,14 +117,66 @@ bool readAxes(Report &report, const NiftiHeader &nifti, Header &header) {
   return true;
 }
 
-/// ITK and ANTs store LPS components; the standard's own displacement intent means RAS.
-void findVectorSpace(Report &report, const NiftiHeader &nifti, Header &header) {
-  if (nifti.intent == NiftiHeader::displacementIntent)
-    return;
-  if (nifti.intent == NiftiHeader::vectorIntent || (nifti.dim[0] >= 5 && nifti.dim[5] > 1))
-    header.vectorSpace = "LPS";
-  else if (header.space)
+double finiteOrZero(double number) { return std::isfinite(number) ? number : 0; }
+
+Series seriesOf(const NiftiHeader &nifti) {
+  Series series = {std::max(finiteOrZero(nifti.pixdim[4]), 0.0), finiteOrZero(nifti.timeOffset)};
+  series.unit = NiftiHeader::seriesUnits[nifti.units >> 3 & 7];
+  if (series.step == 1 && series.unit.empty()) // as writers leave it
+    series.step = 0;
+  return series;
+}
+
+Components componentsOf(const NiftiHeader &nifti, Header &header) {
+  int packed = std::ranges::find(niftiTypes, nifti.datatype, &NiftiType::code)->components;
+  if (packed > 1)
+    return packed == 2 ? Components::Complex : Components::Colour;
+  if (header.shape.rank == header.gridRank)
+    return Components::Unstated;
+  int64_t last = header.shape[header.shape.rank - 1];
+  switch (nifti.intent) {
+  case NiftiHeader::DisplacementIntent:
+  case NiftiHeader::VectorIntent: return Components::Vector;
+  case NiftiHeader::RgbIntent:
+  case NiftiHeader::RgbaIntent: return Components::Colour;
+  case NiftiHeader::SymmetricIntent:
+    if (last != 3 && last != 6)
+      break;
+    header.matrix = {.side = last == 3 ? 2 : 3, .isSymmetric = true, .isLower = true};
+    return Components::Symmetric;
+  case NiftiHeader::MatrixIntent:
+    if ((last != 4 && last != 9) || nifti.intentParameters[0] != nifti.intentParameters[1])
+      break;
+    header.matrix = {.side = last == 4 ? 2 : 3};
+    return Components::Matrix;
+  default: break;
+  }
+  return Components::List;
+}
+
+void readSampleFacts(const NiftiHeader &nifti, Header &header) {
+  SampleFacts &samples = header.facts.samples;
+  samples.components = componentsOf(nifti, header);
+  samples.series = seriesOf(nifti);
+  samples.isOnFifthAxis = nifti.dim[0] >= 5 && nifti.dim[4] == 1 && nifti.dim[5] > 1;
+  samples.keepsAxes = header.shape.rank - header.gridRank > 1;
+  samples.intent = int16_t(nifti.intent);
+  samples.intentName = nifti.intentName;
+  std::ranges::transform(nifti.intentParameters, samples.intentParameters, finiteOrZero);
+  // ITK and ANTs store LPS components; the standard's own displacement intent means RAS.
+  bool isListOnFifthAxis = samples.components == Components::List && samples.isOnFifthAxis;
+  if (nifti.intent == NiftiHeader::VectorIntent || isListOnFifthAxis)
+    samples.vectorSpace = "LPS";
+}
+
+bool checkWarp(Report &report, const NiftiHeader &nifti, const Facts &facts) {
+  if (nifti.intent >= NiftiHeader::FirstFslWarpIntent &&
+      nifti.intent <= NiftiHeader::LastFslWarpIntent)
+    return report.fail("is one of FSL's warps, whose vectors follow the voxel axes of two images; "
+                       "convert it to ITK's form");
+  if (!facts.samples.areTensors() && facts.samples.vectorSpace.empty() && !facts.grid.space.empty())
     report.warn("is not marked as a displacement field; its vectors are taken to be RAS");
+  return true;
 }
 
 /// The samples of `scan.hdr` are in `scan.img`; either may be compressed.
@@ -147,8 +223,11 @@ bool readNifti(Reading &reading, Stream &stream, const char *path, bool isDispla
   if (!readAxes(report, nifti, header))
     return false;
   readGeometry(nifti, header);
-  if (isDisplacement)
-    findVectorSpace(report, nifti, header);
+  readSampleFacts(nifti, header);
+  bool isSpatial =
+      isDisplacement || (reading.type && reading.type->port.declared == Declared::Spatial);
+  if (isSpatial && !checkWarp(report, nifti, header.facts))
+    return false;
 
   bool isPair = magic[1] == 'i';
   if (!isPair && nifti.dataOffset == 0)

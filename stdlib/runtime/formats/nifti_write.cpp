@@ -1,10 +1,12 @@
 #include "stdlib/runtime/formats/convert.h"
+#include "stdlib/runtime/formats/inheritance.h"
 #include "stdlib/runtime/formats/nifti_header.h"
 #include "stdlib/runtime/formats/writers.h"
 #include "stdlib/runtime/formats/zlib_library.h"
 
 #include <algorithm>
 #include <cmath>
+#include <cstdio>
 #include <cstring>
 #include <optional>
 
@@ -58,7 +60,7 @@ private:
 };
 
 /// Sets the qform, unless the axes are sheared, which it cannot express.
-void setQform(NiftiHeader &nifti, const Geometry &geometry) {
+void setQform(NiftiHeader &nifti, const Geometry &geometry, int code) {
   double r[3][3]; // a rotation, by row and column
   nifti.pixdim[0] = geometry.determinant() < 0 ? -1 : 1;
   for (int row = 0; row < 3; ++row)
@@ -85,40 +87,95 @@ void setQform(NiftiHeader &nifti, const Geometry &geometry) {
   for (int part = 0; part < 3; ++part) {
     nifti.quaternion[part] = q[part + 1] / (q[0] < 0 ? -norm : norm);
     nifti.qformOrigin[part] = geometry.origin[part];
+    nifti.pixdim[part + 1] = geometry.spacing(part);
   }
-  nifti.qformCode = nifti.sformCode;
+  nifti.qformCode = code;
 }
 
-void setGeometry(NiftiHeader &nifti, const Geometry &geometry) {
-  constexpr int scannerCoordinates = 1, millimetres = 2;
-  nifti.sformCode = scannerCoordinates;
-  nifti.units = millimetres;
+/// `geometry` is in RAS.
+void setGeometry(NiftiHeader &nifti, const Geometry &geometry, const GridFacts &grid) {
   for (int row = 0; row < 3; ++row) {
     nifti.pixdim[row + 1] = geometry.spacing(row);
     nifti.sform[row][3] = geometry.origin[row];
     for (int axis = 0; axis < 3; ++axis)
       nifti.sform[row][axis] = geometry.steps[axis][row];
   }
-  setQform(nifti, geometry);
+  setQform(nifti, grid.sformToQform.after(geometry), grid.qformCode);
+  nifti.sformCode =
+      grid.sformCode > 0 || nifti.qformCode > 0 ? grid.sformCode : std::max(grid.qformCode, 1);
 }
 
-NiftiHeader describe(const Array &array, bool isDisplacement) {
-  NiftiHeader nifti;
-  std::ranges::fill(nifti.dim, 1);
-  std::ranges::fill(nifti.pixdim, 1);
-  nifti.dim[0] = std::max(array.gridRank, 1);
-  for (int axis = 0; axis < array.gridRank; ++axis)
-    nifti.dim[array.gridRank - axis] = array.shape[axis];
-  if (int64_t components = array.valueShape().count(); components > 1 || isDisplacement) {
-    nifti.dim[0] = isDisplacement ? 5 : 4;
-    nifti.dim[nifti.dim[0]] = components;
+void setUnits(NiftiHeader &nifti, const Facts &facts) {
+  constexpr int millimetreCode = 2;
+  const Series &series = facts.samples.series;
+  Word unit = series.unit;
+  double scale = 1;
+  if (double seconds = secondsIn(unit.view());
+      seconds > 0 && !isOneOf(unit.view(), {"s", "ms", "us"})) {
+    scale = seconds;
+    unit = "s";
   }
-  nifti.intent = isDisplacement ? NiftiHeader::vectorIntent : 0;
+  auto code = std::ranges::find(NiftiHeader::seriesUnits, unit.view()) - NiftiHeader::seriesUnits;
+  nifti.units = (code & 7) << 3 | (facts.grid.millimetres > 0 ? millimetreCode : 0);
+  nifti.pixdim[4] = series.step > 0 ? series.step * scale : unit.empty() ? 1 : 0;
+  nifti.timeOffset = series.start * scale;
+}
+
+/// The type that holds all of the last axis in one voxel, if there is one, or else one number.
+const NiftiType &typeOf(const Array &array, Components components) {
   Scalar scalar = array.scalar == Scalar::Bool ? Scalar::UInt8 : array.scalar;
-  nifti.datatype = std::ranges::find(niftiTypes, scalar, &NiftiType::scalar)->code;
-  nifti.bitpix = 8 * int64_t(sizeOf(scalar));
-  nifti.slope = 1;
-  return nifti;
+  bool mayPack = components == Components::Colour || components == Components::Complex;
+  for (const NiftiType &type : niftiTypes)
+    if (mayPack && array.shape.rank > array.gridRank && type.scalar == scalar &&
+        type.components > 1 && type.components == array.shape[array.shape.rank - 1])
+      return type;
+  return *std::ranges::find(niftiTypes, scalar, &NiftiType::scalar);
+}
+
+/// Vectors that nothing declares keep their numbers where the standard has a way to say so.
+bool hasRasVectors(const Facts &facts) {
+  const SampleFacts &samples = facts.samples;
+  return samples.components != Components::Vector ||
+         samples.intent == NiftiHeader::DisplacementIntent ||
+         (samples.declared == Declared::Nothing && samples.intent != NiftiHeader::VectorIntent &&
+          facts.grid.space.view() == "RAS");
+}
+
+/// `axes` are those of a sample that the voxel's type does not hold.
+void setIntent(NiftiHeader &nifti, const SampleFacts &samples, const Shape &axes, bool inRas,
+               const NiftiType &type) {
+  nifti.intent = samples.intent;
+  std::ranges::copy(samples.intentParameters, nifti.intentParameters);
+  std::snprintf(nifti.intentName, sizeof nifti.intentName, "%.16s", samples.intentName.str());
+  const MatrixPacking &packing = samples.packing;
+  bool isUnpackedColour = samples.components == Components::Colour && type.components == 1;
+  int64_t last = axes.rank ? axes[axes.rank - 1] : 0;
+  if (samples.components == Components::Vector) {
+    nifti.intent = inRas ? NiftiHeader::DisplacementIntent : NiftiHeader::VectorIntent;
+  } else if (packing.side && !packing.isMasked) {
+    nifti.intent = packing.isSymmetric ? NiftiHeader::SymmetricIntent : NiftiHeader::MatrixIntent;
+    nifti.intentParameters[0] = packing.side;
+    nifti.intentParameters[1] = packing.isSymmetric ? 0 : packing.side;
+  } else if (isUnpackedColour && (last == 3 || last == 4)) {
+    nifti.intent = last == 3 ? NiftiHeader::RgbIntent : NiftiHeader::RgbaIntent;
+  }
+}
+
+/// The fourth axis is for a series, and the fifth for the components that an intent describes.
+void setSizes(NiftiHeader &nifti, const Shape &grid, const Shape &axes,
+              const SampleFacts &samples) {
+  nifti.dim[0] = std::max(grid.rank, 1);
+  for (int axis = 0; axis < grid.rank; ++axis)
+    nifti.dim[grid.rank - axis] = grid[axis];
+  if (axes.count() == 1)
+    return;
+  bool hasComponents =
+      (nifti.intent >= NiftiHeader::MatrixIntent && nifti.intent <= NiftiHeader::VectorIntent) ||
+      nifti.intent == NiftiHeader::RgbIntent || nifti.intent == NiftiHeader::RgbaIntent;
+  bool skipsFourth = (hasComponents && axes.rank == 1) || (samples.isOnFifthAxis && axes.rank < 4);
+  nifti.dim[0] = 3 + skipsFourth;
+  for (int axis = 0; axis < axes.rank; ++axis)
+    nifti.dim[++nifti.dim[0]] = axes[axis];
 }
 
 bool writeHeader(Packer &packer, NiftiHeader &nifti) {
@@ -134,21 +191,26 @@ bool writeHeader(Packer &packer, NiftiHeader &nifti) {
   return packer.write(bytes, nifti.dataOffset);
 }
 
-/// One whole volume for each component.
-bool writeSamples(Packer &packer, Report &report, const Array &array, const Flips &vectorFlips) {
+/// One whole volume for each element of `axes`, of which the file has the first fastest.
+bool writeSamples(Packer &packer, Report &report, const Array &array, const Shape &axes) {
   constexpr int64_t pieceLength = 1 << 16;
-  int64_t count = array.grid().count(), components = array.valueShape().count();
-  size_t size = sizeOf(array.scalar);
+  int64_t count = array.grid().count(), volumes = axes.count();
+  size_t size = array.bytes() / (count * volumes);
   Block piece;
   if (!piece.allocate(pieceLength * size))
     return report.outOfMemory(pieceLength * size);
-  for (int64_t component = 0; component < components; ++component) {
-    Flips flip = {{component < 3 && vectorFlips.negates[component]}};
+  size_t each = sizeOf(array.scalar), parts = size / each;
+  for (int64_t volume = 0; volume < volumes; ++volume) {
+    int64_t element = 0, rest = volume;
+    for (int axis = 0; axis < axes.rank; rest /= axes[axis++])
+      element = element * axes[axis] + rest % axes[axis];
     for (int64_t first = 0; first < count; first += pieceLength) {
       int64_t length = std::min(count - first, pieceLength);
-      copyStrided(static_cast<const char *>(array.data) + (first * components + component) * size,
-                  components, piece.data(), 1, size, length);
-      flip.apply(array.scalar, piece.data(), length, 1);
+      const char *start =
+          static_cast<const char *>(array.data) + (first * volumes + element) * size;
+      for (size_t part = 0; part < parts; ++part)
+        copyStrided(start + part * each, volumes * int64_t(parts), piece.data() + part * each,
+                    int64_t(parts), each, length);
       if (!packer.write(piece.data(), length * size))
         return false;
     }
@@ -156,36 +218,61 @@ bool writeSamples(Packer &packer, Report &report, const Array &array, const Flip
   return true;
 }
 
+/// Gives an image the space that NIfTI needs. False if it can go without one.
+bool findSpaceFor(Outgoing &image, Report &report) {
+  GridFacts &grid = image.facts.grid;
+  if (isAnatomical(grid.space.view()))
+    return true;
+  if (!grid.space.empty())
+    report.warn("is labelled RAS, as NIfTI has no %s space", grid.space.str());
+  bool isAsGiven = !grid.space.empty() || grid.orientation == Orientation::Given;
+  bool needsSpace = isAsGiven || !grid.plane.after(image.array.geometry).isOnlySpacing();
+  // ITK takes a file without a space for LPS, so that is where its copy must lie.
+  grid.space = isAsGiven ? "RAS" : "LPS";
+  return needsSpace;
+}
+
 } // namespace
 
 bool canWriteGzip(Report &report) { return Zlib().check(report); }
 
 bool writeNifti(Output &out, const Array &original, const WriteOptions &options) {
-  Array array = original;
-  if (array.shape.count() == 0)
+  if (original.shape.count() == 0)
     return out.report.fail("cannot hold an empty image");
+  Outgoing image(out.report, original, options.displacement);
+  Array &array = image.array;
+  const SampleFacts &samples = image.facts.samples;
   if (array.layout == Array::Tensor || array.gridRank > 3)
     array.gridRank = std::min(array.shape.rank, 3);
-  NiftiHeader nifti = describe(array, options.displacement);
+  bool isPlaced = array.layout == Array::Image || image.isSpatial();
+  bool hasSpace = isPlaced && findSpaceFor(image, out.report);
+  bool inRas = hasRasVectors(image.facts);
+  if (!image.convertTo(hasSpace ? "RAS" : "LPS", inRas && hasSpace ? "RAS" : "LPS") ||
+      !image.packMatrices(/*listsLowerTriangle=*/true))
+    return false;
+  image.restoreVolume(/*leastRank=*/1);
 
-  // Coordinates in no named space are written as they are, which makes them RAS.
-  const char *space = spaceOf(out.outputs.files, array);
-  Flips toRas, toLps;
-  if (space && !toRas.find(space, "RAS")) {
-    out.report.warn("is labelled RAS, as NIfTI has no %s space", space);
-    space = nullptr;
-  }
-  toRas.apply(array.geometry, array.gridRank);
+  NiftiHeader nifti;
+  std::ranges::fill(nifti.dim, 1);
+  std::ranges::fill(nifti.pixdim, 1);
+  const NiftiType &type = typeOf(array, samples.components);
+  nifti.datatype = type.code;
+  nifti.bitpix = 8 * int64_t(sizeOf(type.scalar)) * type.components;
+  nifti.slope = 1;
+  Shape axes = array.shape.first(array.shape.rank - (type.components > 1)).from(array.gridRank);
+  if (axes.rank > 4 || !(samples.keepsAxes || samples.areTensors()))
+    axes = {1, {axes.count()}};
+  setIntent(nifti, samples, axes, inRas, type);
+  setSizes(nifti, array.grid(), axes, samples);
+  setUnits(nifti, image.facts);
   if (array.layout == Array::Image)
-    setGeometry(nifti, array.geometry);
-  if (array.layout == Array::Grid && out.outputs.files.space[0])
-    space = out.outputs.files.space;
-  if (options.displacement && !toLps.find(space ? space : "RAS", "LPS"))
-    out.report.warn("has vectors in %s space, which cannot be converted to LPS", space);
+    setGeometry(nifti, array.geometry, image.facts.grid);
+  if (!hasSpace)
+    nifti.sformCode = nifti.qformCode = 0;
 
   Packer packer(out);
   return packer.start() && writeHeader(packer, nifti) &&
-         writeSamples(packer, out.report, array, toLps) && packer.finish();
+         writeSamples(packer, out.report, array, axes) && packer.finish();
 }
 
 } // namespace dslc::formats

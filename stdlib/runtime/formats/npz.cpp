@@ -1,8 +1,11 @@
 // NumPy's archives. A struct's members go by their paths, as "layer.weights". An image is its
-// samples, with "origin" and "directions" beside them.
+// samples, with "origin", "directions" and the facts of its "header" beside them.
+#include "stdlib/runtime/abi.h"
 #include "stdlib/runtime/formats/crc32.h"
+#include "stdlib/runtime/formats/inheritance.h"
 #include "stdlib/runtime/formats/npy.h"
 #include "stdlib/runtime/formats/readers.h"
+#include "stdlib/runtime/formats/string_leaves.h"
 #include "stdlib/runtime/formats/zip.h"
 
 #include <algorithm>
@@ -98,7 +101,24 @@ private:
     }
     image.header.geometry = Geometry::of(dim, static_cast<const double *>(value.leaves[0].data),
                                          static_cast<const double *>(value.leaves[1].data));
-    return true;
+    return readFacts(image.header, joined(member, "header").view());
+  }
+
+  bool readFacts(Header &header, string_view member) {
+    if (!find(member)) {
+      header.facts.grid.orientation = Orientation::Given;
+      return true;
+    }
+    Value value;
+    LeafType type = {LeafType::Plain, Scalar::String};
+    Reading reading(report, &type, value);
+    if (!read(reading, member) || !reading.finish(false))
+      return false;
+    string_view malformed =
+        parseFacts(stringAt(value.leaves[0].data, 0), header.facts, header.keys);
+    header.matrix = header.facts.samples.packing;
+    return malformed.empty() || report.fail("has the malformed line %s in its member %s",
+                                            quoted(malformed).str(), quoted(member).str());
   }
 
   Source &source;
@@ -123,6 +143,14 @@ bool checkLengths(Report &report, const Type &type, const Value &value) {
 bool addMember(ZipWriter &zip, string_view name, const Array &array) {
   NpyBytes bytes(array);
   return zip.add(Text(name).append(".npy").view(), bytes.header.view(), bytes.body);
+}
+
+bool addFacts(ZipWriter &zip, const Files &files, const Array &image) {
+  Text text;
+  printFacts(text, factsOf(files, image));
+  dsl_string string = {int64_t(text.size()), text.str()};
+  const dsl_string *element = &string;
+  return addMember(zip, joined(image.name, "header").view(), {Scalar::String, {}, &element});
 }
 
 bool addGeometry(ZipWriter &zip, const Array &image) {
@@ -161,7 +189,8 @@ bool writeNpz(Output &out, std::span<const Array> arrays) {
   for (const Array &array : arrays) {
     bool isImage = array.layout == Array::Image;
     string_view name = !array.name.empty() ? array.name : isImage ? "samples" : "arr_0";
-    if (!addMember(zip, name, array) || (isImage && !addGeometry(zip, array)))
+    if (!addMember(zip, name, array) ||
+        (isImage && !(addGeometry(zip, array) && addFacts(zip, out.report.files, array))))
       return false;
   }
   return zip.finish();

@@ -13,7 +13,7 @@ struct Vector {
 
 struct Axis {
   int64_t size = 0;
-  string_view kind;
+  string_view kind, unit;
   double spacing = NAN, min = NAN, max = NAN;
   bool isNodeCentred = false, isSpatial = false;
   Vector direction;
@@ -27,6 +27,29 @@ MatrixPacking packingOf(string_view kind) {
           sameWord(take(drop(kind, 3), 6), "masked")};
 }
 
+Components componentsOf(const Axis &axis) {
+  if (MatrixPacking packing = packingOf(axis.kind); packing.side)
+    return packing.isSymmetric ? Components::Symmetric : Components::Matrix;
+  if (isOneOf(axis.kind, {"vector", "covariant-vector", "normal", "point", "2-vector", "3-vector",
+                          "3-gradient", "3-normal"}))
+    return Components::Vector;
+  if (isOneOf(axis.kind, {"RGB-color", "RGBA-color", "3-color", "4-color"}))
+    return Components::Colour;
+  if (sameWord(axis.kind, "complex"))
+    return Components::Complex;
+  return axis.hasKind() ? Components::List : Components::Unstated;
+}
+
+/// Takes a word, which may be in quotes, off the text.
+string_view nextQuoted(string_view &text) {
+  text = trim(text);
+  if (!text.starts_with('"'))
+    return nextWord(text);
+  string_view word = take(drop(text, 1), drop(text, 1).find('"'));
+  text = drop(text, word.size() + 2);
+  return trim(word);
+}
+
 bool parseVector(string_view &text, Vector &vector) {
   text = trim(text);
   if (!text.starts_with('('))
@@ -36,7 +59,7 @@ bool parseVector(string_view &text, Vector &vector) {
   text = drop(drop(text, close), 1);
   for (string_view word; !(word = nextWord(inside, ", \t")).empty();)
     if (vector.length == std::ssize(vector.components) ||
-        !parseReal(word, vector.components[vector.length++]))
+        !parseReal(standardNumber(word), vector.components[vector.length++]))
       return false;
   // pynrrd and ITK also spell `none` as a vector of NaNs.
   bool isWellFormed = close != string_view::npos && vector.length > 0;
@@ -63,7 +86,7 @@ bool parseKind(string_view &text, Axis &axis) {
 }
 
 template <double Axis::*member> bool parseNumber(string_view &text, Axis &axis) {
-  return parseReal(nextWord(text), axis.*member);
+  return parseReal(standardNumber(nextWord(text)), axis.*member);
 }
 
 bool parseCentering(string_view &text, Axis &axis) {
@@ -87,7 +110,8 @@ constexpr AxisField axisFields[] = {
 class AxesReader {
 public:
   AxesReader(Report &report, const NrrdFields &fields, int wantedDim, Header &header)
-      : report(report), fields(fields), wantedDim(wantedDim), header(header) {}
+      : report(report), fields(fields), wantedDim(wantedDim), header(header), facts(header.facts),
+        isDiderot(report.files.readsAsDiderot) {}
 
   bool read(Shape &sizes) {
     if (!readPerAxisFields() || !readSpace())
@@ -101,7 +125,8 @@ public:
       placeInSpace();
     else
       placeByExtents();
-    return true;
+    describeSamples();
+    return readFrame() && readKeys();
   }
 
 private:
@@ -129,20 +154,22 @@ private:
       return report.fail("has the dimension %s, expected 1 to %d",
                          quoted(fields["dimension"]).str(), maxNrrdRank);
     axes.resize(rank);
+    string_view units = fields["units"];
+    for (Axis &axis : axes)
+      axis.unit = nextQuoted(units);
     return std::ranges::all_of(axisFields,
                                [&](const AxisField &field) { return readField(field); });
   }
 
   bool readSpace() {
     if (string_view name = fields["space"]; !name.empty()) {
-      header.space = findSpace(name);
-      if (!header.space)
+      if (!findSpace(name))
         return report.fail("names the unknown space %s", quoted(name).str());
+      facts.grid.space = findSpace(name);
       spaceDimension = hasEnding(name, "time") || hasEnding(name, "ST") ? 4 : 3;
     } else if (string_view text = fields["spacedimension"]; !text.empty()) {
       if (!parseInteger(text, spaceDimension) || spaceDimension < 1 || spaceDimension > 8)
         return report.fail("has a malformed \"space dimension\" field: %s", quoted(text).str());
-      header.space = findSpace(fields.planeSpace.view());
     }
     if (string_view text = fields["spaceorigin"]; !text.empty())
       if (!parseVector(text, origin) || !trim(text).empty())
@@ -208,16 +235,40 @@ private:
                        quoted(last.kind).str(), last.size, header.matrix.storedCount());
   }
 
+  /// Gives all coordinates the unit of the first that has one.
+  void useUnit(int row, string_view unit) {
+    double millimetres = millimetresIn(unit), &common = facts.grid.millimetres;
+    if (millimetres == 0 || isDiderot)
+      return;
+    common = common > 0 ? common : millimetres;
+    header.geometry.origin[row] *= millimetres / common;
+    for (int axis = 0; axis < std::min(header.gridRank, 3); ++axis)
+      header.geometry.steps[axis][row] *= millimetres / common;
+  }
+
   void placeInSpace() {
-    std::copy_n(origin.components, 3, header.geometry.origin);
+    bool hasDirections =
+        std::ranges::any_of(axes, [](const Axis &axis) { return axis.direction.length > 0; });
+    if (!hasDirections && !isDiderot)
+      placeByExtents();
+    if (origin.length > 0)
+      std::copy_n(origin.components, 3, header.geometry.origin);
     int next = 0;
     for (const Axis &axis : axes) {
       if (!axis.isSpatial || next == 3)
         continue;
       if (axis.direction.length > 0)
         std::copy_n(axis.direction.components, 3, header.geometry.steps[next]);
+      else if (hasDirections && !std::isnan(axis.spacing) && !isDiderot)
+        header.geometry.steps[next][next] = axis.spacing;
       ++next;
     }
+    string_view units = fields["spaceunits"];
+    for (int row = 0; row < 3; ++row)
+      useUnit(row, nextQuoted(units));
+    timeUnit = nextQuoted(units);
+    if (facts.grid.space.empty())
+      facts.grid.orientation = Orientation::Unnamed;
   }
 
   /// Without kinds, it is the type that says whether the fastest axes hold components.
@@ -226,30 +277,96 @@ private:
     bool hasComponents = header.axes == Header::Unlabelled && wantedDim > 0;
     int skipped = hasComponents ? std::max(int(axes.size()) - wantedDim, 0) : 0;
     std::span<const Axis> grid(axes.begin() + skipped, axes.end());
-    bool usesRanges = std::ranges::all_of(
-        grid, [&](const Axis &axis) { return !axis.isSpatial || hasRange(axis); });
+    bool usesEnds = !isDiderot || std::ranges::all_of(grid, [&](const Axis &axis) {
+      return !axis.isSpatial || hasRange(axis);
+    });
     int next = 0;
     for (const Axis &axis : grid) {
       if (!axis.isSpatial || next == 3)
         continue;
       double step = std::isnan(axis.spacing) ? 1 : axis.spacing;
-      if (usesRanges) {
-        int64_t intervals = axis.size - axis.isNodeCentred;
+      if (int64_t intervals = axis.size - axis.isNodeCentred; usesEnds && hasRange(axis))
         step = intervals > 0 ? (axis.max - axis.min) / double(intervals) : 1;
-        header.geometry.origin[next] = axis.min + (axis.isNodeCentred ? 0 : step / 2);
-      }
+      double margin = axis.isNodeCentred ? 0 : step / 2;
+      if (usesEnds && std::isfinite(axis.min))
+        header.geometry.origin[next] = axis.min + margin;
+      else if (usesEnds && std::isfinite(axis.max))
+        header.geometry.origin[next] = axis.max - margin - step * double(axis.size - 1);
       header.geometry.steps[next][next] = step;
-      ++next;
+      useUnit(next++, axis.unit);
     }
+    if (facts.grid.space.empty() && !(header.geometry == Geometry()))
+      facts.grid.orientation = Orientation::Spacing;
+  }
+
+  void describeSamples() {
+    auto isComponent = [](const Axis &axis) { return !axis.isSpatial && axis.size > 1; };
+    const Axis *fastest = std::ranges::find_if(axes, isComponent), *slowest = fastest;
+    if (fastest == axes.end())
+      return;
+    for (const Axis &axis : axes)
+      slowest = isComponent(axis) ? &axis : slowest;
+    SampleFacts &samples = facts.samples;
+    samples.components = componentsOf(*fastest);
+    samples.keepsAxes = fastest != slowest;
+    if (fastest->hasKind() && fastest->direction.length == 0 && !header.matrix.side &&
+        !isOneOf(fastest->kind, {"domain", "space"}))
+      samples.nrrdKind = fastest->kind;
+
+    bool isInSpaceTime = slowest->direction.length == 4;
+    double step = isInSpaceTime ? slowest->direction.components[3] : slowest->spacing;
+    double start = isInSpaceTime ? origin.components[3] : slowest->min;
+    samples.series = {std::isfinite(step) ? step : 0, std::isfinite(start) ? start : 0};
+    samples.series.unit = isInSpaceTime ? timeUnit : slowest->unit;
+  }
+
+  bool readFrame() {
+    string_view text = fields["measurementframe"];
+    if (text.empty() || isDiderot)
+      return true;
+    int64_t count = 0;
+    bool isValid = true;
+    for (Vector vector; isValid && !trim(text).empty(); ++count, vector = {}) {
+      isValid = parseVector(text, vector) && (vector.length == spaceDimension || !vector.length);
+      if (count < 3 && vector.length > 0)
+        std::copy_n(vector.components, 3, facts.samples.frame.steps[count]);
+    }
+    facts.samples.hasFrame = true;
+    return (isValid && count == spaceDimension && facts.samples.frame.isFinite()) ||
+           report.fail("has a malformed \"measurement frame\" field: %s",
+                       quoted(fields["measurementframe"]).str());
+  }
+
+  /// Takes in the keys that we write, and keeps the others for a copy.
+  bool readKeys() {
+    string_view text = fields.keys.view();
+    for (string_view line; !(line = nextWord(text, "\n")).empty();) {
+      string_view name = take(line, line.find(":=")), value = trim(drop(line, name.size() + 2));
+      if (line.starts_with(planeSpaceKey)) {
+        if (spaceDimension && facts.grid.space.empty() && findSpace(value))
+          facts.grid.space = findSpace(value);
+      } else if (!name.starts_with(factKeyPrefix)) {
+        header.keys.append(line).append('\n');
+        // Gradients lie in the measurement frame, which must follow any change of space.
+        facts.samples.hasFrame |= name.starts_with("DWMRI_gradient");
+      } else if (!parseFact(drop(name, factKeyPrefix.size()), value, facts)) {
+        return report.fail("has a malformed key: %s", quoted(line).str());
+      }
+    }
+    facts.keys = header.keys.view();
+    return true;
   }
 
   Report &report;
   const NrrdFields &fields;
   int wantedDim;
   Header &header;
+  Facts &facts;
+  const bool isDiderot;
   List<Axis> axes;
   int64_t spaceDimension = 0;
   Vector origin;
+  string_view timeUnit; // of the fourth coordinate
 };
 
 } // namespace

@@ -26,15 +26,16 @@ constexpr TypeNames typeNames[] = {
 
 /// The fields that bear on the samples or their position.
 bool isUsed(string_view name) {
-  return isOneOf(name, {"dimension", "type", "encoding", "endian", "sizes", "kinds", "spacings",
-                        "axismins", "axismaxs", "centerings", "space", "spacedimension",
-                        "spaceorigin", "spacedirections", "lineskip", "byteskip", "datafile"});
+  return isOneOf(
+      name, {"dimension", "type",           "encoding",    "endian",          "sizes",
+             "kinds",     "spacings",       "axismins",    "axismaxs",        "centerings",
+             "space",     "spacedimension", "spaceorigin", "spacedirections", "lineskip",
+             "byteskip",  "datafile",       "units",       "spaceunits",      "measurementframe"});
 }
 
 bool isIgnored(string_view name) {
-  return isOneOf(name,
-                 {"content", "number", "blocksize", "min", "max", "oldmin", "oldmax", "thicknesses",
-                  "labels", "units", "spaceunits", "sampleunits", "measurementframe"});
+  return isOneOf(name, {"content", "number", "blocksize", "min", "max", "oldmin", "oldmax",
+                        "thicknesses", "labels", "sampleunits"});
 }
 
 } // namespace
@@ -60,8 +61,6 @@ bool NrrdFields::addLine(Report &report, string_view line, int number) {
     listedFiles.add(Text(trim(line)));
     return true;
   }
-  if (line.starts_with(planeSpaceKey))
-    planeSpace = Text(trim(drop(line, planeSpaceKey.size())));
   size_t colon = line.find(':');
   if (line.starts_with('#') || trim(line).empty())
     return true;
@@ -74,7 +73,10 @@ bool NrrdFields::addLine(Report &report, string_view line, int number) {
   if (colon == string_view::npos)
     return report.fail("has a malformed NRRD header: line %d, %s, is not a field", number,
                        quoted(line).str());
-  if (drop(line, colon).starts_with(":=") || isIgnored(name.view()))
+  bool isKey = drop(line, colon).starts_with(":=");
+  if (isKey)
+    keys.append(line).append('\n');
+  if (isKey || isIgnored(name.view()))
     return true;
   if (!isUsed(name.view())) {
     // A misspelt field must not pass, as the image would silently lie elsewhere.
@@ -84,7 +86,8 @@ bool NrrdFields::addLine(Report &report, string_view line, int number) {
   }
   string_view value = trim(drop(line, colon + 1)), earlier = (*this)[name.view()];
   if (value.empty())
-    return report.fail("has no value for %s on line %d", quoted(take(line, colon)).str(), number);
+    return isOneOf(name.view(), {"units", "spaceunits"}) ||
+           report.fail("has no value for %s on line %d", quoted(take(line, colon)).str(), number);
   if (!earlier.empty())
     return earlier == value || report.fail("has a second, different %s field on line %d",
                                            quoted(take(line, colon)).str(), number);
@@ -119,6 +122,17 @@ string_view NrrdFields::operator[](string_view name) const {
     if (sameWord(field.name.view(), name))
       return field.value.view();
   return {};
+}
+
+string_view standardNumber(string_view word) {
+  bool isNegative = word.starts_with('-');
+  string_view rest = drop(word, isNegative || word.starts_with('+'));
+  if (rest.starts_with("1.#INF"))
+    return isNegative ? "-inf" : "inf";
+  for (string_view start : {"1.#IND", "1.#QNAN", "1.#SNAN", "nan("})
+    if (rest.starts_with(start))
+      return "nan";
+  return word;
 }
 
 bool findNrrdType(string_view name, Scalar &scalar) {

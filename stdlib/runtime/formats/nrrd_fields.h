@@ -14,7 +14,7 @@ public:
   string_view operator[](string_view name) const;
 
   List<Text> listedFiles;  // the lines after `data file: LIST`
-  Text planeSpace;         // see planeSpaceKey
+  Text keys;               // the key/value pairs, a line each
   uint64_t dataOffset = 0; // just past the header
   bool endsWithBlankLine = false;
 
@@ -34,6 +34,9 @@ constexpr string_view planeSpaceKey = "plane_space:=";
 
 /// Moves `offset` past the next line end, and gives the line's first `limit` bytes.
 bool readLine(Source &source, uint64_t &offset, Text &line, size_t limit);
+
+/// The word, or "inf" or "nan" for the ways in which Windows prints those.
+string_view standardNumber(string_view word);
 
 bool findNrrdType(string_view name, Scalar &scalar);
 const char *nrrdNameOfType(Scalar scalar);

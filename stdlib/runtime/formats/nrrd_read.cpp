@@ -191,7 +191,7 @@ private:
         return report.fail("is truncated: it ends after %" PRIu64 " of %" PRIu64 " values", index,
                            countPerPart);
       double number;
-      if (parseScalar(word, header.scalar, &number) != Parsed::Ok)
+      if (parseScalar(standardNumber(word), header.scalar, &number) != Parsed::Ok)
         return report.fail("has %s as value %" PRIu64 ", which is not of its type, %s",
                            quoted(word).str(), index + 1, nameOf(header.scalar));
       if (!reading.put(&number, 1))

@@ -1,13 +1,12 @@
 #include "stdlib/runtime/formats/convert.h"
-#include "stdlib/runtime/formats/nrrd_fields.h"
+#include "stdlib/runtime/formats/inheritance.h"
+#include "stdlib/runtime/formats/nrrd_axes.h"
 #include "stdlib/runtime/formats/writers.h"
-
-#include <cstring>
 
 namespace dslc::formats {
 namespace {
 
-const char *kindOfValue(const Array &array) {
+const char *kindByShape(const Array &array) {
   Shape shape = array.valueShape();
   if (array.valueIsSequence)
     return "list";
@@ -18,50 +17,118 @@ const char *kindOfValue(const Array &array) {
   return shape == Shape{2, {3, 3}} ? "3D-matrix" : "list";
 }
 
+/// `axes` are those that the file gives a sample, and the kind is that of the last.
+Text kindOf(const Array &array, const SampleFacts &samples, const Shape &axes) {
+  int64_t length = axes[axes.rank - 1];
+  if (const MatrixPacking &packing = samples.packing; packing.side)
+    return std::move(Text().print("%dD-%s%smatrix", packing.side, packing.isMasked ? "masked-" : "",
+                                  packing.isSymmetric ? "symmetric-" : ""));
+  if (!samples.nrrdKind.empty())
+    return Text(samples.nrrdKind.view());
+  switch (samples.components) {
+  case Components::Unstated: return Text(axes.rank == 1 ? kindByShape(array) : "list");
+  case Components::Vector: return Text("vector");
+  case Components::Complex: return Text(length == 2 ? "complex" : "list");
+  case Components::Colour:
+    return Text(length == 3 ? "RGB-color" : length == 4 ? "RGBA-color" : "list");
+  default: return Text("list");
+  }
+}
+
 void printVector(Text &text, const double *components, int count) {
   for (int index = 0; index < count; ++index)
     printReal(text.append(index ? "," : " ("), components[index]);
   text.append(')');
 }
 
-void printGeometry(Text &text, const Geometry &geometry, int dim, const char *space,
-                   bool hasComponents) {
-  if (const char *name = space && dim == 3 ? nrrdNameOfSpace(space) : nullptr)
+void printRepeated(Text &text, const char *word, int count) {
+  for (int index = 0; index < count; ++index)
+    text.append(' ').append(word);
+}
+
+void printGeometry(Text &text, const Array &array, const Facts &facts, int sampleRank) {
+  int dim = array.gridRank;
+  const char *space = facts.grid.space.str();
+  if (const char *name = dim == 3 ? nrrdNameOfSpace(space) : nullptr)
     text.print("space: %s\n", name);
   else
     text.print("space dimension: %d\n", dim);
-  text.append(hasComponents ? "space directions: none" : "space directions:");
+  printRepeated(text.append("space directions:"), "none", sampleRank);
   for (int axis = 0; axis < dim; ++axis)
-    printVector(text, geometry.steps[axis], dim);
-  printVector(text.append("\nspace origin:"), geometry.origin, dim);
+    printVector(text, array.geometry.steps[axis], dim);
+  if (facts.grid.millimetres > 0)
+    printRepeated(text.append("\nspace units:"), "\"mm\"", dim);
+  if (facts.samples.hasFrame) {
+    text.append("\nmeasurement frame:");
+    for (int axis = 0; axis < dim; ++axis)
+      printVector(text, facts.samples.frame.steps[axis], dim);
+  }
+  printVector(text.append("\nspace origin:"), array.geometry.origin, dim);
   text.append('\n');
-  if (space && dim == 2)
+  if (*space && dim == 2)
     text.append(planeSpaceKey).append(space).append('\n');
 }
 
-Text headerOf(const Array &array, const char *space, bool isDisplacement) {
+/// The series is the slowest of a sample's axes, which precede those of the grid.
+void printSeries(Text &text, const Series &series, int sampleRank, int gridRank) {
+  auto printField = [&](const char *name, const Text &entry, const char *blank) {
+    printRepeated(text.append(name), blank, sampleRank - 1);
+    printRepeated(text.append(' ').append(entry.view()), blank, gridRank);
+    text.append('\n');
+  };
+  for (auto [name, number] : {std::pair("spacings:", series.step), {"axis mins:", series.start}}) {
+    Text entry;
+    printReal(entry, number);
+    if (number != 0)
+      printField(name, entry, "nan");
+  }
+  if (!series.unit.empty() && series.step != 0)
+    printField("units:", Text().print("\"%s\"", series.unit.str()), "\"\"");
+}
+
+Text headerOf(const Array &array, Facts facts) {
   bool isTensor = array.layout == Array::Tensor;
-  bool hasComponents = !isTensor && array.valueShape().count() != 1;
-  Shape sizes = isTensor ? array.shape : array.grid();
-  if (hasComponents || sizes.rank == 0)
-    sizes.add(array.valueShape().count());
+  Shape grid = isTensor ? array.shape : array.grid(), axes;
+  if ((!isTensor && array.valueShape().count() != 1) || grid.rank == 0)
+    axes = {1, {array.valueShape().count()}};
+  if (axes.rank && (facts.samples.keepsAxes || facts.samples.areTensors()) &&
+      array.shape.rank <= maxNrrdRank)
+    axes = array.valueShape();
+  Shape sizes = grid.then(axes);
 
   Text text;
-  text.print("NRRD0004\ntype: %s\ndimension: %d\nsizes:", nrrdNameOfType(array.scalar), sizes.rank);
+  text.print("NRRD000%d\ntype: %s\ndimension: %d\nsizes:", facts.samples.hasFrame ? 5 : 4,
+             nrrdNameOfType(array.scalar), sizes.rank);
   for (int axis = sizes.rank - 1; axis >= 0; --axis)
     text.print(" %" PRId64, sizes[axis]);
   if (!isTensor) {
     text.append("\nkinds:");
-    if (hasComponents)
-      text.print(" %s", isDisplacement ? "vector" : kindOfValue(array));
-    for (int axis = 0; axis < array.gridRank; ++axis)
-      text.append(array.layout == Array::Collection ? " list" : " space");
+    if (array.valueShape().count() != 1)
+      printRepeated(text.print(" %s", kindOf(array, facts.samples, axes).str()), "list",
+                    axes.rank - 1);
+    printRepeated(text, array.layout == Array::Collection ? "list" : "space", array.gridRank);
   }
   text.append('\n');
-  if (array.layout == Array::Image)
-    printGeometry(text, array.geometry, array.gridRank, space, hasComponents);
+  if (array.layout == Array::Image) {
+    if (axes.rank > 0)
+      printSeries(text, facts.samples.series, axes.rank, grid.rank);
+    printGeometry(text, array, facts, axes.rank);
+    // What the fields imply needs no key.
+    if (!facts.grid.space.empty() || facts.grid.orientation == Orientation::Unnamed)
+      facts.grid.orientation = GridFacts().orientation;
+    else if (facts.grid.orientation == Orientation::None)
+      facts.grid.orientation = Orientation::Spacing;
+    printFactKeys(text, facts);
+  }
   text.print("endian: %s\nencoding: raw\n", hostIsBigEndian ? "big" : "little");
   return text;
+}
+
+/// ITK reads no NRRD that has fewer axes than its space, so a slice becomes a volume. One that was
+/// 2-D in its file and is axial loses less if it stays so, with its height in a key.
+bool staysFlat(const Array &array, const GridFacts &grid) {
+  bool isAxial = grid.plane.steps[0][2] == 0 && grid.plane.steps[1][2] == 0;
+  return array.gridRank == 2 && grid.unitAxes == 0 && isAxial;
 }
 
 bool writeDetached(Output &out, Text &header, const Array &array) {
@@ -82,26 +149,24 @@ Text nrrdDataPath(string_view headerPath) {
 }
 
 bool writeNrrd(Output &out, const Array &original, const WriteOptions &options) {
-  Array array = original;
-  const char *space = spaceOf(out.outputs.files, array);
-  Block flipped;
-  // Other readers see no space in a 2-D file, and take it for LPS.
-  if (Flips flips; space && array.gridRank == 2 && flips.find(space, "LPS")) {
+  Outgoing image(out.report, original, options.displacement);
+  Array &array = image.array;
+  const Facts &facts = image.facts;
+  // ITK sees no space in a 2-D file and takes it for LPS, as it does the vectors of any warp.
+  bool isWarp =
+      facts.samples.components == Components::Vector && facts.samples.declared == Declared::Spatial;
+  bool isFlat = staysFlat(array, facts.grid);
+  Word space = facts.grid.space;
+  if (array.layout == Array::Image && (isWarp || isFlat))
     space = "LPS";
-    flips.apply(array.geometry, 2);
-    if (options.displacement) {
-      if (!flipped.allocate(array.bytes()))
-        return out.report.outOfMemory(array.bytes());
-      array.data = std::memcpy(flipped.data(), array.data, array.bytes());
-      flips.apply(array.scalar, flipped.data(), array.grid().count(), 2);
-    }
-  }
-  if (options.displacement && space && string_view(space) != "LPS")
-    out.report.warn("has %s vectors, which ITK and ANTs would take for LPS; give them a .nii.gz",
-                    space);
+  if (!image.convertTo(space.view(), space.view()) ||
+      !image.packMatrices(/*listsLowerTriangle=*/false))
+    return false;
+  if (!isFlat)
+    image.restoreVolume(/*leastRank=*/3);
   if (array.shape.count() == 0)
     out.report.warn("has an axis of length 0, which few other programs read");
-  Text header = headerOf(array, space, options.displacement);
+  Text header = headerOf(array, facts);
   if (hasEnding(out.path, ".nhdr"))
     return writeDetached(out, header, array);
   return out.write(header.append('\n').view()) && out.write(array.data, array.bytes());

@@ -1,9 +1,9 @@
 #include "stdlib/runtime/formats/reading.h"
 
+#include "stdlib/runtime/formats/admission.h"
 #include "stdlib/runtime/formats/convert.h"
 
 #include <algorithm>
-#include <cstring>
 #include <pthread.h>
 
 namespace dslc::formats {
@@ -197,47 +197,18 @@ bool Reading::readAll(Stream &stream) {
   return !wantsSamples() || (begin() && putFrom(stream, header.shape.count()) && stream.finish());
 }
 
-void Reading::unpackMatrices() {
-  const MatrixPacking &packing = header.matrix;
-  int side = packing.side, stored = packing.storedCount(), full = side * side;
-  int origins[9], next = packing.isMasked;
-  for (int row = 0; row < side; ++row)
-    for (int column = 0; column < side; ++column)
-      origins[row * side + column] =
-          packing.isSymmetric && column < row ? origins[column * side + row] : next++;
-
-  size_t size = sizeOf(type->scalar);
-  int64_t count = header.shape.count() / stored;
-  for (int64_t step = 0; step < count; ++step) {
-    // In place, so matrices that grow are moved from the back.
-    int64_t index = full > stored ? count - 1 - step : step;
-    uint8_t packed[10 * sizeof(double)];
-    std::memcpy(packed, samples.data() + index * stored * size, stored * size);
-    for (int entry = 0; entry < full; ++entry)
-      std::memcpy(samples.data() + (index * full + entry) * size, packed + origins[entry] * size,
-                  size);
-  }
-}
-
-bool Reading::enterSpace(bool isDisplacement) {
-  Files &files = report.files;
-  int dim = type->outerRank;
-  const char *space = dim > 1 ? header.space : nullptr;
-  if (Flips flips; space && admitSpace(files, space, dim, flips)) {
-    flips.apply(fit.geometry, dim);
-    space = files.space;
-  } else if (space) {
-    report.warn("is in %s space, but an earlier image is in %s; it is not converted", space,
-                files.space);
-  }
-  if (!isDisplacement)
-    return true;
-  if (wantedComponents() != dim || !isFloating(type->scalar))
-    return report.fail("cannot be a displacement field: that takes %d real components", dim);
-  const char *stored = header.vectorSpace ? header.vectorSpace : header.space;
-  const char *wanted = space ? space : files.space[0] ? files.space : "RAS";
-  if (Flips flips; stored && flips.find(stored, wanted))
-    flips.apply(type->scalar, samples.data(), fit.shape.count() / dim, dim);
+bool Reading::enterWorld(bool isDisplacement) {
+  Facts facts = header.facts;
+  facts.grid.unitAxes |= fit.unitAxes;
+  facts.samples.packing = fit.unpacksMatrices ? MatrixPacking() : header.matrix;
+  // ITK calls the pixels of a photograph vectors too, but no vector lacks a sign.
+  if (header.scalar >= Scalar::UInt8 && header.scalar <= Scalar::UInt64 && !header.isScaled())
+    facts.samples.declared = Declared::Multichannel;
+  TensorMap change;
+  if (!admitImage(report, *type, isDisplacement ? Declared::Spatial : type->port.declared,
+                  fit.geometry, facts, change))
+    return false;
+  change.apply(type->scalar, samples.data(), fit.shape.count());
   return true;
 }
 
@@ -258,10 +229,11 @@ bool Reading::finish(bool isDisplacement) {
   if (int64_t(done) != header.shape.count())
     return report.fail("is truncated: it ends after %" PRIu64 " of its %" PRId64 " values", done,
                        header.shape.count());
-  if (fit.unpacksMatrices)
-    unpackMatrices();
+  if (const MatrixPacking &packing = header.matrix; fit.unpacksMatrices)
+    repackMatrices(samples.data(), packing, samples.data(), {packing.side}, sizeOf(type->scalar),
+                   header.shape.count() / packing.storedCount());
   bool isImage = type->role == LeafType::Samples;
-  if (isImage && !enterSpace(isDisplacement))
+  if (isImage && !enterWorld(isDisplacement))
     return false;
   if (!isImage && isDisplacement)
     return report.fail("cannot be a displacement field: it is not read as an image");

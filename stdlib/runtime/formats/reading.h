@@ -42,8 +42,7 @@ private:
   size_t convertPiece(void *stored, size_t count, void *out, Text *misfit) const;
   void scatter(const uint8_t *converted, size_t count);
   bool putInParallel(Stream &stream, uint64_t count);
-  void unpackMatrices();
-  bool enterSpace(bool isDisplacement);
+  bool enterWorld(bool isDisplacement);
   bool addGeometry();
 
   Fit fit;

@@ -75,8 +75,8 @@ private:
     return accept(']');
   }
 
-  bool parseImage(std::string_view member) {
-    LeafType samples{.role = LeafType::Samples, .member = Text(member)};
+  bool parseImage(std::string_view member, Declared declared) {
+    LeafType samples{.role = LeafType::Samples, .member = Text(member), .port = {declared}};
     int64_t dim = 0;
     if (!parseElement(samples.scalar) || !accept('(') || !number(dim) || !accept(')') || dim < 1 ||
         dim > 3)
@@ -108,8 +108,11 @@ private:
     std::string_view name = word();
     if (accept('{'))
       return parseMembers(member);
-    if (name == "image")
-      return accept('<') && parseImage(member);
+    Declared declared = name == "spatial image"        ? Declared::Spatial
+                        : name == "multichannel image" ? Declared::Multichannel
+                                                       : Declared::Nothing;
+    if (name == "image" || declared != Declared::Nothing)
+      return accept('<') && parseImage(member, declared);
     LeafType &leaf = type.leaves.add({.member = Text(member)});
     if (name == "tensor")
       return accept('<') && parseElement(leaf.scalar) && parseExtents(leaf.shape);
@@ -210,6 +213,11 @@ int64_t Shape::count() const {
 
 bool Shape::operator==(const Shape &other) const {
   return rank == other.rank && std::equal(extents, extents + rank, other.extents);
+}
+
+void Type::setPort(std::string_view name, std::string_view gridOf, std::string_view copyOf) {
+  for (LeafType &leaf : leaves)
+    leaf.port = {leaf.port.declared, name, gridOf, copyOf};
 }
 
 bool Type::parse(std::string_view text) {

@@ -50,6 +50,15 @@ struct Shape {
   bool operator==(const Shape &other) const;
 };
 
+/// What a program says that the components of an image are.
+enum class Declared : uint8_t { Nothing, Spatial, Multichannel };
+
+/// What a program says of the port through which an image passes; see dsl_port.
+struct ImagePort {
+  Declared declared = Declared::Nothing;
+  std::string_view name, gridOf, copyOf;
+};
+
 struct LeafType {
   enum Role { Plain, Samples, Origin, Directions }; // an image is the last three, in this order
 
@@ -60,6 +69,7 @@ struct LeafType {
   Text member;       // the path through structs, as "layer.weights"; empty outside one
   /// For each axis, a number shared by the leaves of the same sequence; 0 for other axes.
   int sequenceOfAxis[maxRank] = {};
+  ImagePort port;
 };
 
 struct Type {
@@ -69,6 +79,8 @@ struct Type {
 
   /// False if the text is malformed or has more than maxRank axes.
   [[nodiscard]] bool parse(std::string_view text);
+  /// Tells its images whose they are. The names must outlive it.
+  void setPort(std::string_view name, std::string_view gridOf = {}, std::string_view copyOf = {});
   bool isImage() const { return !isStruct && leaves[0].role == LeafType::Samples; }
   bool isDynamicSequence() const { return isSequence && leaves[0].shape[0] == dynamicExtent; }
 };

@@ -54,6 +54,7 @@ const char *dsl_object_warnings(dsl_object *);
 int dsl_object_fetch(dsl_object *, int32_t port);
 const void *dsl_object_data(const dsl_object *, int32_t port, int32_t leaf);
 size_t dsl_object_extent(const dsl_object *, int32_t port, int32_t leaf, int32_t axis);
+const char *dsl_object_header(dsl_object *, const char *name);
 int dsl_object_write(dsl_object *, const char *name, const char *path);
 
 #ifdef __cplusplus

@@ -12,6 +12,26 @@ static void *dsl_aligned(void *workspace) {
   return workspace ? (char *)workspace + (0 - (uintptr_t)workspace) % 64 : NULL;
 }
 
+/* piece dsl_is_geometry */
+/* Whether an image's origin and directions are finite, and its axes span its space. */
+static bool dsl_is_geometry(int dim, const double *origin, const double *directions) {
+  double m[3][3] = {{1, 0, 0}, {0, 1, 0}, {0, 0, 1}}, volume = 0;
+  for (int axis = 0; axis < dim; ++axis) {
+    double longest = 0;
+    for (int row = 0; row < dim; ++row) {
+      double part = directions[row * dim + axis];
+      longest = part > longest ? part : -part > longest ? -part : longest;
+    }
+    for (int row = 0; row < dim; ++row)
+      m[axis][row] = directions[row * dim + axis] / longest;
+    volume += 0 * origin[axis]; /* NaN unless it is finite */
+  }
+  for (int row = 0; row < 3; ++row)
+    volume += m[0][row] * (m[1][(row + 1) % 3] * m[2][(row + 2) % 3] -
+                           m[1][(row + 2) % 3] * m[2][(row + 1) % 3]);
+  return volume > 1e-12 || volume < -1e-12;
+}
+
 /* piece dsl_take_strings */
 /* NULL after a fault. */
 static const dsl_string **dsl_take_strings(dsl_context *context, const char *const *texts,

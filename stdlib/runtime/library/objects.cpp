@@ -89,7 +89,7 @@ struct dsl_object final : Stepper {
   }
 
   List<Output> outputs;
-  Text warnings;
+  Text warnings, header;
 };
 
 dsl_object *dsl_object_create(const dsl_program *program) {
@@ -180,6 +180,17 @@ const void *dsl_object_data(const dsl_object *object, int32_t port, int32_t leaf
 
 size_t dsl_object_extent(const dsl_object *object, int32_t port, int32_t leaf, int32_t axis) {
   return object->outputs[port].value.leaves[leaf].shape[axis];
+}
+
+const char *dsl_object_header(dsl_object *object, const char *name) {
+  const Port *port = name ? object->findPort(name, &Port::isOutput) : nullptr;
+  if (!port)
+    reportFault("error: the program has no output '%s'", name ? name : "");
+  if (!port || object->fetch(*port) != 0)
+    return nullptr;
+  std::span<const formats::Leaf> leaves = object->outputs[object->numberOf(*port)].value.leaves;
+  object->header = port->isOfStrands() ? Text() : headersOf(object->files, port->type, leaves);
+  return object->header.str();
 }
 
 int dsl_object_write(dsl_object *object, const char *name, const char *path) {

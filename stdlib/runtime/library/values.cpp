@@ -1,7 +1,8 @@
 #include "stdlib/runtime/library/values.h"
 
 #include "stdlib/runtime/abi.h"
-#include "stdlib/runtime/formats/geometry.h"
+#include "stdlib/runtime/formats/admission.h"
+#include "stdlib/runtime/formats/inheritance.h"
 
 #include <cstring>
 
@@ -73,38 +74,71 @@ bool takeLeaf(Files &files, const LeafType &type, const void *data, const size_t
   return true;
 }
 
-/// Brings the image that the last leaves hold, whose geometry is our copy, into the run's space.
-void placeImage(Files &files, const char *space, Value &value) {
-  const Leaf *leaves = value.leaves.end() - 2;
-  int dim = int(leaves[0].shape.count());
-  if (!space || !*space || dim == 1)
-    return;
-  if (const char *known = findSpace(space))
-    space = known;
-  Flips flips;
-  if (!admitSpace(files, space, dim, flips)) {
-    files.warnings.add().print(
-        "an image is in %s space, but an earlier image is in %s; it is not converted", space,
-        files.space);
-    return;
-  }
-  auto *origin = static_cast<double *>(const_cast<void *>(leaves[0].data));
-  auto *directions = static_cast<double *>(const_cast<void *>(leaves[1].data));
-  Geometry geometry = Geometry::of(dim, origin, directions);
-  flips.apply(geometry, dim);
-  geometry.storeIn(dim, origin, directions);
+/// Brings the image that the last leaves hold, whose geometry is our copy, into the run's world.
+bool placeImage(Files &files, const LeafType &type, string_view header, Value &value) {
+  Report report(files, "image", "");
+  report.subject = Text("the image");
+  Leaf *leaves = value.leaves.end() - 3;
+  auto *origin = static_cast<double *>(const_cast<void *>(leaves[1].data));
+  auto *directions = static_cast<double *>(const_cast<void *>(leaves[2].data));
+  Geometry geometry = Geometry::of(type.outerRank, origin, directions);
+  Facts facts;
+  Text keys;
+  if (string_view malformed = parseFacts(header, facts, keys); !malformed.empty())
+    return report.fail("has the malformed line %s in its header", quoted(malformed).str());
+  if (facts.grid.orientation == Orientation::None && !(geometry == Geometry()))
+    facts.grid.orientation = Orientation::Given;
+  if (facts.samples.packing.storedCount() != type.shape[type.shape.rank - 1])
+    facts.samples.packing = {};
+
+  TensorMap change;
+  if (!admitImage(report, type, type.port.declared, geometry, facts, change))
+    return false;
+  geometry.storeIn(type.outerRank, origin, directions);
+  if (change.isIdentity())
+    return true;
+  Leaf &samples = leaves[0];
+  size_t bytes = samples.shape.count() * sizeOf(samples.scalar);
+  void *copy = allocate(value, bytes);
+  if (!copy)
+    return report.outOfMemory(bytes);
+  samples.data = std::memcpy(copy, samples.data, bytes);
+  change.apply(samples.scalar, copy, samples.shape.count());
+  return true;
 }
+
+/// Separates the headers of the images in a struct.
+constexpr char betweenHeaders = '\f';
 
 } // namespace
 
 bool takeFromCaller(Files &files, const Type &type, CallerValue given, Value &value) {
+  string_view headers = given.space ? given.space : "";
   for (const LeafType &leaf : type.leaves) {
     if (!takeLeaf(files, leaf, *given.leaves++, given.extents, value))
       return false;
-    if (leaf.role == LeafType::Directions)
-      placeImage(files, given.space, value);
+    if (leaf.role != LeafType::Directions)
+      continue;
+    string_view header = take(headers, headers.find(betweenHeaders));
+    if (header.size() < headers.size()) // the last one serves for the rest
+      headers = drop(headers, header.size() + 1);
+    if (!placeImage(files, *(&leaf - 2), header, value))
+      return false;
   }
   return true;
+}
+
+Text headersOf(const Files &files, const Type &type, std::span<const Leaf> leaves) {
+  Text text;
+  bool isFirst = true;
+  for (const Array &array : arraysOfValue(type, leaves)) {
+    if (array.layout != Array::Image)
+      continue;
+    if (!std::exchange(isFirst, false))
+      text.append(betweenHeaders);
+    printFacts(text, factsOf(files, array));
+  }
+  return text;
 }
 
 bool addCopy(Value &value, Leaf leaf) {

@@ -17,6 +17,10 @@ struct CallerValue {
 [[nodiscard]] bool takeFromCaller(formats::Files &files, const formats::Type &type,
                                   CallerValue given, formats::Value &value);
 
+/// The facts of each image in an output, in the form that `CallerValue::space` takes too.
+formats::Text headersOf(const formats::Files &files, const formats::Type &type,
+                        std::span<const formats::Leaf> leaves);
+
 /// Adds a copy of the leaf, strings included, to `value`. False if memory runs out.
 [[nodiscard]] bool addCopy(formats::Value &value, formats::Leaf leaf);
 

@@ -65,7 +65,7 @@ for name, image in [
 
 # A 2-D NRRD names no space and is taken for LPS, so a plane from NIfTI turns on its way there.
 affine = np.array([[2.0, 0, 0, 10], [0, 3, 0, 20], [0, 0, 1, 0], [0, 0, 0, 1]])
-nib.save(nib.Nifti1Image(grey.T[:, :, None], affine), "slice.nii")
+nib.save(nib.Nifti1Image(grey.T, affine), "slice.nii")
 convert(".nrrd", "-grey", "slice.nii")
 same(read_nrrd("g.nrrd")[2][:2], np.array([[-2, 0, -10], [0, -3, -20]]), "LPS")
 convert(".nii", "-grey", "g.nrrd")

@@ -8,24 +8,24 @@ lps = oblique(2)
 both = ["--displacement", "warp", "--displacement", "result"]
 write_lps_nrrd("in.nrrd", vectors, lps)
 
-run("-warp", "in.nrrd", "-o", "plain.nii")
-same(nib.load("plain.nii").get_fdata(), by_xyz, "components on the fourth axis")
-assert nib.load("plain.nii").header.get_intent()[0] == "none"
-
 run("-warp", "in.nrrd", "-o", "itk.nii.gz", *both)
 image = nib.load("itk.nii.gz")
 same(image.get_fdata(), by_xyz[:, :, :, None], "LPS components on the fifth axis")
 same(image.affine, RAS_TO_LPS @ lps, "the grid is in RAS", 1e-5)
 assert image.header.get_intent()[0] == "vector"
 
-# Read from NIfTI, the run is in RAS, and so are the vectors until they go back to NIfTI.
-assert "would take for LPS" in run("-warp", "itk.nii.gz", "-o", "ras.nrrd", *both)
-fields, got, _ = read_nrrd("ras.nrrd")
-assert fields["space"] == "right-anterior-superior" and fields["kinds"].startswith("vector")
-same(got, vectors * [-1, -1, 1], "RAS components", 1e-6)
-run("-warp", "ras.nrrd", "-o", "again.nii", *both)
-same(nib.load("again.nii").get_fdata(), by_xyz[:, :, :, None], "LPS components again")
+# Read from NIfTI, the run is in RAS. ITK takes the vectors of any NRRD for LPS, so it gets those.
+assert run("-warp", "itk.nii.gz", "-o", "lps.nrrd", *both) == ""
+fields, got, affine = read_nrrd("lps.nrrd")
+assert fields["space"] == "left-posterior-superior" and fields["kinds"].startswith("vector")
+same(got, vectors, "LPS components", 1e-6)
+same(affine, lps, "the grid is in LPS", 1e-5)
 
-run("-warp", "itk.nii.gz", "-o", "unmarked.nrrd")
-same(read_nrrd("unmarked.nrrd")[1], vectors, "unchanged components", 1e-6)
+message = run("-warp", "itk.nii.gz", "-o", "unmarked.nrrd", status=1)
+assert all(word in message for word in ["itk.nii.gz", "--displacement", "multichannel"]), message
+
+nib.Nifti1Image(by_xyz, RAS_TO_LPS @ lps).to_filename("plain.nii")
+run("-warp", "plain.nii", "-o", "out.nrrd")
+same(read_nrrd("out.nrrd")[1], vectors, "a series of three is left as it is", 1e-6)
 assert "not marked as a displacement" in run("-warp", "plain.nii", "-o", "out.nrrd", *both)
+same(read_nrrd("out.nrrd")[1], vectors * [-1, -1, 1], "RAS components become LPS", 1e-6)

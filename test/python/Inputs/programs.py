@@ -100,7 +100,7 @@ class Images(unittest.TestCase):
         vectors = np.stack([VOLUME, -VOLUME], axis=-1)
         image = dslc.Image.from_nibabel(nibabel.Nifti1Image(vectors[..., None, :], AFFINE))
         self.assertEqual((image.dim, image.samples.shape), (3, (6, 5, 4, 2)))
-        assert_array_equal(image.to_nibabel().dataobj, vectors)
+        assert_array_equal(image.to_nibabel().dataobj, vectors[..., None, :])
 
     if importlib.util.find_spec("SimpleITK"):
 
