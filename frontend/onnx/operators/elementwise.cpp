@@ -199,6 +199,15 @@ Value importPRelu(Node &node) {
       x.shape);
 }
 
+Value importShrink(Node &node) {
+  Value given = operandsOf(node, 1, Numbers)[0];
+  Value x = ir::isFloat(given.scalar) ? given : convert(node, given, Scalar::F64);
+  std::string width = typedLiteral(x.scalar, node.real("lambd", 0.5F));
+  std::string bias = typedLiteral(x.scalar, node.real("bias", 0));
+  return convert(node, node.like(x, cat("onnx.shrink(", join({x.text, width, bias}), ")")),
+                 given.scalar);
+}
+
 Value importGelu(Node &node) {
   Value x = requireFloating(node.input(0));
   bool exact = node.choice("approximate", {"none", "tanh"}) == "none";
@@ -328,7 +337,7 @@ Operators elementwiseOperators() {
       function("Celu", "onnx.celu", {{"alpha", 1}}),
       function("Selu", "onnx.selu", {{"alpha", 1.67326319F}, {"gamma", 1.05070102F}}),
       function("HardSigmoid", "onnx.hard_sigmoid", {{"alpha", 0.2F}, {"beta", 0.5F}}),
-      function("Shrink", "onnx.shrink", {{"lambd", 0.5F}, {"bias", 0}}),
+      {"Shrink", importShrink},
       {"Sum", [](Node &node) { return foldLeft(node, "@ + @", Opcode::Add); }},
       {"Max", [](Node &node) { return extreme(node, true); }},
       {"Min", [](Node &node) { return extreme(node, false); }},

@@ -107,6 +107,7 @@ def tensors():
             node("Pow", "k p", "f"),
             node("Gather", "x m", "g", axis=-1),
             node("Cast", "x", "h", to=9),
+            node("Shrink", "k", "i", lambd=5.5, bias=1.5),
         ],
         inputs, m=ints(2, -3, -1), p=ints(3, 0, 5),
     )  # fmt: skip

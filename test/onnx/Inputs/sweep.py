@@ -117,7 +117,7 @@ def elementwise():
     if name:
         return name, x, [with_specials(tensor([5], x.dtype))], {}
     names = "Relu LeakyRelu Elu Selu Celu Softplus Softsign HardSigmoid ThresholdedRelu Sign Abs"
-    names += " Round Sinh Asinh Acosh Atanh Tanh Sigmoid Reciprocal Sqrt Log IsInf"
+    names += " Round Sinh Asinh Acosh Atanh Tanh Sigmoid Reciprocal Sqrt Log IsInf Shrink"
     return one_of(*names.split()), x, [], {}
 
 
