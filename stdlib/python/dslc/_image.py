@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from . import _nifti
 from ._geometry import ANATOMICAL_SPACES, Matrix, conversion, flatten, map_in, map_text, spans
+from ._leaves import refuse_masked
 from ._tensors import acting_part, are_spatial, mapped, side_and_rank
 
 
@@ -31,6 +32,7 @@ class Image:
         dim: int | None = None,
         header: Mapping[str, object] | None = None,
     ) -> None:
+        refuse_masked(samples, "the array of samples")
         self.samples: NDArray[Any] = np.asarray(samples)
         if dim is None:
             geometry = directions if origin is None else origin

@@ -19,6 +19,7 @@ SOURCE = """
     export function vec2 pair(vec2 x) = x;
     export function real one(real x) = x;
     export function int64 key_of(Row row) = row.key;
+    export function real mean_of(image(1)[] line) = mean(line);
     export function uint64 first_key() = keys[0];
 """
 same = dslc.compile(SOURCE, define={"keys": [2**63 + 1, 1]})
@@ -60,6 +61,8 @@ class Exact(unittest.TestCase):
             lambda: same.pair.batch([MASKED, MASKED]),
             lambda: same.one(MASKED[1]),
             lambda: same.key_of({"key": 1, "values": MASKED}),
+            lambda: same.mean_of(MASKED),
+            lambda: dslc.Image(MASKED),
             lambda: same.run(given=MASKED),
         ]:
             with self.assertRaisesRegex(ValueError, "has masked entries"):
