@@ -167,6 +167,7 @@ TEST_F(Tables, StructsGoByHeadings) {
   EXPECT_EQ(parse(people, "at[1],note,Name,at[0]\n2,x,\"a,\"\"b\"\"\",1\n"), expected);
   EXPECT_EQ(write("out.csv"), "");
   EXPECT_EQ(contentsOf("out.csv"), "name,at[0],at[1]\n\"a,\"\"b\"\"\",1,2\n");
+  EXPECT_EQ(read("P{name:string,at:tensor<float32>[2]}", "out.csv"), "[] a,\"b\" [2] 1 2");
   EXPECT_EQ(parse(people, "a,1,2\n"), "[1] a [1,2] 1 2");
   EXPECT_THAT(parse("P{x:int32,y:int32}[]", "y,z\n1,2\n"), HasSubstr("no column named \"x\""));
 }

@@ -24,10 +24,6 @@ struct Files {
   List<Text> warnings; // likewise; the caller prints and clears them
   List<Text> opened;   // every file read, the data files of detached headers included
   List<Text> checked;  // every file that a check of an output found it would write, by realPathOf
-
-  /// Deletes a half-written output. Safe to call in a signal handler.
-  void removeUnfinishedOutput() const;
-  char unfinishedOutputs[4][4096] = {};
 };
 
 /// A dense row-major array. A bool is one byte, and a string is a `const dsl_string *`.
@@ -75,7 +71,7 @@ struct FileInfo {
 [[nodiscard]] bool inspectFile(Files &files, const char *path, FileInfo &info,
                                const ReadOptions &options = {});
 
-// ---- Writing. The name's ending picks the format, NRRD by default; "-" is standard output. ----
+// ---- Writing. The name's ending picks the format, or is refused; "-" is standard output. ----
 // A file appears whole or not at all.
 
 struct WriteOptions {

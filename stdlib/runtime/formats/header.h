@@ -22,6 +22,7 @@ struct Header {
   Shape shape; // the grid, slowest axis first, then the shape of a sample
   int gridRank = 0;
   Shape storageOrder; // the axes of `shape` from slowest to fastest in the file; none if as listed
+  uint32_t reversedAxes = 0; // a bit for each axis of `shape` that the file has back to front
   MatrixPacking matrix;
 
   Geometry geometry; // in the file's unit and space

@@ -1,5 +1,6 @@
 // JPEG, through libjpeg-turbo. It reports errors by longjmp, so read() owns nothing.
 #include "stdlib/runtime/formats/codec_library.h"
+#include "stdlib/runtime/formats/picture_tags.h"
 #include "stdlib/runtime/formats/readers.h"
 
 #include <csetjmp>
@@ -23,6 +24,7 @@ struct LibJpeg : CodecLibrary {
   DSLC_CODEC_FUNCTION(jpeg_CreateDecompress);
   DSLC_CODEC_FUNCTION(jpeg_destroy_decompress);
   DSLC_CODEC_FUNCTION(jpeg_mem_src);
+  DSLC_CODEC_FUNCTION(jpeg_save_markers);
   DSLC_CODEC_FUNCTION(jpeg_read_header);
   DSLC_CODEC_FUNCTION(jpeg_start_decompress);
   DSLC_CODEC_FUNCTION(jpeg_read_scanlines);
@@ -72,6 +74,7 @@ private:
   }
 
   bool readHeader() {
+    lib.jpeg_save_markers(&state, JPEG_APP0 + 1, 0xffff);
     lib.jpeg_read_header(&state, TRUE);
     // With Huffman coding each block of 64 pixels takes at least one bit.
     if (!state.arith_code &&
@@ -82,7 +85,26 @@ private:
     header.shape = {state.num_components > 1 ? 3 : 2,
                     {state.image_height, state.image_width, state.num_components}};
     header.gridRank = 2;
-    return true;
+    if (state.num_components > 1)
+      header.facts.samples.components =
+          state.out_color_space == JCS_RGB ? Components::Colour : Components::List;
+    double unit = state.density_unit == 1 ? 25.4 : state.density_unit == 2 ? 10 : 0; // in mm
+    if (unit > 0 && !(isDefaultResolution(state.X_density * 25.4 / unit) &&
+                      isDefaultResolution(state.Y_density * 25.4 / unit)))
+      setSpacing(header, unit / state.X_density, unit / state.Y_density, true);
+    orient(header, orientation());
+    return !hasInks() || acceptInks(reading, 4);
+  }
+
+  bool hasInks() const { return state.out_color_space == JCS_CMYK; }
+
+  int orientation() const {
+    constexpr string_view start("Exif\0\0", 6);
+    for (jpeg_saved_marker_ptr marker = state.marker_list; marker; marker = marker->next)
+      if (string_view data(reinterpret_cast<char *>(marker->data), marker->data_length);
+          data.starts_with(start))
+        return exifOrientation(drop(data, start.size()));
+    return 1;
   }
 
   bool readRows() {
@@ -92,6 +114,8 @@ private:
       return report.outOfMemory(length);
     for (JSAMPROW start = row.data(); state.output_scanline < state.output_height;) {
       lib.jpeg_read_scanlines(&state, &start, 1);
+      for (size_t index = 0; hasInks() && index < length; ++index)
+        start[index] = ~start[index]; // Adobe stores them inverted, and all others follow
       if (!reading.put(start, length))
         return false;
     }

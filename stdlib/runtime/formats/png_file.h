@@ -24,6 +24,8 @@ struct LibPng : CodecLibrary {
   DSLC_CODEC_FUNCTION(png_get_IHDR);
   DSLC_CODEC_FUNCTION(png_get_channels);
   DSLC_CODEC_FUNCTION(png_get_valid);
+  DSLC_CODEC_FUNCTION(png_get_sCAL_s);
+  DSLC_CODEC_FUNCTION(png_set_sCAL_s);
   DSLC_CODEC_FUNCTION(png_set_packing);
   DSLC_CODEC_FUNCTION(png_set_palette_to_rgb);
   DSLC_CODEC_FUNCTION(png_set_strip_alpha);

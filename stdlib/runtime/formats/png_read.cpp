@@ -1,4 +1,5 @@
 #include "stdlib/runtime/formats/convert.h"
+#include "stdlib/runtime/formats/picture_tags.h"
 #include "stdlib/runtime/formats/png_file.h"
 #include "stdlib/runtime/formats/readers.h"
 
@@ -43,6 +44,12 @@ private:
       if (name == "IEND")
         return true;
       packedBytes += name == "IDAT" ? length : 0;
+      // libpng would see one that follows the pixels too late.
+      if (name == "eXIf" && length <= source.size()) {
+        List<char> exif;
+        exif.resize(length);
+        orientation = exifOrientation(source.peek(next + 8, exif.data(), length));
+      }
       next += length + 12;
     }
     return false;
@@ -50,14 +57,13 @@ private:
 
   bool readHeader() {
     lib.png_read_info(png, info);
-    png_uint_32 width = 0, height = 0;
     int depth = 0, colourType = 0;
     lib.png_get_IHDR(png, info, &width, &height, &depth, &colourType, nullptr, nullptr, nullptr);
     int channels = lib.png_get_channels(png, info);
     if (double(width) * height * channels * depth / 8 > double(packedBytes) * deflateRatio)
       return report.fail("is truncated or corrupt: it is too short for %u by %u pixels", width,
                          height);
-    if (colourType == PNG_COLOR_TYPE_PALETTE) {
+    if (colourType == PNG_COLOR_TYPE_PALETTE && wantsColours(reading, 2, true)) {
       lib.png_set_palette_to_rgb(png);
       channels =
           reading.wantedComponents() == 4 && lib.png_get_valid(png, info, PNG_INFO_tRNS) ? 4 : 3;
@@ -71,21 +77,31 @@ private:
     header.swapsBytes = !hostIsBigEndian;
     header.shape = {channels > 1 ? 3 : 2, {height, width, channels}};
     header.gridRank = 2;
+    if (channels > 1)
+      header.facts.samples.components = channels > 2 ? Components::Colour : Components::List;
+    // ITK keeps its spacing here, whatever the chunk calls the unit, and ignores pHYs.
+    int unit = 0;
+    char *acrossText = nullptr, *downText = nullptr;
+    if (double across = 0, down = 0; lib.png_get_sCAL_s(png, info, &unit, &acrossText, &downText) &&
+                                     unit == PNG_SCALE_METER && parseReal(acrossText, across) &&
+                                     parseReal(downText, down))
+      setSpacing(header, across, down, false);
+    orient(header, orientation);
     return true;
   }
 
   bool readRows() {
     int passes = lib.png_set_interlace_handling(png);
     lib.png_read_update_info(png, info);
-    const Shape &shape = reading.header.shape;
     size_t rowBytes = lib.png_get_rowbytes(png, info);
     size_t stride = passes > 1 ? rowBytes : 0; // each pass adds to all the rows
-    if (!rows.allocate(rowBytes + stride * shape[0]))
-      return report.outOfMemory(rowBytes + stride * shape[0]);
+    if (!rows.allocate(rowBytes + stride * height))
+      return report.outOfMemory(rowBytes + stride * height);
     for (int pass = 1; pass <= passes; ++pass) {
-      for (int64_t y = 0; y < shape[0]; ++y) {
+      for (int64_t y = 0; y < height; ++y) {
         lib.png_read_row(png, rows.data() + y * stride, nullptr);
-        if (pass == passes && !reading.put(rows.data() + y * stride, shape.from(1).count()))
+        if (pass == passes &&
+            !reading.put(rows.data() + y * stride, reading.header.shape.count() / height))
           return false;
       }
     }
@@ -96,6 +112,8 @@ private:
   Reading &reading;
   Source &source;
   uint64_t offset = 0, packedBytes = 0;
+  png_uint_32 width = 0, height = 0; // as stored
+  int orientation = 1;
 };
 
 } // namespace

@@ -1,4 +1,6 @@
 #include "stdlib/runtime/formats/convert.h"
+#include "stdlib/runtime/formats/inheritance.h"
+#include "stdlib/runtime/formats/picture_tags.h"
 #include "stdlib/runtime/formats/png_file.h"
 #include "stdlib/runtime/formats/writers.h"
 
@@ -11,8 +13,7 @@ namespace {
 class PngWriter : PngFile {
 public:
   PngWriter(Output &out, const Array &array)
-      : PngFile(out.report, "cannot be written"), out(out), array(array),
-        depth(array.scalar == Scalar::UInt16 ? 16 : 8), white((1 << depth) - 1) {}
+      : PngFile(out.report, "cannot be written"), out(out), array(array) {}
   ~PngWriter() {
     if (png)
       lib.png_destroy_write_struct(&png, &info);
@@ -21,10 +22,14 @@ public:
   bool write(const WriteOptions &options) {
     if (!lib.check(report) || !picture.find(report, array, false))
       return false;
+    if (areInks(factsOf(report.files, array).samples))
+      return report.fail("cannot hold CMYK inks; name it *.tif");
     rowLength = picture.width * picture.channels;
     if (!rows.allocate(rowLength * 2) || !reals.allocate(rowLength * sizeof(double)))
       return report.outOfMemory(rowLength * sizeof(double));
-    chooseRange(options);
+    if (!chooseRange(options))
+      return false;
+    findSpacing();
     if (setjmp(escape))
       return false;
     png = lib.png_create_write_struct(PNG_LIBPNG_VER_STRING, nullptr, onError, onWarning);
@@ -47,31 +52,58 @@ private:
     return {reinterpret_cast<double *>(reals.data()), size_t(rowLength)};
   }
 
-  void chooseRange(const WriteOptions &options) {
-    if (options.hasRange) {
-      low = options.low;
-      high = options.high;
-      return;
-    }
-    high = array.scalar == Scalar::Bool ? 1 : white;
-    if (array.scalar == Scalar::Bool || array.scalar == Scalar::UInt8 ||
+  int white() const { return (1 << depth) - 1; }
+
+  bool chooseRange(const WriteOptions &options) {
+    depth = array.scalar == Scalar::UInt16 ? 16 : 8;
+    low = options.hasRange ? options.low : 0;
+    high = options.hasRange ? options.high : array.scalar == Scalar::Bool ? 1 : white();
+    if (options.hasRange || array.scalar == Scalar::Bool || array.scalar == Scalar::UInt8 ||
         array.scalar == Scalar::UInt16)
-      return;
+      return true;
     double least = INFINITY, greatest = -INFINITY;
+    bool areWhole = true;
     for (int64_t y = 0; y < picture.height; ++y)
       for (double value : row(y))
         if (std::isfinite(value)) {
           least = std::min(least, value);
           greatest = std::max(greatest, value);
+          areWhole &= value == std::floor(value);
         }
-    if (isFloating(array.scalar) && picture.channels > 1) {
+    // A program that reads labels or a photograph as reals has not changed what they are.
+    bool fits = least >= 0 && greatest <= UINT16_MAX;
+    bool areLevels =
+        areWhole && fits && (picture.channels > 1 ? greatest > 1 : !array.port.copyOf.empty());
+    if (!isFloating(array.scalar) || areLevels) {
+      depth = greatest > UINT8_MAX ? 16 : 8;
+      high = white();
+      return fits ||
+             report.fail("cannot hold the integers from %.0f to %.0f, only those from 0 to 65535; "
+                         "name it *.tif to keep them, or give --range LO HI to show them",
+                         least, greatest);
+    }
+    if (picture.channels > 1) {
       high = 1;
       if (greatest > 2)
         report.warn("maps colours from 0..1, but they reach %g; give --range LO HI", greatest);
     } else if (least <= greatest) {
-      low = least;
+      low = least < greatest ? least : std::min(least, 0.0); // a full mask is white
       high = greatest;
     }
+    return true;
+  }
+
+  /// For the chunk in which ITK keeps it.
+  void findSpacing() {
+    int axis = 0;
+    double steps[2] = {1, 1};
+    for (int stored = 0; array.layout == Array::Image && stored < array.gridRank && axis < 2;
+         ++stored)
+      if (array.gridRank < 3 || array.shape[array.gridRank - 1 - stored] > 1)
+        steps[axis++] = array.geometry.spacing(stored);
+    for (axis = 0;
+         axis < 2 && (steps[0] != 1 || steps[1] != 1) && std::isnormal(steps[0] * steps[1]); ++axis)
+      printReal(spacing[axis], steps[axis]);
   }
 
   void writeRows() {
@@ -83,12 +115,14 @@ private:
     lib.png_set_IHDR(png, info, picture.width, picture.height, depth,
                      colourTypes[picture.channels - 1], PNG_INTERLACE_NONE,
                      PNG_COMPRESSION_TYPE_DEFAULT, PNG_FILTER_TYPE_DEFAULT);
+    if (!spacing[0].empty())
+      lib.png_set_sCAL_s(png, info, PNG_SCALE_METER, spacing[0].str(), spacing[1].str());
     lib.png_write_info(png, info);
     for (int64_t y = 0; y < picture.height; ++y) {
       uint8_t *next = rows.data();
       for (double value : row(y)) {
-        double scaled = (value - low) / (high - low) * white; // NaN becomes 0
-        int level = scaled > 0 ? int(std::lround(std::min<double>(scaled, white))) : 0;
+        double scaled = (value - low) / (high - low) * white(); // NaN becomes 0
+        int level = scaled > 0 ? int(std::lround(std::min<double>(scaled, white()))) : 0;
         if (depth == 16)
           *next++ = level >> 8;
         *next++ = level;
@@ -100,7 +134,8 @@ private:
 
   Output &out;
   const Array &array;
-  const int depth, white;
+  int depth = 8;
+  Text spacing[2];
   Picture picture;
   int64_t rowLength = 0;
   Block reals;

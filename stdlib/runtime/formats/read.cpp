@@ -170,11 +170,9 @@ bool readFile(Files &files, const Type &type, const char *path, Value &value,
   }
   if (file.format == Format::Npz)
     return readNpzStruct(file.source, type, options.member, value);
-  if (file.format == Format::Table && type.isSequence)
+  if (file.format == Format::Table)
     return readTableOfStructs(file.source, type, value);
-  return file.report.fail("is not an .npz archive%s",
-                          type.isSequence ? " or a table, which a sequence of structs needs"
-                                          : ", which a struct needs");
+  return file.report.fail("is not an .npz archive or a table, which structs need");
 }
 
 bool inspectFile(Files &files, const char *path, FileInfo &info, const ReadOptions &options) {

@@ -21,7 +21,7 @@ bool isNifti(string_view start);
 [[nodiscard]] bool readNpzMember(Reading &reading, Source &source, string_view member);
 [[nodiscard]] bool readNpzStruct(Source &source, const Type &type, string_view member,
                                  Value &value);
-/// Reads a sequence of structs, one from each row.
+/// Reads a struct from each row.
 [[nodiscard]] bool readTableOfStructs(Source &source, const Type &type, Value &value);
 
 } // namespace dslc::formats

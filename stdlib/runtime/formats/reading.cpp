@@ -39,8 +39,11 @@ bool Reading::begin() {
     if (header.shape[axis] == 1)
       continue;
     storedExtents.add(header.shape[axis]);
-    strides.add(header.shape.from(axis + 1).count());
-    isInOrder &= axis > std::exchange(previous, axis);
+    int64_t stride = header.shape.from(axis + 1).count();
+    bool isReversed = header.reversedAxes >> axis & 1;
+    strides.add(isReversed ? -stride : stride);
+    firstOffset += isReversed ? (header.shape[axis] - 1) * stride : 0;
+    isInOrder &= axis > std::exchange(previous, axis) && !isReversed;
   }
   return true;
 }
@@ -73,7 +76,7 @@ void Reading::scatter(const uint8_t *converted, size_t count) {
   size_t size = sizeOf(type->scalar);
   int last = storedExtents.rank - 1;
   for (size_t used = 0, run = 0; used < count; used += run) {
-    uint64_t rest = done + used, offset = 0;
+    uint64_t rest = done + used, offset = firstOffset;
     run = std::min<uint64_t>(count - used, storedExtents[last] - rest % storedExtents[last]);
     for (int axis = last; axis >= 0; rest /= storedExtents[axis--])
       offset += rest % storedExtents[axis] * strides[axis];

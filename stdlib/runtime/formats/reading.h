@@ -49,6 +49,7 @@ private:
   Block samples;
   uint64_t done = 0;
   bool isInOrder = true;
+  int64_t firstOffset = 0;
   Shape storedExtents, strides; // of the stored axes, in elements of `samples`
 };
 

@@ -139,7 +139,7 @@ bool readTableOfStructs(Source &source, const Type &type, Value &value) {
   List<Text> names;
   List<Scalar> scalars;
   for (const LeafType &leaf : type.leaves) {
-    Shape shape = leaf.shape.from(1);
+    Shape shape = leaf.shape.from(type.isSequence);
     if (shape.count() < 0 || uint64_t(shape.count()) > source.size())
       return report.fail("is a table, which cannot hold the member \"%s\"; use an .npz",
                          leaf.member.str());
@@ -152,13 +152,13 @@ bool readTableOfStructs(Source &source, const Type &type, Value &value) {
   List<size_t> columns;
   if (!table.findMembers(names, scalars, columns) || !table.findDecimalMark())
     return false;
-  int64_t length = type.leaves[0].shape[0];
+  int64_t length = type.isSequence ? type.leaves[0].shape[0] : 1;
   if (length != dynamicExtent && length != table.rowCount)
     return report.fail("has %" PRId64 " rows, expected %" PRId64, table.rowCount, length);
 
   List<uint8_t *> next;
   for (const LeafType &leaf : type.leaves) {
-    Shape shape = Shape{1, {table.rowCount}}.then(leaf.shape.from(1));
+    Shape shape = Shape{type.isSequence, {table.rowCount}}.then(leaf.shape.from(type.isSequence));
     Block &block = value.storage.add();
     if (!block.allocate(shape.count() * sizeOf(leaf.scalar)))
       return report.outOfMemory(shape.count() * sizeOf(leaf.scalar));
@@ -168,7 +168,7 @@ bool readTableOfStructs(Source &source, const Type &type, Value &value) {
     const size_t *column = columns.begin();
     for (size_t index = 0; index < type.leaves.size(); ++index) {
       const LeafType &leaf = type.leaves[index];
-      for (int64_t left = leaf.shape.from(1).count(); left > 0;
+      for (int64_t left = leaf.shape.from(type.isSequence).count(); left > 0;
            --left, next[index] += sizeOf(leaf.scalar))
         if (!table.readCell(*column++, leaf.scalar, value, next[index]))
           return false;

@@ -50,6 +50,7 @@ struct TiffFile : CodecLibrary {
   DSLC_CODEC_FUNCTION(TIFFSetSubDirectory);
   DSLC_CODEC_FUNCTION(TIFFCurrentDirOffset);
   DSLC_CODEC_FUNCTION(TIFFIsTiled);
+  DSLC_CODEC_FUNCTION(TIFFIsByteSwapped);
   DSLC_CODEC_FUNCTION(TIFFNumberOfStrips);
   DSLC_CODEC_FUNCTION(TIFFNumberOfTiles);
   DSLC_CODEC_FUNCTION(TIFFGetStrileOffset);
@@ -60,6 +61,7 @@ struct TiffFile : CodecLibrary {
   DSLC_CODEC_FUNCTION(TIFFReadScanline);
   DSLC_CODEC_FUNCTION(TIFFReadTile);
   DSLC_CODEC_FUNCTION(TIFFWriteEncodedStrip);
+  DSLC_CODEC_FUNCTION(TIFFCheckpointDirectory);
   DSLC_CODEC_FUNCTION(TIFFWriteDirectory);
 };
 

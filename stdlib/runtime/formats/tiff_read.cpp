@@ -1,5 +1,8 @@
+#include "stdlib/runtime/formats/convert.h"
+#include "stdlib/runtime/formats/picture_tags.h"
 #include "stdlib/runtime/formats/readers.h"
 #include "stdlib/runtime/formats/tiff_file.h"
+#include "stdlib/runtime/formats/tiff_header.h"
 
 #include <algorithm>
 #include <cstdio>
@@ -11,11 +14,15 @@ namespace {
 /// What all the pages of a stack must have in common.
 struct PageLayout {
   uint32_t width = 0, height = 0;
-  uint16_t bits = 0, channels = 0, sampleFormat = 0;
-  bool isPlanar = false, hasPalette = false;
+  uint16_t bits = 0, channels = 0, sampleFormat = 0, orientation = 0;
+  uint16_t photometric = PHOTOMETRIC_MINISBLACK;
+  bool isPlanar = false, isPremultiplied = false;
 
   bool operator==(const PageLayout &) const = default;
 
+  bool isInverted() const { return photometric == PHOTOMETRIC_MINISWHITE; }
+  bool hasSmallUnsigned() const { return bits <= 8 && sampleFormat != SAMPLEFORMAT_INT; }
+  uint64_t rowBytes() const { return (uint64_t(width) * valuesInPlanePixel() * bits + 7) / 8; }
   int planes() const { return isPlanar ? channels : 1; }
   int64_t valuesInPlanePixel() const { return isPlanar ? 1 : channels; }
 
@@ -35,6 +42,30 @@ struct PageLayout {
            (isWholeType || (bits > 0 && bits < 16));
   }
 };
+
+/// The name of a colour model whose samples would mislead as they are stored; null for the others.
+const char *unreadableColours(const PageLayout &page) {
+  if (page.isPremultiplied && (page.bits != 8 || !page.hasSmallUnsigned() || page.isPlanar))
+    return "colours premultiplied by alpha, other than as interleaved bytes";
+  switch (page.photometric) {
+  case PHOTOMETRIC_MINISBLACK:
+  case PHOTOMETRIC_RGB:
+  case PHOTOMETRIC_PALETTE:
+  case PHOTOMETRIC_SEPARATED: return nullptr;
+  case PHOTOMETRIC_MINISWHITE:
+    return page.hasSmallUnsigned() && page.channels == 1
+               ? nullptr
+               : "inverted greys (WhiteIsZero) that are more than an unsigned byte";
+  case PHOTOMETRIC_YCBCR: return "YCbCr colours";
+  case PHOTOMETRIC_CIELAB:
+  case PHOTOMETRIC_ICCLAB:
+  case PHOTOMETRIC_ITULAB: return "CIELAB colours";
+  case PHOTOMETRIC_LOGL:
+  case PHOTOMETRIC_LOGLUV: return "LogLuv colours";
+  case PHOTOMETRIC_CFA: return "a camera's colour filter array";
+  default: return "an unknown colour model";
+  }
+}
 
 /// A generous bound on how far each compression expands.
 double greatestRatio(uint16_t compression) {
@@ -59,8 +90,11 @@ public:
       return false;
     if (!reading.wantsSamples())
       return true;
-    return reading.begin() &&
-           std::ranges::all_of(pages, [&](uint64_t page) { return readPage(page); });
+    if (!reading.begin())
+      return false;
+    if (planesAfterFirst == 0)
+      return std::ranges::all_of(pages, [&](uint64_t page) { return readPage(page); });
+    return readPage(pages[0]) && readPlanesAfterFirst();
   }
 
 private:
@@ -101,18 +135,23 @@ private:
   }
 
   bool enterPage(PageLayout &page) {
-    auto photometric = tag<uint16_t>(TIFFTAG_PHOTOMETRIC);
-    if (photometric == PHOTOMETRIC_YCBCR) {
-      if (tag<uint16_t>(TIFFTAG_COMPRESSION) != COMPRESSION_JPEG)
-        return report.fail("holds YCbCr colours; save it as RGB");
-      TIFFSetField(tiff, TIFFTAG_JPEGCOLORMODE, JPEGCOLORMODE_RGB);
-    }
-    page = {tag<uint32_t>(TIFFTAG_IMAGEWIDTH), tag<uint32_t>(TIFFTAG_IMAGELENGTH),
+    page = {tag<uint32_t>(TIFFTAG_IMAGEWIDTH),    tag<uint32_t>(TIFFTAG_IMAGELENGTH),
             tag<uint16_t>(TIFFTAG_BITSPERSAMPLE), tag<uint16_t>(TIFFTAG_SAMPLESPERPIXEL),
-            tag<uint16_t>(TIFFTAG_SAMPLEFORMAT)};
+            tag<uint16_t>(TIFFTAG_SAMPLEFORMAT),  tag<uint16_t>(TIFFTAG_ORIENTATION)};
+    TIFFGetField(tiff, TIFFTAG_PHOTOMETRIC, &page.photometric);
+    if (page.photometric == PHOTOMETRIC_YCBCR &&
+        tag<uint16_t>(TIFFTAG_COMPRESSION) == COMPRESSION_JPEG) {
+      TIFFSetField(tiff, TIFFTAG_JPEGCOLORMODE, JPEGCOLORMODE_RGB);
+      page.photometric = PHOTOMETRIC_RGB;
+    }
     page.isPlanar =
         page.channels > 1 && tag<uint16_t>(TIFFTAG_PLANARCONFIG) == PLANARCONFIG_SEPARATE;
-    page.hasPalette = photometric == PHOTOMETRIC_PALETTE && page.channels == 1 && page.bits <= 16;
+    uint16_t extraCount = 0, *extras = nullptr;
+    page.isPremultiplied = page.photometric == PHOTOMETRIC_RGB && page.channels > 3 &&
+                           TIFFGetField(tiff, TIFFTAG_EXTRASAMPLES, &extraCount, &extras) &&
+                           extraCount > 0 && extras[0] == EXTRASAMPLE_ASSOCALPHA;
+    if (const char *colours = unreadableColours(page))
+      return report.fail("holds %s; save it as plain greys or RGB", colours);
     return tag<uint32_t>(TIFFTAG_IMAGEDEPTH) <= 1 ||
            report.fail("holds a volume in one page; save it with a page for each slice");
   }
@@ -160,21 +199,114 @@ private:
     return !pages.empty() || report.fail("holds only thumbnails");
   }
 
+  /// ImageJ beyond 4 GB, and tifffile on request, describe only the first of their raw planes.
+  bool findPlanesAfterFirst(int64_t planes) {
+    uint64_t planeBytes = layout.rowBytes() * layout.height * layout.planes();
+    uint64_t start = TIFFGetStrileOffset(tiff, 0);
+    if (pages.size() > 1 || TIFFIsTiled(tiff) ||
+        tag<uint16_t>(TIFFTAG_COMPRESSION) != COMPRESSION_NONE || planeBytes == 0 ||
+        (source.size() - start) / planeBytes < uint64_t(planes))
+      return false;
+    offsetAfterFirst = start + planeBytes;
+    planesAfterFirst = planes - 1;
+    return true;
+  }
+
+  /// Makes `pages` the planes of the stack, in its order.
+  bool matchPages(TiffStack &stack) {
+    int64_t planes = stack.planes();
+    auto count = int64_t(pages.size());
+    if (planes > count && findPlanesAfterFirst(planes))
+      return true;
+    if (planes == count) {
+      List<uint64_t> stored;
+      for (uint64_t page : pages)
+        stored.add(page);
+      for (auto [plane, page, run] : stack.placements) {
+        if (std::max(plane, page) + run > count)
+          return report.fail("is corrupt: its OME description names a page that it lacks");
+        std::copy_n(&stored[page], run, &pages[plane]);
+      }
+      return true;
+    }
+    // Tools that split or join stacks keep the description, which is harmless if it has one axis.
+    bool isPlain = stack.counts[TiffStack::Channels] == 1 && !stack.hasUnnamedAxes &&
+                   std::ranges::count(stack.counts, 1) >= 2;
+    if (count > 1 && (!isPlain || (stack.dialect == TiffStack::Ome && count > planes)))
+      return report.fail("has %" PRId64 " pages, but its description is of %" PRId64
+                         " slices, %" PRId64 " frames and %" PRId64
+                         " channels; save one whole image in one file",
+                         count, stack.counts[0], stack.counts[1], stack.counts[2]);
+    if (planes > count)
+      report.warn("has only %" PRId64 " of the %" PRId64 " planes in its description", count,
+                  planes);
+    std::ranges::fill(stack.counts, 1);
+    stack.counts[TiffStack::Slices] = count;
+    stack.hasUnnamedAxes = false;
+    return true;
+  }
+
+  string_view textTag(uint32_t name) {
+    const char *text = nullptr;
+    return TIFFGetField(tiff, name, &text) && text ? text : "";
+  }
+
+  TiffResolution resolution() {
+    float across = 0, down = 0;
+    TIFFGetField(tiff, TIFFTAG_XRESOLUTION, &across);
+    TIFFGetField(tiff, TIFFTAG_YRESOLUTION, &down);
+    auto unit = tag<uint16_t>(TIFFTAG_RESOLUTIONUNIT);
+    double millimetres = unit == RESUNIT_INCH ? 25.4 : unit == RESUNIT_CENTIMETER ? 10 : 0;
+    return {across, down, across > 0 ? millimetres : 0,
+            textTag(TIFFTAG_SOFTWARE).empty() && textTag(TIFFTAG_IMAGEDESCRIPTION).empty()};
+  }
+
   bool describe() {
     Header &header = reading.header;
     if (!layout.findScalar(header.scalar))
       return report.fail("has an unsupported sample type (%d bits, TIFF sample format %d)",
                          layout.bits, layout.sampleFormat);
-    if (pages.size() > 1)
-      header.shape.add(int64_t(pages.size()));
-    header.shape = header.shape.then({2, {layout.height, layout.width}});
-    header.gridRank = header.shape.rank;
-    if (layout.hasPalette)
+    if (!TIFFSetSubDirectory(tiff, pages[0]))
+      return fail();
+    TiffStack stack = TiffStack::parse(textTag(TIFFTAG_IMAGEDESCRIPTION),
+                                       int64_t(uint64_t(layout.width) * layout.height),
+                                       std::max<int>(layout.channels, 1));
+    if (!matchPages(stack) || (layout.photometric == PHOTOMETRIC_SEPARATED && stack.planes() == 1 &&
+                               !acceptInks(reading, layout.channels)))
+      return false;
+    // A microscope's palette only tints its measurements.
+    expandsPalette =
+        layout.photometric == PHOTOMETRIC_PALETTE && layout.channels == 1 && layout.bits <= 16 &&
+        stack.counts[TiffStack::Channels] == 1 &&
+        (stack.counts[TiffStack::Frames] == 1 ||
+         reading.wantedComponents() != stack.counts[TiffStack::Frames]) &&
+        wantsColours(reading, stack.planes() > 1 ? 3 : 2, stack.dialect == TiffStack::None);
+    if (expandsPalette)
       header.scalar = Scalar::UInt8;
-    if (layout.hasPalette || layout.channels > 1)
-      header.shape.add(layout.hasPalette ? 3 : layout.channels);
-    if (layout.isPlanar)
-      header.storageOrder = pages.size() > 1 ? Shape{4, {0, 3, 1, 2}} : Shape{3, {2, 0, 1}};
+    if (layout.channels > 1 || expandsPalette)
+      header.facts.samples.components = layout.photometric == PHOTOMETRIC_RGB || expandsPalette
+                                            ? Components::Colour
+                                            : Components::List;
+    if (!arrangeAxes(reading, stack, layout.height, layout.width,
+                     expandsPalette ? 3 : layout.channels, layout.isPlanar))
+      return false;
+    calibrate(header, std::move(stack), resolution());
+    orient(header, layout.orientation);
+    return true;
+  }
+
+  bool readPlanesAfterFirst() {
+    uint64_t rowBytes = layout.rowBytes(), next = offsetAfterFirst;
+    if (!buffer.allocate(rowBytes))
+      return report.outOfMemory(rowBytes);
+    for (uint64_t rows = planesAfterFirst * layout.planes() * layout.height; rows > 0; --rows) {
+      if (!source.read(std::exchange(next, next + rowBytes), buffer.data(), rowBytes))
+        return false;
+      if (TIFFIsByteSwapped(tiff) && layout.bits % 16 == 0)
+        swapBytes(buffer.data(), layout.bits / 8, rowBytes / (layout.bits / 8));
+      if (!putPixels(buffer.data(), layout.width))
+        return false;
+    }
     return true;
   }
 
@@ -183,7 +315,7 @@ private:
       return fail();
     if (PageLayout again; !enterPage(again))
       return false;
-    if (layout.hasPalette &&
+    if (expandsPalette &&
         !TIFFGetField(tiff, TIFFTAG_COLORMAP, &palette[0], &palette[1], &palette[2]))
       return report.fail("is corrupt: it lacks its palette");
     for (int plane = 0; plane < layout.planes(); ++plane)
@@ -250,13 +382,18 @@ private:
 
   bool putPixels(uint8_t *row, uint64_t pixels) {
     uint64_t count = pixels * layout.valuesInPlanePixel();
-    if (layout.bits % 8 == 0 && !layout.hasPalette)
+    for (uint64_t index = 0; layout.isInverted() && index < (count * layout.bits + 7) / 8; ++index)
+      row[index] = ~row[index];
+    for (uint64_t index = 0; layout.isPremultiplied && index < count; index += layout.channels)
+      for (int alpha = row[index + 3]; uint8_t &level : std::span(row + index, 3))
+        level = alpha ? std::min(level * 255 / alpha, 255) : 0;
+    if (layout.bits % 8 == 0 && !expandsPalette)
       return reading.put(row, count);
     unpacked.resize(count * 3);
     size_t used = 0;
     for (uint64_t index = 0; index < count; ++index) {
       uint16_t sample = sampleAt(row, index);
-      if (layout.hasPalette) {
+      if (expandsPalette) {
         for (const uint16_t *levels : palette)
           unpacked[used++] = levels[sample] >> 8;
       } else if (layout.bits < 8) {
@@ -276,7 +413,9 @@ private:
 
   PageLayout layout;
   List<uint64_t> pages; // where their directories are
+  uint64_t offsetAfterFirst = 0, planesAfterFirst = 0;
   double leastFileSize = 0;
+  bool expandsPalette = false;
   uint16_t *palette[3] = {};
   Block buffer;
   List<uint8_t> unpacked;

@@ -50,7 +50,10 @@ for name, image, options in [
     image.save(name, **options)
     convert(".npy", "-colour", name)
     same(np.load("c.npy"), np.array(Image.open(name).convert("RGB")), (name, options))
-assert "give --range" in convert(".png", "-colour", "a.png")
+assert convert(".png", "-colour", "a.png") == ""
+same(pixels("c.png"), np.array(Image.open("a.png").convert("RGB")), "a photograph read as reals")
+np.save("bright.npy", colour * 9)
+assert "give --range" in convert(".png", "-colour", "bright.npy")
 
 for name, image in [
     ("a.png", photo.convert("1")),
