@@ -355,7 +355,8 @@ function auto bincount(auto x, const int bins, auto weights = 1) {
     const string what = "a sum in bincount";
     if (rank(weights) == 0) {
         auto counts = [ tally(i, full({shape(rows)[1]}, 1)) | i in 0..<shape(rows)[0] ];
-        auto weigh = function(auto weight) = where(counts > 0, element_type(weight)(counts) * weight, 0);
+        auto weigh = function(auto weight) =
+            where(counts > 0, element_type(weight)(counts) * weight, 0);
         return _axes.from_lines(_sums.without_wrapping(weights, weigh, what), shape(x), -1);
     } else {
         auto amounts = _axes.lines(broadcast_to(weights, shape(x)), -1);

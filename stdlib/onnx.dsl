@@ -75,6 +75,10 @@ function E shrink<E>(E x, E width, E bias) = x + bias if x < -width else x - bia
 // The approximation of `nn.gelu` by `tanh`.
 function E gelu_tanh<E>(E x) = 0.5 * x * (1 + tanh((x + x * x * x * 0.044715) * 0.7978845608028654));
 
+// The greatest element along an axis, which stays with length 1. It is quicker than `max`, and
+// ignores NaN.
+function auto greatest_number(auto x, const int axis) = _max_of_numbers(x, axis=axis, keepdims=true);
+
 // ---- Sampling on a grid. With `aligned`, -1 and 1 are the outer samples, not their outer edges. ----
 
 // Outside the image there are zeros.

@@ -73,7 +73,10 @@ Value mean(const Reduction &r) {
 
 Value logSumExp(const Reduction &r) {
   Node &node = r.node;
-  Value x = r.x, top = reduce(node, x, r.axes, true, "max");
+  Value x = r.x, top = x;
+  for (int64_t axis : r.axes)
+    top = node.define(x.scalar, with(top.shape, axis, 1),
+                      cat("onnx.greatest_number(", top, ", axis=", axis, ")"), "max");
   Value shift =
       node.like(top, cat("where(abs(", top, ") < inf, ", top, ", zeros_like(", top, "))"), "shift");
   Value total =
