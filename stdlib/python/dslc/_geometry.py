@@ -1,4 +1,4 @@
-"""Affine maps as 4 by 4 matrices, and the facts of a header. The runtime's formats/ has the same."""
+"""Affine maps as 4 by 4 matrices, and the facts of a header. The runtime has the same."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -40,6 +40,19 @@ def map_in(header: Mapping[str, str], name: str) -> Matrix:
 
 def map_text(affine: Matrix) -> str:
     return " ".join(map(repr, affine[:3].T.ravel().tolist()))
+
+
+def in_millimetres(header: Header) -> tuple[float, Header]:
+    """The factor for an image's geometry, and its header once that is applied."""
+    unit = float(header.get("millimetres", 0))
+    if unit in (0, 1):
+        return 1, header
+    scaling, header = np.diag([unit, unit, unit, 1]), header | {"millimetres": "1"}
+    for name in {"sform_to_qform", "plane"} & header.keys():
+        header[name] = map_text(scaling @ map_in(header, name) @ np.linalg.inv(scaling))
+    if header.get("components") in ("vector", "list"):  # in case they are declared spatial
+        header["frame"] = map_text(scaling @ map_in(header, "frame"))
+    return unit, header
 
 
 def conversion(old: str | None, new: str | None) -> Matrix:

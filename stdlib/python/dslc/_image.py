@@ -171,9 +171,13 @@ def _slice_of(image: Image, dim: int) -> Image:
     units = units[-count:]
     order = [axis for axis in range(image.dim) if axis not in units] + units
     samples = image.samples.squeeze(tuple(image.dim - 1 - axis for axis in units))
-    header = image.header | {"is_slice": "true", "unit_axes": str(sum(1 << a for a in units))}
-    header |= {"space": image.space} if image.space else {}
-    return _placed(samples, dim, _affine_of(image)[:, [*order, *range(image.dim, 4)]], header)
+    header = image.header | {"space": image.space or ""}
+    if samples.ndim == dim:  # with components, NIfTI gives even a plane a third axis
+        header["is_slice"] = "true"
+    plane = _placed(samples, dim, _affine_of(image)[:, [*order, *range(image.dim, 4)]], header)
+    if "is_slice" in plane.header:
+        plane.header["unit_axes"] = str(sum(1 << axis for axis in units))
+    return plane
 
 
 def with_components_in(image: Image, space: str | None) -> Image:

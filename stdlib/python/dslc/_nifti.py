@@ -6,17 +6,17 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ._geometry import Header, Matrix, map_in, map_text, spans
+from ._geometry import Header, Matrix, in_millimetres, map_in, map_text, spans
 from ._tensors import unpacked
 
-_MILLIMETRES = {1: 1e3, 2: 1.0, 3: 1e-3}
+_MILLIMETRES = {1: 1000, 2: 1, 3: 1e-3}
 _SERIES_UNITS = ["", "s", "ms", "us", "Hz", "ppm", "rad/s", ""]
 _MATRIX, _SYMMETRIC, _DISPLACEMENT, _VECTOR, _RGB, _RGBA = 1004, 1005, 1006, 1007, 2003, 2004
 _PARAMETERS = ("intent_p1", "intent_p2", "intent_p3")
 
 
 def read(image: Any) -> tuple[NDArray[Any], int, Matrix, Header]:
-    """The samples in NIfTI's order, how many axes are the grid's, the affine in mm, and the facts."""
+    """The samples in NIfTI's order, the number of the grid's axes, the affine and the facts."""
     data = np.asanyarray(image.dataobj)
     dim, shape = min(data.ndim, 3), data.shape
     data = data.reshape(shape[:dim] + tuple(n for n in shape[dim:] if n != 1))
@@ -29,13 +29,12 @@ def read(image: Any) -> tuple[NDArray[Any], int, Matrix, Header]:
     if data.dtype.names or data.dtype.kind == "c":
         parts = [data[name] for name in data.dtype.names or ()] or [data.real, data.imag]
         data, facts["components"] = np.stack(parts, -1), "colour" if data.dtype.names else "complex"
-    return data, dim, affine, facts
+    unit, facts = in_millimetres(facts)
+    return data, dim, np.diag([unit, unit, unit, 1]) @ affine, facts
 
 
 def _read_geometry(fields: Any, affine: Matrix, facts: Header) -> Matrix:
     codes = int(fields["sform_code"]), int(fields["qform_code"])
-    unit = _MILLIMETRES.get(int(fields["xyzt_units"]) & 7)
-    scaling = np.diag([unit or 1] * 3 + [1.0])
     is_unchanged = np.allclose(affine, fields.get_best_affine())
     if any(codes):
         facts |= {"sform_code": str(codes[0]), "qform_code": str(codes[1])}
@@ -46,12 +45,10 @@ def _read_geometry(fields: Any, affine: Matrix, facts: Header) -> Matrix:
     if all(codes) and is_unchanged and spans(affine[:3, :3]):
         qform = fields.get_qform()
         if not np.allclose(qform, affine, 0, 1e-3 * abs(affine[:3, :3]).max()):
-            facts["sform_to_qform"] = map_text(scaling @ qform @ np.linalg.inv(scaling @ affine))
-    if unit:
-        facts["millimetres"] = "1"
-    if unit not in (None, 1) and facts.get("components") in ("vector", "list"):
-        facts["frame"] = map_text(scaling)
-    return scaling @ affine
+            facts["sform_to_qform"] = map_text(qform @ np.linalg.inv(affine))
+    if unit := _MILLIMETRES.get(int(fields["xyzt_units"]) & 7):
+        facts["millimetres"] = str(unit)
+    return affine
 
 
 def _sample_facts(fields: Any, shape: tuple[int, ...], sample: tuple[int, ...]) -> Header:

@@ -34,7 +34,7 @@ def unpacked(samples: NDArray[Any], header: Header) -> tuple[NDArray[Any], Heade
 
 
 def side_and_rank(shape: tuple[int, ...], header: Mapping[str, str]) -> tuple[int, int]:
-    """Of the vectors or matrices that a sample of this shape can hold; zeros if it can hold none."""
+    """Of the vectors or matrices that a sample of this shape can hold, or else zeros."""
     if "packed_side" in header:
         return int(header["packed_side"]), 2
     if not shape or shape[-1] not in (2, 3):

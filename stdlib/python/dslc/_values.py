@@ -68,7 +68,8 @@ class Value:
                     image = as_image(member, dim=parts[1].shape[-1])
                     image = world.admit(image, self._slots[number])
                 except ValueError as error:
-                    raise ValueError(f"{label} must be an {self.type}: {error}") from None
+                    article = "an" if self.type.startswith("image") else "a"
+                    raise ValueError(f"{label} must be {article} {self.type}: {error}") from None
                 arrays += [part.convert(getattr(image, part.role), label) for part in parts]
         return arrays
 

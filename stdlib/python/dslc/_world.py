@@ -6,7 +6,16 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ._geometry import ANATOMICAL_SPACES, GRID_FACTS, Header, conversion, header_text, map_in, spans
+from ._geometry import (
+    ANATOMICAL_SPACES,
+    GRID_FACTS,
+    Header,
+    conversion,
+    header_text,
+    in_millimetres,
+    map_in,
+    spans,
+)
 from ._image import Image, with_components_in
 from ._tensors import KINDS, acting_part, are_spatial, side_and_rank, unpacked
 
@@ -96,12 +105,13 @@ class ProgramWorld(World):
 
 
 def _fitted(image: Image, slot: Slot) -> Image:
-    samples, header = image.samples, image.header
+    unit, header = in_millimetres(image.header)
+    samples = image.samples
     if samples.shape[image.dim :] != slot.sample:
         samples, header = unpacked(samples, header)
     if samples.dtype.kind in "bu" and slot.sample:  # no vector lacks a sign
         header = header | {"declared": "multichannel"}
-    return Image(samples, image.origin, image.directions, image.space, header=header)
+    return Image(samples, unit * image.origin, unit * image.directions, image.space, header=header)
 
 
 def _with_components(image: Image, own: str | None, slot: Slot) -> Image:
@@ -148,7 +158,9 @@ def _sample_facts(header: Header, kinship: int) -> Header:
 
 def _declare(header: Header, slot: Slot) -> None:
     was_spatial = are_spatial(header)
-    is_spatial = slot.is_real and (slot.declared == "spatial" or (was_spatial and not slot.declared))
+    is_spatial = slot.is_real and (
+        slot.declared == "spatial" or (was_spatial and not slot.declared)
+    )
     if is_spatial != was_spatial:
         rank = side_and_rank(slot.sample, header)[1]
         for name in [n for n in header if n not in GRID_FACTS and not n.startswith("time_")]:

@@ -61,6 +61,8 @@ private:
     if (isUnnamed(grid) && !files.readsAsDiderot && dim > 1 && anyOther(isPlaced))
       grid.space = "LPS";
     storedSpace = grid.space;
+    if (!grid.space.empty())
+      grid.orientation = GridFacts().orientation; // the space says more
     if (grid.space.empty() || dim == 1)
       return;
     // An earlier image that names no space is in the program already, so others must come to it.

@@ -1,4 +1,4 @@
-"""Expected values come from the two formats' specifications, and from ITK where those are silent."""
+"""Expected values come from the two formats' specifications, or else from ITK."""
 
 import functools
 import subprocess
@@ -29,7 +29,9 @@ def nrrd(name, sizes, *fields, data=None):
 
 def voxel(name, kind, data, space, *fields):
     kinds = f"kinds: {kind} domain domain domain"
-    return nrrd(name, [len(data), 1, 1, 1], kinds, f"space: {space}", UNIT_STEPS, *fields, data=data)
+    return nrrd(
+        name, [len(data), 1, 1, 1], kinds, f"space: {space}", UNIT_STEPS, *fields, data=data
+    )
 
 
 def nifti(name, data, affine=None, intent=0, step=1, code=2):
@@ -141,7 +143,9 @@ class Spaces(unittest.TestCase):
         library = compiled("""export function (real, real) f(image(2)[] x) =
             ((tent ⊛ clamp(x))(real(to_world(x, [1, 1]))), real(|directions(x)[:, 1]|));""")
         self.assertEqual(library.f(image), (4, 3))
-        assert_array_equal(dslc.Image.from_nibabel(image).in_space("LPS").to_nibabel().affine, affine)
+        assert_array_equal(
+            dslc.Image.from_nibabel(image).in_space("LPS").to_nibabel().affine, affine
+        )
 
     def test_singular_directions_in_memory(self):
         flat = dslc.Image(np.ones((2, 2)), directions=[[1, 2], [2, 4]])
@@ -177,7 +181,9 @@ class Sources(unittest.TestCase):
     def test_a_series_in_space_and_time(self):
         steps = "space directions: (1,0,0,0) (0,1,0,0) (0,0,1,0) (0,0,0,2.5)"
         fields = ["space: RAST", steps, 'space units: "mm" "mm" "mm" "min"']
-        header = nib.load(copy("image(3)[5]", nrrd("a.nrrd", [2, 2, 2, 5], *fields), "b.nii")).header
+        header = nib.load(
+            copy("image(3)[5]", nrrd("a.nrrd", [2, 2, 2, 5], *fields), "b.nii")
+        ).header
         self.assertEqual((header["pixdim"][4], header.get_xyzt_units()), (150, ("mm", "sec")))
 
     def test_gradients_follow_a_diffusion_series(self):
@@ -195,7 +201,9 @@ class Components(unittest.TestCase):
     def test_the_measurement_frame_is_applied(self):
         vector = voxel("v.nrrd", "vector", [1, 2, 3], "LPS", TURN)
         assert_array_equal(read("image(3)[3]", vector).samples.ravel(), [-2, 1, 3])
-        assert_array_equal(read("spatial image(3)[3]", vector, RAS_SCAN).samples.ravel(), [2, -1, 3])
+        assert_array_equal(
+            read("spatial image(3)[3]", vector, RAS_SCAN).samples.ravel(), [2, -1, 3]
+        )
         assert_array_equal(read("multichannel image(3)[3]", vector).samples.ravel(), [1, 2, 3])
         tensor = voxel("t.nrrd", "3D-masked-symmetric-matrix", [1, 1, 2, 3, 4, 5, 6], "LPS", TURN)
         turned = [[4, -2, -5], [-2, 1, 3], [-5, 3, 6]]
@@ -205,7 +213,10 @@ class Components(unittest.TestCase):
         assert_array_equal(in_ras, [4, -2, 1, 5, -3, 6])
 
     def test_a_bad_frame_is_refused(self):
-        for frame, cause in [("(1,0,0) (0,1,0)", "malformed"), ("(1,0,0) " * 3, "zero or parallel")]:
+        for frame, cause in [
+            ("(1,0,0) (0,1,0)", "malformed"),
+            ("(1,0,0) " * 3, "zero or parallel"),
+        ]:
             path = voxel("v.nrrd", "vector", [1, 2, 3], "LPS", f"measurement frame: {frame}")
             with self.assertRaisesRegex(dslc.RunError, f"v.nrrd.*{cause}"):
                 read("image(3)[3]", path)
@@ -222,7 +233,9 @@ class Components(unittest.TestCase):
     def test_a_result_that_is_not_symmetric_is_written_whole(self):
         path = nifti("t.nii", np.arange(1, 7).reshape(1, 1, 1, 1, 6), intent=1005)
         program = compiled("""input image(3)[3,3] x; output auto y =
-            make_image(x, function(int[3] i) = x[0, 0, 0] + [1, 0, 0] ⊗ [0, 1, 0]);""").program(x=path)
+            make_image(x, function(int[3] i) = x[0, 0, 0] + [1, 0, 0] ⊗ [0, 1, 0]);""").program(
+            x=path
+        )
         program.run()
         program.write("y", "y.nii")
         assert_array_equal(nib.load("y.nii").get_fdata().ravel(), [1, 3, 4, 2, 3, 5, 4, 5, 6])
@@ -230,16 +243,24 @@ class Components(unittest.TestCase):
     def test_vectors_in_another_space_need_a_declaration(self):
         lps = dslc.Image(np.float32([1, 2, 3]).reshape(1, 1, 1, 3), np.zeros(3), space="LPS")
         remedies = "LPS space.*'spatial image'.*'multichannel image'"
-        for source in (ITK_WARP, voxel("v.nrrd", "vector", [1, 2, 3], "LPS"), nib.load(ITK_WARP), lps):
+        for source in (
+            ITK_WARP,
+            voxel("v.nrrd", "vector", [1, 2, 3], "LPS"),
+            nib.load(ITK_WARP),
+            lps,
+        ):
             with self.assertRaisesRegex(dslc.RunError, remedies):
                 read("image(3)[3]", source, RAS_SCAN)
             for word, wanted in [("spatial", [-1, -2, 3]), ("multichannel", [1, 2, 3])]:
                 image = read(f"{word} image(3)[3]", source, RAS_SCAN)
                 assert_array_equal(image.samples.ravel(), wanted)
-        library = compiled("\n".join(
-            f"export function vec3 {word or 'plain'}(image(3)[] a, {word} image(3)[3] b) = b[0, 0, 0];"
-            for word in ("", "spatial", "multichannel")
-        ))
+        library = compiled(
+            "\n".join(
+                f"export function vec3 {word or 'plain'}(image(3)[] a, {word} image(3)[3] b)"
+                "= b[0, 0, 0];"
+                for word in ("", "spatial", "multichannel")
+            )
+        )
         for source in (nib.load(ITK_WARP), lps):
             with self.assertRaisesRegex(ValueError, remedies):
                 library.plain(nib.load(RAS_SCAN), source)

@@ -18,7 +18,9 @@ import numpy as np
 ROOT = Path(__file__).resolve().parents[3]
 FENCE = re.compile(r"^ *```([^\n]*)\n(.*?)^ *```$", re.MULTILINE | re.DOTALL)
 FILE_NAME = re.compile(r"(?://|#) (\w+\.(?:dsl|py|c))\n")
-REQUIRED_IMAGE = re.compile(r"^input image(?:<\w+>)?\((\d)\)\[(\d*)\] (\w+)[^=;]*;", re.MULTILINE)
+REQUIRED_IMAGE = re.compile(
+    r"^input (?:\w+ )?image(?:<\w+>)?\((\d)\)\[(\d*)\] (\w+)[^=;]*;", re.MULTILINE
+)
 NOT_PROGRAMS = {"sh", "text", "cmake", "c fragment"}
 
 
