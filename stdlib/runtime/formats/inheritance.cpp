@@ -81,6 +81,8 @@ void inheritSamples(const Files &files, const Array &array, Facts &facts) {
 
 void heedDeclaration(const Array &array, Declared declared, SampleFacts &samples) {
   bool wereSpatial = samples.areTensors() && samples.declared != Declared::Multichannel;
+  if (declared == Declared::Spatial && !isFloating(array.scalar)) // as in int16(warp)
+    declared = Declared::Multichannel;
   if (declared == Declared::Spatial && !wereSpatial) {
     bool areVectors = Tensors::in(array.valueShape(), samples).areVectors();
     samples = {.components = areVectors ? Components::Vector : Components::Matrix,

@@ -284,16 +284,26 @@ class Components(unittest.TestCase):
         program = compiled("""input image(3)[] scan; input spatial image(3)[3] warp;
             output auto twice = 2 * warp;
             output multichannel image(3)[3] shade = abs(warp);
+            output auto whole = int16(warp);
             output auto colour = make_image(scan, function(int[3] i) = [1.0, 2, 3]);
             output spatial image(3)[3] slope = colour;""").program(scan=RAS_SCAN, warp=ITK_WARP)
         program.run()
         wanted = {"twice": ([2, 4, 6], 1007), "shade": ([1, 2, 3], 0)}
         wanted |= {"colour": ([1, 2, 3], 0), "slope": ([-1, -2, 3], 1007)}
+        wanted["whole"] = ([-1, -2, 3], 0)
         for name, (vector, intent) in wanted.items():
             program.write(name, "out.nii")
             for image in (nib.load("out.nii"), program[name].to_nibabel()):
                 assert_array_equal(image.get_fdata()[0, 0, 0].ravel(), vector, name)
                 self.assertEqual(image.header["intent_code"], intent, name)
+
+    def test_a_result_can_be_declared_spatial(self):
+        text = """export function spatial image(3)[3] f(image(3)[] scan) =
+            make_image(scan, function(int[3] i) = [1.0, 2, 3]);"""
+        Path("result.dsl").write_text(text)
+        command("call", "result.dsl", RAS_SCAN, "-o", "result.nii")
+        for image in (nib.load("result.nii"), compiled(text).f(nib.load(RAS_SCAN)).to_nibabel()):
+            assert_array_equal(image.get_fdata()[0, 0, 0], [[-1, -2, 3]])
 
     def test_fsl_warps_are_refused(self):
         with self.assertRaisesRegex(dslc.RunError, "fsl.nii.*FSL"):
