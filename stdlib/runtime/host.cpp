@@ -58,10 +58,10 @@ Port *Host::findPort(std::string_view name, bool (Port::*hasRole)() const) const
   return nullptr;
 }
 
-bool Host::readDefaultFile(Port &port, formats::ReadOptions options) {
+bool Host::readDefaultFile(Port &port) {
   if (port.given || port.isOutput() || port.isFixed() || !*port.declared->file)
     return true;
-  options.member = port.declared->member;
+  formats::ReadOptions options = {.member = port.declared->member};
   return port.given = formats::readFile(files, port.type, port.declared->file, port.value, options);
 }
 

@@ -38,7 +38,7 @@ public:
   Port *findPort(std::string_view name, bool (Port::*hasRole)() const) const;
   size_t numberOf(const Port &port) const { return &port - ports.begin(); }
   /// Reads the file that the program names for a port, unless the port has a value.
-  [[nodiscard]] bool readDefaultFile(Port &port, formats::ReadOptions options = {});
+  [[nodiscard]] bool readDefaultFile(Port &port);
 
   /// The fault of a run that ends with these strands and so has nothing to give; null if it has.
   const char *whyNoOutput(StrandCounts counts) const;

@@ -48,13 +48,13 @@ void checkLeaves(const Type &type, const Value &value) {
   }
 }
 
-bool readAs(const std::string &text, const std::string &path, bool isDisplacement = false) {
+bool readAs(const std::string &text, const std::string &path) {
   Type type;
   if (!type.parse(text))
     return false;
   Files files = {.space = "LPS"};
   Value value;
-  bool succeeded = readFile(files, type, path.c_str(), value, {.displacement = isDisplacement});
+  bool succeeded = readFile(files, type, path.c_str(), value);
   if (succeeded)
     checkLeaves(type, value);
   require(succeeded == files.error.empty(), "there is a message if and only if reading fails");
@@ -76,8 +76,9 @@ bool readEveryWay(std::string_view bytes, std::initializer_list<const char *> ty
     std::string range = info.shape.from(info.imageDim).text().str();
     accepted |=
         readAs("tensor<" + std::string(nameOf(info.scalar)) + ">" + info.shape.text().str(), path);
-    accepted |= readAs("image<float32>(" + std::to_string(info.imageDim) + ")" + range, path,
-                       range == "[3]");
+    std::string image = "image<float32>(" + std::to_string(info.imageDim) + ")" + range;
+    accepted |= readAs(image, path);
+    accepted |= readAs("spatial " + image, path);
   }
   for (const char *type : types)
     accepted |= readAs(type, path);

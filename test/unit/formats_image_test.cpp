@@ -41,10 +41,9 @@ TEST_F(Nrrd, OnlyAWarpHasItsVectorsConverted) {
   parse(volume, scan("RAS"));
   EXPECT_THAT(parse("image<float32>(3)[3]", field), HasSubstr("may hold vectors in LPS space"));
   EXPECT_THAT(parse("multichannel image<float32>(3)[3]", field), HasSubstr("[1,1,1,3] 1 2 3"));
-  EXPECT_THAT(parse("image<float32>(3)[3]", field, {.displacement = true}),
-              HasSubstr("[1,1,1,3] -1 -2 3"));
-  EXPECT_THAT(parse(volume, scan("RAS"), {.displacement = true}),
-              HasSubstr("cannot be a displacement"));
+  EXPECT_THAT(parse("spatial image<float32>(3)[3]", field), HasSubstr("[1,1,1,3] -1 -2 3"));
+  EXPECT_THAT(parse("spatial image<int16>(3)[]", scan("RAS")),
+              HasSubstr("cannot be a spatial image"));
 }
 
 TEST_F(Nrrd, Axes) {

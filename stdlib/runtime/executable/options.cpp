@@ -29,6 +29,15 @@ constexpr BuiltinOption builtins[] = {
     {Builtin::Verbose, "v", "verbose", "", "report each stage on standard error"},
 };
 
+bool canHoldVectors(const Port &port) {
+  const formats::LeafType &leaf = port.type.leaves[0];
+  int64_t last = leaf.shape.rank ? leaf.shape[leaf.shape.rank - 1] : 0;
+  if (port.type.isStruct || !isFloating(leaf.scalar) || (last != 2 && last != 3))
+    return false;
+  return port.type.isImage() ? leaf.outerRank > 1 && last >= leaf.outerRank
+                             : port.isOfStrands() && leaf.shape.rank == 1;
+}
+
 class Parser {
 public:
   Parser(const Host &host, Words words, Options &options, Text &error)
@@ -177,6 +186,10 @@ private:
         continue;
       if (port.isFixed())
         return fail("%s: '%s' was read when the program was compiled", spelling.str(), name);
+      if (!canHoldVectors(port))
+        return fail("%s: '%s' cannot be a displacement field: that takes an image with one real "
+                    "component for each axis",
+                    spelling.str(), name);
       optionsOf(port).displacement = found = true;
     }
     return found || fail("%s: no input or output is named '%s'%s", spelling.str(), name,

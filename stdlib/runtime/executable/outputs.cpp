@@ -19,12 +19,6 @@ Text OutputFiles::pathOf(const Port &output, int32_t snapshot) const {
   return formats::defaultOutputPath(output.type, prefix.print("-%04d", snapshot).str());
 }
 
-formats::WriteOptions OutputFiles::writeOptionsOf(const Port &output) const {
-  formats::WriteOptions writing = options.writing;
-  writing.displacement = optionsOf(output).displacement;
-  return writing;
-}
-
 bool OutputFiles::check() {
   const char *sources = std::getenv(formats::sourcesVariable);
   for (std::string_view rest = sources ? sources : ""; !rest.empty();)
@@ -53,7 +47,7 @@ bool OutputFiles::check() {
 bool OutputFiles::checkFile(const Port &output, const Text &path) {
   auto check = output.isOfStrands() ? formats::checkStrandOutput : formats::checkOutput;
   host.files.checked.clear();
-  if (!check(host.files, output.type, path.str(), writeOptionsOf(output)))
+  if (!check(host.files, output.type, path.str()))
     return false;
   for (Text &realPath : host.files.checked)
     if (!staged.checkNotSource(realPath.str()) || !claim(output, std::move(realPath)))
@@ -81,7 +75,7 @@ bool OutputFiles::claim(const Port &output, Text realPath) {
 bool OutputFiles::write(const Port &output, int32_t snapshot) {
   Text path = pathOf(output, snapshot);
   std::span<const formats::Leaf> leaves = output.value.leaves;
-  formats::WriteOptions writing = writeOptionsOf(output);
+  const formats::WriteOptions &writing = options.writing;
   bool isWritten = output.isOfStrands()
                        ? formats::stageStrandOutput(staged, output.type, leaves,
                                                     {.grid = host.grid, .snapshot = snapshot},

@@ -35,7 +35,6 @@ private:
   const PortOptions &optionsOf(const Port &port) const {
     return options.ports[host.numberOf(port)];
   }
-  formats::WriteOptions writeOptionsOf(const Port &output) const;
 
   Host &host;
   const Options &options;

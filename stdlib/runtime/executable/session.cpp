@@ -91,6 +91,9 @@ private:
       files.error.print("\nRun '%s --help' for the options.", command);
       return false;
     }
+    for (Port &port : ports)
+      if (options.ports[numberOf(port)].displacement)
+        port.type.leaves[0].port.declared = formats::Declared::Spatial;
     if (options.help != Options::Help::None) {
       auto help = options.help == Options::Help::Long ? longHelp : shortHelp;
       if (ranks.isFirst())
@@ -132,10 +135,9 @@ private:
 
   bool readInput(Port &port) {
     const PortOptions &given = options.ports[numberOf(port)];
-    formats::ReadOptions reading{.displacement = given.displacement};
     if (given.words.empty())
-      return readDefaultFile(port, reading);
-    port.given = formats::readWords(files, port.type, given.words, port.value, reading);
+      return readDefaultFile(port);
+    port.given = formats::readWords(files, port.type, given.words, port.value);
     return port.given;
   }
 

@@ -13,7 +13,7 @@ public:
       : report(report), files(report.files), type(type), dim(type.outerRank), geometry(geometry),
         facts(facts), grid(facts.grid), samples(facts.samples) {}
 
-  bool admit(Declared declared, TensorMap &change) {
+  bool admit(TensorMap &change) {
     if (grid.isSlice && dim < 3)
       geometry = grid.plane.after(geometry);
     if (!geometry.isFinite())
@@ -24,7 +24,7 @@ public:
     convertLengths();
     convertSpace();
     findPlane(hasThickness);
-    if (!convertComponents(declared, change))
+    if (!convertComponents(change))
       return false;
     remember();
     return true;
@@ -104,11 +104,12 @@ private:
            sample().count() == tensors.numbersEach();
   }
 
-  bool convertComponents(Declared declared, TensorMap &change) {
+  bool convertComponents(TensorMap &change) {
+    Declared declared = type.port.declared;
     Tensors tensors = Tensors::in(sample(), samples);
     bool canBeSpatial = isFloating(type.scalar) && dim > 1 && tensors.side >= dim;
     if (declared == Declared::Spatial && !canBeSpatial)
-      return report.fail("cannot be a displacement field: that takes %d real components", dim);
+      return report.fail("cannot be a spatial image: that takes %d real components", dim);
     bool mayBeSpatial = declared == Declared::Nothing && canBeSpatial && !files.readsAsDiderot &&
                         samples.declared != Declared::Multichannel && seemSpatial(tensors);
     if (declared != Declared::Spatial && !mayBeSpatial) {
@@ -180,9 +181,9 @@ private:
 
 } // namespace
 
-bool admitImage(Report &report, const LeafType &type, Declared declared, Geometry &geometry,
-                Facts facts, TensorMap &change) {
-  return Admission(report, type, geometry, facts).admit(declared, change);
+bool admitImage(Report &report, const LeafType &type, Geometry &geometry, Facts facts,
+                TensorMap &change) {
+  return Admission(report, type, geometry, facts).admit(change);
 }
 
 } // namespace dslc::formats

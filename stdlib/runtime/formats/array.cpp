@@ -44,7 +44,8 @@ List<Array> arraysOfStrands(const Type &type, std::span<const Leaf> leaves, cons
                 .layout = grid.rank ? Array::Grid : Array::Collection,
                 .gridRank = strands.rank,
                 .valueIsSequence = outer < leaf.outerRank,
-                .name = leaf.member.view()});
+                .name = leaf.member.view(),
+                .port = leaf.port});
   }
   return arrays;
 }

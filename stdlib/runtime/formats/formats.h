@@ -43,7 +43,6 @@ struct Value {
 
 struct ReadOptions {
   const char *member = ""; // of an .npz
-  bool displacement = false;
 };
 
 /// The path "-" is standard input.
@@ -77,7 +76,6 @@ struct FileInfo {
 struct WriteOptions {
   bool hasRange = false; // --range LO HI
   double low = 0, high = 1;
-  bool displacement = false;
 };
 
 /// The file of a top-level output `name` when no option gives one: name.nrrd or name.npz.
@@ -87,8 +85,7 @@ Text defaultOutputPath(const Type &type, const char *name);
 Text realPathOf(const char *path);
 
 /// Checks, before the work starts, that `path` can be created and its format can hold the type.
-[[nodiscard]] bool checkOutput(Files &files, const Type &type, const char *path,
-                               const WriteOptions &options = {});
+[[nodiscard]] bool checkOutput(Files &files, const Type &type, const char *path);
 
 [[nodiscard]] bool writeFile(Files &files, const Type &type, std::span<const Leaf> leaves,
                              const char *path, const WriteOptions &options = {});
@@ -103,8 +100,7 @@ struct StrandLayout {
 /// The file of a strand's output `name` when no option gives one; a prefix for a dynamic sequence.
 Text defaultStrandOutputPath(const Type &type, const char *name);
 
-[[nodiscard]] bool checkStrandOutput(Files &files, const Type &type, const char *path,
-                                     const WriteOptions &options = {});
+[[nodiscard]] bool checkStrandOutput(Files &files, const Type &type, const char *path);
 
 /// `type` is that of one strand's value, and the leaves are as DSL_PORT_STRAND_OUTPUT describes.
 /// Adds the suffixes of dynamic sequences (-len.nrrd, -data.nrrd) and of snapshots (-0007.nrrd).

@@ -79,7 +79,8 @@ void inheritSamples(const Files &files, const Array &array, Facts &facts) {
   }
 }
 
-void heedDeclaration(const Array &array, Declared declared, SampleFacts &samples) {
+void heedDeclaration(const Array &array, SampleFacts &samples) {
+  Declared declared = array.port.declared;
   bool wereSpatial = samples.areTensors() && samples.declared != Declared::Multichannel;
   if (declared == Declared::Spatial && !isFloating(array.scalar)) // as in int16(warp)
     declared = Declared::Multichannel;
@@ -98,11 +99,11 @@ void heedDeclaration(const Array &array, Declared declared, SampleFacts &samples
 
 } // namespace
 
-Facts factsOf(const Files &files, const Array &array, bool isDisplacement) {
+Facts factsOf(const Files &files, const Array &array) {
   Facts facts = {gridFactsOf(files, array)};
   SampleFacts &samples = facts.samples;
   inheritSamples(files, array, facts);
-  heedDeclaration(array, isDisplacement ? Declared::Spatial : array.port.declared, samples);
+  heedDeclaration(array, samples);
   Tensors tensors = Tensors::in(array.valueShape(), samples);
   if (samples.components == Components::Symmetric && !samples.packing.side && tensors.matrix.side &&
       !areSymmetric(array.scalar, array.data, tensors.side,
@@ -111,8 +112,8 @@ Facts factsOf(const Files &files, const Array &array, bool isDisplacement) {
   return facts;
 }
 
-Outgoing::Outgoing(Report &report, const Array &original, bool isDisplacement)
-    : array(original), facts(factsOf(report.files, original, isDisplacement)), report(report) {}
+Outgoing::Outgoing(Report &report, const Array &original)
+    : array(original), facts(factsOf(report.files, original)), report(report) {}
 
 bool Outgoing::isSpatial() const {
   return facts.samples.areTensors() && facts.samples.declared != Declared::Multichannel;

@@ -6,12 +6,12 @@
 namespace dslc::formats {
 
 /// The geometry and any spatial components of the array are in the space that the facts name.
-Facts factsOf(const Files &files, const Array &array, bool isDisplacement = false);
+Facts factsOf(const Files &files, const Array &array);
 
 /// An array on its way into a file that has conventions of its own.
 class Outgoing {
 public:
-  Outgoing(Report &report, const Array &original, bool isDisplacement);
+  Outgoing(Report &report, const Array &original);
 
   /// Whether the components are vectors or matrices that change with the space.
   bool isSpatial() const;

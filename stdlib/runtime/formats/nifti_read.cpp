@@ -204,7 +204,7 @@ bool isNifti(string_view start) {
   return start.size() >= 4 && versionOf(start.data(), swapsBytes) != 0;
 }
 
-bool readNifti(Reading &reading, Stream &stream, const char *path, bool isDisplacement) {
+bool readNifti(Reading &reading, Stream &stream, const char *path) {
   Report &report = reading.report;
   Header &header = reading.header;
   uint8_t bytes[NiftiHeader::size2];
@@ -224,8 +224,7 @@ bool readNifti(Reading &reading, Stream &stream, const char *path, bool isDispla
     return false;
   readGeometry(nifti, header);
   readSampleFacts(nifti, header);
-  bool isSpatial =
-      isDisplacement || (reading.type && reading.type->port.declared == Declared::Spatial);
+  bool isSpatial = reading.type && reading.type->port.declared == Declared::Spatial;
   if (isSpatial && !checkWarp(report, nifti, header.facts))
     return false;
 

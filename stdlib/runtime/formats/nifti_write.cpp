@@ -236,10 +236,10 @@ bool findSpaceFor(Outgoing &image, Report &report) {
 
 bool canWriteGzip(Report &report) { return Zlib().check(report); }
 
-bool writeNifti(Output &out, const Array &original, const WriteOptions &options) {
+bool writeNifti(Output &out, const Array &original) {
   if (original.shape.count() == 0)
     return out.report.fail("cannot hold an empty image");
-  Outgoing image(out.report, original, options.displacement);
+  Outgoing image(out.report, original);
   Array &array = image.array;
   const SampleFacts &samples = image.facts.samples;
   if (array.layout == Array::Tensor || array.gridRank > 3)

@@ -96,7 +96,7 @@ private:
     for (int rank : {1, 2}) {
       LeafType type = {LeafType::Plain, Scalar::Float64, {rank, {dim, dim}}};
       Reading reading(report, &type, value);
-      if (!read(reading, names[rank - 1].view()) || !reading.finish(false))
+      if (!read(reading, names[rank - 1].view()) || !reading.finish())
         return false;
     }
     image.header.geometry = Geometry::of(dim, static_cast<const double *>(value.leaves[0].data),
@@ -112,7 +112,7 @@ private:
     Value value;
     LeafType type = {LeafType::Plain, Scalar::String};
     Reading reading(report, &type, value);
-    if (!read(reading, member) || !reading.finish(false))
+    if (!read(reading, member) || !reading.finish())
       return false;
     string_view malformed =
         parseFacts(stringAt(value.leaves[0].data, 0), header.facts, header.keys);
@@ -178,7 +178,7 @@ bool readNpzStruct(Source &source, const Type &type, string_view member, Value &
     if (leaf.role == LeafType::Origin || leaf.role == LeafType::Directions)
       continue;
     Reading reading(source.report, &leaf, value);
-    if (!archive.read(reading, joined(member, leaf.member.view()).view()) || !reading.finish(false))
+    if (!archive.read(reading, joined(member, leaf.member.view()).view()) || !reading.finish())
       return false;
   }
   return checkLengths(source.report, type, value);

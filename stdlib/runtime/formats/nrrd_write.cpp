@@ -148,8 +148,8 @@ Text nrrdDataPath(string_view headerPath) {
   return std::move(Text(take(headerPath, headerPath.size() - 4)).append("raw"));
 }
 
-bool writeNrrd(Output &out, const Array &original, const WriteOptions &options) {
-  Outgoing image(out.report, original, options.displacement);
+bool writeNrrd(Output &out, const Array &original) {
+  Outgoing image(out.report, original);
   Array &array = image.array;
   const Facts &facts = image.facts;
   // ITK sees no space in a 2-D file and takes it for LPS, as it does the vectors of any warp.

@@ -115,7 +115,7 @@ public:
     Stream stream(source, compression, 0);
     switch (format) {
     case Format::Nrrd: return readNrrd(reading, source, path);
-    case Format::Nifti: return readNifti(reading, stream, path, options.displacement);
+    case Format::Nifti: return readNifti(reading, stream, path);
     case Format::Png: return readPng(reading, source);
     case Format::Jpeg: return readJpeg(reading, source);
     case Format::Tiff: return readTiff(reading, source);
@@ -166,7 +166,7 @@ bool readFile(Files &files, const Type &type, const char *path, Value &value,
     return false;
   if (!type.isStruct) {
     Reading reading(file.report, &type.leaves[0], value);
-    return file.read(reading, options) && reading.finish(options.displacement);
+    return file.read(reading, options) && reading.finish();
   }
   if (file.format == Format::Npz)
     return readNpzStruct(file.source, type, options.member, value);

@@ -9,8 +9,7 @@ bool isNifti(string_view start);
 
 // `path` leads to the data files that lie beside a header.
 [[nodiscard]] bool readNrrd(Reading &reading, Source &source, const char *path);
-[[nodiscard]] bool readNifti(Reading &reading, Stream &stream, const char *path,
-                             bool isDisplacement);
+[[nodiscard]] bool readNifti(Reading &reading, Stream &stream, const char *path);
 [[nodiscard]] bool readPng(Reading &reading, Source &source);
 [[nodiscard]] bool readJpeg(Reading &reading, Source &source);
 [[nodiscard]] bool readTiff(Reading &reading, Source &source);

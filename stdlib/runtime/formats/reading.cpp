@@ -200,7 +200,7 @@ bool Reading::readAll(Stream &stream) {
   return !wantsSamples() || (begin() && putFrom(stream, header.shape.count()) && stream.finish());
 }
 
-bool Reading::enterWorld(bool isDisplacement) {
+bool Reading::enterWorld() {
   Facts facts = header.facts;
   facts.grid.unitAxes |= fit.unitAxes;
   facts.samples.packing = fit.unpacksMatrices ? MatrixPacking() : header.matrix;
@@ -208,8 +208,7 @@ bool Reading::enterWorld(bool isDisplacement) {
   if (header.scalar >= Scalar::UInt8 && header.scalar <= Scalar::UInt64 && !header.isScaled())
     facts.samples.declared = Declared::Multichannel;
   TensorMap change;
-  if (!admitImage(report, *type, isDisplacement ? Declared::Spatial : type->port.declared,
-                  fit.geometry, facts, change))
+  if (!admitImage(report, *type, fit.geometry, facts, change))
     return false;
   change.apply(type->scalar, samples.data(), fit.shape.count());
   return true;
@@ -228,7 +227,7 @@ bool Reading::addGeometry() {
   return true;
 }
 
-bool Reading::finish(bool isDisplacement) {
+bool Reading::finish() {
   if (int64_t(done) != header.shape.count())
     return report.fail("is truncated: it ends after %" PRIu64 " of its %" PRId64 " values", done,
                        header.shape.count());
@@ -236,10 +235,8 @@ bool Reading::finish(bool isDisplacement) {
     repackMatrices(samples.data(), packing, samples.data(), {packing.side}, sizeOf(type->scalar),
                    header.shape.count() / packing.storedCount());
   bool isImage = type->role == LeafType::Samples;
-  if (isImage && !enterWorld(isDisplacement))
+  if (isImage && !enterWorld())
     return false;
-  if (!isImage && isDisplacement)
-    return report.fail("cannot be a displacement field: it is not read as an image");
   value.leaves.add({type->scalar, fit.shape, samples.data()});
   value.storage.add(std::move(samples));
   return !isImage || addGeometry();

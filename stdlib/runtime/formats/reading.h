@@ -28,7 +28,7 @@ public:
   /// The whole of it, for a file whose samples are the next bytes of one stream.
   [[nodiscard]] bool readAll(Stream &stream);
   /// Adds the leaves to the value, with an image in the run's space.
-  [[nodiscard]] bool finish(bool isDisplacement);
+  [[nodiscard]] bool finish();
 
   Report &report;
   const LeafType *const type;
@@ -42,7 +42,7 @@ private:
   size_t convertPiece(void *stored, size_t count, void *out, Text *misfit) const;
   void scatter(const uint8_t *converted, size_t count);
   bool putInParallel(Stream &stream, uint64_t count);
-  bool enterWorld(bool isDisplacement);
+  bool enterWorld();
   bool addGeometry();
 
   Fit fit;

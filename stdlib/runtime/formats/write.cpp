@@ -81,16 +81,14 @@ bool checkStruct(Report &report, Format format, std::span<const Array> arrays) {
          report.fail("cannot hold a struct; name it *.npz%s", hasRows ? " or *.csv" : "");
 }
 
-bool checkFormat(Report &report, Format format, std::span<const Array> arrays,
-                 const WriteOptions &options) {
+bool checkFormat(Report &report, Format format, std::span<const Array> arrays) {
   const Array &array = arrays[0];
   if (format == Format::Foreign)
     return report.fail("names a format that cannot be written; use .nrrd, .nhdr, .nii, .nii.gz, "
                        ".nii.bz2, .png, .tif, .npy, .npz, .csv, .tsv or .txt");
-  if (options.displacement && (!array.name.empty() || array.layout == Array::Tensor ||
-                               array.layout == Array::Collection || !isFloating(array.scalar) ||
-                               array.gridRank > 3 || array.valueShape().count() != array.gridRank))
-    return report.fail("cannot be a displacement field: that takes an image with one real "
+  if (array.port.declared == Declared::Spatial && array.layout != Array::Image &&
+      (array.layout != Array::Grid || array.valueShape().count() != array.gridRank))
+    return report.fail("cannot be a displacement field: that takes a grid of strands with one "
                        "component for each axis");
   if (!array.name.empty())
     return checkStruct(report, format, arrays);
@@ -114,12 +112,12 @@ bool writeFormat(Output &out, Format format, std::span<const Array> arrays,
                  const WriteOptions &options) {
   switch (format) {
   case Format::Nrrd:
-  case Format::Nhdr: return writeNrrd(out, arrays[0], options);
+  case Format::Nhdr: return writeNrrd(out, arrays[0]);
   case Format::Nifti:
-  case Format::NiftiGzip: return writeNifti(out, arrays[0], options);
+  case Format::NiftiGzip: return writeNifti(out, arrays[0]);
   case Format::NiftiBzip2: {
     Bzip2Packer packer(out);
-    return packer.start() && writeNifti(out, arrays[0], options) && packer.finish();
+    return packer.start() && writeNifti(out, arrays[0]) && packer.finish();
   }
   case Format::Png: return writePng(out, arrays[0], options);
   case Format::Tiff: return writeTiff(out, arrays[0]);
@@ -139,13 +137,12 @@ Format formatOf(const Type &type, string_view path) {
   return (ending.text.empty() ? endingOf(defaultEnding(type)) : ending).format;
 }
 
-bool check(Files &files, const Type &type, std::span<const Array> arrays, const char *path,
-           const WriteOptions &options) {
+bool check(Files &files, const Type &type, std::span<const Array> arrays, const char *path) {
   files.error.clear();
   Outputs outputs(files);
   Output out(outputs, path);
   Format format = formatOf(type, path);
-  return checkFormat(out.report, format, arrays, options) &&
+  return checkFormat(out.report, format, arrays) &&
          (format != Format::NiftiBzip2 || Bzip2Packer(out).check(out.report)) && out.check() &&
          (format != Format::Nhdr || Output(outputs, nrrdDataPath(path).str()).check());
 }
@@ -155,7 +152,7 @@ bool write(Outputs &outputs, const Type &type, std::span<const Array> arrays, co
   outputs.files.error.clear();
   Output out(outputs, path);
   Format format = formatOf(type, path);
-  return checkFormat(out.report, format, arrays, options) && out.open() &&
+  return checkFormat(out.report, format, arrays) && out.open() &&
          writeFormat(out, format, arrays, options) && out.close();
 }
 
@@ -191,8 +188,8 @@ Text defaultOutputPath(const Type &type, const char *name) {
   return std::move(Text(name).append(defaultEnding(type)));
 }
 
-bool checkOutput(Files &files, const Type &type, const char *path, const WriteOptions &options) {
-  return check(files, type, arraysOfValue(type, {}), path, options);
+bool checkOutput(Files &files, const Type &type, const char *path) {
+  return check(files, type, arraysOfValue(type, {}), path);
 }
 
 bool stageFile(Outputs &outputs, const Type &type, std::span<const Leaf> leaves, const char *path,
@@ -210,19 +207,18 @@ Text defaultStrandOutputPath(const Type &type, const char *name) {
   return type.isDynamicSequence() ? Text(name) : defaultOutputPath(type, name);
 }
 
-bool checkStrandOutput(Files &files, const Type &type, const char *path,
-                       const WriteOptions &options) {
+bool checkStrandOutput(Files &files, const Type &type, const char *path) {
   if (type.isDynamicSequence()) {
     Array lengths = {Scalar::Int32, {2, {dynamicExtent, 2}}, nullptr, Array::Collection, 1};
     return check(files, type, arraysOfStrands(type, {}, {}, 1),
-                 withSuffix(type, path, "-data").str(), options) &&
-           check(files, type, {&lengths, 1}, withSuffix(type, path, "-len").str(), {});
+                 withSuffix(type, path, "-data").str()) &&
+           check(files, type, {&lengths, 1}, withSuffix(type, path, "-len").str());
   }
-  // The grid is not known yet, so assume one that suits the options.
+  // The grid is not known yet, so assume one that suits a displacement field.
   int64_t components = type.leaves[0].shape.count();
-  Shape grid = {options.displacement && components >= 1 && components <= 3 ? int(components) : 1,
+  Shape grid = {type.leaves[0].port.declared == Declared::Spatial ? int(components) : 1,
                 {dynamicExtent, dynamicExtent, dynamicExtent}};
-  return check(files, type, arraysOfStrands(type, {}, grid, 0), path, options);
+  return check(files, type, arraysOfStrands(type, {}, grid, 0), path);
 }
 
 Text strandSnapshotPath(const Type &type, const char *prefix, int64_t steps) {

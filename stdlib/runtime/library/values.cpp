@@ -92,7 +92,7 @@ bool placeImage(Files &files, const LeafType &type, string_view header, Value &v
     facts.samples.packing = {};
 
   TensorMap change;
-  if (!admitImage(report, type, type.port.declared, geometry, facts, change))
+  if (!admitImage(report, type, geometry, facts, change))
     return false;
   geometry.storeIn(type.outerRank, origin, directions);
   if (change.isIdentity())

@@ -305,6 +305,13 @@ class Components(unittest.TestCase):
         for image in (nib.load("result.nii"), compiled(text).f(nib.load(RAS_SCAN)).to_nibabel()):
             assert_array_equal(image.get_fdata()[0, 0, 0], [[-1, -2, 3]])
 
+    def test_a_grid_of_strands_can_be_a_warp(self):
+        Path("grid.dsl").write_text("""input image(3)[] scan;
+            strand S(int i) { output vec3 v = [1, 2, 3] + scan[0, 0, 0]; update { stabilize; } }
+            create_array { S(i + j + k) | i in 0..1, j in 0..1, k in 0..1 }""")
+        command("run", "grid.dsl", "--", "-scan", RAS_SCAN, "--displacement", "v", "-o", "v.nii")
+        assert_array_equal(nib.load("v.nii").get_fdata()[1, 1, 1], [[-1, -2, 3]])
+
     def test_fsl_warps_are_refused(self):
         with self.assertRaisesRegex(dslc.RunError, "fsl.nii.*FSL"):
             read("spatial image(3)[3]", nifti("fsl.nii", np.ones((1, 1, 1, 3)), intent=2006))
