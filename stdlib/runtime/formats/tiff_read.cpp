@@ -207,6 +207,9 @@ private:
         tag<uint16_t>(TIFFTAG_COMPRESSION) != COMPRESSION_NONE || planeBytes == 0 ||
         (source.size() - start) / planeBytes < uint64_t(planes))
       return false;
+    // A page that was cut out of a stack is followed by its directory, or by nothing.
+    if (pages[0] > start && pages[0] < start + planeBytes * planes)
+      return false;
     offsetAfterFirst = start + planeBytes;
     planesAfterFirst = planes - 1;
     return true;
@@ -216,7 +219,7 @@ private:
   bool matchPages(TiffStack &stack) {
     int64_t planes = stack.planes();
     auto count = int64_t(pages.size());
-    if (planes > count && findPlanesAfterFirst(planes))
+    if (planes > count && stack.dialect != TiffStack::Ome && findPlanesAfterFirst(planes))
       return true;
     if (planes == count) {
       List<uint64_t> stored;

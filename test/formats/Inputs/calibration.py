@@ -12,7 +12,7 @@ def expect(declared, name, steps, origin=0):
     """The file, and its copy as a TIFF, have that geometry in millimetres."""
     copy(declared, name, "copy.tif")
     for path in [name, "copy.tif"]:
-        for got, want in zip(geometry(declared, path), [steps, origin]):
+        for got, want in zip(geometry(declared, path), [steps, origin], strict=True):
             np.testing.assert_allclose(got, want, rtol=1e-6, err_msg=path)
 
 
