@@ -91,7 +91,7 @@ private:
     double unit = state.density_unit == 1 ? 25.4 : state.density_unit == 2 ? 10 : 0; // in mm
     if (unit > 0 && !(isDefaultResolution(state.X_density * 25.4 / unit) &&
                       isDefaultResolution(state.Y_density * 25.4 / unit)))
-      setSpacing(header, unit / state.X_density, unit / state.Y_density, true);
+      setSpacing(reading, unit / state.X_density, unit / state.Y_density, true);
     orient(header, orientation());
     return !hasInks() || acceptInks(reading, 4);
   }

@@ -65,8 +65,10 @@ bool isDefaultResolution(double dotsPerInch) {
       [&](double usual) { return std::fabs(dotsPerInch / usual - 1) < 3e-4; });
 }
 
-bool setSpacing(Header &header, double across, double down, bool areMillimetres) {
-  if (!(across > 0 && down > 0 && std::isfinite(across + down)))
+bool setSpacing(Reading &reading, double across, double down, bool areMillimetres) {
+  Header &header = reading.header;
+  if (reading.report.files.readsAsDiderot ||
+      !(across > 0 && down > 0 && std::isfinite(across + down)))
     return false;
   header.geometry.steps[0][0] = across;
   header.geometry.steps[1][1] = down;

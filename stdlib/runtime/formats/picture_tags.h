@@ -23,7 +23,8 @@ bool areInks(const SampleFacts &samples);
 /// Whether a resolution is what programs write when they know of none.
 bool isDefaultResolution(double dotsPerInch);
 
-/// Sets the steps along the columns and the rows, unless one is not a positive length.
-bool setSpacing(Header &header, double across, double down, bool areMillimetres);
+/// Sets the steps along the columns and the rows, unless one is not a positive length or the
+/// program is in one of Diderot's grammars, whose pictures are in pixels.
+bool setSpacing(Reading &reading, double across, double down, bool areMillimetres);
 
 } // namespace dslc::formats

@@ -85,7 +85,7 @@ private:
     if (double across = 0, down = 0; lib.png_get_sCAL_s(png, info, &unit, &acrossText, &downText) &&
                                      unit == PNG_SCALE_METER && parseReal(acrossText, across) &&
                                      parseReal(downText, down))
-      setSpacing(header, across, down, false);
+      setSpacing(reading, across, down, false);
     orient(header, orientation);
     return true;
   }

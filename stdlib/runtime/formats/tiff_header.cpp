@@ -79,7 +79,8 @@ void takeResolution(TiffStack &stack, const TiffResolution &resolution) {
 
 } // namespace
 
-void calibrate(Header &header, TiffStack stack, const TiffResolution &resolution) {
+void calibrate(Reading &reading, TiffStack stack, const TiffResolution &resolution) {
+  Header &header = reading.header;
   double *steps = stack.steps, *units = stack.millimetres;
   if (steps[0] == 0)
     takeResolution(stack, resolution);
@@ -92,7 +93,7 @@ void calibrate(Header &header, TiffStack stack, const TiffResolution &resolution
   bool areLengths = units[0] > 0 && units[1] > 0 && units[2] > 0;
   for (int axis = 0; axis < 3 && areLengths; ++axis)
     steps[axis] *= units[axis];
-  if (!setSpacing(header, steps[0], steps[1], areLengths))
+  if (!setSpacing(reading, steps[0], steps[1], areLengths))
     return;
   if (stack.counts[TiffStack::Slices] > 1)
     header.geometry.steps[2][2] = steps[2];

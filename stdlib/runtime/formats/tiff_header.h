@@ -17,6 +17,6 @@ struct TiffResolution {
 [[nodiscard]] bool arrangeAxes(Reading &reading, const TiffStack &stack, int64_t height,
                                int64_t width, int64_t samples, bool isPlanar);
 
-void calibrate(Header &header, TiffStack stack, const TiffResolution &resolution);
+void calibrate(Reading &reading, TiffStack stack, const TiffResolution &resolution);
 
 } // namespace dslc::formats

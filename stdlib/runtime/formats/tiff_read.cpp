@@ -293,7 +293,7 @@ private:
     if (!arrangeAxes(reading, stack, layout.height, layout.width,
                      expandsPalette ? 3 : layout.channels, layout.isPlanar))
       return false;
-    calibrate(header, std::move(stack), resolution());
+    calibrate(reading, std::move(stack), resolution());
     orient(header, layout.orientation);
     return true;
   }
