@@ -74,9 +74,10 @@ function auto concat(auto a, auto b, const int axis = 0) {
 
 // ---- Powers of two, which scale without rounding ----
 
-// That of the greatest power of two within |x|, as far as the power and its reciprocal are normal.
-function int64 _exponent(float64 x) =
-    min(max(shift_right(bitcast(abs(stop_gradient(x)), int64), 52) - 1023, -1022), 1022);
+// That of the greatest power of two within |x|, as far as the power and its reciprocal are normal. A
+// zero is left alone, since its derivative would overflow.
+function int64 _exponent(float64 x) = where(x == 0, 0,
+    min(max(shift_right(bitcast(abs(stop_gradient(x)), int64), 52) - 1023, -1022), 1022));
 
 function float64 _two_to(int64 exponent) = bitcast(shift_left(exponent + 1023, 52), float64);
 

@@ -63,22 +63,32 @@ Value mapElements(Context &c, ir::ValueRange extents, ElementAt element,
   llvm::SaveAndRestore dead(c.isDead, c.isDead || isEmpty);
   llvm::SaveAndRestore branches(c.frame->branches, c.frame->branches + 1);
   Value result;
-  bool carriesSquare = c.derivativeOrder > 0 && attributes.combine.empty();
+  bool stacks = attributes.combine.empty();
+  // What else is known of the elements is stacked beside them, and is dead code unless it is used.
   std::optional<Square> square;
+  ir::Value *wider = nullptr;
   ir::Values leaves = c.b.map(
       extents,
       [&](ir::ValueRange index) {
         result = element(index);
-        if (carriesSquare && result.leaves.size() == 1 && result.is(Kind::Tensor))
-          square = smoothSquareOf(c, result.leaf());
-        return square ? ir::join({result.leaves, square->value}) : result.leaves;
+        ir::Values yields = result.leaves;
+        if (!stacks || !result.is(Kind::Tensor) || yields.size() != 1)
+          return yields;
+        if (c.derivativeOrder > 0 && (square = smoothSquareOf(c, result.leaf())))
+          yields.push_back(square->value);
+        if (result.type.isFloatTensor() && (wider = result.wider()))
+          yields.push_back(wider);
+        return yields;
       },
       std::move(attributes));
+  Wider wide;
+  if (wider)
+    wide = {leaves[0], leaves.pop_back_val()};
   if (square) {
     square->value = leaves.pop_back_val();
     c.squares[leaves[0]] = *square;
   }
-  return {result.type, leaves};
+  return {.type = result.type, .leaves = leaves, .wide = wide};
 }
 
 Value tabulate(Context &c, llvm::ArrayRef<int64_t> shape, SourceRange range, ElementAt element) {
@@ -89,7 +99,7 @@ Value tabulate(Context &c, llvm::ArrayRef<int64_t> shape, SourceRange range, Ele
     return result;
   if (!result.is(Kind::Tensor))
     return c.fail(range, "a tensor cannot hold " + c.text(result));
-  result = Value::of(result.leaf());
+  result.type = Value::of(result.leaf()).type;
   return checkShape(c, result.type.shape, range) ? result : Value();
 }
 

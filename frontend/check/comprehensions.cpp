@@ -1,5 +1,6 @@
 // Comprehensions, which make a tensor or a sequence, or feed a reduction.
 #include "frontend/check/syntax.h"
+#include "frontend/check/wider.h"
 #include "ir/analysis.h"
 
 namespace dslc::checker {
@@ -113,7 +114,7 @@ public:
   bool wantsCount = false;
 
 private:
-  Value body() { return settled(expression(c_, *expr_.operands[0])); }
+  Value body() { return settledButExact(c_, expression(c_, *expr_.operands[0])); }
 
   Group nextGroup(llvm::ArrayRef<ast::Clause> clauses) {
     Group group;

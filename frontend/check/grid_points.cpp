@@ -116,7 +116,10 @@ Value shifted(Context &c, Operator op, Arguments operands, const Value &result, 
     other = combine(c, Operator::Multiply, other, c.b.real(c.aliases.real, -1));
   moved.base = combine(c, op, parts[0].base, parts[1].base);
   moved.offset = plus(c, moved.offset, other);
-  return remembered(c, moved);
+  Value sum = remembered(c, moved);
+  if (ir::Value *wider = result.wider())
+    sum.wide = {sum.leaf(), wider};
+  return sum;
 }
 
 } // namespace

@@ -40,11 +40,29 @@ Value asIndexSequence(Context &c, ir::ValueRange slowestFirst) {
   return indexSequence(c, ir::Values(llvm::reverse(slowestFirst)));
 }
 
-Value geometry(Context &c, const Value &image, ImageLeaf leaf) {
+ir::Value *exactGeometry(Context &c, const Value &image, ImageLeaf leaf) {
   ir::Value *value = image.leaves[leaf];
-  if (image.type.dimension == 1)
-    value = c.b.element(value, ir::Shape(value->type.rank(), 0));
-  return Value::of(c.b.convertAll(value, c.aliases.real));
+  return image.type.dimension == 1 ? c.b.element(value, ir::Shape(value->type.rank(), 0)) : value;
+}
+
+/// Like a literal, geometry is as exact as the type that it meets, so a new grid can be made of it.
+Value withWider(Value real, ir::Value *exact) {
+  if (real.type.scalar != Scalar::F64)
+    real.wide = {real.leaf(), exact};
+  return real;
+}
+
+Value geometry(Context &c, const Value &image, ImageLeaf leaf) {
+  ir::Value *value = exactGeometry(c, image, leaf);
+  return withWider(Value::of(c.b.convertAll(value, c.aliases.real)), value);
+}
+
+Value toWorld(Context &c, const Value &image, const Value &index) {
+  auto exact = [&](ImageLeaf leaf) { return Value::of(exactGeometry(c, image, leaf)); };
+  auto times = index.type.isScalar() ? ast::Operator::Multiply : ast::Operator::Dot;
+  Value steps = binary(c, times, exact(ImageDirections), index, {});
+  return withWider(gridPoint(c, image, index),
+                   binary(c, ast::Operator::Add, exact(ImageOrigin), steps, {}).leaf());
 }
 
 /// A point, for which an `int[d]` index also serves.
@@ -209,7 +227,7 @@ void defineImages(Context &c) {
   defineOnImage(c, "to_world", {"image", "x"}, [](Context &c, const Call &call) {
     const Value &image = call.arguments[0];
     Value index = indexPoint(c, call.arguments[1], image.type.dimension);
-    return index ? gridPoint(c, image, index) : index;
+    return index ? toWorld(c, image, index) : index;
   });
   defineOnImage(c, "to_index", {"image", "p"}, [](Context &c, const Call &call) {
     const Value &image = call.arguments[0];

@@ -2,9 +2,6 @@
 
 #include "frontend/check/operations.h"
 
-#include <cmath>
-#include <limits>
-
 namespace dslc::checker {
 
 using ir::Opcode;
@@ -34,26 +31,20 @@ ir::Value *sumOfSquares(Emitter &b, ir::Value *tensor, ir::Value *scale = nullpt
   });
 }
 
-/// Whether a float is positive, finite and not subnormal. Times zero, an infinity is NaN, so one
-/// comparison is enough.
-ir::Value *isNormal(Emitter &b, ir::Value *x) {
-  double least = x->type.scalar == Scalar::F32 ? std::numeric_limits<float>::min()
-                                               : std::numeric_limits<double>::min();
-  return b.le(number(b, x, least), b.add(b.mul(x, number(b, x, 0)), x));
-}
-
 /// `usual`, unless the sum of squares has overflowed or underflowed. Then it is what `rescaled`
-/// makes of a power of two that brings the tensor into range, and of its reciprocal.
+/// makes of a power of two that brings the tensor into range.
 ir::Values unlessOutOfRange(Emitter &b, ir::Value *squares, const ir::Values &usual,
-                            llvm::function_ref<ir::Values(ir::Value *, ir::Value *)> rescaled) {
+                            llvm::function_ref<ir::Values(ir::Value *)> rescaled) {
+  bool isSingle = squares->type.scalar == Scalar::F32;
+  ir::Value *leastNormal = number(b, squares, isSingle ? 0x1p-126 : 0x1p-1022);
+  // Times zero, an infinity is NaN, so one comparison tests both ends.
+  ir::Value *isInRange = b.le(leastNormal, b.add(b.mul(squares, number(b, squares, 0)), squares));
   auto careful = [&] {
-    double factor = std::ldexp(1.0, squares->type.scalar == Scalar::F32 ? 100 : 600);
-    ir::Value *isSmall = b.lt(squares, number(b, squares, 1));
+    double factor = isSingle ? 0x1p100 : 0x1p600;
     ir::Value *up = number(b, squares, factor), *down = number(b, squares, 1 / factor);
-    ir::Value *scale = b.select(isSmall, up, down);
-    return rescaled(scale, b.select(isSmall, down, up));
+    return rescaled(b.select(b.lt(squares, leastNormal), up, down));
   };
-  ir::Values results = b.ifElse(isNormal(b, squares), [&] { return usual; }, careful);
+  ir::Values results = b.ifElse(isInRange, [&] { return usual; }, careful);
   results[0]->op->attributes.index = 1;
   return results;
 }
@@ -203,6 +194,19 @@ ir::Value *power(Context &c, Opcode opcode, ir::Value *base, ir::Value *exponent
   return b.select(isZero(b, base), atZero, usual);
 }
 
+/// At zero it is a series in the square, as long as the derivatives need.
+ir::Value *cosine(Context &c, ir::Value *x) {
+  Emitter &b = c.b;
+  ir::Value *usual = b.apply(Opcode::Cos, {x});
+  std::optional<Square> square = smoothSquareOf(c, x);
+  if (!square)
+    return usual;
+  ir::Value *one = number(b, x, 1), *series = one;
+  for (int k = 2 * c.derivativeOrder; k > 0; k -= 2)
+    series = b.sub(one, b.div(b.mul(square->value, series), number(b, x, k * (k - 1))));
+  return b.select(isZero(b, x), series, usual);
+}
+
 } // namespace
 
 Value norm(Context &c, const Call &call) {
@@ -220,8 +224,8 @@ Value norm(Context &c, const Call &call) {
   ir::Value *squares = sumOfSquares(b, widens ? b.convertAll(tensor, Scalar::F64) : tensor);
   ir::Value *length = b.convert(b.apply(Opcode::Sqrt, {squares}), scalar);
   if (!widens)
-    length = unlessOutOfRange(b, squares, {length}, [&](ir::Value *scale, ir::Value *back) {
-      return ir::Values{b.mul(b.apply(Opcode::Sqrt, {sumOfSquares(b, tensor, scale)}), back)};
+    length = unlessOutOfRange(b, squares, {length}, [&](ir::Value *scale) {
+      return ir::Values{b.div(b.apply(Opcode::Sqrt, {sumOfSquares(b, tensor, scale)}), scale)};
     })[0];
   length = withCorner(c, length, tensor);
   c.squares[length] = {b.convert(squares, scalar)};
@@ -233,7 +237,7 @@ Value normalized(Context &c, const Value &tensor) {
   ir::Value *x = tensor.leaf(), *one = number(b, x, 1), *squares = sumOfSquares(b, x);
   auto inverseRoot = [&](ir::Value *sum) { return b.div(one, b.apply(Opcode::Sqrt, {sum})); };
   ir::Values factors =
-      unlessOutOfRange(b, squares, {one, inverseRoot(squares)}, [&](ir::Value *scale, ir::Value *) {
+      unlessOutOfRange(b, squares, {one, inverseRoot(squares)}, [&](ir::Value *scale) {
         return ir::Values{scale, inverseRoot(sumOfSquares(b, x, scale))};
       });
   return Value::of(b.map(b.extents(x), [&](ir::ValueRange index) {
@@ -254,6 +258,8 @@ ir::Value *applyWithCorners(Context &c, Opcode opcode, ir::ValueRange operands) 
     return power(c, opcode, x, operands[1]);
   if (opcode == Opcode::Mul)
     return multiply(c, x, operands[1]);
+  if (opcode == Opcode::Cos)
+    return cosine(c, x);
   ir::Value *result = b.apply(opcode, operands);
   if (opcode == Opcode::Sqrt) {
     c.squares[result] = {x, /*isSteep=*/true};

@@ -433,20 +433,29 @@ Value reduction(Context &c, const Call &call, const ast::Expr &comprehension) {
   Reduction kind = inDialect(c, *findReduction(call.name));
   const ast::Expr &term = *comprehension.operands[0];
   std::optional<Reducer> reducer;
+  bool isOfLiterals = false;
   auto prepare = [&](Value element) {
     element.range = term.range;
     element = prepareElement(c, kind, call.range, element);
-    if (element.is(Kind::Tensor)) {
-      kind.wraps |= !addsUpData(c, term, element.type.scalar);
-      element.leaves = reducer.emplace(c, kind, element.type.scalar).terms(element.leaf());
-    }
+    if (!element.is(Kind::Tensor))
+      return element;
+    ir::Value *wider = element.wider();
+    kind.wraps |= !addsUpData(c, term, element.type.scalar);
+    element.leaves = reducer.emplace(c, kind, element.type.scalar).terms(element.leaf());
+    isOfLiterals = wider && !kind.isExtreme() && element.leaves.size() == 1;
+    if (isOfLiterals)
+      element.leaves.push_back(wider);
     return element;
   };
   ir::Value *count = nullptr;
   Value total = reduceComprehension(c, comprehension, Reducer::combineOf(kind), prepare,
                                     kind.isMean() ? &count : nullptr);
-  if (total && reducer)
-    return reducer->valueOf(reducer->finish(total.leaves, count));
+  if (total && reducer) {
+    Value result = reducer->valueOf(reducer->finish(total.leaves, count));
+    if (isOfLiterals)
+      result.wide = {result.leaf(), Reducer(c, kind, Scalar::F64).finish(total.leaves[1], count)};
+    return result;
+  }
   return count ? dividedBy(c, total, count) : total;
 }
 

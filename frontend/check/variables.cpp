@@ -89,7 +89,10 @@ Symbol *assignedSymbol(Context &c, const ast::Expr &target) {
 } // namespace
 
 Symbol &declareVariable(Context &c, ast::Name name, Role role, Value value) {
+  // A total is the same number in both its forms, so a name for it can keep the wider one.
+  Wider total = value.isTotal() ? value.wide : Wider();
   value = settled(value);
+  value.wide = total;
   bool hasCells = value.type.isData() && c.assignments.contains(name.text.data());
   if (hasCells) {
     value.leaves = c.canonical(value);

@@ -18,8 +18,8 @@ bool isMadeOfLiterals(const Value &value) {
   auto isExact = [](const Value &part) {
     return isMadeOfLiterals(part) || holdsIntegers(part.type);
   };
-  return value.literal || (value.wider() && !value.isTotal()) ||
-         (value.is(Kind::Tensor) && value.operands && llvm::all_of(*value.operands, isExact));
+  return value.is(Kind::Tensor) && (value.literal || (value.wider() && !value.isTotal()) ||
+                                    (value.operands && llvm::all_of(*value.operands, isExact)));
 }
 
 Value widened(Context &c, const Value &value, Scalar scalar) {
@@ -128,6 +128,13 @@ Value applyToTotals(Context &c, const Call &call, Operation apply) {
     argument = wholeTotal(argument);
   Value result = apply(whole);
   return result.type.isInteger() ? totalOf(c, result.leaf(), c.aliases.integer) : result;
+}
+
+Value settledButExact(Context &c, const Value &value) {
+  Value result = settled(value);
+  if (value.type.scalar == Scalar::F32 && isMadeOfLiterals(value))
+    result.wide = {result.leaf(), widened(c, value, Scalar::F64).leaf()};
+  return result;
 }
 
 Value withChosenLiteral(Context &c, Value result, ir::Value *test, Arguments arms) {

@@ -13,6 +13,8 @@ using Operation = llvm::function_ref<Value(const Call &)>;
 Value applyToLiterals(Context &c, const Call &call, Operation apply, bool takesIntegers = true);
 /// Applies an operator. Arithmetic on a total of integers gives another total.
 Value applyToTotals(Context &c, const Call &call, Operation apply);
+/// The value with nothing left to adapt but its wider form, if it is made of real literals.
+Value settledButExact(Context &c, const Value &value);
 /// The result of a conditional, known in 64 bits too if both arms are constants of literals.
 Value withChosenLiteral(Context &c, Value result, ir::Value *test, Arguments arms);
 

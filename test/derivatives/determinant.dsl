@@ -31,6 +31,13 @@ compare("forward", jacobian(of_seven)(seven), differences(of_seven, seven));
 auto cofactor = function(tensor[5, 5] m) = grad(of_five)(m)[3, 1];
 compare("second", grad(cofactor)(singular(5, 2)), differences(cofactor, singular(5, 2)));
 
+// CHECK-NEXT: zero row true true
+compare("zero row", grad(of_five)(transpose(five)), differences(of_five, transpose(five)));
+
+// CHECK-NEXT: three true true
+auto of_three = function(mat3 m) = det(m);
+compare("three", grad(of_three)(singular(3, 1)), differences(of_three, singular(3, 1)));
+
 // CHECK-NEXT: values 0 0 0
 print("values ", |det(five)|, " ", |det(seven)|, " ", |grad(of_seven)(singular(7, 6))|, "\n");
 

@@ -46,6 +46,8 @@ show("long", function(tensor[40] t) = |t - zero|^2 + sum(abs(t) * abs(t)) + sum(
 show("root", function(vec2 v) = sqrt(v • v)^2, origin);
 // CHECK-NEXT: hypot 2 2 2
 show("hypot", function(vec2 v) = math.hypot(v[0], v[1])^2, origin);
+// CHECK-NEXT: cosine -5 -5 -5
+show("cosine", function(vec2 v) = cos(|v|) + cos(2 * sqrt(v • v)), origin);
 // CHECK-NEXT: huber 1 1 1
 show("huber", function(vec2 v) = where(|v| < 1, |v|^2 / 2, |v| - 0.5), origin);
 // CHECK-NEXT: away 0.25 0.25 0.25
@@ -55,8 +57,8 @@ show("away", function(vec2 v) = |v|, origin + [0, 4]);
 show("cone", function(vec2 v) = |v|, origin);
 // CHECK-NEXT: kink nan nan nan
 show("kink", function(vec2 v) = abs(v[0]), origin);
-// CHECK-NEXT: cosine nan nan nan
-show("cosine", function(vec2 v) = cos(|v|), origin);
+// CHECK-NEXT: by chance nan nan nan
+show("by chance", function(vec2 v) = |v| * sin(|v|), origin);
 
 // CHECK-NEXT: fourth 24 1
 print("fourth ", hessian(hessian(function(vec2 v) = |v|^4))(origin)[0, 0, 0, 0], " ", grad(function(real x) = sqrt(x)^2)(zero), "\n");

@@ -30,6 +30,11 @@ print("tensors ", pair[1] == -third, " ", tenth[1, 1] == 0.1, " ", ([one, one] *
       near(pow([8 * one, one], [1.0 / 3, 1])[0], 2), " ", near((one * normalize([1, 2, 2]))[0], third), " ",
       (one * full({2}, 0.1))[1] == 0.1, "\n");
 
+// CHECK-NEXT: comprehensions true true true
+tensor<float64>[2, 4] table = [ 0.1 * i + j | j in 0..<2, i in 0..<4 ];
+float64 series = sum{ 1.0 / n | n in 1..3 * k, n != 2 };
+print("comprehensions ", table[0, 1] == 0.1, " ", near(series, 4 * third), " ", near(mean{ 0.1 | n in 0..k }, 0.1), "\n");
+
 // CHECK-NEXT: whole 1000000000000 1099511627776 0 9.99999996e+11
 int64 trillion = 1000000 * 1000000;
 int64 bit = shift_left(1, 40);

@@ -50,6 +50,11 @@ function auto turned(float64 at) {
 // CHECK-NEXT: turned true
 compare("turned", turned);
 
+// CHECK-NEXT: new grid true
+function auto halved(auto I) =
+    make_image({20, 8}, (origin(I) + to_world(I, [1, 1])) / 2, directions(I) / 2, function(auto i) = 0);
+compare("new grid", function(float64 at) = sample(smooth(at), halved(tile(at + 0.001))));
+
 // CHECK-NEXT: line true
 function auto line(float64 at) = make_image({40}, at, step, function(auto i) = 100.0 * (i[0] % 2));
 compare("line", function(float64 at) = sample(function(real x) = (tent ⊛ line(at))(x + 0.01), line(at)));

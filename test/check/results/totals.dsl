@@ -25,7 +25,8 @@ print("kin ", sum{ picture[i, 0] | i in 0..<side }, " ", trace(bytes), " ", full
 
 // CHECK-NEXT: wide 6000000000 6000000000 6e+09 2000000000 true [4000000000,4000000000] 2e+09
 auto three = full({3}, big);
-int64 wide = sum(three);
+auto named = sum(three);
+int64 wide = named;
 int average = sum(three) / 3;
 print("wide ", sum(three), " ", wide, " ", sum(three) * 1.0, " ", average, " ", sum(three) > 0, " ", sum(full({2, 2}, big), axis=1), " ", mean(three), "\n");
 
