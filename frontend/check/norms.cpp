@@ -1,6 +1,7 @@
 #include "frontend/check/norms.h"
 
 #include "frontend/check/operations.h"
+#include "ir/analysis.h"
 
 namespace dslc::checker {
 
@@ -73,10 +74,35 @@ ir::Value *withCorner(Context &c, ir::Value *length, ir::Value *tensor) {
   return b.select(isZero(b, length), atZero, length);
 }
 
+/// For the value of a variable: what was lately assigned to it in the same block, or else its first
+/// reading since it may have changed. Any other value stands for itself.
+const ir::Value *original(const ir::Value *value) {
+  constexpr int farthest = 200;
+  const ir::Op *reading = value->definedBy(Opcode::Get);
+  if (!reading)
+    return value;
+  const auto &ops = reading->parent->ops;
+  auto place =
+      std::find_if(ops.rbegin(), ops.rend(), [&](auto &op) { return op.get() == reading; });
+  const ir::Value *cell = reading->operands[0];
+  for (int steps = 0; place != ops.rend() && steps < farthest; ++place, ++steps) {
+    const ir::Op &op = **place;
+    if (&op == cell->op || (op.opcode == Opcode::Set && op.operands[0] == cell))
+      return op.operands.back();
+    if (op.opcode == Opcode::Get && op.operands[0] == cell)
+      value = op.result();
+    else if (!op.regions.empty() && (ir::effectsOf(op) & ir::Writes))
+      break;
+  }
+  return value;
+}
+
 /// Whether two values are computed alike from the same values.
 class Comparison {
 public:
   bool operator()(const ir::Value *a, const ir::Value *b) {
+    a = original(a);
+    b = original(b);
     if (a == b || equals_.lookup(a) == b)
       return true;
     const ir::Op *first = a->op, *second = b->op;
@@ -120,12 +146,19 @@ ir::ValueRange factorsOf(const ir::Value *value) {
   return {};
 }
 
+/// Looking into variables takes time, and matters only from the second order on.
+const ir::Value *lengthBehind(const Context &c, const ir::Value *value) {
+  return c.derivativeOrder > 1 ? original(value) : value;
+}
+
 bool hasSquare(const Context &c, const ir::Value *value) {
+  value = lengthBehind(c, value);
   const ir::Op *element = value->definedBy(Opcode::Extract);
   return c.squares.contains(value) || (element && hasSquare(c, element->operands[0]));
 }
 
-Square squareOf(Context &c, ir::Value *length) {
+Square squareOf(Context &c, const ir::Value *length) {
+  length = lengthBehind(c, length);
   if (c.squares.contains(length))
     return c.squares.lookup(length);
   Square whole = squareOf(c, length->op->operands[0]);

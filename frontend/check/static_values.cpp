@@ -1,5 +1,6 @@
 // Values that are needed while compiling, and the messages when they cannot be had.
 #include "frontend/check/syntax.h"
+#include "frontend/check/wider.h"
 #include "ir/analysis.h"
 
 #include <llvm/ADT/SetVector.h>
@@ -144,6 +145,7 @@ Value evaluateNow(Context &c, llvm::function_ref<Value()> compute, const llvm::T
   std::optional<Failure> failure = result ? result->failure : std::nullopt;
   bool keepsCode = ir::contains(*block, ir::Opcode::Print);
   if (result && !failure && ir::contains(*block, ir::Opcode::Check)) {
+    setAsideUnusedNarrowings(c, *block, value.leaves);
     // A folded value, such as a shape, does not justify running all that was written beside it.
     ir::Evaluator &evaluator = constantsOf(value.leaves) ? c.quickEvaluator : c.evaluator;
     failure = evaluator.runChecks(*block, 0);

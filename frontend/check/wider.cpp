@@ -71,11 +71,32 @@ ir::Value *narrowed(Context &c, ir::Value *exact, Scalar scalar) {
                   ir::regionsOf(std::move(region)))[0];
 }
 
-bool eraseUnusedNarrowings(ir::Block &block, const llvm::DenseSet<const ir::Value *> &used) {
-  bool erased = std::erase_if(block.ops, [&](const auto &op) {
-                  return op->opcode == ir::Opcode::Scope && op->has(ir::Quiet) &&
-                         !used.contains(op->result());
-                }) != 0;
+using ValueSet = llvm::DenseSet<const ir::Value *>;
+
+/// The results of scopes that a block, or what is wanted of it, reads.
+ValueSet usedScopes(const ir::Block &block, ir::ValueRange wanted) {
+  ValueSet used;
+  auto note = [&](ir::ValueRange values) {
+    for (const ir::Value *value : values)
+      if (value->definedBy(ir::Opcode::Scope))
+        used.insert(value);
+  };
+  note(wanted);
+  ir::walk(block, [&](const ir::Op &op) {
+    note(op.operands);
+    for (const auto &region : op.regions)
+      note(region->yields);
+  });
+  return used;
+}
+
+bool isUnusedNarrowing(const ir::Op &op, const ValueSet &used) {
+  return op.opcode == ir::Opcode::Scope && op.has(ir::Quiet) && !used.contains(op.result());
+}
+
+bool eraseUnusedNarrowings(ir::Block &block, const ValueSet &used) {
+  bool erased =
+      std::erase_if(block.ops, [&](const auto &op) { return isUnusedNarrowing(*op, used); }) != 0;
   for (auto &op : block.ops) {
     if (op->opcode == ir::Opcode::Scope)
       op->attributes.flags = 0;
@@ -178,20 +199,16 @@ Value wholeTotal(const Value &value) {
 }
 
 void dropUnusedNarrowings(ir::Block &body) {
-  llvm::DenseSet<const ir::Value *> used;
-  auto note = [&](ir::ValueRange values) {
-    for (const ir::Value *value : values)
-      if (value->definedBy(ir::Opcode::Scope))
-        used.insert(value);
-  };
-  note(body.yields);
-  ir::walk(body, [&](const ir::Op &op) {
-    note(op.operands);
-    for (const auto &region : op.regions)
-      note(region->yields);
-  });
-  if (eraseUnusedNarrowings(body, used))
+  if (eraseUnusedNarrowings(body, usedScopes(body, body.yields)))
     ir::removeDeadCode(body);
+}
+
+void setAsideUnusedNarrowings(Context &c, ir::Block &block, ir::ValueRange wanted) {
+  ValueSet used = usedScopes(block, wanted);
+  auto aside = std::make_unique<ir::Block>();
+  for (auto &op : std::exchange(block.ops, {}))
+    (isUnusedNarrowing(*op, used) ? *aside : block).append(std::move(op));
+  c.b.discard(std::move(aside));
 }
 
 } // namespace dslc::checker

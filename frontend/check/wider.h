@@ -26,5 +26,7 @@ ir::Value *fromWider(Context &c, const Value &value, Scalar scalar);
 Value wholeTotal(const Value &value);
 /// Removes the tests of totals that are only used in 64 bits. Dead code must be gone already.
 void dropUnusedNarrowings(ir::Block &body);
+/// Likewise in the code of a constant, of which only `wanted` is read afterwards.
+void setAsideUnusedNarrowings(Context &c, ir::Block &block, ir::ValueRange wanted);
 
 } // namespace dslc::checker

@@ -34,6 +34,19 @@ function real spring(vec2 v) {
     return -1.5 * r * r;
 }
 show("spring", spring, origin);
+// CHECK-NEXT: assigned 6 6 6
+function real assigned(vec2 v) {
+    real total = 0;
+    real r = 0;
+    vec2 gap = v;
+    foreach (int i in 0..<2) {
+        r = |gap|;
+        total += r * r / 2 + |gap| * |gap|;
+        gap -= [1, 0];
+    }
+    return total;
+}
+show("assigned", assigned, origin);
 // CHECK-NEXT: gaussian -0.5 -0.5 -0.5
 show("gaussian", function(vec2 v) = exp(-(|v| / two)^2), origin);
 // CHECK-NEXT: cube 0 0 0
