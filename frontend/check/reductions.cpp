@@ -105,11 +105,9 @@ public:
       ir::Value *term = b.convert(b.extract(elements, index), working_);
       if (!ir::isFloat(working_))
         return {term, b.convert(term, Scalar::F64)};
-      if (reduction_.nans == Nans::Spread)
-        return {term, b.ne(term, term)};
       ir::Value *isNumber = b.eq(term, term);
       if (reduction_.isExtreme())
-        return {term, isNumber};
+        return {term, asMask(reduction_.nans == Nans::Spread ? b.ne(term, term) : isNumber)};
       return {b.select(isNumber, term, b.real(working_, 0)), b.convert(isNumber, Scalar::I64)};
     });
   }
@@ -137,12 +135,20 @@ public:
   }
 
 private:
+  /// SIMD lanes combine integers as wide as their floats much faster than bools.
+  ir::Value *asMask(ir::Value *test) const {
+    Scalar bits = working_ == Scalar::F32 ? Scalar::I32 : Scalar::I64;
+    return c_.b.select(test, c_.b.integer(bits, -1), c_.b.integer(bits, 0));
+  }
+
   ir::Value *finishScalar(ir::Value *total, ir::Value *witness) const {
     Emitter &b = c_.b;
     if (reduction_.isMean())
       return b.div(total, b.convert(witness, working_));
     if (reduction_.isExtreme()) {
-      ir::Value *isNan = reduction_.nans == Nans::Spread ? witness : b.invert(witness);
+      ir::Value *none = b.integer(witness->type.scalar, 0);
+      ir::Value *isNan =
+          reduction_.nans == Nans::Spread ? b.ne(witness, none) : b.eq(witness, none);
       ir::Value *nan = b.real(working_, std::numeric_limits<double>::quiet_NaN());
       // As a factor, the NaN reaches the derivative too.
       return c_.derivativeOrder == 0 ? b.select(isNan, nan, total)
