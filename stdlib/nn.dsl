@@ -264,10 +264,12 @@ function auto _max_pool(const int d, auto x, const auto kernel_size, const auto 
                         const auto padding, const auto dilation) {
     auto v = _as_3d(x, d);
     const auto n = _option(kernel_size, d, 1);
+    // As a term rather than a condition, the padding keeps the search for NaNs out of the branches.
+    const auto least = max{ element_type(v)(0) | none in 0..<0 };
     return _pool(d, v, n, stride, padding, dilation, function(int b, int c, auto at) =
-        max{ v[b, c, at(0, p), at(1, q), at(2, r)]
-             | p in 0..<n[0], q in 0..<n[1], r in 0..<n[2],
-             _inside(v, at(0, p), at(1, q), at(2, r)) });
+        max{ type_of(least)(v[b, c, at(0, p), at(1, q), at(2, r)])
+             if _inside(v, at(0, p), at(1, q), at(2, r)) else least
+             | p in 0..<n[0], q in 0..<n[1], r in 0..<n[2] });
 }
 
 // The greatest element of each window along one axis. The padding never wins.
