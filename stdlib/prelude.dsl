@@ -46,7 +46,8 @@ function auto trace(auto m) {
     assert(_is_tensor(m) && rank(m) >= 2 && shape(m)[rank(m) - 2] == shape(m)[rank(m) - 1],
            "'trace' takes a square matrix, not", type_of(m));
     const int outer = rank(m) - 2;
-    return tabulate(shape(m)[0..<outer], function(auto at) = sum([ m[at, i, i] | i in 0..<shape(m)[outer] ]));
+    return tabulate(shape(m)[0..<outer],
+                    function(auto at) = sum([ m[at, i, i] | i in 0..<shape(m)[outer] ]));
 }
 
 function E _zero<E>(E x) = E(0);
@@ -398,7 +399,8 @@ function auto _eigenvectors(auto m) {
     return vectors;
 }
 
-function auto _from_upper<E, n>(tensor<E>[n, n] m) = [ m[min(i, j), max(i, j)] | i in 0..<n, j in 0..<n ];
+function auto _from_upper<E, n>(tensor<E>[n, n] m) =
+    [ m[min(i, j), max(i, j)] | i in 0..<n, j in 0..<n ];
 
 function auto _eigenvectors_change<E, n>(tensor<E>[n, n] m, tensor<E>[n, n] dm) {
     auto λ = _eigenvalues(m);

@@ -61,13 +61,19 @@ ir::Value *append(Context &c, ir::Value *first, ir::Value *second) {
   return parts.empty() ? first : c.b.array(parts);
 }
 
-/// Sums of products of short integers are taken in 64 bits, since nearly any would wrap.
-Scalar summedAs(Scalar scalar) {
-  return ir::isInteger(scalar) && ir::byteSize(scalar) < 4 ? Scalar::I64 : scalar;
+/// Sums of products of short integers are taken in 64 bits, since nearly any would wrap. A matrix
+/// product of 32-bit integers is not: quantised networks spend their time there.
+Scalar summedAs(Scalar scalar, bool givesScalar = false) {
+  if (!ir::isInteger(scalar) || ir::byteSize(scalar) > (givesScalar ? 4 : 2))
+    return scalar;
+  return scalar == Scalar::U32 ? Scalar::U64 : Scalar::I64;
 }
 
 Value sumOfProducts(Context &c, const Value &sum, Scalar factors) {
-  return sum && sum.type.scalar != factors ? totalOf(c, sum.leaf(), c.aliases.integer) : sum;
+  if (!sum || sum.type.scalar == factors)
+    return sum;
+  return totalOf(c, sum.leaf(),
+                 coercesTo(factors, c.aliases.integer) ? c.aliases.integer : factors);
 }
 
 int sequenceDepth(const Type &type) {
@@ -89,11 +95,12 @@ Value product(Context &c, Operator op, const Call &call) {
   if (!scalar)
     return cannotApply(c, call, "no integer type holds both");
   bool sums = op == Operator::Dot || op == Operator::DoubleDot;
-  Scalar working = sums ? summedAs(*scalar) : *scalar;
+  int axes = op == Operator::Outer ? 0 : op == Operator::Dot ? 1 : 2;
+  bool givesScalar = factors[0].type.rank() + factors[1].type.rank() == 2 * axes;
+  Scalar working = sums ? summedAs(*scalar, givesScalar) : *scalar;
   Value a = withElements(c, factors[0], working), b = withElements(c, factors[1], working);
   if (op == Operator::Cross)
     return cross(c, call, a, b);
-  int axes = op == Operator::Outer ? 0 : op == Operator::Dot ? 1 : 2;
   return sumOfProducts(c, contract(c, call, a, b, axes), *scalar);
 }
 

@@ -34,6 +34,9 @@ print("wide ", sum(three), " ", wide, " ", sum(three) * 1.0, " ", average, " ", 
 // CHECK-NEXT: cancels 9000000000000000000 0 -9223372036854775808 18000000000000000000
 print("cancels ", sum([huge, huge, -huge]), " ", product(concat(full({40}, huge), [huge - huge])), " ", product(full({63}, int8(side - 6))), " ", sum(full({2}, uint64(huge))), "\n");
 
+// CHECK-NEXT: dot 8000000000000000000
+print("dot ", full({2}, big) • full({2}, big), "\n");
+
 // CHECK-NEXT: constant 6000000000
 const int64 constant = sum(full({3}, 2000000000));
 print("constant ", constant, "\n");
