@@ -52,25 +52,6 @@ std::vector<std::string> textPieces(const ir::Op &op) {
   return pieces;
 }
 
-RowsOperands::RowsOperands(const ir::Op &op)
-    : samples(op.operands[0]), offset(op.operands[1]), strideY(op.operands[2]),
-      strideZ(op.operands[3]), sampleType(op.attributes.type->scalar), length(op.attributes.index),
-      ny(op.attributes.rows[0]), nz(op.attributes.rows[1]) {
-  const std::vector<int> &rows = op.attributes.rows;
-  int yCount = 0;
-  int zCount = 0;
-  for (size_t at = 2; at < rows.size(); at += 2) {
-    pairs.push_back({rows[at], rows[at + 1]});
-    yCount = std::max(yCount, rows[at] + 1);
-    zCount = std::max(zCount, rows[at + 1] + 1);
-  }
-  ir::ValueRange weights = op.operandsFrom(4);
-  for (int set = 0; set < yCount; ++set)
-    ySets.push_back(weights.slice(static_cast<size_t>(set) * ny, ny));
-  for (int set = 0; set < zCount; ++set)
-    zSets.push_back(weights.slice(static_cast<size_t>(yCount) * ny + set * nz, nz));
-}
-
 PortDescription describe(const ir::Port &port) {
   static constexpr int32_t roles[] = {DSL_PORT_INPUT, DSL_PORT_LOAD, DSL_PORT_OUTPUT,
                                       DSL_PORT_STRAND_OUTPUT};

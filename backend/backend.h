@@ -8,7 +8,7 @@
 // 64-byte aligned. The symbols are hidden; a library reaches them through its C wrappers.
 #pragma once
 
-#include "ir/ir.h"
+#include "ir/ops/views.h"
 
 #include <string>
 #include <vector>
@@ -36,22 +36,6 @@ int64_t workspaceBytes(const ir::Block &body);
 /// The texts before, between and after the scalars of a `print` or a `check`. A check's first text
 /// starts with its position. A check with no text has no pieces: its message is already written.
 std::vector<std::string> textPieces(const ir::Op &);
-
-/// The operands of a `rows`, by their meaning.
-struct RowsOperands {
-  explicit RowsOperands(const ir::Op &);
-
-  struct Pair {
-    int ySet;
-    int zSet;
-  };
-  ir::Value *samples, *offset, *strideY, *strideZ;
-  ir::Scalar sampleType;
-  int length; ///< samples in a row
-  int ny, nz;
-  std::vector<ir::ValueRange> ySets, zSets;
-  std::vector<Pair> pairs;
-};
 
 /// A port as `dsl_port` describes it.
 struct PortDescription {

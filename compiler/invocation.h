@@ -42,6 +42,9 @@ struct Invocation {
   std::optional<int> vectorBits;   ///< for `opt`
   bool evaluate = false;           ///< for `opt`
   std::vector<std::string> dumpAfter;
+  bool explain = false;
+  std::vector<std::pair<int, std::string>> givenSchedules; ///< by source line
+  std::optional<uint64_t> randomSchedules;                 ///< the seed
   bool verifyEach = false;
   bool timePasses = false;
 

@@ -88,6 +88,18 @@ void setVectorBits(Use use) {
   use.invocation.vectorBits = choice == 0 ? 0 : 64 << choice;
 }
 
+void setSchedule(Use use) {
+  auto [place, text] = use.value.split(':');
+  uint64_t seed = 0;
+  int line = 0;
+  if (place == "random" && !text.getAsInteger(10, seed))
+    use.invocation.randomSchedules = seed;
+  else if (!place.getAsInteger(10, line) && line > 0 && use.value.contains(':'))
+    use.invocation.givenSchedules.emplace_back(line, text);
+  else
+    use.reject("LINE:STEPS or random:SEED");
+}
+
 void passToCCompiler(Use use) { use.invocation.linkInputs.push_back((use.name + use.value).str()); }
 void ignore(Use) {}
 
@@ -129,6 +141,10 @@ const Option table[] = {
     {"-l", "NAME", "link a library", passToCCompiler},
     {"-L", "FOLDER", "look there for libraries", passToCCompiler},
     {"-I", "FOLDER", "look there for the headers of C files", passToCCompiler},
+    {"--explain", "", "print how each costly line runs: its lanes, tiles, threads and copies",
+     [](Use use) { use.invocation.explain = true; }, Command::Compile},
+    {"--schedule", "LINE:STEPS", "run the loops of a line in this way, in place of the compiler's",
+     setSchedule},
     {"--dump-after", "PASSES", "print the IR after these passes, or all, and stop", setDumpAfter},
     {"--list-passes", "", "show the pipeline",
      [](Use use) { use.invocation.command = Command::ListPasses; }},

@@ -1,22 +1,26 @@
 #include "compiler/pipeline.h"
 
 #include "backend/llvm/compile.h"
+#include "compiler/explanation.h"
 #include "ir/printer.h"
 #include "ir/verifier.h"
 #include "passes/buffers/buffers.h"
 #include "passes/differentiate/differentiate.h"
 #include "passes/fuse/fuse.h"
+#include "passes/kernels/kernels.h"
 #include "passes/lanes/lanes.h"
 #include "passes/lift/precompute.h"
 #include "passes/lift/unnest.h"
 #include "passes/memory.h"
 #include "passes/probes/probes.h"
 #include "passes/ranks/distribute.h"
-#include "passes/schedule/schedule.h"
+#include "passes/scatters.h"
+#include "passes/schedule/choose.h"
 #include "passes/simplify/simplify.h"
 #include "passes/static_eval.h"
 #include "passes/strands/strands.h"
 #include "passes/structure/structure.h"
+#include "passes/tile/tile.h"
 
 #include <llvm/Support/Format.h>
 #include <llvm/Support/raw_ostream.h>
@@ -45,15 +49,20 @@ const Pass pipeline[] = {
 
   {"differentiate", Always, passes::differentiate, "expands derivatives, innermost first"},
 
+  {"scatters", Always, passes::widenScatters, "gives long scattered sums double precision"},
   {"static-eval", Always, passes::staticEval, "turns fixed inputs and static work into constants"},
 
   {"simplify", Optimizing, passes::simplify, "makes static the sizes that -D has fixed"},
 
+  {"checks", Optimizing, passes::hoistChecks, "tests the indices of a nest once, at its corners"},
   {"fuse", Optimizing, passes::fuse, "moves indexing through maps, and merges sibling maps"},
 
+  {"kernels", Optimizing, passes::formKernels, "turns loops with independent turns into maps"},
   {"precompute", Optimizing, passes::precompute, "stores what a contraction would compute again"},
 
-  {"schedule", Always, passes::schedule, "splits sums, tiles, and marks threads and lanes"},
+  {"flatten", Optimizing, passes::flattenAxes, "merges short last axes with those before them"},
+  {"schedule", Optimizing, passes::chooseSchedules, "chooses lanes, tiles and threads for each map"},
+  {"tile", Always, passes::tile, "carries out the schedules, and splits long sums"},
 
   {"distribute", ForMpi, passes::distribute, "divides costly maps among MPI ranks"},
 
@@ -65,6 +74,7 @@ const Pass pipeline[] = {
 
   {"simplify", Optimizing, passes::simplify, "folds and hoists addresses"},
 
+  {"outline", Optimizing, passes::outlineKernels, "makes one function of equal nests"},
   {"lanes", Always, passes::lowerLanes, "turns maps into loops, SIMD lanes and threads"},
 
   {"memory", Always, passes::placeMemory, "places buffers in the stack, the workspace or the heap"},
@@ -85,21 +95,23 @@ std::optional<passes::Options> optionsFor(Compilation &compilation) {
   passes::Options options{.optimize = invocation.target.optimize,
                           .staticSteps = invocation.check.staticSteps,
                           .maxStack = invocation.maxStack,
-                          .mpi = invocation.mpi};
+                          .mpi = invocation.mpi,
+                          .givenSchedules = invocation.givenSchedules,
+                          .randomSchedules = invocation.randomSchedules};
   if (invocation.command == Command::Opt && invocation.target.cpu.empty()) {
     // IR tests must give the same text on every machine.
     options.vectorBits = invocation.vectorBits.value_or(options.optimize ? 256 : 0);
     return options;
   }
-  llvm::Expected<backend::VectorUnit> unit = backend::vectorUnitOf(invocation.target);
-  if (!unit) {
-    compilation.succeeded(unit.takeError());
+  llvm::Expected<ir::MachineModel> machine = backend::machineModelOf(invocation.target);
+  if (!machine) {
+    compilation.succeeded(machine.takeError());
     compilation.commandLineAtFault = true;
     return std::nullopt;
   }
   bool oneLane = !options.optimize || invocation.throughC || invocation.emit == Emit::C;
-  options.vectorBits = oneLane ? 0 : invocation.vectorBits.value_or(unit->bits);
-  options.vectorRegisters = unit->registers;
+  options.vectorBits = oneLane ? 0 : invocation.vectorBits.value_or(machine->vectorBits);
+  options.machine = *machine;
   return options;
 }
 
@@ -132,6 +144,11 @@ bool runPasses(Compilation &compilation, ir::Module &module, std::vector<const P
     compilation.refuse(location, message);
   };
 
+  Explanation explanation;
+  if (compilation.invocation.explain)
+    options->explain = [&](const ir::Location &place, const std::string &remark) {
+      explanation.add(place, remark);
+    };
   bool headings = llvm::count_if(list, isDumped) > 1;
   for (const Pass *pass : list) {
     {
@@ -147,6 +164,8 @@ bool runPasses(Compilation &compilation, ir::Module &module, std::vector<const P
     }
     verifyAfter(pass->name, compilation, module);
   }
+  if (compilation.invocation.explain)
+    explanation.print(llvm::outs());
   return true;
 }
 

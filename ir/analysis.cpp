@@ -50,16 +50,9 @@ bool contains(const Block &block, Opcode opcode) {
 
 bool isLoop(const Op &op) { return op.opcode == Opcode::For || op.opcode == Opcode::Loop; }
 
-ValueRange carriedArguments(const Op &loop) {
-  return loop.region().arguments.all().take_back(loop.results.size());
-}
-
-ValueRange carriedYields(const Op &loop) {
-  return ValueRange(loop.region().yields).take_back(loop.results.size());
-}
-
-ValueRange indicesOf(const Op &access) {
-  return access.operandsFrom(1).drop_back(access.opcode == Opcode::Extract ? 0 : 1);
+bool isAccess(const Op &op) {
+  return llvm::is_contained(
+      {Opcode::Extract, Opcode::Update, Opcode::AddAt, Opcode::StoreAt, Opcode::ReadAt}, op.opcode);
 }
 
 bool encloses(const Block &outer, const Block *inner) {
@@ -96,13 +89,27 @@ unsigned effectsOf(const Op &op) {
     }
     if (inner.opcode == Opcode::Rows && inner.operands[0]->type.scalar == Scalar::Ptr)
       traits |= Reads;
-    if (traits & Accumulates)
+    if ((traits & Accumulates) || inner.opcode == Opcode::ReadAt)
       for (const auto &region : op.regions)
         if (isDefinedWithin(inner.operands[0], *region))
           traits = Partial;
     effects |= traits;
   });
   return effects;
+}
+
+void replaceUses(Block &block, const llvm::DenseMap<const Value *, Value *> &replacements) {
+  auto replace = [&](Values &values) {
+    for (Value *&value : values)
+      if (Value *replacement = replacements.lookup(value))
+        value = replacement;
+  };
+  for (auto &op : block.ops) {
+    replace(op->operands);
+    for (auto &region : op->regions)
+      replaceUses(*region, replacements);
+  }
+  replace(block.yields);
 }
 
 int64_t sizeOf(const Block &block) {

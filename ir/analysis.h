@@ -1,7 +1,9 @@
 // Questions that several passes ask about the IR. Each answer takes one walk of what it is given.
 #pragma once
 
-#include "ir/ir.h"
+#include "ir/ops/views.h"
+
+#include <llvm/ADT/DenseMap.h>
 
 #include <llvm/ADT/STLFunctionalExtras.h>
 
@@ -14,11 +16,9 @@ bool contains(const Block &block, Opcode opcode);
 
 /// Whether it is a `for` or a `loop`.
 bool isLoop(const Op &op);
-/// The values that such a loop carries: as its body gets them, and as it yields them.
-ValueRange carriedArguments(const Op &loop);
-ValueRange carriedYields(const Op &loop);
-/// The indices of an `extract`, an `update` or an `add_at`.
-ValueRange indicesOf(const Op &access);
+/// Whether it has an AccessView.
+bool isAccess(const Op &op);
+inline ValueRange indicesOf(const Op &access) { return AccessView(access).indices; }
 
 /// Whether `inner` is the block itself, or a region within it.
 bool encloses(const Block &outer, const Block *inner);
@@ -39,6 +39,8 @@ inline constexpr unsigned orderedEffects = lastingEffects | Reads | Allocates;
 
 /// The number of operations in a block and its regions, constants apart.
 int64_t sizeOf(const Block &block);
+
+void replaceUses(Block &block, const llvm::DenseMap<const Value *, Value *> &replacements);
 
 /// Removes what nothing needs: operations, and the results and carried values of regions.
 void removeDeadCode(Block &body);

@@ -124,7 +124,7 @@ Value *Builder::update(Value *array, ValueRange indices, Value *part) {
 Value *Builder::extent(Value *array, int axis) {
   if (array->type.shape[axis] != dynamicExtent)
     return i32(array->type.shape[axis]);
-  return create(Opcode::Extent, {array}, {Scalar::I32}, {.index = axis})[0];
+  return create(Opcode::Extent, {array}, {Scalar::I32}, {.axis = axis})[0];
 }
 
 Values Builder::extents(Value *array) {
@@ -216,6 +216,18 @@ Values Builder::accumulate(ValueRange initial, Body body) {
 
 void Builder::addAt(Value *accumulator, ValueRange indices, Value *part) {
   create(Opcode::AddAt, join({accumulator, indices, part}), {});
+}
+
+void Builder::storeAt(Value *accumulator, ValueRange indices, Value *part) {
+  create(Opcode::StoreAt, join({accumulator, indices, part}), {});
+}
+
+Value *Builder::readAt(Value *accumulator, ValueRange indices) {
+  return create(Opcode::ReadAt, join({accumulator, indices}), {accumulator->type.scalar})[0];
+}
+
+Value *Builder::untouched(Value *accumulator) {
+  return create(Opcode::Untouched, accumulator, accumulator->type.withRole(Role::Data))[0];
 }
 
 Values Builder::scope(Body body) {

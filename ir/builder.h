@@ -49,6 +49,10 @@ public:
   Value *add(Value *a, Value *b) { return apply(Opcode::Add, {a, b}); }
   Value *sub(Value *a, Value *b) { return apply(Opcode::Sub, {a, b}); }
   Value *mul(Value *a, Value *b) { return apply(Opcode::Mul, {a, b}); }
+  /// `a * b + c`, with one rounding or two.
+  Value *mulAdd(Value *a, Value *b, Value *c) {
+    return add(c, apply(Opcode::Mul, {a, b}, Fusable));
+  }
   Value *div(Value *a, Value *b) { return apply(Opcode::Div, {a, b}); }
   Value *rem(Value *a, Value *b) { return apply(Opcode::Rem, {a, b}); }
   Value *min(Value *a, Value *b) { return apply(Opcode::Min, {a, b}); }
@@ -93,6 +97,9 @@ public:
   /// `body` gets the accumulators. Gives the arrays, then whatever `body` yields.
   Values accumulate(ValueRange initial, Body body);
   void addAt(Value *accumulator, ValueRange indices, Value *part);
+  void storeAt(Value *accumulator, ValueRange indices, Value *part);
+  Value *readAt(Value *accumulator, ValueRange indices);
+  Value *untouched(Value *accumulator);
   Values scope(Body body); ///< `body` gets the label
   void leave(Value *label);
 

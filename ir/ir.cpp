@@ -8,7 +8,7 @@ namespace dslc::ir {
 const OpInfo &infoOf(Opcode opcode) {
   static constexpr OpInfo table[] = {
 #define OP(name, text, operands, regions, traits) {text, operands, regions, traits},
-#include "ir/ops.def"
+#include "ir/ops/ops.def"
   };
   return table[static_cast<int>(opcode)];
 }

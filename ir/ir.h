@@ -13,7 +13,7 @@ namespace dslc::ir {
 
 enum class Opcode : uint8_t {
 #define OP(name, text, operands, regions, traits) name,
-#include "ir/ops.def"
+#include "ir/ops/ops.def"
 };
 
 /// An operation with regions also has the traits of what they hold; see `effectsOf`.
@@ -62,21 +62,33 @@ enum StrandRegion {
   GlobalPublish ///< holds an `output` for each top-level output
 };
 
-/// Options of single operations; ops.def says where each applies.
+/// Options of single operations. ops.def says where each applies.
 enum Flag : unsigned {
-  NoWrap = 1 << 0,
-  Plain = 1 << 1,
-  Quiet = 1 << 2,
-  Threads = 1 << 3,
-  Extern = 1 << 4,
-  View = 1 << 5,
-  Gang = 1 << 6
+  NoWrap = 1 << 0,     ///< the exact result fits its type
+  Fusable = 1 << 1,    ///< an addition may take this product before it is rounded
+  Bilinear = 1 << 2,   ///< a product within a contraction, whose derivatives hide no NaN
+  Unsplit = 1 << 3,    ///< a float sum may be one running total
+  Ieee = 1 << 4,       ///< a zero tangent hides no NaN
+  Quiet = 1 << 5,      ///< the region's prints are dropped
+  TapeLength = 1 << 6, ///< a count that is checked only if its tape is kept
+  Threads = 1 << 7,    ///< the elements may run on several threads
+  Gang = 1 << 8,       ///< the lanes work on one element together
+  Extern = 1 << 9,     ///< the user's C function
+  View = 1 << 10,      ///< the memory stays as it is while the array is in use
+  Exclusive = 1 << 11  ///< nothing else uses the memory, so the array may be built there
 };
 
 /// What an operation knows at compile time. Fields that it does not use keep their defaults.
 struct Attributes {
   unsigned flags = 0;
-  int index = 0;
+  int axis = 0;
+  int port = 0;
+  int leaf = 0;
+  int status = 0;     ///< a StrandStatus, or -1 for all that live
+  int likelihood = 0; ///< 1 if a test mostly holds, -1 if it seldom does
+  int directions = 0;
+  int length = 0;
+  int callee = 0;
   int lanes = 0;
   Kernel kernel = Kernel::Tent;
   llvm::SmallVector<Combine, 8> combine;
@@ -84,6 +96,7 @@ struct Attributes {
   std::vector<int> ports;
   std::vector<int> rows;
   std::string text;
+  const std::string *schedule = nullptr; ///< interned
   std::optional<Type> type;
   std::optional<Constant> constant;
 
@@ -98,6 +111,8 @@ struct Location {
   const Location *caller = nullptr; ///< interned: the call that was expanded to give this place
 
   bool operator==(const Location &) const = default;
+  /// The place in the program itself from which the calls led here.
+  const Location &outermost() const { return caller ? caller->outermost() : *this; }
   std::string text() const; ///< "file:line:column", or empty
 };
 /// A copy that lives as long as the process.
@@ -207,7 +222,7 @@ struct Parameter {
   std::string gridOf, copyOf; ///< for a resulting image, as a port's; they name parameters
 };
 
-/// An entry point. The checker expands calls in place, so no function calls another.
+/// An entry point or a kernel. The checker expands the calls of the source in place.
 struct Function {
   std::string name;
   bool exported = false; ///< otherwise it is the program, `main`, with no arguments or results
@@ -226,7 +241,8 @@ struct Module {
   mutable std::string space;  ///< the world space, once the evaluator has read an image naming one
   mutable std::string images; ///< what the files of those images said, as dsl_program has it
   std::vector<Port> ports;
-  std::vector<Function> functions;
+  std::vector<Function> functions; ///< the entry points
+  std::vector<Function> kernels;   ///< what `invoke` calls, from `outline` on
 };
 
 } // namespace dslc::ir

@@ -66,7 +66,7 @@ Function batched(const Function &function) {
       return b.inlineBlock(body, leaves);
     });
     for (auto [result, pointer] : llvm::zip(results, arguments.take_back(results.size())))
-      b.create(Opcode::Store, {pointer, b.i32(0), result}, {}, {.flags = Plain});
+      b.create(Opcode::Store, {pointer, b.i32(0), result}, {}, {.flags = Exclusive});
     return Values();
   };
   return {.name = function.name + ".batch",

@@ -23,7 +23,8 @@ int64_t stackBytesOf(const Type &type) {
   return static_cast<int64_t>(llvm::alignTo(bytes, bytes < alignment ? 8 : alignment));
 }
 
-/// Room in a workspace for a `local`, or for the calling thread's share of a `parallel`.
+/// Room in a workspace for a `local`, for the calling thread's share of a `parallel`, or for
+/// the workspace of a kernel that is invoked.
 struct Buffer {
   const Op *op;
   int64_t bytes;
@@ -40,6 +41,7 @@ struct Plan {
   llvm::DenseMap<const Block *, Frame> frames;
   llvm::DenseMap<const Op *, int64_t> offsets;
   llvm::DenseSet<const Op *> onHeap;
+  std::vector<int64_t> kernelWorkspaces;
 };
 
 /// Plans one frame, and those within it.
@@ -55,7 +57,7 @@ public:
         buffer.bytes =
             FramePlanner(plan_, inProgram_).run(buffer.op->region(), stackLeft).workspaceBytes;
     std::erase_if(buffers_, [&](const Buffer &buffer) {
-      if (buffer.op->opcode == Opcode::Parallel)
+      if (buffer.op->opcode != Opcode::Local)
         return buffer.bytes == 0;
       return inProgram_ && buffer.bytes >= heapThreshold && plan_.onHeap.insert(buffer.op).second;
     });
@@ -79,6 +81,9 @@ private:
         }
       } else if (op->opcode == Opcode::Parallel) {
         buffers_.push_back({op.get(), 0, clock_, clock_});
+      } else if (op->opcode == Opcode::Invoke) {
+        buffers_.push_back(
+            {op.get(), plan_.kernelWorkspaces[op->attributes.callee], clock_, clock_});
       } else {
         for (const auto &region : op->regions)
           collect(*region);
@@ -170,8 +175,9 @@ private:
     } else if (op.opcode == Opcode::Local) {
       bind(op.result(), roomOf(op));
     } else {
-      Values operands{lookup(op.operands[0]), roomOf(op)};
-      create(Opcode::Parallel, operands, {}, op.attributes, regionsOf(cloneBlock(op.region())));
+      Value *room = roomOf(op);
+      clone(op);
+      block().ops.back()->operands.push_back(room);
     }
   }
 
@@ -215,10 +221,18 @@ private:
 } // namespace
 
 void placeMemory(Module &module, const Options &options) {
+  // The last quarter of the stack is for spilled registers and calls. Kernels get half of the rest.
+  int64_t stack = options.maxStack / 4 * 3 / (module.kernels.empty() ? 1 : 2);
+  std::vector<int64_t> kernelWorkspaces;
+  for (Function &kernel : module.kernels) {
+    Plan plan;
+    kernelWorkspaces.push_back(FramePlanner(plan, false).run(*kernel.body, stack).workspaceBytes);
+    Placer(plan, nullptr).rewrite(kernel);
+  }
   for (Function &function : module.functions) {
     Plan plan;
-    // The last quarter of the stack is for spilled registers and calls.
-    FramePlanner(plan, !function.exported).run(*function.body, options.maxStack / 4 * 3);
+    plan.kernelWorkspaces = kernelWorkspaces;
+    FramePlanner(plan, !function.exported).run(*function.body, stack);
     Placer(plan, function.exported ? nullptr : function.body.get()).rewrite(function);
   }
 }

@@ -1,4 +1,5 @@
 #include "passes/nests.h"
+#include "ir/index/range.h"
 
 #include <llvm/ADT/MapVector.h>
 
@@ -8,20 +9,26 @@ namespace dslc::passes {
 
 using namespace ir;
 
+bool isBlockLength(const Value *extent) {
+  const Op *least = extent->definedBy(Opcode::Min);
+  return least && least->operands[1]->constant();
+}
+
 int64_t boundOf(const Value *extent) {
-  if (auto known = extent->integer())
-    return std::max<int64_t>(*known, 0);
-  const Op *op = extent->op;
-  if (op && op->opcode == Opcode::Min)
-    return std::min(boundOf(op->operands[0]), boundOf(op->operands[1]));
-  if (op && op->opcode == Opcode::Max && op->operands[1]->integer())
-    return std::max(boundOf(op->operands[0]), boundOf(op->operands[1]));
-  return INT32_MAX;
+  // What is derived from an unknown size, as half of it is, has a bound that says nothing.
+  constexpr int64_t largestUseful = 1 << 20;
+  int64_t high = rangeOf(extent).high;
+  bool isGiven = extent->constant() || isBlockLength(extent);
+  return high > largestUseful && !isGiven ? INT32_MAX : std::max<int64_t>(high, 0);
 }
 
 double tripsOf(const Value *extent) {
   int64_t bound = boundOf(extent);
-  return bound == INT32_MAX ? unknownTrips : static_cast<double>(bound);
+  if (bound == INT32_MAX)
+    return unknownTrips;
+  // Other extents vary, as a triangle's rows do.
+  bool isSteady = extent->constant() || isBlockLength(extent);
+  return static_cast<double>(isSteady ? bound : (bound + 1) / 2);
 }
 
 double tripsOf(const Op &op) {
@@ -51,12 +58,14 @@ double weightOf(const Op &op) {
   case Opcode::Undefined:
   case Opcode::Extent:
   case Opcode::Reshape:
+  case Opcode::Untouched:
   case Opcode::Accumulate: return 0;
   case Opcode::Div:
   case Opcode::Rem:
   case Opcode::Sqrt: return 4;
   case Opcode::Array: return countOf(op.result()->type);
   case Opcode::Update:
+  case Opcode::StoreAt:
   case Opcode::AddAt: return 2 * countOf(op.operands.back()->type);
   case Opcode::Probe:
   case Opcode::Splat: return 4 * std::pow(3, op.attributes.orders.size());
@@ -143,42 +152,78 @@ Value *fillOf(const Value *array) {
   return element->block() == &map->region() ? nullptr : element;
 }
 
-std::vector<const Op *> tightSums(const Block &block) {
-  constexpr int64_t mostOps = 120;
-  constexpr double leastWork = 32;
-  std::vector<const Op *> sums;
-  for (const auto &op : block.ops) {
-    if (!isReduction(*op) || sizeOf(op->region()) > mostOps || workOf(*op) < leastWork ||
-        llvm::any_of(op->results, [](const Value *total) { return total->type.isArray(); }))
-      continue;
-    bool isCheap = (effectsOf(*op) & orderedEffects) == 0;
-    walk(op->region(), [&](const Op &inner) {
-      isCheap &= !inner.is(Costly) && (inner.opcode != Opcode::Map || isReduction(inner));
-    });
-    if (isCheap)
-      sums.push_back(op.get());
+/// The load of the first scalar of `element`, if that is a whole element of a sequence, perhaps
+/// taken apart and put together again. `within` is the place in the element so far.
+static const Op *wholeElementOf(const Value *element, Shape within = {}) {
+  if (const Op *load = element->definedBy(Opcode::Extract)) {
+    auto isAt = [](const Value *index, int64_t place) { return index->integer() == place; };
+    return !indicesOf(*load).empty() &&
+                   std::ranges::equal(indicesOf(*load).drop_front(), within, isAt)
+               ? load
+               : nullptr;
   }
-  return sums;
+  const Op *stack = element->definedBy(Opcode::Array), *first = nullptr;
+  for (auto [place, part] : llvm::enumerate(stack ? ValueRange(stack->operands) : ValueRange())) {
+    within.push_back(static_cast<int64_t>(place));
+    const Op *load = wholeElementOf(part, within);
+    within.pop_back();
+    first = first ? first : load;
+    if (!load || load->operands[0] != first->operands[0] || load->operands[1] != first->operands[1])
+      return nullptr;
+  }
+  return first;
 }
 
-int sharingAxesOf(const Op &map, const Op &sum) {
-  constexpr double shortestSide = 8;
-  return static_cast<int>(llvm::count_if(map.region().arguments, [&](const Value *counter) {
-    Dependents along(map.region(), counter);
-    bool shares = false, differs = false;
-    walk(sum, [&](const Op &op) {
-      if (op.opcode == Opcode::Extract)
-        (along.contains(op.result()) ? differs : shares) = true;
-    });
-    return shares && differs && tripsOf(map.operands[counter->position]) >= shortestSide;
-  }));
+std::optional<Slices> slicesOf(const Op &map) {
+  if (map.opcode != Opcode::Map || map.operands.size() != 1 || map.results.empty() ||
+      !stacksAll(map) || map.result()->type.isStatic() || (effectsOf(map) & orderedEffects))
+    return std::nullopt;
+  const Block &body = map.region();
+  Slices slices;
+  for (auto [result, element] : llvm::zip(map.results, body.yields)) {
+    const Op *load = wholeElementOf(element);
+    if (!load || load->operands[0]->type != result->type ||
+        isDefinedWithin(load->operands[0], body))
+      return std::nullopt;
+    Polynomial start = polynomialOf(load->operands[1]) - Polynomial::variable(body.arguments[0]);
+    if ((!slices.arrays.empty() && start != slices.start) ||
+        llvm::any_of(start.variables(),
+                     [&](const Value *term) { return isDefinedWithin(term, body); }))
+      return std::nullopt;
+    slices.start = start;
+    slices.arrays.push_back(load->operands[0]);
+  }
+  return slices;
+}
+
+bool isZeroFill(const Value *array) {
+  if (const Op *cast = array->definedBy(Opcode::Reshape))
+    return isZeroFill(cast->operands[0]);
+  if (const Op *map = array->definedBy(Opcode::Map))
+    return map->attributes.combine[array->position] == Combine::Stack &&
+           isZeroFill(map->region().yields[array->position]);
+  const Constant *known = array->constant();
+  if (!known || !isFloat(array->type.scalar))
+    return false;
+  if (!array->type.isArray())
+    return known->asReal() == 0;
+  return std::all_of(known->data(), known->data() + known->byteCount(),
+                     [](std::byte byte) { return byte == std::byte{}; });
+}
+
+Value *asTermOfSum(Builder &builder, Value *term) {
+  const Op *product = term->definedBy(Opcode::Mul);
+  if (!product || product->has(Fusable) || !isFloat(term->type.scalar))
+    return term;
+  return builder.apply(Opcode::Mul, product->operands, product->attributes.flags | Fusable);
 }
 
 Values sharedAccumulators(const Op &map) {
   // For each accumulator, the counters that all its additions have at each position.
   llvm::MapVector<Value *, Values> common;
   walk(map, [&](const Op &op) {
-    if (!op.is(Accumulates) || op.has(Plain) || isDefinedWithin(op.operands[0], map.region()))
+    if (!op.is(Accumulates) || op.opcode == Opcode::StoreAt ||
+        isDefinedWithin(op.operands[0], map.region()))
       return;
     ValueRange indices = op.opcode == Opcode::AddAt ? indicesOf(op) : ValueRange();
     Values &kept = common.insert({op.operands[0], Values(indices)}).first->second;
@@ -222,27 +267,15 @@ void Dependents::spread(const Block &block) {
   }
 }
 
-std::optional<int64_t> Dependents::slopeOf(const Value *value, int depth) const {
-  constexpr int deepest = 8;
-  if (value == source_ || !contains(value))
-    return value == source_ ? 1 : 0;
-  const Op *op = value->op;
-  if (!op || !op->is(Elementwise) || !isInteger(value->type.scalar) || depth > deepest)
-    return std::nullopt;
-  auto a = slopeOf(op->operands.front(), depth + 1);
-  auto b = op->operands.size() == 2 ? slopeOf(op->operands[1], depth + 1) : a;
-  if (!a || !b || std::abs(*a) > INT32_MAX || std::abs(*b) > INT32_MAX)
-    return std::nullopt;
-  switch (op->opcode) {
-  case Opcode::Convert: return a;
-  case Opcode::Add: return *a + *b;
-  case Opcode::Sub: return *a - *b;
-  case Opcode::Mul:
-    if (auto factor = op->operands[1]->integer(); factor && std::abs(*factor) <= INT32_MAX)
-      return *a * *factor;
-    return std::nullopt;
-  default: return std::nullopt;
-  }
+std::optional<int64_t> Dependents::slopeOf(Value *value) const {
+  if (!contains(value))
+    return 0;
+  Polynomial index = polynomialOf(value, [&](const Op &op) { return contains(op.result()); });
+  bool isAffine = llvm::none_of(index.variables(), [&](const Value *variable) {
+    return variable != source_ && contains(variable);
+  });
+  std::optional<Polynomial> slope = isAffine ? index.slope(source_) : std::nullopt;
+  return slope ? slope->integer() : std::nullopt;
 }
 
 } // namespace dslc::passes

@@ -2,6 +2,8 @@
 #pragma once
 
 #include "ir/analysis.h"
+#include "ir/builder.h"
+#include "ir/index/polynomial.h"
 
 #include <llvm/ADT/DenseSet.h>
 
@@ -10,8 +12,14 @@ namespace dslc::passes {
 /// The guess at an extent that is known only at run time.
 inline constexpr double unknownTrips = 256;
 
-/// The most that an extent can be.
+/// The most additions that an `f32` total may take one by one. Its error is then at most 8e-6 of
+/// the terms' magnitudes, and mostly a tenth of that.
+inline constexpr int64_t longestRunningSum = 128;
+
+/// The most that an extent can be; INT32_MAX if the program sets it no useful bound.
 int64_t boundOf(const ir::Value *extent);
+/// Whether it is the length of a block of a split axis, of which only the last is short.
+bool isBlockLength(const ir::Value *extent);
 /// An extent, or a guess at it.
 double tripsOf(const ir::Value *extent);
 /// How often an operation runs its region, roughly.
@@ -42,11 +50,18 @@ bool isView(const ir::Op &op);
 /// The scalar that a map puts in every element of its one result, if it does nothing else.
 ir::Value *fillOf(const ir::Value *array);
 
-/// The reductions directly in the block whose terms are so cheap that loads and latency bound them.
-std::vector<const ir::Op *> tightSums(const ir::Block &block);
-/// Along how many axes of the map its elements share some of the sum's loads. A product of matrices
-/// has two.
-int sharingAxesOf(const ir::Op &map, const ir::Op &sum);
+/// A map that gives `array[start..<start + extent]` of some sequences, and does nothing else.
+struct Slices {
+  ir::Values arrays;
+  ir::Polynomial start;
+};
+std::optional<Slices> slicesOf(const ir::Op &map);
+
+/// Whether the array is made by filling it with zeros.
+bool isZeroFill(const ir::Value *array);
+
+/// A term that may join its total unrounded, if it is a product of floats.
+ir::Value *asTermOfSum(ir::Builder &builder, ir::Value *term);
 
 /// The accumulators from outside in which two elements of the map might add to the same place.
 ir::Values sharedAccumulators(const ir::Op &map);
@@ -59,7 +74,7 @@ public:
   bool contains(const ir::Value *value) const { return values_.contains(value); }
   bool containsAny(ir::ValueRange values) const;
   /// How much an integer grows when the source grows by one, if that is a constant.
-  std::optional<int64_t> slopeOf(const ir::Value *value, int depth = 0) const;
+  std::optional<int64_t> slopeOf(ir::Value *value) const;
 
 private:
   void spread(const ir::Block &block);

@@ -6,23 +6,26 @@
 #pragma once
 
 #include "ir/ir.h"
+#include "ir/machine.h"
 
 #include <functional>
 
 namespace dslc::passes {
 
-/// The first data cache of the smallest current cores.
-inline constexpr int64_t firstCacheBytes = 32 << 10;
-
 struct Options {
-  bool optimize = true;     ///< false with -O0
-  int vectorBits = 0;       ///< the target's SIMD width; 0 with -O0 and for C, which use one lane
-  int vectorRegisters = 16; ///< how many such registers the target has
+  bool optimize = true; ///< false with -O0
+  int vectorBits = 0;   ///< the target's SIMD width; 0 with -O0 and for C, which use one lane
+  ir::MachineModel machine;
   int64_t staticSteps = 0;  ///< the evaluator's budget, from --static-steps; 0 for its default
   int64_t maxStack = 65536; ///< bytes of buffers that a function may keep on the stack
   bool mpi = false;
+  std::vector<std::pair<int, std::string>> givenSchedules; ///< by source line
+  std::optional<uint64_t> randomSchedules;                 ///< the seed, if they are to be drawn
   /// Reports an error in the user's program. The pipeline stops after the pass.
   std::function<void(const ir::Location &, const std::string &message)> refuse;
+
+  /// With --explain, takes what the passes have to say about a place.
+  std::function<void(const ir::Location &, const std::string &remark)> explain;
 
   /// How many scalars of this type fill a register; at least 1.
   int lanesFor(ir::Scalar scalar) const {

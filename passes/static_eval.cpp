@@ -78,7 +78,7 @@ private:
     if (leaves.failure->kind != Failure::Kind::UnfixedInput) {
       if (!options_.refuse)
         internalError(leaves.failure->message);
-      options_.refuse(module_.ports[op.attributes.index].location, leaves.failure->message);
+      options_.refuse(module_.ports[op.attributes.port].location, leaves.failure->message);
     }
     clone(op);
   }

@@ -77,11 +77,14 @@ std::string describeProgram(c::Unit &unit, const ir::Module &module, const std::
 CSource emitC(const ir::Module &module, const Options &options, bool staticEntries,
               const std::string &dataPath) {
   c::Unit unit(options, dataPath);
-  for (const ir::Function &function : module.functions)
+  for (const ir::Function &function :
+       llvm::concat<const ir::Function>(module.kernels, module.functions))
     ir::walk(*function.body, [&](const ir::Op &op) {
       if (op.opcode == ir::Opcode::Call && op.has(ir::Extern))
         unit.externs.insert(op.attributes.text);
     });
+  for (const ir::Function &kernel : module.kernels)
+    c::emitKernel(unit, kernel);
   for (const ir::Function &function : module.functions) {
     std::string symbol = entrySymbol(module, function, options);
     c::emitEntry(unit, function, symbol, staticEntries);

@@ -33,7 +33,8 @@ bool needsContext(const ir::Block &body) {
   bool needs = false;
   ir::walk(body, [&](const ir::Op &op) {
     bool writes = op.opcode == Opcode::Check || op.opcode == Opcode::Print;
-    needs |= op.opcode == Opcode::Parallel || (op.opcode == Opcode::Call && !op.has(ir::Extern)) ||
+    needs |= op.opcode == Opcode::Parallel || op.opcode == Opcode::Invoke ||
+             (op.opcode == Opcode::Call && !op.has(ir::Extern)) ||
              (writes && !op.attributes.text.empty());
   });
   return needs;
@@ -44,13 +45,13 @@ public:
   FunctionEmitter(Unit &unit, const ir::Block &body, std::string name)
       : unit_(unit), body_(body), name_(std::move(name)), scope_(unit, body) {}
 
-  void emitEntry(const ir::Function &function, bool isStatic) {
+  void emitEntry(bool takesWorkspace, bool isStatic) {
     std::string parameters = "dsl_context *context";
-    if (function.exported)
+    if (takesWorkspace)
       parameters += ", void *workspace";
     for (const ir::Value *argument : body_.arguments)
       parameters += ", " + parameter(argument);
-    finish(isStatic ? "static " : "", parameters, function.exported);
+    finish(isStatic ? "static " : "", parameters, takesWorkspace);
   }
 
 private:
@@ -149,6 +150,7 @@ private:
     case Opcode::Print: return writeText(op, "DSL_PRINT", operands);
     case Opcode::Call: return emitCall(op, operands);
     case Opcode::Parallel: return emitParallel(op, operands);
+    case Opcode::Invoke: return emitInvoke(op, operands);
     case Opcode::Local: return declareLocal(op);
     case Opcode::Store: {
       Scalar scalar = op.operands[2]->type.scalar;
@@ -186,9 +188,10 @@ private:
     unit_.define("dsl_move_items",
                  "static inline void dsl_move_items(void *to, const void *from, int64_t count, "
                  "size_t size) {\n  if (count > 0) memmove(to, from, (size_t)count * size);\n}\n");
-    Expression move = call("dsl_move_items", {address(operands[0], operands[1], scalar),
-                                              address(operands[2], operands[3], scalar),
-                                              operands[4],
+    ir::CopyView<Expression> copy(operands);
+    Expression move = call("dsl_move_items", {address(copy.to, copy.toOffset, scalar),
+                                              address(copy.from, copy.fromOffset, scalar),
+                                              copy.count,
                                               {"sizeof(" + typeName(scalar) + ")"}});
     scope_.line(move.text + ";");
   }
@@ -307,6 +310,17 @@ private:
     scope_.declare(op.result(), result);
   }
 
+  void emitInvoke(const ir::Op &op, Expressions arguments) {
+    const auto &[name, count] = unit_.kernels[op.attributes.callee];
+    for (Expression &argument : arguments)
+      if (argument.pointee)
+        argument = argument.pointingTo(std::nullopt);
+    Expression workspace = arguments.size() > count ? arguments.back() : Expression{"NULL"};
+    arguments.resize(count);
+    arguments.insert(arguments.begin(), workspace);
+    scope_.line("if (" + callRuntime(name, arguments).text + " != 0) return 1;");
+  }
+
   void declareExtern(const ir::Op &op) {
     std::vector<std::string> parameters;
     for (const ir::Value *operand : op.operands)
@@ -365,7 +379,13 @@ private:
 } // namespace
 
 void emitEntry(Unit &unit, const ir::Function &function, const std::string &symbol, bool isStatic) {
-  FunctionEmitter(unit, *function.body, symbol).emitEntry(function, isStatic);
+  FunctionEmitter(unit, *function.body, symbol).emitEntry(function.exported, isStatic);
+}
+
+void emitKernel(Unit &unit, const ir::Function &kernel) {
+  std::string name = unit.uniqueName("dsl_kernel");
+  FunctionEmitter(unit, *kernel.body, name).emitEntry(true, true);
+  unit.kernels.emplace_back(name, kernel.body->arguments.size());
 }
 
 } // namespace dslc::backend::c

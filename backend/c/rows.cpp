@@ -30,7 +30,7 @@ std::string declareWeights(Scope &scope, const std::string &real, const char *st
 } // namespace
 
 void emitRows(Scope &scope, const ir::Op &op) {
-  RowsOperands rows(op);
+  ir::RowsView<> rows(op);
   std::string real = typeName(op.result()->type.scalar);
   std::string wy = declareWeights(scope, real, "wy", rows.ySets);
   std::string wz = declareWeights(scope, real, "wz", rows.zSets);
@@ -42,8 +42,8 @@ void emitRows(Scope &scope, const ir::Op &op) {
   };
 
   auto addRow = [&] {
-    scope.line("const " + typeName(rows.sampleType) + " *" + row + " = " +
-               scope.use(rows.samples).pointingTo(rows.sampleType).text + " + " +
+    scope.line("const " + typeName(op.attributes.type->scalar) + " *" + row + " = " +
+               scope.use(rows.samples).pointingTo(op.attributes.type->scalar).text + " + " +
                scope.use(rows.offset).text + step(y, rows.strideY) + step(z, rows.strideZ) + ";");
     for (size_t set = 0; set < rows.ySets.size(); ++set)
       scope.line(countTo(k, rows.length) + " " + plane + at(set) + "[" + k + "] += " + wy +

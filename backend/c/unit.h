@@ -19,6 +19,7 @@ public:
   std::set<std::string> externs; ///< the user's C functions, which no variable may hide
   std::string definitions;       ///< helpers, prototypes and constants
   std::string functions;
+  std::vector<std::pair<std::string, size_t>> kernels; ///< their names, and how many arguments
 
   /// Adds `text` to the definitions, unless `name` has been defined.
   void define(const std::string &name, const std::string &text);
@@ -46,5 +47,6 @@ private:
 Expression elementwise(Unit &, const ir::Op &, llvm::ArrayRef<Expression> operands);
 // function.cpp
 void emitEntry(Unit &, const ir::Function &, const std::string &symbol, bool isStatic);
+void emitKernel(Unit &, const ir::Function &);
 
 } // namespace dslc::backend::c

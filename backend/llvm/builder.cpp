@@ -27,9 +27,6 @@ int lanesOf(const Value *value) {
 
 Builder::Builder(llvm::Function &function, const Target &target)
     : IRBuilder(function.getContext()), function(function), target(target) {
-  llvm::FastMathFlags contract;
-  contract.setAllowContract();
-  setFastMathFlags(contract);
   SetInsertPoint(newBlock("entry"));
 }
 

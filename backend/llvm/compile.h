@@ -2,19 +2,14 @@
 #pragma once
 
 #include "backend/backend.h"
+#include "ir/machine.h"
 
 #include <llvm/Support/Error.h>
 
 namespace dslc::backend {
 
-/// The SIMD registers of a target, for `passes::Options`.
-struct VectorUnit {
-  int bits = 128;
-  int registers = 16;
-};
-
 /// Fails, with a message for the user, if the CPU or the triple is unknown or unsupported.
-llvm::Expected<VectorUnit> vectorUnitOf(const Options &);
+llvm::Expected<ir::MachineModel> machineModelOf(const Options &);
 /// The features that the code may use, as `dsl_program` lists them. Empty for a bad target.
 std::string featuresOf(const Options &);
 /// The triple and the CPU with all its features, as a key for caches. Empty for a bad target.

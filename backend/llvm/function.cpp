@@ -61,12 +61,32 @@ private:
     return lookup(block.yields);
   }
 
+  /// The choice rests on the operation and its operands alone, so that every copy of a computation
+  /// rounds alike. A product that is added to zero is rounded once either way.
+  Value *emitMultiplyAdd(const ir::Op &op, ValueRange operands) {
+    bool subtracts = op.opcode == Opcode::Sub;
+    if ((!subtracts && op.opcode != Opcode::Add) || !ir::isFloat(op.result()->type.scalar))
+      return nullptr;
+    for (int side : {1, 0}) {
+      const ir::Op *product = op.operands[side]->definedBy(Opcode::Mul);
+      Value *other = operands[1 - side];
+      auto *known = llvm::dyn_cast<llvm::Constant>(other);
+      if (!product || !(product->has(ir::Fusable) || (known && known->isZeroValue())))
+        continue;
+      Values factors = lookup(product->operands);
+      if (subtracts) {
+        Value *&negated = side == 1 ? factors[0] : other;
+        negated = b.CreateFNeg(negated);
+      }
+      return b.mulAdd(factors[0], factors[1], other);
+    }
+    return nullptr;
+  }
+
   Values emit(const ir::Op &op, ValueRange operands) {
     if (op.is(ir::Elementwise)) {
-      llvm::IRBuilderBase::FastMathFlagGuard guard(b);
-      if (op.opcode == Opcode::Sub && !module_.fusesDifferences)
-        b.clearFastMathFlags();
-      return {emitElementwise(b, op, operands)};
+      Value *fused = emitMultiplyAdd(op, operands);
+      return {fused ? fused : emitElementwise(b, op, operands)};
     }
     switch (op.opcode) {
     case Opcode::Const:
@@ -78,7 +98,7 @@ private:
     case Opcode::If:
       return b.ifElse(
           operands[0], [&] { return emitBlock(op.region(0)); },
-          [&] { return emitBlock(op.region(1)); }, op.attributes.index);
+          [&] { return emitBlock(op.region(1)); }, op.attributes.likelihood);
     case Opcode::For: return emitFor(op, operands[0], operands.drop_front());
     case Opcode::Loop:
       return b.loop(operands[0], operands.drop_front(),
@@ -89,6 +109,7 @@ private:
     case Opcode::Print: module_.writeText(b, op, operands); return {};
     case Opcode::Call: return emitCall(op, operands);
     case Opcode::Parallel: emitParallel(op, operands); return {};
+    case Opcode::Invoke: emitInvoke(op, operands); return {};
     case Opcode::Rows:
       return emitRows(b, op, [&](const ir::Value *value) { return lookup(value); });
     default: Value *result = emitMemory(op, operands); return result ? Values{result} : Values{};
@@ -123,9 +144,10 @@ private:
     case Opcode::Copy: {
       ir::Scalar scalar = op.attributes.type->scalar;
       llvm::Align size(ir::byteSize(scalar));
-      Value *count = b.CreateSExt(operands[4], b.getInt64Ty());
-      b.CreateMemMove(b.address(operands[0], operands[1], scalar), size,
-                      b.address(operands[2], operands[3], scalar), size,
+      ir::CopyView copy(operands);
+      Value *count = b.CreateSExt(copy.count, b.getInt64Ty());
+      b.CreateMemMove(b.address(copy.to, copy.toOffset, scalar), size,
+                      b.address(copy.from, copy.fromOffset, scalar), size,
                       b.CreateMul(count, b.getInt64(size.value())));
       return nullptr;
     }
@@ -175,6 +197,18 @@ private:
     return op.results.empty() ? Values{} : Values{call};
   }
 
+  void emitInvoke(const ir::Op &op, ValueRange operands) {
+    llvm::Function *kernel = module_.kernels[op.attributes.callee];
+    size_t count = kernel->arg_size() - 2;
+    Values arguments{context(), operands.size() > count
+                                    ? operands.back()
+                                    : llvm::Constant::getNullValue(b.getPtrTy())};
+    llvm::append_range(arguments, operands.take_front(count));
+    Value *status = b.CreateCall(kernel, arguments);
+    if (module_.mayFault[op.attributes.callee])
+      failUnless(b.CreateIsNull(status), [] {});
+  }
+
   /// The region becomes a dsl_task, which gets what it reads from outside in a struct.
   void emitParallel(const ir::Op &op, ValueRange operands) {
     llvm::Type *pointer = b.getPtrTy();
@@ -220,13 +254,14 @@ private:
 } // namespace
 
 llvm::Function *emitEntry(ModuleEmitter &module, llvm::LLVMContext &context,
-                          const ir::Function &source, const std::string &symbol) {
-  size_t leading = source.exported ? 2 : 1;
+                          const ir::Function &source, const std::string &symbol,
+                          bool takesWorkspace) {
+  size_t leading = takesWorkspace ? 2 : 1;
   llvm::SmallVector<llvm::Type *> parameters(leading, llvm::PointerType::getUnqual(context));
   for (const ir::Value *argument : source.body->arguments)
     parameters.push_back(registerType(context, argument->type));
   llvm::Function *function = module.newFunction(symbol, parameters, source.location);
-  llvm::Argument *workspace = source.exported ? function->getArg(1) : nullptr;
+  llvm::Argument *workspace = takesWorkspace ? function->getArg(1) : nullptr;
   if (workspace)
     describeWorkspace(*workspace);
   Values arguments(llvm::make_pointer_range(llvm::drop_begin(function->args(), leading)));

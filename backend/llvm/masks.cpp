@@ -53,7 +53,8 @@ public:
 
 private:
   llvm::Type *wideType(const Value *mask) const {
-    return mask->getType()->getWithNewBitWidth(lanesOf(mask) * 64 <= target_.unit.bits ? 64 : 32);
+    return mask->getType()->getWithNewBitWidth(lanesOf(mask) * 64 <= target_.model.vectorBits ? 64
+                                                                                              : 32);
   }
 
   Value *wide(Value *mask) {

@@ -121,7 +121,8 @@ Value *callPure(Builder &b, const std::string &name, ValueRange operands) {
 Value *callLibmvec(Builder &b, const std::string &name, ValueRange operands) {
   int lanes = lanesOf(operands[0]);
   int scalarBits = static_cast<int>(operands[0]->getType()->getScalarSizeInBits());
-  int bits = std::clamp<int>(llvm::PowerOf2Ceil(lanes) * scalarBits, 128, b.target.unit.bits);
+  int bits =
+      std::clamp<int>(llvm::PowerOf2Ceil(lanes) * scalarBits, 128, b.target.model.vectorBits);
   int width = bits / scalarBits;
   std::string symbol = std::string(bits == 512   ? "_ZGVeN"
                                    : bits == 256 ? "_ZGVdN"

@@ -1,5 +1,6 @@
 #include "backend/llvm/module.h"
 
+#include "ir/analysis.h"
 #include "stdlib/runtime/abi.h"
 
 #include <llvm/IR/DIBuilder.h>
@@ -38,7 +39,6 @@ ModuleEmitter::ModuleEmitter(llvm::Module &module, const Target &target, const O
 ModuleEmitter::~ModuleEmitter() = default;
 
 void ModuleEmitter::emit(const ir::Module &source) {
-  fusesDifferences = source.fullDialect;
   if (options_.debugInfo && !source.functions.empty()) {
     debug_ = std::make_unique<llvm::DIBuilder>(module_);
     debug_->createCompileUnit(llvm::dwarf::DW_LANG_C99, debugFile(source.functions[0].location),
@@ -46,9 +46,14 @@ void ModuleEmitter::emit(const ir::Module &source) {
     module_.addModuleFlag(llvm::Module::Warning, "Debug Info Version",
                           llvm::DEBUG_METADATA_VERSION);
   }
+  for (const ir::Function &kernel : source.kernels) {
+    kernels.push_back(emitEntry(*this, context_, kernel, "dsl." + kernel.name, true));
+    mayFault.push_back(ir::contains(*kernel.body, ir::Opcode::Check) ||
+                       ir::contains(*kernel.body, ir::Opcode::Parallel));
+  }
   for (const ir::Function &function : source.functions) {
-    llvm::Function *entry =
-        emitEntry(*this, context_, function, entrySymbol(source, function, options_));
+    llvm::Function *entry = emitEntry(*this, context_, function,
+                                      entrySymbol(source, function, options_), function.exported);
     entry->setLinkage(llvm::GlobalValue::ExternalLinkage);
     entry->setVisibility(llvm::GlobalValue::HiddenVisibility);
     if (!function.exported)
@@ -67,7 +72,7 @@ llvm::Function *ModuleEmitter::newFunction(const llvm::Twine &name,
   function->setDoesNotThrow();
   function->setUWTableKind(llvm::UWTableKind::Async);
   if (target.isX86) {
-    function->addFnAttr("prefer-vector-width", std::to_string(target.unit.bits));
+    function->addFnAttr("prefer-vector-width", std::to_string(target.model.vectorBits));
     // Without one LLVM cannot align the stack, and spilled vectors straddle cache lines.
     function->addFnAttr("frame-pointer", "all");
   }

@@ -17,8 +17,8 @@ public:
   ~ModuleEmitter();
 
   const Target &target;
-  /// Diderot programs test that equal products cancel, which a fused multiply-subtract breaks.
-  bool fusesDifferences = true;
+  std::vector<llvm::Function *> kernels;
+  std::vector<bool> mayFault; ///< of each kernel
 
   /// Defines the symbols that backend/backend.h lists.
   void emit(const ir::Module &);
@@ -54,6 +54,6 @@ private:
 
 // function.cpp
 llvm::Function *emitEntry(ModuleEmitter &, llvm::LLVMContext &, const ir::Function &,
-                          const std::string &symbol);
+                          const std::string &symbol, bool takesWorkspace);
 
 } // namespace dslc::backend::codegen

@@ -12,8 +12,8 @@ namespace {
 class RowSums {
 public:
   RowSums(Builder &builder, const ir::Op &op, llvm::function_ref<Value *(const ir::Value *)> lookup)
-      : b(builder), rows_(op), lookup_(lookup), real_(op.result()->type.scalar),
-        lanes_(op.result()->type.lanes), length_(rows_.length),
+      : b(builder), rows_(op), lookup_(lookup), stored_(op.attributes.type->scalar),
+        real_(op.result()->type.scalar), lanes_(op.result()->type.lanes), length_(rows_.length),
         slots_(std::max(1, lanes_ / length_)) {}
 
   Values emit() {
@@ -102,7 +102,7 @@ private:
     Values firstRows;
     for (int slot = 0; slot < slots_; ++slot)
       firstRows.push_back(b.address(inSlot(lookup_(rows_.samples), number, slot),
-                                    inSlot(offsets_, number, slot), rows_.sampleType));
+                                    inSlot(offsets_, number, slot), stored_));
     weights_.clear();
     Values sums(rows_.pairs.size());
     for (int z = 0; z < rows_.nz; ++z) {
@@ -125,22 +125,22 @@ private:
       return pointers;
     for (int slot = 0; slot < slots_; ++slot) {
       Value *step = b.CreateSExt(inSlot(lookup_(stride), number, slot), b.getInt64Ty());
-      Value *bytes = b.CreateMul(step, b.getInt64(int64_t{steps} * ir::byteSize(rows_.sampleType)));
+      Value *bytes = b.CreateMul(step, b.getInt64(int64_t{steps} * ir::byteSize(stored_)));
       pointers[slot] = b.CreatePtrAdd(pointers[slot], bytes);
     }
     return pointers;
   }
 
   Value *load(ValueRange pointers) {
-    int sampleBytes = ir::byteSize(rows_.sampleType);
+    int sampleBytes = ir::byteSize(stored_);
     llvm::Align alignment(sampleBytes);
     auto samplesType = [&](int count) {
-      return memoryType(b.getContext(), ir::Type(rows_.sampleType).withLanes(count));
+      return memoryType(b.getContext(), ir::Type(stored_).withLanes(count));
     };
     Value *samples = nullptr;
     if (int rowBits = 8 * sampleBytes * length_; rowBits <= 64) {
       // A short row moves as one scalar.
-      llvm::Type *row = ir::isFloat(rows_.sampleType) ? b.getDoubleTy() : b.getIntNTy(rowBits);
+      llvm::Type *row = ir::isFloat(stored_) ? b.getDoubleTy() : b.getIntNTy(rowBits);
       samples = llvm::PoisonValue::get(llvm::FixedVectorType::get(row, slots_));
       for (auto [slot, pointer] : llvm::enumerate(pointers))
         samples =
@@ -152,7 +152,7 @@ private:
         loaded.push_back(b.CreateAlignedLoad(samplesType(length_), pointer, alignment));
       samples = b.concatenate(loaded);
     }
-    return emitConvert(b, samples, rows_.sampleType, real_);
+    return emitConvert(b, samples, stored_, real_);
   }
 
   Value *weight(const ir::Value *value, Value *number) {
@@ -216,9 +216,9 @@ private:
   }
 
   Builder &b;
-  RowsOperands rows_;
+  ir::RowsView<> rows_;
   llvm::function_ref<Value *(const ir::Value *)> lookup_;
-  ir::Scalar real_;
+  ir::Scalar stored_, real_;
   int lanes_;
   int length_;
   int slots_;

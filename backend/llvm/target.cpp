@@ -72,8 +72,17 @@ void readFeatures(Target &target) {
   target.hasAvx512 = llvm::is_contained(names, "avx512bw") && llvm::is_contained(names, "avx512vl");
   bool isAmd = llvm::is_contained(names, "sse4a");
   target.dividesSlowly = target.hasAvx512 && !isAmd;
-  target.unit.bits = target.hasAvx512 ? 512 : target.hasAvx2 ? 256 : 128;
-  target.unit.registers = target.hasAvx512 || !target.isX86 ? 32 : 16;
+
+  // The caches go by the kind of CPU, so that equal targets give equal code on any host.
+  ir::MachineModel &model = target.model;
+  model.vectorBits = target.hasAvx512 ? 512 : target.hasAvx2 ? 256 : 128;
+  model.registers = target.hasAvx512 || !target.isX86 ? 32 : 16;
+  model.secondCacheBytes = target.hasAvx512         ? 1 << 20
+                           : isAmd || !target.isX86 ? 512 << 10
+                                                    : 256 << 10;
+  // Intel gathers in its load ports, and AMD in microcode; the others load lane by lane.
+  model.gatherPerLane = target.hasAvx2 && !isAmd ? 0.75 : 1;
+  model.division = target.dividesSlowly ? 11 : 5;
 }
 
 } // namespace
@@ -125,11 +134,11 @@ llvm::Expected<Target> resolveTarget(const Options &options) {
 
 } // namespace codegen
 
-llvm::Expected<VectorUnit> vectorUnitOf(const Options &options) {
+llvm::Expected<ir::MachineModel> machineModelOf(const Options &options) {
   llvm::Expected<codegen::Target> target = codegen::resolveTarget(options);
   if (!target)
     return target.takeError();
-  return target->unit;
+  return target->model;
 }
 
 std::string featuresOf(const Options &options) {

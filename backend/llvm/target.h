@@ -17,7 +17,7 @@ enum class Libmvec : uint8_t { Absent, Basic, Complete };
 struct Target {
   std::shared_ptr<llvm::TargetMachine> machine;
   std::string enabledFeatures; ///< as "avx2,fma"
-  VectorUnit unit;
+  ir::MachineModel model;
   bool isX86 = false;
   bool hasAvx2 = false;       ///< gathers and masked moves of 32 and 64 bits
   bool hasAvx512 = false;     ///< mask registers, scatters, and masked moves of every width

@@ -205,7 +205,7 @@ private:
     for (int i = 0; i <= directions; ++i)
       types.append(ir::typesOf(body->yields));
     return c_.b.create(Opcode::Jvp, ir::join({varying(x()), tangents}), types,
-                       {.flags = flags, .index = directions}, ir::regionsOf(std::move(body)));
+                       {.flags = flags, .directions = directions}, ir::regionsOf(std::move(body)));
   }
 
   /// The value and the derivative.

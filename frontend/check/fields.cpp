@@ -156,7 +156,7 @@ std::map<Orders, ir::Value *> distinctDerivatives(Context &c, const Field &field
     types.append(yielded);
   }
   ir::Values results =
-      c.b.create(ir::Opcode::Jvp, operands, types, {.flags = ir::Plain, .index = dimension},
+      c.b.create(ir::Opcode::Jvp, operands, types, {.flags = ir::Ieee, .directions = dimension},
                  ir::regionsOf(std::move(region)));
   size_t next = lower.size();
   for (int direction = 0; direction < dimension; ++direction)

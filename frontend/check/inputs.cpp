@@ -27,9 +27,9 @@ Value defaultValue(Context &c, const ast::Stmt &stmt, const std::optional<Type> 
 /// The port's leaves, or else those of the default.
 Value givenOrDefault(Context &c, int port, const Type &type, const Value &fallback) {
   ir::Values &defaults = c.inputs[port].defaults = toPortLeaves(c, fallback);
-  ir::Value *isGiven = c.b.create(ir::Opcode::InputGiven, {}, {Scalar::Bool}, {.index = port})[0];
+  ir::Value *isGiven = c.b.create(ir::Opcode::InputGiven, {}, {Scalar::Bool}, {.port = port})[0];
   auto given = [&] {
-    return c.b.create(ir::Opcode::Input, {}, portLeafTypes(c, type), {.index = port});
+    return c.b.create(ir::Opcode::Input, {}, portLeafTypes(c, type), {.port = port});
   };
   return fromPortLeaves(c, type, c.b.ifElse(isGiven, given, [&] { return defaults; }));
 }

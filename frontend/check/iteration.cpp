@@ -4,6 +4,18 @@
 namespace dslc::checker {
 namespace {
 
+/// In the form that ir/index can bound.
+ir::Value *intRangeCount(Emitter &b, ir::Value *first, ir::Value *end, bool includesEnd) {
+  ir::Value *last = b.max(end, first), *span = b.sub(last, first);
+  b.check(includesEnd ? b.inRange(span, b.i32(INT32_MAX)) : b.le(b.i32(0), span),
+          "the range from {} to {} has too many elements", {first, end});
+  span = b.apply(ir::Opcode::Sub, {last, first}, ir::NoWrap);
+  if (!includesEnd)
+    return span;
+  return b.select(b.lt(end, first), b.i32(0),
+                  b.apply(ir::Opcode::Add, {span, b.i32(1)}, ir::NoWrap));
+}
+
 /// The number of integers from `first` up to `end`, as an i32.
 ir::Value *rangeCount(Context &c, ir::Value *first, ir::Value *end, bool includesEnd) {
   Emitter &b = c.b;
@@ -15,6 +27,8 @@ ir::Value *rangeCount(Context &c, ir::Value *first, ir::Value *end, bool include
     ir::Value *before = b.i32(*start - includesEnd);
     return b.sub(b.max(end, before), before);
   }
+  if (scalar == Scalar::I32)
+    return intRangeCount(b, first, end, includesEnd);
   Scalar wide = coercesTo(scalar, Scalar::I32) ? Scalar::I32 : Scalar::I64;
   ir::Value *span = b.sub(b.convert(end, wide), b.convert(first, wide));
   ir::Value *isEmpty = includesEnd ? b.lt(end, first) : b.le(end, first);

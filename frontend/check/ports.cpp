@@ -87,7 +87,7 @@ bool reportReading(Context &c, const ir::PortReading &reading, SourceRange range
 }
 
 Value portValue(Context &c, int port, const Type &type) {
-  ir::Values leaves = c.b.create(ir::Opcode::Input, {}, portLeafTypes(c, type), {.index = port});
+  ir::Values leaves = c.b.create(ir::Opcode::Input, {}, portLeafTypes(c, type), {.port = port});
   if (const auto &known = c.module.ports[port].leaves)
     for (auto [leaf, constant] : llvm::zip(leaves, *known))
       leaf = c.b.cast(leaf, constant.type());
@@ -124,7 +124,7 @@ void publishOutputs(Context &c) {
       c.module.ports[port].gridOf = portBehind(c, value.leaves[ImageOrigin]);
       c.module.ports[port].copyOf = portBehind(c, value.leaves[ImageSamples]);
     }
-    c.b.create(ir::Opcode::Output, toPortLeaves(c, value), {}, {.index = port});
+    c.b.create(ir::Opcode::Output, toPortLeaves(c, value), {}, {.port = port});
   }
 }
 

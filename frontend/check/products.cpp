@@ -24,13 +24,13 @@ Value contract(Context &c, const Call &call, const Value &a, const Value &b, int
   size_t rows = shape.size();
   llvm::append_range(shape, right.drop_front(axes));
   // A matrix product need only be as accurate as BLAS.
-  ir::Attributes sum{.flags = shape.empty() ? 0U : ir::Plain, .combine = {ir::Combine::Add}};
+  ir::Attributes sum{.flags = shape.empty() ? 0U : ir::Unsplit, .combine = {ir::Combine::Add}};
   return tabulate(c, shape, call.range, [&](ir::ValueRange outer) {
     auto term = [&](ir::ValueRange inner) {
       ir::Value *x = c.b.extract(a.leaf(), ir::join({outer.take_front(rows), inner}));
       ir::Value *y = c.b.extract(b.leaf(), ir::join({inner, outer.drop_front(rows)}));
-      return ir::Values{
-          c.b.apply(ir::Opcode::Mul, {x, y}, shape.empty() || axes == 0 ? 0U : ir::Plain)};
+      return ir::Values{c.b.apply(ir::Opcode::Mul, {x, y},
+                                  shape.empty() || axes == 0 ? 0U : ir::Bilinear | ir::Fusable)};
     };
     return Value::of(c.b.map(c.b.integers(left.take_back(axes)), term, sum)[0]);
   });
@@ -136,10 +136,10 @@ Value matmul(Context &c, const Call &call) {
       ir::Value *x = c.b.extract(a, ir::join({broadcastIndex(c, leftBatch, batch), row, k}));
       ir::Value *y =
           c.b.extract(b, ir::join({broadcastIndex(c, rightBatch, batch), k, index.back()}));
-      return ir::Values{c.b.apply(ir::Opcode::Mul, {x, y}, ir::Plain)};
+      return ir::Values{c.b.apply(ir::Opcode::Mul, {x, y}, ir::Bilinear | ir::Fusable)};
     };
     return Value::of(
-        c.b.map({c.b.i32(inner)}, term, {.flags = ir::Plain, .combine = {ir::Combine::Add}})[0]);
+        c.b.map({c.b.i32(inner)}, term, {.flags = ir::Unsplit, .combine = {ir::Combine::Add}})[0]);
   });
   return sumOfProducts(c, sums, *scalar);
 }

@@ -200,7 +200,7 @@ void defineShapes(Context &c) {
   // A product whose derivative is plain arithmetic, as convolutions may have.
   defineBuiltin(c, "_times", {"a", "b"}, [](Context &c, const Call &call) {
     auto factors = commonScalars(c, call.arguments, Domain::Numbers);
-    return factors ? Value::of(c.b.apply(ir::Opcode::Mul, *factors, ir::Plain))
+    return factors ? Value::of(c.b.apply(ir::Opcode::Mul, *factors, ir::Bilinear | ir::Fusable))
                    : cannotApply(c, call);
   });
 }

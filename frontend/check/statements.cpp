@@ -154,7 +154,7 @@ void stopStatement(Context &c, const ast::Stmt &stmt) {
     c.error(stmt.focus, "'die' is not allowed in a grid, which has an output for every strand")
         .note(frame.program->creation->keyword, "the strands are created as a grid here");
   } else if (frame.place == Place::GlobalBlock) {
-    c.b.create(ir::Opcode::StopStrands, {}, {}, {.index = status});
+    c.b.create(ir::Opcode::StopStrands, {}, {}, {.status = status});
   } else {
     c.b.set(frame.status, c.b.i32(status));
     jump(c, *frame.end);

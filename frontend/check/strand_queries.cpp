@@ -20,7 +20,7 @@ Value countStrands(Context &c, const Call &call, std::initializer_list<ir::Stran
   ir::Value *count = c.b.i32(0);
   for (ir::StrandStatus status : statuses)
     count = c.b.add(count, c.b.create(ir::Opcode::StrandCount, {}, {Scalar::I32},
-                                      {.index = static_cast<int>(status)})[0]);
+                                      {.status = static_cast<int>(status)})[0]);
   return c.asInt(count);
 }
 
@@ -61,7 +61,7 @@ Iterable strandSet(Context &c, const ast::Expr &expr, Iteration use) {
   else
     return handlesIn(c, c.b.create(ir::Opcode::StrandSet, {},
                                    {ir::Type(Scalar::I32, {ir::dynamicExtent})},
-                                   {.index = static_cast<int>(found - names.begin()) - 1})[0]);
+                                   {.status = static_cast<int>(found - names.begin()) - 1})[0]);
   return {};
 }
 
@@ -70,7 +70,7 @@ Value strandMember(Context &c, const Value &handle, size_t member) {
   auto leaf = static_cast<int>(handle.type.firstLeafOf(member));
   for (const ir::Type &type : c.aliases.leavesOf(value.type))
     value.leaves.append(
-        c.b.create(ir::Opcode::StrandState, handle.leaves, {type}, {.index = leaf++}));
+        c.b.create(ir::Opcode::StrandState, handle.leaves, {type}, {.leaf = leaf++}));
   return value;
 }
 

@@ -56,7 +56,7 @@ public:
     regions[ir::StrandArguments] = creation(extents);
     auto position = positionMember(c_);
     int leaf = position ? static_cast<int>(c_.strand.handle().firstLeafOf(*position)) : -1;
-    c_.b.create(ir::Opcode::Strands, extents, {}, {.index = leaf, .ports = ports_},
+    c_.b.create(ir::Opcode::Strands, extents, {}, {.leaf = leaf, .ports = ports_},
                 std::move(regions));
     c_.module.strands =
         c_.strand.isGrid ? ir::Module::Strands::Grid : ir::Module::Strands::Collection;

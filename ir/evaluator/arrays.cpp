@@ -188,8 +188,9 @@ void Machine::addAt(const Instruction &instruction) {
   llvm::ArrayRef<Slot> in = instruction.operands;
   Scalar scalar = instruction.op->operands[0]->type.scalar;
   ScalarOperation add{Opcode::Add, scalar, scalar};
+  bool stores = instruction.opcode == Opcode::StoreAt;
   if (!in[0].isArray) {
-    bits(in[0]) = add(bits(in[0]), bits(in[1]));
+    bits(in[0]) = stores ? bits(in[1]) : add(bits(in[0]), bits(in[1]));
     return;
   }
   Array &totals = arrays_[in[0].number];
@@ -198,7 +199,7 @@ void Machine::addAt(const Instruction &instruction) {
   spend(count + 4);
   int64_t size = byteSize(scalar);
   std::byte *place = writable(totals) + offset * size;
-  if (instruction.op->has(Plain))
+  if (stores)
     return copyBytes(place, bytesOf(in.back()), count * size);
   for (int64_t i = 0; i < count; ++i) {
     uint64_t sum = add(loadBits(place, i, scalar), loadBits(bytesOf(in.back()), i, scalar));

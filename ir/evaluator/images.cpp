@@ -1,5 +1,6 @@
 #include "ir/evaluator/machine.h"
 #include "ir/kernels.h"
+#include "ir/ops/views.h"
 
 #include <cmath>
 
@@ -40,10 +41,10 @@ double polynomialAt(llvm::ArrayRef<double> coefficients, double x) {
 void Machine::forEachTap(const Instruction &instruction,
                          llvm::function_ref<void(int64_t, double)> visit) {
   const Attributes &attributes = instruction.op->attributes;
-  llvm::ArrayRef<Slot> in = instruction.operands;
-  const Type &type = array(in[0]).type();
-  Scalar real = instruction.op->operands[2]->type.scalar;
-  auto border = static_cast<Border>(integer(in[1]));
+  ProbeView<Slot> in(*instruction.op, instruction.operands);
+  const Type &type = array(in.samples).type();
+  Scalar real = ProbeView(*instruction.op).scalar->type.scalar;
+  auto border = static_cast<Border>(integer(in.border));
   int axes = static_cast<int>(attributes.orders.size());
   int support = supportOf(attributes.kernel);
   if (type.count() == 0)
@@ -57,10 +58,10 @@ void Machine::forEachTap(const Instruction &instruction,
 
   Type sample = type.element(axes);
   int64_t stride = sample.count();
-  llvm::SmallVector<Tap, 64> taps{{offsetOf(sample, in.drop_front(3 + axes)), 1}};
+  llvm::SmallVector<Tap, 64> taps{{offsetOf(sample, in.component), 1}};
   for (int axis = 0; axis < axes; ++axis) {
     int64_t extent = type.shape[axes - 1 - axis];
-    double x = realOf(bits(in[3 + axis]), real);
+    double x = realOf(bits(in.point[axis]), real);
     double base = std::floor(x);
     spend(static_cast<int64_t>(taps.size() + 4) * 4 * support);
     llvm::SmallVector<Tap, 64> spread;
@@ -84,10 +85,11 @@ void Machine::forEachTap(const Instruction &instruction,
 }
 
 void Machine::probe(const Instruction &instruction) {
-  const Constant &samples = array(instruction.operands[0]);
+  ProbeView<Slot> in(*instruction.op, instruction.operands);
+  const Constant &samples = array(in.samples);
   Scalar stored = samples.type().scalar;
   Scalar real = instruction.op->result()->type.scalar;
-  double fill = realOf(bits(instruction.operands[2]), real);
+  double fill = realOf(bits(in.scalar), real);
   double sum = 0;
   forEachTap(instruction, [&](int64_t offset, double weight) {
     sum += weight *
@@ -97,10 +99,11 @@ void Machine::probe(const Instruction &instruction) {
 }
 
 void Machine::splat(const Instruction &instruction) {
-  Array &totals = arrays_[instruction.operands[0].number];
+  ProbeView<Slot> in(*instruction.op, instruction.operands);
+  Array &totals = arrays_[in.samples.number];
   Scalar stored = totals.value.type().scalar;
   int64_t size = byteSize(stored);
-  double amount = realOf(bits(instruction.operands[2]), instruction.op->operands[2]->type.scalar);
+  double amount = realOf(bits(in.scalar), ProbeView(*instruction.op).scalar->type.scalar);
   std::byte *data = writable(totals);
   forEachTap(instruction, [&](int64_t offset, double weight) {
     if (offset == outside || amount == 0)
@@ -111,18 +114,17 @@ void Machine::splat(const Instruction &instruction) {
 }
 
 void Machine::addRows(const Instruction &instruction) {
-  const Attributes &attributes = instruction.op->attributes;
-  llvm::ArrayRef<Slot> in = instruction.operands;
-  llvm::ArrayRef<Slot> row = in.slice(4, attributes.index), weights = in.drop_front(4 + row.size());
-  Array &totals = arrays_[in[0].number];
+  AddRowsView<Slot> in(*instruction.op, instruction.operands);
+  llvm::ArrayRef<Slot> row = in.row, weights = in.weights;
+  Array &totals = arrays_[in.samples.number];
   Scalar real = totals.value.type().scalar;
-  int64_t size = byteSize(real), ny = attributes.rows[0];
+  int64_t size = byteSize(real), ny = in.ny;
   std::byte *data = writable(totals);
   spend(std::ssize(row) * std::ssize(weights));
   for (int64_t number = 0; number < std::ssize(weights); ++number)
     for (int64_t k = 0; k < std::ssize(row); ++k) {
-      int64_t offset =
-          integer(in[1]) + number % ny * integer(in[2]) + number / ny * integer(in[3]) + k;
+      int64_t offset = integer(in.offset) + number % ny * integer(in.strideY) +
+                       number / ny * integer(in.strideZ) + k;
       if (offset < 0 || offset >= totals.value.type().count())
         fail(Failure::Kind::Fault, "a row lies outside the samples, at " + llvm::Twine(offset));
       double amount = realOf(bits(weights[number]), real) * realOf(bits(row[k]), real);
@@ -133,32 +135,24 @@ void Machine::addRows(const Instruction &instruction) {
 
 void Machine::sumRows(const Instruction &instruction) {
   const Op &op = *instruction.op;
-  llvm::ArrayRef<Slot> in = instruction.operands;
-  if (!in[0].isArray)
+  RowsView<Slot> in(op, instruction.operands);
+  if (!in.samples.isArray)
     fail(Failure::Kind::NotStatic, "it reads through a pointer");
-  const Constant &samples = array(in[0]);
+  const Constant &samples = array(in.samples);
   Scalar stored = samples.type().scalar;
   Scalar real = op.results[0]->type.scalar;
-  const std::vector<int> &rows = op.attributes.rows;
-  int64_t ny = rows[0];
-  int64_t nz = rows[1];
-  int64_t width = op.attributes.index;
-  int64_t ySets = 0;
-  for (size_t pair = 2; pair < rows.size(); pair += 2)
-    ySets = std::max<int64_t>(ySets, rows[pair] + 1);
-  auto weight = [&](int64_t number) { return realOf(bits(in[4 + number]), real); };
-
+  int64_t ny = in.ny, nz = in.nz;
   for (auto [number, result] : llvm::enumerate(instruction.results)) {
-    const int *sets = &rows[2 + 2 * (number / width)];
-    int64_t start = integer(in[1]) + static_cast<int64_t>(number) % width;
+    auto [ySet, zSet] = in.pairs[number / in.length];
+    int64_t start = integer(in.offset) + static_cast<int64_t>(number) % in.length;
     double sum = 0;
     spend(4 * ny * nz);
     for (int64_t z = 0; z < nz; ++z)
       for (int64_t y = 0; y < ny; ++y) {
-        int64_t offset = start + y * integer(in[2]) + z * integer(in[3]);
+        int64_t offset = start + y * integer(in.strideY) + z * integer(in.strideZ);
         if (offset < 0 || offset >= samples.type().count())
           fail(Failure::Kind::Fault, "a row reads outside the samples, at " + llvm::Twine(offset));
-        sum += weight(ySets * ny + sets[1] * nz + z) * weight(sets[0] * ny + y) *
+        sum += realOf(bits(in.zSets[zSet][z]), real) * realOf(bits(in.ySets[ySet][y]), real) *
                realOf(loadBits(samples.data(), offset, stored), stored);
       }
     bits(result) = bitsOf(sum, real);

@@ -197,7 +197,7 @@ std::string Machine::format(const Instruction &instruction, size_t firstScalar) 
 }
 
 void Machine::readPort(const Instruction &instruction) {
-  int number = instruction.op->attributes.index;
+  int number = instruction.op->attributes.port;
   const Port &port = module_.ports[number];
   if (!port.fixed && !port.leaves)
     fail(Kind::UnfixedInput, "'" + port.name + "' is read at run time", number);
@@ -217,7 +217,7 @@ void Machine::readPort(const Instruction &instruction) {
 }
 
 void Machine::publish(const Instruction &instruction) {
-  *printed_ += module_.ports[instruction.op->attributes.index].name;
+  *printed_ += module_.ports[instruction.op->attributes.port].name;
   const char *separator = " = ";
   for (auto [slot, leaf] : llvm::zip(instruction.operands, instruction.op->operands))
     *printed_ += std::exchange(separator, ", ") + toText(read(slot, leaf->type.scalar));
@@ -234,9 +234,10 @@ bool Machine::execute(const Instruction &instruction) {
   case Opcode::Undefined: makeUndefined(instruction); break;
 
   case Opcode::Array: makeArray(instruction); break;
+  case Opcode::ReadAt:
   case Opcode::Extract: extract(instruction); break;
   case Opcode::Update: update(instruction); break;
-  case Opcode::Extent: bits(out[0]) = array(in[0]).type().shape[op.attributes.index]; break;
+  case Opcode::Extent: bits(out[0]) = array(in[0]).type().shape[op.attributes.axis]; break;
   case Opcode::Reshape: reshape(instruction); break;
   case Opcode::Append: append(instruction); break;
   case Opcode::ToBytes: toBytes(instruction); break;
@@ -247,6 +248,7 @@ bool Machine::execute(const Instruction &instruction) {
   case Opcode::Loop: return runLoop(instruction);
   case Opcode::Map: runMap(instruction); break;
   case Opcode::Accumulate: runAccumulate(instruction); break;
+  case Opcode::StoreAt:
   case Opcode::AddAt: addAt(instruction); break;
 
   case Opcode::Check:
@@ -277,6 +279,7 @@ bool Machine::execute(const Instruction &instruction) {
     return runInto(instruction.regions[0], out);
 
   case Opcode::StopGradient:
+  case Opcode::Untouched:
   case Opcode::Var:
   case Opcode::Get: assign(out[0], in[0]); break;
   case Opcode::Set: assign(in[0], in[1]); break;

@@ -16,7 +16,7 @@ constexpr int maxDepth = 1000;
 
 constexpr std::string_view opcodeNames[] = {
 #define OP(name, text, operands, regions, traits) text,
-#include "ir/ops.def"
+#include "ir/ops/ops.def"
 };
 
 class Parser {
@@ -30,6 +30,8 @@ public:
         parseHeader(module);
       else if (in_.acceptWord("port"))
         module.ports.push_back(parsePort(module.ports.size()));
+      else if (in_.acceptWord("kernel"))
+        module.kernels.push_back(parseFunction());
       else
         module.functions.push_back(parseFunction());
     }
@@ -221,10 +223,13 @@ private:
       attributes.combine.push_back(
           static_cast<Combine>(in_.oneOf(words::combines, "'stack' or a reduction")));
     };
-    if (acceptField("index"))
-      attributes.index = in_.integer();
-    else if (acceptField("lanes"))
-      attributes.lanes = in_.integer();
+    for (auto [name, field] : words::numbers)
+      if (acceptField(name)) {
+        attributes.*field = in_.integer();
+        return true;
+      }
+    if (acceptField("schedule"))
+      attributes.schedule = intern(in_.string());
     else if (acceptField("kernel"))
       attributes.kernel = parseKernel();
     else if (acceptField("type"))

@@ -79,11 +79,21 @@ std::string plainName(const std::string &name) {
   return plain;
 }
 
-bool usesIndex(Opcode opcode) {
-  return llvm::is_contained({Opcode::Extent, Opcode::Input, Opcode::InputGiven, Opcode::Output,
-                             Opcode::StrandState, Opcode::StrandCount, Opcode::StrandSet,
-                             Opcode::StopStrands, Opcode::Strands},
-                            opcode);
+/// The number that an operation shows even when it is 0, if there is one.
+int Attributes::*mainNumberOf(Opcode opcode) {
+  switch (opcode) {
+  case Opcode::Extent: return &Attributes::axis;
+  case Opcode::Input:
+  case Opcode::InputGiven:
+  case Opcode::Output: return &Attributes::port;
+  case Opcode::StrandState:
+  case Opcode::Strands: return &Attributes::leaf;
+  case Opcode::StrandCount:
+  case Opcode::StrandSet:
+  case Opcode::StopStrands: return &Attributes::status;
+  case Opcode::Invoke: return &Attributes::callee;
+  default: return nullptr;
+  }
 }
 
 class Printer {
@@ -100,8 +110,10 @@ public:
     out_ << '\n';
     for (size_t number = 0; number < module.ports.size(); ++number)
       printPort(number, module.ports[number]);
+    for (const Function &kernel : module.kernels)
+      printFunction(kernel, "kernel ");
     for (const Function &function : module.functions)
-      printFunction(function);
+      printFunction(function, function.exported ? "export " : "");
   }
 
   void printAlone(const Op &op) {
@@ -186,14 +198,13 @@ private:
     out_ << ']';
   }
 
-  void printFunction(const Function &function) {
+  void printFunction(const Function &function, const char *kind) {
     names_.clear();
     repeats_.clear();
     unnamed_ = 0;
     nameValues(*function.body);
     bool isPlain = plainName(function.name) == function.name;
-    out_ << (function.exported ? "\nexport func @" : "\nfunc @")
-         << (isPlain ? function.name : quoted(function.name));
+    out_ << '\n' << kind << "func @" << (isPlain ? function.name : quoted(function.name));
     printArguments(*function.body);
     printParameters("parameters", function.parameters);
     printParameters("results", function.results);
@@ -248,10 +259,9 @@ private:
     for (size_t bit = 0; bit < words::flags.size(); ++bit)
       if (attributes.flags & (1U << bit))
         out_ << ' ' << words::flags[bit];
-    if (attributes.index != 0 || usesIndex(op.opcode))
-      out_ << " index=" << attributes.index;
-    if (attributes.lanes != 0)
-      out_ << " lanes=" << attributes.lanes;
+    for (auto [name, field] : words::numbers)
+      if (attributes.*field != 0 || field == mainNumberOf(op.opcode))
+        out_ << ' ' << name << '=' << attributes.*field;
     if (attributes.kernel != Kernel::Tent || !attributes.orders.empty())
       out_ << " kernel=" << nameOf(attributes.kernel);
     if (!attributes.combine.empty()) {
@@ -265,6 +275,8 @@ private:
     printList("ports", attributes.ports);
     printList("rows", attributes.rows);
     printField("text", attributes.text);
+    if (attributes.schedule)
+      printField("schedule", *attributes.schedule);
     if (attributes.type)
       out_ << " type=" << attributes.type->text();
   }

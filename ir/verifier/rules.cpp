@@ -212,10 +212,8 @@ void Rules::map() const {
 void Rules::accumulate() const {
   allData();
   Types accumulators;
-  for (const Type &type : in_) {
-    require(isNumber(type.scalar), "numbers");
+  for (const Type &type : in_)
     accumulators.push_back(type.withRole(Role::Accumulator));
-  }
   regionTakes(accumulators);
   gives(joined(in_, yields()));
 }
@@ -230,8 +228,8 @@ void Rules::text(size_t first) const {
 
 void Rules::port() const {
   allData();
-  require(static_cast<size_t>(attributes_.index) < module_.ports.size(), "the number of a port");
-  Port::Role role = module_.ports[attributes_.index].role;
+  require(static_cast<size_t>(attributes_.port) < module_.ports.size(), "the number of a port");
+  Port::Role role = module_.ports[attributes_.port].role;
   bool isRead = role == Port::Role::Input || role == Port::Role::Load;
   require(isRead == (op_.opcode != Opcode::Output), "a port of another role");
   if (op_.opcode != Opcode::Input)
@@ -267,10 +265,11 @@ void Rules::derivative() const {
     regionTakes(joined(xs, xs), 1);
     regionYields(ys, 1);
   } else {
-    require(attributes_.index >= 0 && attributes_.index <= 1 << 20, "a number of directions");
+    require(attributes_.directions >= 0 && attributes_.directions <= 1 << 20,
+            "a number of directions");
     Types operands;
     Types results;
-    for (int copy = 0; copy <= attributes_.index; ++copy) {
+    for (int copy = 0; copy <= attributes_.directions; ++copy) {
       operands.append(xs);
       results.append(ys);
     }
@@ -292,8 +291,8 @@ void Rules::strands() const {
   require(attributes_.ports.size() == state.size(), "an entry of ports= for each leaf of state");
   for (int number : attributes_.ports)
     require(number >= -1 && number < static_cast<int>(module_.ports.size()), "numbers of ports");
-  require(attributes_.index >= -1 && attributes_.index < static_cast<int>(state.size()),
-          "a leaf of state, or -1, as index=");
+  require(attributes_.leaf >= -1 && attributes_.leaf < static_cast<int>(state.size()),
+          "a leaf of state, or -1, as leaf=");
 }
 
 /// A pointer and an offset, each a scalar or a vector of so many lanes.
@@ -312,8 +311,8 @@ void Rules::rows() const {
   const std::vector<int> &rows = attributes_.rows;
   require(rows.size() >= 4 && rows.size() % 2 == 0 && *llvm::min_element(rows) >= 0,
           "two counts, then pairs of sets, as rows=");
-  require(attributes_.index > 0 && out_.size() == (rows.size() / 2 - 1) * attributes_.index,
-          "index= results for each pair");
+  require(attributes_.length > 0 && out_.size() == (rows.size() / 2 - 1) * attributes_.length,
+          "length= results for each pair");
   require(operand(0).isArray() || operand(0).scalar == Scalar::Ptr, "an array or a pointer");
   for (size_t number : {1, 2, 3})
     require(isScalarOrVector(operand(number)) && operand(number).scalar == Scalar::I32,
@@ -331,7 +330,7 @@ void Rules::rows() const {
 void Rules::addRows() const {
   const std::vector<int> &rows = attributes_.rows;
   require(rows.size() == 2 && *llvm::min_element(rows) > 0, "two counts as rows=");
-  require(attributes_.index > 0 && attributes_.index % 2 == 0, "an even length as index=");
+  require(attributes_.length > 0 && attributes_.length % 2 == 0, "an even length=");
   const Type &target = operand(0), &real = operand(4);
   require(op_.opcode == Opcode::AddRows
               ? target.role == Role::Accumulator && target.scalar == real.scalar
@@ -339,7 +338,7 @@ void Rules::addRows() const {
           "an accumulator of the scalars' type, or for `store_add_rows` a pointer");
   require(isFloat(real.scalar) && isScalar(real), "scalars of a float type");
   Types wanted{target, Scalar::I32, Scalar::I32, Scalar::I32};
-  wanted.append(attributes_.index + rows[0] * rows[1], real);
+  wanted.append(attributes_.length + rows[0] * rows[1], real);
   signature(wanted, Types{});
 }
 
@@ -370,15 +369,22 @@ void Rules::check() const {
     return signature(Types(in_.size(), in_[0]), in_[0].stacked({static_cast<int64_t>(in_.size())}));
   case Opcode::Extract: return gives(partAt(1, Role::Data));
   case Opcode::Update:
-  case Opcode::AddAt: {
-    bool adds = op_.opcode == Opcode::AddAt;
-    Type part = partAt(2, adds ? Role::Accumulator : Role::Data);
+  case Opcode::AddAt:
+  case Opcode::StoreAt: {
+    bool accumulates = op_.is(Accumulates);
+    Type part = partAt(2, accumulates ? Role::Accumulator : Role::Data);
+    require(op_.opcode != Opcode::AddAt || isNumber(part.scalar), "numbers");
     match("last operands", in_.back(), part);
-    return gives(adds ? Types{} : Types{in_[0]});
+    return gives(accumulates ? Types{} : Types{in_[0]});
   }
+  case Opcode::ReadAt:
+    require(!partAt(1, Role::Accumulator).isArray(), "an index for each axis");
+    return gives(Type(in_[0].scalar));
+  case Opcode::Untouched:
+    return signature(result().withRole(Role::Accumulator), result().withRole(Role::Data));
   case Opcode::Extent:
-    require(in_[0].role != Role::Variable && attributes_.index >= 0 &&
-                attributes_.index < in_[0].rank(),
+    require(in_[0].role != Role::Variable && attributes_.axis >= 0 &&
+                attributes_.axis < in_[0].rank(),
             "an array and one of its axes");
     return gives(i32);
   case Opcode::Reshape: return reshape();
@@ -445,6 +451,12 @@ void Rules::check() const {
   case Opcode::Load:
     address(0);
     return match("extents", operandsFrom(2), dynamicExtentsOf(result()));
+  case Opcode::Adopt:
+    require(isArray(result()) && !result().isStatic(), "a dynamic array as its result");
+    return takes(joined(pointer, dynamicExtentsOf(result())));
+  case Opcode::Surrender:
+    require(isArray(in_[0]) && !in_[0].isStatic(), "a dynamic array");
+    return gives(pointer);
   case Opcode::Store:
   case Opcode::StoreAdd:
     address(0);
@@ -484,6 +496,14 @@ void Rules::check() const {
     regionTakes({i32, i32});
     regionYields({});
     return signature(in_.size() == 2 ? Types{i32, pointer} : Types{i32}, {});
+  case Opcode::Invoke: {
+    require(static_cast<size_t>(attributes_.callee) < module_.kernels.size(), "a kernel's number");
+    const Block &kernel = *module_.kernels[attributes_.callee].body;
+    Types wanted = typesOf(kernel.arguments);
+    if (in_.size() > wanted.size())
+      wanted.push_back(pointer);
+    return signature(wanted, {});
+  }
   default: return require(false, "a rule in the verifier");
   }
 }

@@ -26,10 +26,10 @@ public:
 
   const Op *current = nullptr;
 
-  void check(const Function &function) {
+  void check(const Function &function, bool isKernel) {
     require(function.body != nullptr, "a function needs a body");
     check(*function.body, nullptr);
-    require(function.exported ||
+    require(function.exported || isKernel ||
                 (function.body->arguments.empty() && function.body->yields.empty()),
             "only an exported function has arguments or results");
   }
@@ -100,10 +100,11 @@ private:
 } // namespace
 
 std::optional<Violation> verify(const Module &module) {
-  for (const Function &function : module.functions) {
+  for (const Function &function : llvm::concat<const Function>(module.kernels, module.functions)) {
     Verifier verifier(module);
     try {
-      verifier.check(function);
+      verifier.check(function,
+                     llvm::is_contained(llvm::make_pointer_range(module.kernels), &function));
     } catch (const BrokenRule &broken) {
       const Op *op = verifier.current;
       std::string message = broken.rule + ", in @" + function.name;

@@ -19,7 +19,7 @@ void Lowering::lowerStep(const Step &step) {
   case Opcode::Input: return lowerInput(op);
   case Opcode::Output: return lowerOutput(op);
   case Opcode::InputGiven:
-    return bind(op.results, call("dsl_input_given", {i32(op.attributes.index)}, {Scalar::Bool}));
+    return bind(op.results, call("dsl_input_given", {i32(op.attributes.port)}, {Scalar::Bool}));
   default: break;
   }
   if (op.opcode == Opcode::Call && op.has(Extern))
@@ -43,11 +43,18 @@ void Lowering::lowerArrayOp(const Op &op) {
     return define(op.result(), placeFor(op.result(), zeros));
   }
   case Opcode::Array: return lowerArray(op);
+  case Opcode::ReadAt:
   case Opcode::Extract: return lowerExtract(op);
   case Opcode::Append: return lowerAppend(op);
   case Opcode::Load: return lowerLoad(op);
+  case Opcode::Adopt:
+    return define(op.result(), own(bufferAt(op.result()->type, lookup(op.operands[0]),
+                                            lookup(op.operandsFrom(1))),
+                                   Storage::Kind::Heap));
+  case Opcode::Surrender:
+    return bind(op.result(), surrender(op.operands[0], canTake(op.operands[0])));
   case Opcode::Extent:
-    return bind(op.result(), bufferOf(op.operands[0]).extents[op.attributes.index]);
+    return bind(op.result(), bufferOf(op.operands[0]).extents[op.attributes.axis]);
   case Opcode::Reshape:
     return define(op.result(), reshaped(bufferOf(op.operands[0]), op.result()->type,
                                         lookup(op.operandsFrom(1))));
@@ -56,12 +63,12 @@ void Lowering::lowerArrayOp(const Op &op) {
     copy(indexedPart(buffer), sourceOf(op.operands.back()));
     return define(op.result(), buffer);
   }
-  case Opcode::AddAt: {
-    Buffer part = indexedPart(bufferOf(op.operands[0]));
-    if (op.has(Plain))
-      return copy(part, sourceOf(op.operands.back()));
-    return combineInto(part, sourceOf(op.operands.back()), Combine::Add);
-  }
+  case Opcode::AddAt:
+    return combineInto(indexedPart(bufferOf(op.operands[0])), sourceOf(op.operands.back()),
+                       Combine::Add);
+  case Opcode::StoreAt:
+    return copy(indexedPart(bufferOf(op.operands[0])), sourceOf(op.operands.back()));
+  case Opcode::Untouched: return define(op.result(), bufferOf(op.operands[0]));
   case Opcode::Store: {
     const Buffer &source = bufferOf(op.operands[2]);
     Buffer target = bufferAtOffset(source.type, op);
@@ -146,9 +153,11 @@ void Lowering::lowerAppend(const Op &op) {
   if (canTake(op.operands[0]) && isMovableBlock(first)) {
     joined = bufferAt(op.result()->type, nullptr, length);
     joined.pointer = growBlock(first, joined.extents);
+    joined.offset = convert(first.offset, Scalar::I64);
     frame_->claims.erase(first.storage());
     joined = own(joined, Storage::Kind::Heap);
   } else {
+    noteCopy(op.operands[0], whyKept(op.operands[0]));
     joined = allocate(op.result()->type, length);
     copy(joined, first);
   }

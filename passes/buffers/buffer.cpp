@@ -113,8 +113,9 @@ Value *BufferBuilder::makeBlockFor(Scalar scalar, ValueRange extents) {
 }
 
 Value *BufferBuilder::growBlock(const Buffer &buffer, ValueRange extents) {
-  Value *used = byteCount(buffer.type.scalar, buffer.extents);
-  Value *wanted = byteCount(buffer.type.scalar, extents);
+  Value *skipped = multiplyOffsets(i64(byteSize(buffer.type.scalar)), buffer.offset);
+  Value *used = addOffsets(skipped, byteCount(buffer.type.scalar, buffer.extents));
+  Value *wanted = addOffsets(skipped, byteCount(buffer.type.scalar, extents));
   Value *block = call("dsl_grow", {buffer.pointer, used, wanted}, {Scalar::Ptr})[0];
   checkAllocated(block, extents);
   return block;

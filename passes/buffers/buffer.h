@@ -11,7 +11,8 @@ struct Storage {
   enum class Kind : uint8_t {
     Heap,
     Local,
-    Lent ///< the place of a result, within memory that someone else owns
+    Pooled, ///< one of the rooms among which a loop's arrays move
+    Lent    ///< the place of a result, within memory that someone else owns
   };
   Kind kind;
   ir::Value *pointer;
@@ -59,6 +60,8 @@ protected:
   /// Combines each scalar of `from` into its place in `to`.
   void combineInto(const Buffer &to, const Buffer &from, ir::Combine combine);
 
+  const Options &options_;
+
 private:
   ir::Value *addOffsets(ir::Value *a, ir::Value *b);
   ir::Value *multiplyOffsets(ir::Value *a, ir::Value *b);
@@ -69,8 +72,6 @@ private:
   ir::Value *offsetOfScalar(const Buffer &buffer, int64_t number);
   /// Runs `body` for each scalar of a static buffer, with its number as an offset.
   void forEachScalar(const ir::Type &type, llvm::function_ref<void(ir::Value *)> body);
-
-  const Options &options_;
 };
 
 } // namespace dslc::passes::buffers

@@ -13,9 +13,6 @@ namespace dslc::passes {
 /// Needs structured control flow, and no derivatives or probes. Leaves no arrays, accumulators or
 /// ports, and gives entry points the signature in docs/ir.md. Maps keep their marks, and have only
 /// scalar reductions as results, but one whose elements add to a shared array loses its threads.
-///
-/// `add_at` with Plain, which `schedule` makes, is the only write to its place, and so a store.
-/// `store` with Plain promises that nothing else uses its place, so its array may be built there.
 void lowerBuffers(ir::Module &module, const Options &options);
 
 } // namespace dslc::passes

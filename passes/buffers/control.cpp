@@ -1,4 +1,4 @@
-// Branches, loops and maps. A static array that leaves a region is left in a place chosen
+// Branches and maps. A static array that leaves a region is left in a place chosen
 // beforehand; a dynamic one is a heap block that changes hands.
 #include "passes/buffers/lowering.h"
 
@@ -13,7 +13,9 @@ namespace {
 /// A branch between arrays that already exist picks a pointer, unless they are this small.
 constexpr int64_t mostCopiedByBranch = 16;
 
-bool isStaticArray(const Value *value) { return isBuffered(value) && value->type.isStatic(); }
+bool isPooled(const Buffer &buffer) {
+  return buffer.whole && buffer.storage()->kind == Storage::Kind::Pooled;
+}
 
 bool pointsIntoLocal(const Value *pointer) {
   while (const Op *address = pointer->definedBy(Opcode::Address))
@@ -26,14 +28,17 @@ bool pointsIntoLocal(const Value *pointer) {
 void Lowering::receive(ValueRange old, ValueRange values, const Places &places,
                        llvm::function_ref<Buffer(Buffer)> ownBlock) {
   for (auto [value, place] : llvm::zip(old, places)) {
-    size_t used = place ? 0 : 1 + std::ranges::count(value->type.shape, dynamicExtent);
-    if (place)
+    if (place) {
       buffers_[value] = *place;
-    else if (isBuffered(value))
-      buffers_[value] = ownBlock(bufferAt(value->type, values[0], values.drop_front()));
-    else
+    } else if (isBuffered(value)) {
+      Buffer block = bufferAt(value->type, values[0], values.drop_front(2));
+      block.offset = values[1];
+      values = values.drop_front(2 + block.dynamicExtents().size());
+      buffers_[value] = ownBlock(block);
+    } else {
       bind(value, values[0]);
-    values = values.drop_front(used);
+      values = values.drop_front();
+    }
   }
 }
 
@@ -114,7 +119,7 @@ void Lowering::lowerIf(const Op &op) {
       for (auto [value, view] : llvm::zip(arm.yields, borrowed))
         if (view)
           yields.append(join({addressOf(bufferOf(value)), bufferOf(value).dynamicExtents()}));
-      yields.append(deliver(ownedOf(arm.yields), ownedOf(places)));
+      yields.append(deliver(ownedOf(arm.yields), ownedOf(places), "the branch's result"));
       return yields;
     });
   };
@@ -138,48 +143,6 @@ void Lowering::lowerIf(const Op &op) {
     define(result, bufferOf(result));
 }
 
-void Lowering::lowerLoop(const Op &op) {
-  const Block &body = op.region();
-  bool counted = op.opcode == Opcode::For;
-  Places places(op.results.size());
-  Values initial;
-  for (auto [value, result, place] : llvm::zip(op.operandsFrom(1), op.results, places)) {
-    if (isStaticArray(value))
-      place = takeOrCopy(value, result);
-    else if (isBuffered(value))
-      initial.append(
-          join({giveAway(bufferOf(value), canTake(value)), bufferOf(value).dynamicExtents()}));
-    else
-      initial.push_back(lookup(value));
-  }
-
-  Places yieldPlaces = places;
-  if (!counted)
-    yieldPlaces.emplace(yieldPlaces.begin());
-  auto lowerTurn = [&](ValueRange arguments) {
-    Claims claims;
-    for (const auto &place : places)
-      if (place)
-        claims[place->storage()] = {};
-    if (counted)
-      bind(body.arguments[0], arguments[0]);
-    receive(body.arguments.all().drop_front(counted), arguments.drop_front(counted), places,
-            [&](Buffer block) {
-              block = withStorage(std::move(block), Storage::Kind::Heap);
-              claims[block.storage()] = {.frees = true};
-              return block;
-            });
-    return lowerBlock(body, claims, yieldPlaces, [&] { return deliver(body.yields, yieldPlaces); });
-  };
-  Value *control = lookup(op.operands[0]);
-  Values results =
-      counted ? forLoop(control, initial, lowerTurn) : loop(control, initial, lowerTurn);
-  receive(op.results, results, places,
-          [&](Buffer block) { return own(std::move(block), Storage::Kind::Heap); });
-  for (const Value *result : llvm::make_filter_range(op.results, isBuffered))
-    define(result, bufferOf(result));
-}
-
 /// A map of scalars overwrites an array that dies with it, if each element reads only its own.
 Buffer Lowering::placeForMap(const Op &op, const Value *result) {
   Values dynamicExtents = lookup(onDynamicAxes(result->type, op.operands));
@@ -189,7 +152,8 @@ Buffer Lowering::placeForMap(const Op &op, const Value *result) {
   auto hint = frame_->hints.find(result);
   for (const Value *array : frame_->lifetimes.steps()[frame_->position].arrays) {
     const Buffer &buffer = bufferOf(array);
-    bool isWanted = hint == frame_->hints.end() || hint->second.storage() == buffer.storage();
+    bool isWanted = hint == frame_->hints.end() || hint->second.storage() == buffer.storage() ||
+                    (isPooled(hint->second) && isPooled(buffer));
     if (isWanted && array->type == result->type && buffer.dynamicExtents() == dynamicExtents &&
         canTake(array) && readsOnlyOwnElement(op, array) && frame_->lifetimes.lastUse(result) >= 0)
       return buffer;
@@ -226,7 +190,7 @@ Values Lowering::lowerElement(const Op &op, const Places &results, ValueRange in
         copy(partOf(*result, indices), sourceOf(value));
       }
     }
-    deliver(arrays, arrayPlaces);
+    deliver(arrays, arrayPlaces, nullptr);
     return shares;
   });
 }
@@ -244,7 +208,33 @@ Values Lowering::runInOrder(ValueRange extents, llvm::ArrayRef<Combine> combine,
   return shares;
 }
 
+/// A slice of a sequence that is not needed afterwards takes over its block. Once more of the block
+/// lies before the slice than within it, the slice moves to the front.
+bool Lowering::sliceInPlace(const Op &op) {
+  auto slices = slicesOf(op);
+  if (!slices || !llvm::all_of(slices->arrays, [&](const Value *array) {
+        return canTake(array) && isMovableBlock(bufferOf(array)) &&
+               llvm::count(slices->arrays, array) == 1;
+      }))
+    return false;
+  Value *length = lookup(op.operands[0]);
+  Value *start = slices->start.build(*this, Scalar::I32, [&](Value *term) { return lookup(term); });
+  for (auto [result, array] : llvm::zip(op.results, slices->arrays)) {
+    Buffer slice = bufferOf(array);
+    slice.extents[0] = length;
+    if (slices->start != 0) {
+      slice.offset = partOf(slice, select(lt(i32(0), length), start, i32(0))).offset;
+      Value *size = mul(convert(length, Scalar::I64), i64(slice.type.element().count()));
+      slice.offset = movedToFrontIf(lt(size, slice.offset), slice);
+    }
+    define(result, slice);
+  }
+  return true;
+}
+
 void Lowering::lowerMap(const Op &op) {
+  if (sliceInPlace(op))
+    return;
   Attributes attributes = op.attributes;
   attributes.combine.clear();
   Places results(op.results.size());

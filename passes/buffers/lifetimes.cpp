@@ -92,8 +92,8 @@ bool Lifetimes::isOnlyCopied(const Value *array) const {
   if (uses.last == end())
     return true;
   const Op &user = *steps_[uses.last].op;
-  bool takesPart = user.opcode == Opcode::Update || user.opcode == Opcode::AddAt ||
-                   user.opcode == Opcode::Store || user.opcode == Opcode::Append;
+  bool takesPart = (isAccess(user) && AccessView(user).part) || user.opcode == Opcode::Store ||
+                   user.opcode == Opcode::Append;
   return user.opcode == Opcode::Array || (takesPart && user.operands.back() == array);
 }
 

@@ -12,6 +12,10 @@ inline bool isBuffered(const ir::Value *value) {
   return value->type.isArray() || value->type.role == ir::Role::Accumulator;
 }
 
+inline bool isStaticArray(const ir::Value *value) {
+  return isBuffered(value) && value->type.isStatic();
+}
+
 /// An operation. The body of an `accumulate` runs once, so it is spliced between two steps.
 struct Step {
   const ir::Op *op;

@@ -1,4 +1,5 @@
-// The state of `buffers`. Its parts are in ownership.cpp, arrays.cpp, control.cpp and ports.cpp.
+// The state of `buffers`. Its parts are in ownership.cpp, arrays.cpp, control.cpp, loops.cpp and
+// ports.cpp.
 #pragma once
 
 #include "passes/buffers/buffer.h"
@@ -42,9 +43,13 @@ private:
   void spreadHints(const ir::Block &block, const Places &places);
   void spreadHint(ir::Value *last, const Buffer &place);
   void freeDeadStorage();
-  /// Copies static arrays to their places. Gives the scalars, and for a dynamic array a heap block
-  /// and its dynamic extents.
-  ir::Values deliver(ir::ValueRange yields, const Places &places);
+  /// Copies static arrays to their places. Gives the scalars, and what `handOn` gives for each
+  /// dynamic array. --explain says that a copy was made for `purpose`, if that is not null.
+  ir::Values deliver(ir::ValueRange yields, const Places &places, const char *purpose);
+  /// Tells --explain about the current place.
+  void note(const std::string &remark) const;
+  void noteCopy(const ir::Value *array, const std::string &reason) const;
+  const char *whyKept(const ir::Value *array) const;
   void define(const ir::Value *array, Buffer buffer);
   const Buffer &bufferOf(const ir::Value *array) const { return buffers_.at(array); }
   /// The buffer of an array, or of a scalar that is not in memory.
@@ -61,8 +66,14 @@ private:
   bool isMovableBlock(const Buffer &buffer) const;
   Buffer takeOrCopy(const ir::Value *array, const ir::Value *result,
                     const ir::Value *reader = nullptr);
-  /// A heap block with the array's contents, which the caller must free or hand on.
-  ir::Value *giveAway(const Buffer &buffer, bool mayMove);
+  /// The array in a heap block, which the caller must free or hand on.
+  Buffer giveAway(const ir::Value *array, bool mayMove);
+  /// Such a block, the array's offset in it, and its dynamic extents.
+  ir::Values handOn(const ir::Value *array, bool mayMove);
+  /// Such a block that starts with the array.
+  ir::Value *surrender(const ir::Value *array, bool mayMove);
+  /// Gives the new offset.
+  ir::Value *movedToFrontIf(ir::Value *test, const Buffer &buffer);
 
   // arrays.cpp
   void lowerStep(const Step &step);
@@ -79,15 +90,35 @@ private:
   void lowerIf(const ir::Op &op);
   bool isBorrowed(ir::Value *array, llvm::SmallVectorImpl<const Storage *> &bases) const;
   Buffer placeForBranch(ir::Value *result, const Places &taken);
-  void lowerLoop(const ir::Op &op);
   /// Binds each old value to the next of `values`, its place, or a heap block made of `values`.
   void receive(ir::ValueRange old, ir::ValueRange values, const Places &places,
                llvm::function_ref<Buffer(Buffer)> ownBlock);
   void lowerMap(const ir::Op &op);
+  bool sliceInPlace(const ir::Op &op);
   Buffer placeForMap(const ir::Op &op, const ir::Value *result);
   ir::Values lowerElement(const ir::Op &op, const Places &results, ir::ValueRange indices);
   ir::Values runInOrder(ir::ValueRange extents, llvm::ArrayRef<ir::Combine> combine,
                         ir::ValueRange totals, ir::ValueRange indices, Body element);
+
+  // loops.cpp
+  /// What a turn does with a carried array: where its next value is made.
+  enum class Fate : uint8_t { InPlace, Fresh, HandedOver };
+  /// A room for each of the carried arrays of one type, and a spare for each that is made afresh.
+  struct Pool {
+    ir::Type type;
+    llvm::SmallVector<size_t> slots, fresh;
+    Buffer memory;
+
+    size_t size() const { return slots.size() + fresh.size(); }
+  };
+  void lowerLoop(const ir::Op &op);
+  Fate fateOf(const ir::Op &loop, const Lifetimes &lifetimes, size_t slot);
+  std::vector<Pool> poolsFor(const ir::Op &loop);
+  Buffer roomIn(const Pool &pool, ir::Value *offset);
+  ir::Values chooseRooms(const Pool &pool, std::vector<Buffer> rooms, ir::ValueRange next,
+                         Places &places);
+  ir::Values lowerTurn(const ir::Op &loop, llvm::ArrayRef<Pool> pools, Places places,
+                       ir::ValueRange arguments);
 
   // ports.cpp
   void lowerInput(const ir::Op &op);

@@ -35,7 +35,7 @@ void Lowering::spreadHints(const Block &block, const Places &places) {
     if (place)
       spreadHint(yielded, *place);
   for (const auto &op : block.ops) {
-    if (op->opcode != Opcode::Store || !op->has(Plain) || !isBuffered(op->operands[2]) ||
+    if (op->opcode != Opcode::Store || !op->has(Exclusive) || !isBuffered(op->operands[2]) ||
         op->operands[0]->op || op->operands[1]->integer() != 0)
       continue;
     Buffer place{.pointer = lookup(op->operands[0]), .offset = i64(0)};
@@ -71,17 +71,18 @@ void Lowering::freeDeadStorage() {
   });
 }
 
-Values Lowering::deliver(ValueRange yields, const Places &places) {
+Values Lowering::deliver(ValueRange yields, const Places &places, const char *purpose) {
   Values delivered;
   llvm::SmallVector<std::pair<const Buffer *, Buffer>, 2> moves;
   for (auto [value, place] : llvm::zip(yields, places)) {
     if (!isBuffered(value)) {
       delivered.push_back(lookup(value));
     } else if (!place) {
-      delivered.push_back(giveAway(bufferOf(value), true));
-      delivered.append(bufferOf(value).dynamicExtents());
+      delivered.append(handOn(value, true));
     } else if (bufferOf(value).storage() != place->storage()) {
       moves.emplace_back(&*place, bufferOf(value));
+      if (purpose)
+        noteCopy(value, std::string("it could not be made in the place of ") + purpose);
     }
   }
   // The moves happen at once, so one that reads what an earlier one writes is set aside first.
@@ -170,19 +171,64 @@ Buffer Lowering::takeOrCopy(const Value *array, const Value *result, const Value
   const Buffer &source = bufferOf(array);
   if (canTake(array, reader))
     return source;
+  noteCopy(array, whyKept(array));
   Buffer place = placeFor(result, source.dynamicExtents());
   copy(place, source);
   return place;
 }
 
-Value *Lowering::giveAway(const Buffer &buffer, bool mayMove) {
+Buffer Lowering::giveAway(const Value *array, bool mayMove) {
+  const Buffer &buffer = bufferOf(array);
   if (mayMove && isMovableBlock(buffer)) {
     frame_->claims.erase(buffer.storage());
-    return buffer.pointer;
+    return buffer;
   }
-  Value *block = makeBlockFor(buffer.type.scalar, buffer.extents);
-  copy(bufferAt(buffer.type, block, buffer.dynamicExtents()), buffer);
+  noteCopy(array, whyKept(array));
+  Buffer block = bufferAt(buffer.type, makeBlockFor(buffer.type.scalar, buffer.extents),
+                          buffer.dynamicExtents());
+  copy(block, buffer);
   return block;
+}
+
+Values Lowering::handOn(const Value *array, bool mayMove) {
+  Buffer block = giveAway(array, mayMove);
+  return join({block.pointer, convert(block.offset, Scalar::I64), block.dynamicExtents()});
+}
+
+Value *Lowering::surrender(const Value *array, bool mayMove) {
+  Buffer block = giveAway(array, mayMove);
+  if (block.offset->integer() != 0)
+    movedToFrontIf(ne(block.offset, i64(0)), block);
+  return block.pointer;
+}
+
+Value *Lowering::movedToFrontIf(Value *test, const Buffer &buffer) {
+  ifThen(test,
+         [&] { copy(bufferAt(buffer.type, buffer.pointer, buffer.dynamicExtents()), buffer); });
+  return select(test, i64(0), buffer.offset);
+}
+
+const char *Lowering::whyKept(const Value *array) const {
+  const Buffer &buffer = bufferOf(array);
+  if (buffer.bases.empty())
+    return "it is a constant, an input or a parameter";
+  if (!buffer.whole)
+    return "it is part of another array";
+  if (!frame_->claims.contains(buffer.storage()))
+    return "it was made outside this loop or branch, which needs it again";
+  return "its old value is still needed";
+}
+
+void Lowering::note(const std::string &remark) const {
+  if (options_.explain)
+    options_.explain(location, remark);
+}
+
+void Lowering::noteCopy(const Value *array, const std::string &reason) const {
+  constexpr int64_t fewestNoted = 64;
+  if (!array->type.isStatic() || array->type.count() >= fewestNoted)
+    note("copies " + (array->name ? "'" + *array->name + "' " : "") + array->type.text() + ": " +
+         reason);
 }
 
 } // namespace dslc::passes::buffers

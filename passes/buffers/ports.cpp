@@ -26,7 +26,7 @@ void Lowering::lower(Function &function) {
 
   Places places(old.yields.size());
   Claims claims;
-  std::vector<std::pair<Value *, int>> rooms; // where each value that `deliver` gives is stored
+  std::vector<std::pair<Value *, int>> rooms; // for each scalar, heap block and extent
   for (auto [result, place] : llvm::zip(old.yields, places)) {
     Value *pointer = body->addArgument(Scalar::Ptr);
     if (isBuffered(result) && result->type.isStatic()) {
@@ -40,8 +40,28 @@ void Lowering::lower(Function &function) {
       rooms.emplace_back(extents, i);
   }
 
+  // A result may move within its block, so no other may be a view of it.
+  auto canSurrender = [&](const Value *result) {
+    return llvm::count_if(old.yields, [&](const Value *other) {
+             return isBuffered(other) &&
+                    llvm::is_contained(bufferOf(other).bases, bufferOf(result).storage());
+           }) == 1;
+  };
   lowerBlock(old, claims, places, [&] {
-    Values delivered = deliver(old.yields, places);
+    Values delivered, arrays;
+    Places arrayPlaces;
+    for (auto [result, place] : llvm::zip(old.yields, places)) {
+      if (place) {
+        arrays.push_back(result);
+        arrayPlaces.push_back(place);
+      } else if (isBuffered(result)) {
+        delivered.append(
+            join({surrender(result, canSurrender(result)), bufferOf(result).dynamicExtents()}));
+      } else {
+        delivered.push_back(lookup(result));
+      }
+    }
+    deliver(arrays, arrayPlaces, "the function's result");
     for (auto [value, room] : llvm::zip(delivered, rooms))
       store(room.first, i32(room.second), value);
     return Values();
@@ -51,7 +71,7 @@ void Lowering::lower(Function &function) {
 }
 
 void Lowering::lowerInput(const Op &op) {
-  Value *port = i32(op.attributes.index);
+  Value *port = i32(op.attributes.port);
   for (const Value *result : op.results) {
     Value *leaf = i32(result->position);
     Value *data = call("dsl_input_data", {port, leaf}, {Scalar::Ptr})[0];
@@ -77,7 +97,7 @@ Value *Lowering::addressOfLeaf(Value *leaf) {
 }
 
 void Lowering::lowerOutput(const Op &op) {
-  Value *port = i32(op.attributes.index);
+  Value *port = i32(op.attributes.port);
   for (auto [number, value] : llvm::enumerate(op.operands)) {
     Value *leaf = i32(static_cast<int64_t>(number));
     call("dsl_output_data", {port, leaf, addressOfLeaf(value)});

@@ -71,9 +71,9 @@ private:
       return;
     case Opcode::For:
     case Opcode::Loop:
-      passEach(op.operandsFrom(1), carriedArguments(op));
-      passEach(carriedYields(op), carriedArguments(op));
-      return passEach(carriedArguments(op), op.results);
+      passEach(op.operandsFrom(1), LoopView(op).carried);
+      passEach(LoopView(op).next, LoopView(op).carried);
+      return passEach(LoopView(op).carried, op.results);
     case Opcode::Accumulate:
       passEach(op.operands, op.region().arguments);
       passEach(op.region().arguments, op.results);
@@ -181,7 +181,7 @@ const Op *Activity::findNonlinear() const {
         return how == Combine::Stack || how == Combine::Add || !isActive(result);
       });
     case Opcode::Probe:
-      return llvm::none_of(op.operandsFrom(ProbePoint),
+      return llvm::none_of(op.operandsFrom(ProbeView<>::Point),
                            [&](const Value *coordinate) { return isActive(coordinate); });
     default: return !op.is(Elementwise);
     }

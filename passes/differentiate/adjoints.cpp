@@ -23,7 +23,7 @@ bool isCast(const Op &op) {
     if (to[axis] == dynamicExtent) {
       const Op *extent = given[0]->definedBy(Opcode::Extent);
       same = given[0]->integer() == from[axis] ||
-             (extent && extent->operands[0] == source && extent->attributes.index == axis);
+             (extent && extent->operands[0] == source && extent->attributes.axis == axis);
       given = given.drop_front();
     }
     // The count stays, so the first axis follows from the others.
@@ -45,8 +45,8 @@ void forEachHandOver(const Op &op, llvm::function_ref<void(Value *, Value *)> vi
     for (const auto &arm : op.regions)
       each(arm->yields, op.results);
   if (isLoop(op)) {
-    each(op.operandsFrom(1), carriedArguments(op));
-    each(carriedArguments(op), op.results);
+    each(op.operandsFrom(1), LoopView(op).carried);
+    each(LoopView(op).carried, op.results);
   }
 }
 
@@ -62,7 +62,7 @@ void Reverser::findViewsAndGrowth() {
     else
       forEachHandOver(op, [&](Value *array, Value *) { changed.insert(array); });
     if (isLoop(op))
-      for (Value *argument : carriedArguments(op))
+      for (Value *argument : LoopView(op).carried)
         if (argument->type.isArray() && argument->type.shape[0] == dynamicExtent &&
             contains(op.region(), Opcode::Append))
           growing_.insert(argument);

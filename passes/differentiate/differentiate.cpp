@@ -34,7 +34,7 @@ private:
   static std::vector<Values> inputsOf(const Op &op, ValueRange operands, const Block &body) {
     if (op.opcode == Opcode::Vjp)
       return {Values(body.arguments.all())};
-    std::vector<Values> inputs(op.attributes.index);
+    std::vector<Values> inputs(op.attributes.directions);
     for (auto [direction, varying] : llvm::enumerate(inputs))
       for (Value *argument : body.arguments)
         if (!isZero(operands[(direction + 1) * body.arguments.size() + argument->position]))

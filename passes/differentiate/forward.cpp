@@ -83,7 +83,7 @@ private:
   void visitRegions(const Op &op) {
     ValueRange entering, leaving = op.results, arrays;
     if (isLoop(op))
-      entering = leaving = carriedArguments(op);
+      entering = leaving = LoopView(op).carried;
     if (op.opcode == Opcode::Accumulate) {
       entering = op.region().arguments;
       arrays = leaving.take_front(entering.size());
@@ -142,8 +142,8 @@ private:
           continue;
         if (operand->type.isArray()) {
           Values linear = operands;
-          linear[ProbeSamples] = tangent;
-          linear[ProbeFill] = zero(result);
+          linear[ProbeView<>::Samples] = tangent;
+          linear[ProbeView<>::Scalar] = zero(result);
           term = create(Opcode::Probe, linear, result->type, op.attributes)[0];
         } else if (slope || (slope = slopeOf(*this, op, operands, result, position))) {
           term = applySlope(*this, *slope, tangent, result->type.scalar, plain_);
@@ -157,16 +157,16 @@ private:
 
   void visitSplat(const Op &op, size_t direction) {
     Values operands = lookup(op.operands);
-    Value *amount = operands[splatAmount];
+    Value *amount = operands[ProbeView<>::Scalar];
     operands[0] = tangentOf(op.operands[0], direction);
-    if ((operands[splatAmount] = tangentOf(op.operands[splatAmount], direction)))
+    if ((operands[ProbeView<>::Scalar] = tangentOf(op.operands[ProbeView<>::Scalar], direction)))
       create(Opcode::Splat, operands, {}, op.attributes);
     for (size_t axis = 0; axis < op.attributes.orders.size(); ++axis) {
-      Value *shift = tangentOf(op.operands[ProbePoint + axis], direction);
+      Value *shift = tangentOf(op.operands[ProbeView<>::Point + axis], direction);
       std::optional<Attributes> next = nextOrder(op, axis);
       if (!shift || !next)
         continue;
-      operands[splatAmount] =
+      operands[ProbeView<>::Scalar] =
           applySlope(*this, {.factor = amount, .absorbs = true}, shift, amount->type.scalar);
       create(Opcode::Splat, operands, {}, *next);
     }
@@ -234,7 +234,7 @@ private:
 
 Values expandForward(Block &into, const Op &jvp, ValueRange operands, const Block &body,
                      const Activity &activity) {
-  Forward forward(into, activity, jvp.has(Plain));
+  Forward forward(into, activity, jvp.has(Ieee));
   forward.location = jvp.location;
   forward.quiet = jvp.has(Quiet);
   return forward.run(body, operands);

@@ -225,17 +225,16 @@ private:
   Value *solveCounters(ValueRange index, ValueRange sizes, bool withinSum) {
     Value *inside = nullptr;
     for (auto [axis, at, size] : llvm::zip(group_.axes, index, sizes)) {
-      Values terms = join({axis.added, axis.subtracted});
+      Values terms = axis.shift.variables();
       auto varies = [&](const Value *term) { return isDefinedWithin(term, accumulate_.region()); };
       if (llvm::any_of(terms, varies) != withinSum)
         continue;
       Value *counter = at, *count = extentOf(axis.counter);
-      for (Value *term : axis.added)
-        counter = sub(counter, compute(term));
-      for (Value *term : axis.subtracted)
-        counter = add(counter, compute(term));
+      if (axis.shift != 0)
+        counter = sub(
+            at, axis.shift.build(*this, Scalar::I32, [&](Value *term) { return compute(term); }));
       bind(axis.counter, counter);
-      if (!terms.empty() ||
+      if (axis.shift != 0 ||
           (size != count && !(size->integer() && size->integer() == count->integer())))
         inside = inside ? both(inside, inRange(counter, count)) : inRange(counter, count);
     }
@@ -249,14 +248,14 @@ private:
       counts.push_back(extentOf(counter));
     bool ofProducts = llvm::all_of(group_.additions, [](const Op *addition) {
       const Op *product = addition->operands.back()->definedBy(Opcode::Mul);
-      return product && product->has(Plain);
+      return product && product->has(Bilinear);
     });
     auto term = [&](ValueRange counters) {
       bind(group_.summed, counters);
       return guarded(solveCounters(index, sizes, true), [&] { return amounts(group_.guards); });
     };
     return guarded(solveCounters(index, sizes, false), [&] {
-      return map(counts, term, {.flags = ofProducts ? Plain : 0U, .combine = {Combine::Add}});
+      return map(counts, term, {.flags = ofProducts ? Unsplit : 0U, .combine = {Combine::Add}});
     });
   }
 

@@ -84,20 +84,6 @@ private:
     return counters;
   }
 
-  void splitSum(Value *index, Values &added, Values &subtracted) const {
-    constexpr size_t mostTerms = 8;
-    bool splits = !isOuter(index) && added.size() + subtracted.size() < mostTerms;
-    if (const Op *sum = splits ? index->definedBy(Opcode::Add) : nullptr) {
-      splitSum(sum->operands[0], added, subtracted);
-      splitSum(sum->operands[1], added, subtracted);
-    } else if (const Op *difference = splits ? index->definedBy(Opcode::Sub) : nullptr) {
-      splitSum(difference->operands[0], added, subtracted);
-      splitSum(difference->operands[1], subtracted, added);
-    } else {
-      added.push_back(index);
-    }
-  }
-
   /// Whether the value can be computed outside the branches that guard it.
   bool isArithmetic(const Value *term) const {
     return isOuter(term) || !term->op ||
@@ -107,21 +93,21 @@ private:
 
   /// Solves an index for its longest counter, unless the target's axis is far longer than that.
   std::optional<GatherAxis> solve(const Op &addition, size_t axis) const {
-    GatherAxis solved{.covers = true};
-    splitSum(indicesOf(addition)[axis], solved.added, solved.subtracted);
+    Polynomial index = polynomialOf(indicesOf(addition)[axis],
+                                    [&](const Op &step) { return !isOuter(step.result()); });
     auto lengthOf = [&](const Value *term) -> int64_t {
-      return isOuter(term) || term->op ? -1 : extentOf(term)->integer().value_or(INT32_MAX);
+      bool counts = !isOuter(term) && !term->op && index.slope(term) == Polynomial(1);
+      return counts ? extentOf(term)->integer().value_or(INT32_MAX) : -1;
     };
+    Values variables = index.variables();
     auto longest = llvm::max_element(
-        solved.added, [&](const Value *a, const Value *b) { return lengthOf(a) < lengthOf(b); });
-    if (longest == solved.added.end() || lengthOf(*longest) < 0)
+        variables, [&](const Value *a, const Value *b) { return lengthOf(a) < lengthOf(b); });
+    if (longest == variables.end() || lengthOf(*longest) < 0)
       return std::nullopt;
-    solved.counter = *longest;
-    solved.added.erase(longest);
-    Values rest = join({solved.added, solved.subtracted});
+    GatherAxis solved{.counter = *longest, .covers = true, .shift = index.with(*longest, 0)};
+    Values rest = solved.shift.variables();
     if (!llvm::all_of(rest, [&](const Value *term) { return isArithmetic(term); }))
       return std::nullopt;
-
     int64_t length = addition.operands[0]->type.shape[axis];
     std::optional<int64_t> count = extentOf(solved.counter)->integer();
     bool fresh = isZeroFill(targetOf(addition));
@@ -148,7 +134,7 @@ private:
         return std::nullopt;
     ValueSet solved, others;
     for (const GatherAxis &axis : axes) {
-      others.set_union(*countersOf(join({axis.added, axis.subtracted})));
+      others.set_union(*countersOf(axis.shift.variables()));
       if (!solved.insert(axis.counter))
         return std::nullopt;
     }
@@ -286,7 +272,7 @@ private:
         (!group.summed.empty() && group.summed[0]->argumentOf == stacked.back()->argumentOf))
       return false;
     for (const GatherAxis &axis : group.axes)
-      if (!countersOf(join({axis.added, axis.subtracted}))->empty())
+      if (!countersOf(axis.shift.variables())->empty())
         return false;
     group.lastStacked = stacked.back()->argumentOf->parent;
     group.summed.clear();
@@ -322,19 +308,6 @@ Values countersAround(const Block &block, const Op &accumulate) {
     if (at->parent->opcode == Opcode::Map)
       counters.insert(counters.begin(), at->arguments.begin(), at->arguments.end());
   return counters;
-}
-
-Value *extentOf(const Value *counter) {
-  return counter->argumentOf->parent->operands[counter->position];
-}
-
-bool isZeroFill(const Value *array) {
-  if (const Op *cast = array->definedBy(Opcode::Reshape))
-    return isZeroFill(cast->operands[0]);
-  if (const Op *map = array->definedBy(Opcode::Map))
-    return map->attributes.combine[array->position] == Combine::Stack &&
-           isZeroFill(map->region().yields[array->position]);
-  return isZero(array);
 }
 
 std::vector<Gather> planGathers(const Op &accumulate) { return Planner(accumulate).plan(); }

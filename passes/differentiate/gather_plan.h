@@ -1,7 +1,9 @@
 // Decides which additions of one `accumulate` become sums, and how.
 #pragma once
 
+#include "ir/index/polynomial.h"
 #include "ir/ir.h"
+#include "passes/nests.h"
 
 #include <llvm/ADT/SetVector.h>
 
@@ -11,9 +13,9 @@ namespace dslc::passes::derivatives {
 struct GatherAxis {
   ir::Value *counter; ///< of one of the maps around the additions
   /// Without `covers` the axis is the counter's own. With it the axis is the target's, and the
-  /// counter is the index less these terms, where that lies within the counter's range.
+  /// counter is the index less the shift, where that lies within the counter's range.
   bool covers = false;
-  ir::Values added, subtracted;
+  ir::Polynomial shift;
 
   bool operator==(const GatherAxis &) const = default;
 };
@@ -37,9 +39,4 @@ std::vector<Gather> planGathers(const ir::Op &accumulate);
 
 /// The counters of the maps between a block and the `accumulate`, outermost first.
 ir::Values countersAround(const ir::Block &block, const ir::Op &accumulate);
-/// The extent of a map's counter.
-ir::Value *extentOf(const ir::Value *counter);
-/// Whether the array is made by filling it with zeros.
-bool isZeroFill(const ir::Value *array);
-
 } // namespace dslc::passes::derivatives

@@ -38,7 +38,7 @@ void addVersions(const Block &block, ValueSet &versions) {
       break;
     case Opcode::For:
     case Opcode::Loop:
-      follow(op->operandsFrom(1), carriedArguments(*op));
+      follow(op->operandsFrom(1), LoopView(*op).carried);
       follow(op->operandsFrom(1), op->results);
       addVersions(op->region(), versions);
       break;
@@ -50,7 +50,7 @@ void addVersions(const Block &block, ValueSet &versions) {
 /// Adds every version of each large array that this loop, or one within it, changes in place.
 void addChangedArrays(const Op &op, ValueSet &changed) {
   if (isLoop(op))
-    for (auto [argument, next] : llvm::zip(carriedArguments(op), carriedYields(op))) {
+    for (auto [argument, next] : llvm::zip(LoopView(op).carried, LoopView(op).next)) {
       const Type &type = argument->type;
       if (argument == next || (type.isStatic() && type.count() <= largestStoredWhole))
         continue;
@@ -232,7 +232,7 @@ Values LoggingCopier::copyLoop(const Op &op, Value *turns, ValueRange initial, E
     values = values.drop_front(turns ? 1 : 0);
     values = logged ? takeThreaded(values) : values;
     ValueRange own = values.take_front(op.results.size());
-    bind(carriedArguments(op), own);
+    bind(LoopView(op).carried, own);
     Values extras = extra(turn, values.drop_front(own.size()));
     Values yields = inlineBlock(op.region(), wasCounted ? join({turn, own}) : Values(own));
     return join({ValueRange(yields).drop_front(turns && !wasCounted ? 1 : 0), extras,

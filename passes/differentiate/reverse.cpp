@@ -88,8 +88,8 @@ void Reverser::reverseScalar(const Op &op) {
       adjoints_[samples] = trimmed(samples, adjointOf(samples), lookup(samples));
       withAccumulators(samples, [&] {
         Values transposed = operands;
-        transposed[ProbeSamples] = adjointOf(samples);
-        transposed[splatAmount] = adjoint;
+        transposed[ProbeView<>::Samples] = adjointOf(samples);
+        transposed[ProbeView<>::Scalar] = adjoint;
         return create(Opcode::Splat, transposed, {}, op.attributes);
       });
     } else if (auto slope = slopeOf(*this, op, operands, lookup(op.result()), position)) {
@@ -101,17 +101,17 @@ void Reverser::reverseScalar(const Op &op) {
 /// Within its `accumulate`, the adjoint of an accumulator is an array that is only read.
 void Reverser::reverseSplat(const Op &op) {
   Values operands = lookup(op.operands);
-  Value *amount = operands[splatAmount];
-  operands[ProbeSamples] = adjointOf(op.operands[0]);
-  operands[ProbeFill] = zero(amount);
-  if (!operands[ProbeSamples])
+  Value *amount = operands[ProbeView<>::Scalar];
+  operands[ProbeView<>::Samples] = adjointOf(op.operands[0]);
+  operands[ProbeView<>::Scalar] = zero(amount);
+  if (!operands[ProbeView<>::Samples])
     return;
-  addAdjoint(op.operands[splatAmount],
+  addAdjoint(op.operands[ProbeView<>::Scalar],
              create(Opcode::Probe, operands, amount->type, op.attributes)[0]);
   for (size_t axis = 0; axis < op.attributes.orders.size(); ++axis)
     if (std::optional<Attributes> next = nextOrder(op, axis)) {
       Value *slope = create(Opcode::Probe, operands, amount->type, *next)[0];
-      addAdjoint(op.operands[ProbePoint + axis], apply(Opcode::Scale, {amount, slope}));
+      addAdjoint(op.operands[ProbeView<>::Point + axis], apply(Opcode::Scale, {amount, slope}));
     }
 }
 
@@ -237,7 +237,7 @@ void Reverser::reverseMap(const Op &op) {
   Values sums = withAccumulators(arrays, [&] {
     return inRegion(scalars, [&] {
       return map(lookup(op.operands), element,
-                 {.flags = op.attributes.flags & Plain, .combine = {Combine::Add}});
+                 {.flags = op.attributes.flags & Unsplit, .combine = {Combine::Add}});
     });
   });
   for (auto [scalar, sum] : llvm::zip(scalars, sums))

@@ -4,6 +4,7 @@
 #include "ir/analysis.h"
 #include "passes/differentiate/reverse.h"
 #include "passes/differentiate/reverser.h"
+#include "passes/nests.h"
 
 #include <llvm/Support/SaveAndRestore.h>
 
@@ -17,10 +18,10 @@ static size_t slotOf(const Value *argument) {
 }
 
 Value *markTapeLength(Builder &builder, Value *count) {
-  return builder.convert(count, Scalar::I32, Quiet);
+  return builder.convert(count, Scalar::I32, TapeLength);
 }
 
-bool isTapeLength(const Op &op) { return op.opcode == Opcode::Convert && op.has(Quiet); }
+bool isTapeLength(const Op &op) { return op.opcode == Opcode::Convert && op.has(TapeLength); }
 
 Value *checkTapeLength(Builder &builder, Value *count) {
   builder.check(builder.le(count, builder.i64(INT32_MAX)),
@@ -90,7 +91,7 @@ void Reverser::sweepLoop(const Op &op) {
   if (!inherits)
     startCounting(std::make_shared<LoggedReads>(op));
   Values fixed, dynamic;
-  for (auto [argument, next] : llvm::zip(carriedArguments(op), carriedYields(op)))
+  for (auto [argument, next] : llvm::zip(LoopView(op).carried, LoopView(op).next))
     if (argument != next)
       (argument->type.isStatic() ? fixed : dynamic).push_back(argument);
   LoopRecord result{.tapes = std::vector<Tape>(op.results.size())};
@@ -151,17 +152,61 @@ void Reverser::sweepLoop(const Op &op) {
   loops_[&op] = std::move(result);
 }
 
+std::vector<Reverser::WideTotal> Reverser::wideTotalsFor(const Op &loop, ValueRange outer,
+                                                         Value *turns) {
+  // Moving an array to its total must stay a small part of the turns in between, and of the loop.
+  constexpr double turnsPerSweep = 16;
+  constexpr int64_t largestInInnerLoop = 256;
+  std::vector<WideTotal> totals;
+  for (Value *value : outer) {
+    const Type &type = value->type;
+    if (type.scalar != Scalar::F32 || !type.isStatic() ||
+        (inLoop_ && type.count() > largestInInnerLoop))
+      continue;
+    double period = std::max<double>(longestRunningSum,
+                                     turnsPerSweep * countOf(type) / (workOf(loop.region()) + 1));
+    if (static_cast<double>(boundOf(turns)) > period)
+      totals.push_back({value, filled(extents(lookup(value)), real(Scalar::F64, 0)),
+                        type.isArray()
+                            ? static_cast<int64_t>(llvm::bit_floor(static_cast<uint64_t>(period)))
+                            : 1});
+  }
+  return totals;
+}
+
+Value *Reverser::addWide(Value *sum, Value *part, Scalar result) {
+  return map(extents(sum), [&](ValueRange place) {
+    return Values{
+        convert(add(extract(sum, place), convert(extract(part, place), Scalar::F64)), result)};
+  })[0];
+}
+
+Value *Reverser::flush(const WideTotal &total, Value *sum, Value *turn) {
+  Value *adjoint = adjointOrZeros(total.value);
+  auto move = [&] { return Values{addWide(sum, adjoint, Scalar::F64), zerosLike(adjoint)}; };
+  Value *last = i32(total.period - 1);
+  Values next = total.period == 1 ? move()
+                                  : ifElse(eq(apply(Opcode::And, {turn, last}), last), move,
+                                           [&] { return Values{sum, adjoint}; });
+  adjoints_[total.value] = next[1];
+  return next[0];
+}
+
 void Reverser::reverseLoop(const Op &op) {
   LoopRecord stored = loops_.lookup(&op);
   llvm::SaveAndRestore ownLog(log, stored.log);
   Values outer = outerValues(op), carried, initial;
-  for (auto [argument, result] : llvm::zip(carriedArguments(op), op.results))
+  for (auto [argument, result] : llvm::zip(LoopView(op).carried, op.results))
     if (activity_.isActive(argument)) {
       carried.push_back(argument);
       initial.push_back(adjointOrZeros(result));
     }
 
+  std::vector<WideTotal> totals = wideTotalsFor(op, outer, stored.turns);
+  for (const WideTotal &total : totals)
+    initial.push_back(total.zeros);
   initial.append(adjointsOrZeros(outer));
+  llvm::SaveAndRestore inLoop(inLoop_, true);
   Values results = forLoop(stored.turns, initial, [&](ValueRange values) {
     Value *last = apply(Opcode::Sub, {stored.turns, i32(1)}, NoWrap);
     Value *turn = apply(Opcode::Sub, {last, values[0]}, NoWrap);
@@ -173,11 +218,16 @@ void Reverser::reverseLoop(const Op &op) {
     sweepAgain(op.region(), arguments);
     setAdjoints(outer, values.take_back(outer.size()));
     for (auto [argument, adjoint] : llvm::zip(carried, values.drop_front()))
-      passAdjoint(argument, carriedYields(op)[slotOf(argument)], adjoint);
+      passAdjoint(argument, LoopView(op).next[slotOf(argument)], adjoint);
     walkBack(op.region());
-    return adjointsOrZeros(join({carried, outer}));
+    Values wide(values.slice(1 + carried.size(), totals.size()));
+    for (auto [total, sum] : llvm::zip(totals, wide))
+      sum = flush(total, sum, values[0]);
+    return join({adjointsOrZeros(carried), wide, adjointsOrZeros(outer)});
   });
   setAdjoints(outer, ValueRange(results).take_back(outer.size()));
+  for (auto [total, sum] : llvm::zip(totals, ValueRange(results).drop_front(carried.size())))
+    adjoints_[total.value] = addWide(sum, adjointOf(total.value), Scalar::F32);
   for (auto [argument, adjoint] : llvm::zip(carried, results))
     passAdjoint(argument, op.operands[1 + slotOf(argument)], adjoint);
 }

@@ -36,6 +36,14 @@ private:
     Log log;
   };
 
+  /// The adjoint of a value from outside a long loop is a running sum. To keep it accurate, it
+  /// moves to an `f64` total every `period` turns.
+  struct WideTotal {
+    ir::Value *value; ///< the old one
+    ir::Value *zeros;
+    int64_t period;
+  };
+
   // reverse.cpp
   ir::Values sweep(const ir::Block &block, ir::ValueRange arguments);
   void sweepAgain(const ir::Block &block, ir::ValueRange arguments);
@@ -76,11 +84,15 @@ private:
   ir::Value *scalarCount(ir::Value *array, ir::Scalar type);
   ir::Values recordDynamic(ir::Value *array, ir::Value *turn, ir::ValueRange state);
   ir::Value *readTape(const Tape &tape, ir::Value *turn, const ir::Type &type);
+  std::vector<WideTotal> wideTotalsFor(const ir::Op &loop, ir::ValueRange outer, ir::Value *turns);
+  ir::Value *addWide(ir::Value *sum, ir::Value *part, ir::Scalar result);
+  ir::Value *flush(const WideTotal &total, ir::Value *sum, ir::Value *turn);
   void reverseLoop(const ir::Op &op);
 
   const ir::Block &body_;
   const Activity &activity_;
   Adjoints adjoints_;
+  bool inLoop_ = false;
   llvm::DenseSet<const ir::Value *> views_;
   /// Sequences that a loop appends to. Their adjoints may be too long, with junk at the end, which
   /// spares the way back a copy in each turn.

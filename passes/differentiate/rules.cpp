@@ -81,7 +81,7 @@ Slope chosen(Builder &builder, Value *test, bool holds) {
 /// Whether this is the multiplication of a matrix product or a convolution: it says so, or it
 /// multiplies two elements for a sum within a map.
 bool isMatrixProduct(const Op &op) {
-  if (op.has(Plain))
+  if (op.has(Bilinear))
     return true;
   const Op *sum = op.parent->parent;
   if (!sum || sum->opcode != Opcode::Map || op.parent->yields != Values{op.result()} ||
@@ -93,20 +93,20 @@ bool isMatrixProduct(const Op &op) {
     return factor->definedBy(Opcode::Extract) != nullptr;
   };
   const Op *outer = sum->parent->parent;
-  return sum->has(Plain) ||
+  return sum->has(Unsplit) ||
          (outer && outer->opcode == Opcode::Map && llvm::all_of(op.operands, isElement));
 }
 
 std::optional<Slope> slopeOfProbe(Builder &builder, const Op &op, ValueRange x, size_t operand) {
   Type type = op.result()->type;
-  if (operand == ProbeFill) {
+  if (operand == ProbeView<>::Scalar) {
     // The weight that falls outside the image.
     Values operands(x);
-    operands[ProbeSamples] = builder.zerosLike(x[ProbeSamples]);
-    operands[ProbeFill] = builder.real(type.scalar, 1);
+    operands[ProbeView<>::Samples] = builder.zerosLike(x[ProbeView<>::Samples]);
+    operands[ProbeView<>::Scalar] = builder.real(type.scalar, 1);
     return Slope{.factor = builder.create(Opcode::Probe, operands, type, op.attributes)[0]};
   }
-  std::optional<Attributes> next = nextOrder(op, operand - ProbePoint);
+  std::optional<Attributes> next = nextOrder(op, operand - ProbeView<>::Point);
   if (!next)
     return std::nullopt;
   return Slope{.factor = builder.create(Opcode::Probe, x, type, *next)[0]};
@@ -168,7 +168,7 @@ Value *applySlope(Builder &builder, const Slope &slope, Value *tangent, Scalar r
     Term byFactor = scale(factor, t), byTangent = scale(t, factor);
     product = builder.select(finite.value, byFactor.value, byTangent.value);
   } else if (slope.exempt) {
-    product = builder.apply(Opcode::Mul, {tangent, slope.factor}, Plain);
+    product = builder.apply(Opcode::Mul, {tangent, slope.factor}, Bilinear | Fusable);
   } else if (slope.factor) {
     product = (plain ? t * factor : scale(t, factor)).value;
   }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "ir/builder.h"
+#include "ir/ops/views.h"
 
 namespace dslc::passes::derivatives {
 
@@ -27,10 +28,6 @@ ir::Value *applySlope(ir::Builder &builder, const Slope &slope, ir::Value *tange
 
 /// Whether the value is a constant that holds nothing but zeros.
 bool isZero(const ir::Value *value);
-
-/// Positions among the operands of `probe` and `splat`.
-enum ProbeOperand : size_t { ProbeSamples, ProbeBorder, ProbeFill, ProbePoint };
-inline constexpr size_t splatAmount = ProbeFill;
 
 /// The attributes of a probe or a splat that is differentiated once more along `axis`. Gives
 /// nothing past the degree of the kernel, where every weight is zero.

@@ -9,5 +9,6 @@ namespace dslc::passes {
 ///
 /// LLVM cannot do this for us: by then the arrays are memory, and the maps are loops in lanes.
 void fuse(ir::Module &module, const Options &options);
+void fuse(ir::Function &function);
 
 } // namespace dslc::passes

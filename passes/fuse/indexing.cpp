@@ -1,5 +1,6 @@
 // Maps are judged in order, each with the work of those that have been fused into it.
 #include "ir/analysis.h"
+#include "ir/index/polynomial.h"
 #include "ir/rewriter.h"
 #include "passes/fuse/elements.h"
 #include "passes/fuse/steps.h"
@@ -25,18 +26,7 @@ bool isCheapEnough(const ElementCost &cost, double reuse) {
 }
 
 /// Whether an index differs for each value of the counter, the others being fixed.
-bool follows(const Value *index, const Value *counter, int depth = 0) {
-  constexpr int deepest = 4;
-  const Op *op = index->op;
-  if (!op || depth == deepest)
-    return index == counter;
-  bool keepsApart = op->opcode == Opcode::Add || op->opcode == Opcode::Sub ||
-                    op->opcode == Opcode::Convert ||
-                    (op->opcode == Opcode::Mul && op->operands[1]->constant());
-  return keepsApart && llvm::any_of(op->operands, [&](const Value *operand) {
-           return follows(operand, counter, depth + 1);
-         });
-}
+bool follows(Value *index, const Value *counter) { return polynomialOf(index).mentions(counter); }
 
 /// How often the load reads each element of its array, on average.
 double reuseOf(const Op &load) {
@@ -77,10 +67,10 @@ double reuseOf(const Op &load) {
 /// Whether the load's map has the same elements as the array, so that it can still be tiled.
 bool isEpilogue(const Op &load) {
   const Op *map = load.parent->parent;
-  auto isShiftedCounter = [&](const Value *index) {
-    const Op *sum = index->definedBy(Opcode::Add);
-    index = sum && sum->operands[1]->constant() ? sum->operands[0] : index;
-    return index->constant() || index->argumentOf == load.parent;
+  auto isShiftedCounter = [&](Value *index) {
+    Polynomial place = polynomialOf(index);
+    const Value *counter = (place - place.constant).asVariable();
+    return place.integer() || (counter && counter->argumentOf == load.parent);
   };
   return map && map->opcode == Opcode::Map && stacksAll(*map) &&
          llvm::all_of(indicesOf(load), isShiftedCounter);

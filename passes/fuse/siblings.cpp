@@ -1,6 +1,7 @@
 // An earlier map moves down into a later one, so that a value and its gradient share one sweep.
 #include "ir/analysis.h"
 #include "ir/rewriter.h"
+#include "passes/contraction.h"
 #include "passes/fuse/steps.h"
 #include "passes/fuse/uses.h"
 #include "passes/nests.h"
@@ -15,19 +16,17 @@ namespace {
 constexpr int mostCandidates = 16;
 constexpr size_t mostResults = 64;
 
-/// Its tiles need all the registers.
-bool isContraction(const Op &map) {
-  bool sums = false, isCostly = false;
-  walk(map.region(), [&](const Op &op) {
-    sums |= isReduction(op);
-    isCostly |= op.is(Costly);
-  });
-  return map.operands.size() > 1 && stacksAll(map) && sums && !isCostly;
+/// The tiles of a contraction do.
+bool needsRegisters(const Op &map) {
+  bool isCostly = false;
+  walk(map.region(), [&](const Op &op) { isCostly |= op.is(Costly); });
+  return map.operands.size() > 1 && stacksAll(map) && !isCostly && Contraction::of(map);
 }
 
 bool isCandidate(const Op &op) {
   return op.opcode == Opcode::Map && !isMarked(op) && op.results.size() < mostResults &&
-         (effectsOf(op) & (Prints | Reads | Writes)) == 0;
+         (effectsOf(op) & (Prints | Reads | Writes)) == 0 &&
+         !contains(op.region(), Opcode::StoreAt);
 }
 
 /// Whether both hold a sum over the same arrays, which merging them may leave just once.
@@ -37,8 +36,8 @@ bool haveLikeSums(const Op &first, const Op &second) {
     llvm::erase_if(sources, [](const Value *value) { return !value->type.isArray(); });
     return join({sum->operands, sources});
   };
-  return llvm::any_of(tightSums(first.region()), [&](const Op *a) {
-    return llvm::any_of(tightSums(second.region()),
+  return llvm::any_of(cheapSums(first.region()), [&](const Op *a) {
+    return llvm::any_of(cheapSums(second.region()),
                         [&](const Op *b) { return sourcesOf(a) == sourcesOf(b); });
   });
 }
@@ -49,20 +48,6 @@ bool readSameArray(const Op &first, const Op &second) {
     return value->type.isArray() && value->type.role == Role::Data &&
            llvm::is_contained(used, value);
   });
-}
-
-void replaceUses(Block &block, const llvm::DenseMap<const Value *, Value *> &replacements) {
-  auto replace = [&](Values &values) {
-    for (Value *&value : values)
-      if (Value *replacement = replacements.lookup(value))
-        value = replacement;
-  };
-  for (auto &op : block.ops) {
-    replace(op->operands);
-    for (auto &region : op->regions)
-      replaceUses(*region, replacements);
-  }
-  replace(block.yields);
 }
 
 class Merger {
@@ -94,7 +79,7 @@ private:
       // A check guards whatever follows it, so it cannot move down.
       if (map.opcode != Opcode::Map || map.operands != target.operands || !isCandidate(map) ||
           (effectsOf(map) & Faults) || !readSameArray(map, target) ||
-          ((isContraction(map) || isContraction(target)) && !haveLikeSums(map, target)))
+          ((needsRegisters(map) || needsRegisters(target)) && !haveLikeSums(map, target)))
         continue;
       auto followers = followersOf(earlier, later);
       if (!followers)

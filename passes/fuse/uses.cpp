@@ -25,6 +25,7 @@ void Uses::scan(const Block &block) {
       if (!operand->type.isArray() || op->opcode == Opcode::Extent)
         continue;
       OfArray &uses = arrays_[operand];
+      ++uses.count;
       if (op->opcode == Opcode::Extract)
         uses.loads.push_back(op.get());
       else
@@ -37,21 +38,32 @@ void Uses::scan(const Block &block) {
     spans_[op.get()] = {position, count_};
   }
   for (const Value *yielded : block.yields)
-    if (yielded->type.isArray())
+    if (yielded->type.isArray()) {
       arrays_[yielded].isNeededWhole = true;
+      ++arrays_[yielded].count;
+    }
 }
 
 bool Uses::mayDelay(const Value *array, ValueRange sources) {
   const Op *reader = of(array).loads.back();
-  int first = spans_[array->op].last, lastLoad = spans_[reader].first;
+  int lastLoad = spans_[reader].first;
   while (reader->parent != array->block())
     reader = reader->parent->parent;
+  return mayDelay(array, sources, lastLoad, spans_[reader].last);
+}
+
+bool Uses::mayDelayTo(const Value *array, ValueRange sources, const Op &reader) {
+  return mayDelay(array, sources, spans_[&reader].last, spans_[&reader].last);
+}
+
+bool Uses::mayDelay(const Value *array, ValueRange sources, int lastLoad, int end) {
+  int first = spans_[array->op].last;
   auto anyBefore = [&](const std::vector<int> &positions, int last) {
     auto next = llvm::upper_bound(positions, first);
     return next != positions.end() && *next <= last;
   };
   // In a loop, a write after the load comes before the next turn's.
-  if (hasViews_ && !sources.empty() && anyBefore(writes_, spans_[reader].last))
+  if (hasViews_ && !sources.empty() && anyBefore(writes_, end))
     return false;
   return llvm::none_of(
       sources, [&](const Value *source) { return anyBefore(of(source).overwrites, lastLoad); });

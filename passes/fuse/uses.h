@@ -16,6 +16,7 @@ class Uses {
 public:
   struct OfArray {
     std::vector<const ir::Op *> loads;
+    int count = 0;
     bool isNeededWhole = false;
     std::vector<int> overwrites;
   };
@@ -26,6 +27,8 @@ public:
   /// Whether `sources` may be read as late as the loads of `array`, which is made from them. By
   /// then a view's memory may have changed, or an update in place may have turned into a copy.
   bool mayDelay(const ir::Value *array, ir::ValueRange sources);
+  /// Likewise, up to the end of an operation in the array's block.
+  bool mayDelayTo(const ir::Value *array, ir::ValueRange sources, const ir::Op &reader);
 
 private:
   /// Positions in a walk of the function.
@@ -34,6 +37,7 @@ private:
     int last = 0;
   };
 
+  bool mayDelay(const ir::Value *array, ir::ValueRange sources, int lastLoad, int end);
   void scan(const ir::Block &block);
 
   std::unordered_map<const ir::Value *, OfArray> arrays_;

@@ -2,6 +2,7 @@
 // the row instead.
 #include "passes/lanes/add_rows.h"
 
+#include "ir/ops/views.h"
 #include "passes/lanes/widener.h"
 
 #include <llvm/ADT/bit.h>
@@ -10,21 +11,14 @@ namespace dslc::passes {
 
 using namespace ir;
 
-namespace {
-
-/// The pointer, the offset and the two strides.
-constexpr size_t leadingOperands = 4;
-
-} // namespace
-
 void addRowsOfOneLane(Builder &b, const Op &op, ValueRange operands, int widest) {
-  ValueRange row = operands.slice(leadingOperands, op.attributes.index);
-  ValueRange weights = operands.drop_front(leadingOperands + row.size());
+  AddRowsView<> rows(op, operands);
+  ValueRange row = rows.row;
   Scalar real = row[0]->type.scalar;
   auto moved = [&](Value *pointer, Value *offset) {
     return b.create(Opcode::Address, {pointer, offset}, {Scalar::Ptr}, {.type = real})[0];
   };
-  Value *corner = moved(operands[0], operands[1]);
+  Value *corner = moved(rows.samples, rows.offset);
 
   for (size_t first = 0; first < row.size();) {
     auto length = static_cast<int>(llvm::bit_floor(std::min<size_t>(row.size() - first, widest)));
@@ -36,13 +30,12 @@ void addRowsOfOneLane(Builder &b, const Op &op, ValueRange operands, int widest)
     for (int k = 1; k < length; ++k)
       piece = b.create(Opcode::WithLane, {piece, b.i32(k), row[first + k]}, piece->type)[0];
     Value *at = b.i32(static_cast<int64_t>(first));
-    for (auto [number, weight] : llvm::enumerate(weights)) {
-      int64_t y = number % op.attributes.rows[0], z = number / op.attributes.rows[0];
-      Value *plane = moved(corner, b.mul(operands[3], b.i32(z)));
-      Value *start = moved(plane, b.mul(operands[2], b.i32(y)));
+    for (auto [number, weight] : llvm::enumerate(rows.weights)) {
+      int64_t y = number % rows.ny, z = number / rows.ny;
+      Value *plane = moved(corner, b.mul(rows.strideZ, b.i32(z)));
+      Value *start = moved(plane, b.mul(rows.strideY, b.i32(y)));
       Value *before = b.create(Opcode::LoadLanes, {start, at, all}, piece->type)[0];
-      b.create(Opcode::StoreLanes, {start, at, b.add(before, b.mul(spread(weight), piece)), all},
-               {});
+      b.create(Opcode::StoreLanes, {start, at, b.mulAdd(spread(weight), piece, before), all}, {});
     }
     first += length;
   }
@@ -50,7 +43,8 @@ void addRowsOfOneLane(Builder &b, const Op &op, ValueRange operands, int widest)
 
 void Widener::widenAddRows(const Op &op) {
   Values operands = lookup(op.operands);
-  ValueRange reals = ValueRange(operands).drop_front(leadingOperands);
+  AddRowsView<> rows(op, operands);
+  ValueRange reals = rows.reals;
   Scalar real = reals[0]->type.scalar;
   // In memory, a computed lane of a vector is one load away.
   auto spill = [&](ValueRange vectors) {
@@ -63,7 +57,7 @@ void Widener::widenAddRows(const Op &op) {
              {});
     return table;
   };
-  Value *table = spill(reals), *offsets = spill(ifRunning(operands[1], i32(-1)));
+  Value *table = spill(reals), *offsets = spill(ifRunning(rows.offset, i32(-1)));
 
   // Neighbouring lanes tend to overlap, and a load that overlaps a recent store must wait for it.
   int apart = std::min(lanes_, 4), groups = lanes_ / apart;
@@ -73,8 +67,8 @@ void Widener::widenAddRows(const Op &op) {
         add(mul(group, i32(apart)), apply(Opcode::Shr, {turn[0], i32(llvm::Log2_32(groups))}));
     Value *offset = load(Scalar::I32, offsets, lane);
     ifThen(le(i32(0), offset), [&] {
-      Values own{laneOf(operands[0], lane), offset, laneOf(operands[2], lane),
-                 laneOf(operands[3], lane)};
+      Values own{laneOf(rows.samples, lane), offset, laneOf(rows.strideY, lane),
+                 laneOf(rows.strideZ, lane)};
       Value *column = create(Opcode::Address, {table, lane}, {Scalar::Ptr}, {.type = real})[0];
       for (int64_t number = 0; number < std::ssize(reals); ++number)
         own.push_back(load(real, column, i32(number * lanes_)));

@@ -59,7 +59,8 @@ Values Widener::widenVaryingIf(const Op &op) {
     if (runsUnguarded(arm))
       return run();
     Values results = ifElse(any(lanes), run, skip);
-    block().ops.back()->attributes.index = number == 0 ? op.attributes.index : -op.attributes.index;
+    block().ops.back()->attributes.likelihood =
+        number == 0 ? op.attributes.likelihood : -op.attributes.likelihood;
     return results;
   };
   // The rare arm goes last, so that the usual one has nothing to blend with.

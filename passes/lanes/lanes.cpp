@@ -22,12 +22,11 @@ constexpr int64_t enoughItems = 64;
 constexpr int widestGang = 16;
 /// A longer body is built once, with a mask, and not again without one for whole packets.
 constexpr int64_t longestRepeatedBody = 250;
-constexpr int64_t largestPrivateLocal = 1 << 16;
 
 bool fitsInLanes(const Block &body) {
   bool fits = true;
   walk(body, [&](const Op &op) {
-    fits &= op.opcode != Opcode::Local || op.attributes.type->count() <= largestPrivateLocal;
+    fits &= op.opcode != Opcode::Local || op.attributes.type->count() <= mostPrivateScalars;
   });
   return fits;
 }
@@ -136,7 +135,7 @@ private:
                        : apply(Opcode::Mul, {packet.back(), i32(plan.lanes)}, NoWrap);
     auto run = [&](Value *end) {
       Values idle = identitiesOf(plan.map);
-      Widener widener(block(), *plan.body, *plan.variance, plan.lanes);
+      Widener widener(block(), *plan.body, *plan.variance, plan.lanes, options_.machine);
       widener.location = location;
       return widener.run(join({packet.drop_back(), first}), end, idle);
     };
@@ -239,7 +238,7 @@ private:
 } // namespace
 
 void lowerLanes(Module &module, const Options &options) {
-  for (Function &function : module.functions) {
+  for (Function &function : llvm::concat<Function>(module.kernels, module.functions)) {
     LaneLowering(options).rewrite(function);
     removeDeadCode(*function.body);
   }

@@ -4,6 +4,12 @@
 
 namespace dslc::passes {
 
+inline constexpr int mostLanes = 128;
+/// The largest array of which each lane may have its own.
+inline constexpr int64_t mostPrivateScalars = 1 << 16;
+/// Where each lane reads so many neighbouring floats, they are loaded together and transposed.
+inline constexpr int shortRow = 4;
+
 /// Turns each map into loops, with SIMD lanes and threads where it is marked for them. It is the
 /// compiler's only vectoriser.
 void lowerLanes(ir::Module &module, const Options &options);

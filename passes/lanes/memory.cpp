@@ -1,4 +1,5 @@
 // Loads and stores in lanes.
+#include "ir/ops/views.h"
 #include "passes/lanes/serial.h"
 #include "passes/lanes/widener.h"
 #include "passes/passes.h"
@@ -50,14 +51,15 @@ Values Widener::ifConsecutive(ValueRange address, llvm::function_ref<Values(Valu
 }
 
 void Widener::prefetchPanel(const Op &load, ValueRange address) {
-  constexpr int64_t cacheLine = 64, bytesAhead = 1024;
+  constexpr int64_t bytesAhead = 1024;
+  int64_t cacheLine = machine_.lineBytes;
   constexpr size_t fewestSums = 4;
   const Op *panel = load.operands[0]->definedBy(Opcode::Local), *loop = load.parent->parent;
   Scalar scalar = load.result()->type.scalar;
   int64_t bytes = int64_t{lanes_} * byteSize(scalar);
   bool hasSpareLoads = bytes <= 2 * cacheLine;
-  if (!panel || panel->attributes.type->count() * bytes <= firstCacheBytes || !hasSpareLoads ||
-      !loop || loop->opcode != Opcode::For || loop->results.size() < fewestSums)
+  if (!panel || panel->attributes.type->count() * bytes <= machine_.firstCacheBytes ||
+      !hasSpareLoads || !loop || loop->opcode != Opcode::For || loop->results.size() < fewestSums)
     return;
   Value *start = create(Opcode::Address, address, {Scalar::Ptr}, {.type = scalar})[0];
   for (int64_t ahead = bytesAhead; ahead < bytesAhead + bytes; ahead += cacheLine)
@@ -120,14 +122,15 @@ void Widener::widenStoreAdd(const Op &op) {
 }
 
 void Widener::widenRows(const Op &op) {
-  if (variance_.anyVaries({op.operands[0], op.operands[2], op.operands[3]}))
+  RowsView rows(op);
+  if (variance_.anyVaries({rows.samples, rows.strideY, rows.strideZ}))
     return runLaneByLane(op);
-  Values operands = lookup(op.operands);
-  operands[1] = ifRunning(widen(operands[1]), i32(-1));
-  for (Value *&weight : llvm::drop_begin(operands, 4))
-    weight = widen(weight);
+  Value *offset = ifRunning(widen(lookup(rows.offset)), i32(-1));
+  Values weights = widen(lookup(rows.reals));
+  Values operands =
+      join({lookup(rows.samples), offset, lookup({rows.strideY, rows.strideZ}), weights});
   bind(op.results,
-       create(Opcode::Rows, operands, Types(op.results.size(), operands[4]->type), op.attributes));
+       create(Opcode::Rows, operands, Types(op.results.size(), weights[0]->type), op.attributes));
 }
 
 /// The lanes share one list, so they walk it together and each neighbour is loaded once.

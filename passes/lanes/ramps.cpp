@@ -1,5 +1,6 @@
 // Follows the integers that go up in step with the lanes, so that their loads need no gather. What
 // this builds is dead code unless an address needs it.
+#include "ir/index/polynomial.h"
 #include "passes/lanes/widener.h"
 
 namespace dslc::passes {
@@ -9,14 +10,11 @@ using namespace ir;
 namespace {
 
 /// `factor` is a power of two, so wrapping does no harm.
-bool isMultiple(const Value *value, int64_t factor, int depth = 4) {
-  auto ofOperand = [&](const Value *operand) { return isMultiple(operand, factor, depth - 1); };
-  if (auto known = value->integer())
-    return *known % factor == 0;
-  if (const Op *product = value->definedBy(Opcode::Mul); product && depth > 0)
-    return llvm::any_of(product->operands, ofOperand);
-  const Op *sum = value->definedBy(Opcode::Add);
-  return sum && depth > 0 && llvm::all_of(sum->operands, ofOperand);
+bool isMultiple(Value *value, int64_t factor) {
+  Polynomial sum = polynomialOf(value);
+  return sum.constant % factor == 0 && llvm::all_of(sum.terms, [&](const Polynomial::Term &term) {
+           return term.coefficient % factor == 0;
+         });
 }
 
 bool isOffset(const Value *value) {

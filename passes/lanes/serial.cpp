@@ -1,6 +1,7 @@
 #include "passes/lanes/serial.h"
 
 #include "ir/analysis.h"
+#include "passes/nests.h"
 
 namespace dslc::passes {
 
@@ -14,7 +15,7 @@ bool collectProducts(Value *term, Values &products, int depth = 0) {
   if (const Op *sum = depth < deepest ? term->definedBy(Opcode::Add) : nullptr)
     return collectProducts(sum->operands[0], products, depth + 1) &&
            collectProducts(sum->operands[1], products, deepest);
-  if (const Op *product = term->definedBy(Opcode::Mul); product && product->has(Plain)) {
+  if (const Op *product = term->definedBy(Opcode::Mul); product && isFloat(term->type.scalar)) {
     products.push_back(term);
     return true;
   }
@@ -34,7 +35,7 @@ void SerialLowering::visit(const Op &op) {
   constexpr int64_t mostTurns = 9, mostOps = 600;
   Values extents = lookup(op.operands);
   Shape window;
-  bool isSum = op.has(Plain) && !contains(op.region(), Opcode::Map);
+  bool isSum = op.has(Unsplit) && !contains(op.region(), Opcode::Map);
   for (int64_t turns = 1; isSum && extents.size() > 1; extents.pop_back()) {
     turns *= extents.back()->integer().value_or(0);
     if (turns < 1 || turns > mostTurns || turns * sizeOf(op.region()) > mostOps)
@@ -74,7 +75,7 @@ Values SerialLowering::combine(const Op &map, ValueRange totals, ValueRange elem
   size_t rounds = 1;
   for (auto [how, element] : llvm::zip(map.attributes.combine, elements)) {
     Values products;
-    bool splits = how == Combine::Add && map.has(Plain) && collectProducts(element, products);
+    bool splits = how == Combine::Add && map.has(Unsplit) && collectProducts(element, products);
     parts.push_back(splits ? products : Values{element});
     rounds = std::max(rounds, parts.back().size());
   }
@@ -82,7 +83,8 @@ Values SerialLowering::combine(const Op &map, ValueRange totals, ValueRange elem
   for (size_t round = 0; round < rounds; ++round)
     for (auto [how, total, own] : llvm::zip(map.attributes.combine, combined, parts))
       if (round < own.size())
-        total = apply(opcodeOf(how), {total, own[round]});
+        total = apply(opcodeOf(how),
+                      {total, how == Combine::Add ? asTermOfSum(*this, own[round]) : own[round]});
   return combined;
 }
 
@@ -151,18 +153,18 @@ private:
   /// A copy between a local and other memory cannot overlap, so it may be a loop.
   void prepareCopy(const Op &op) {
     Values operands = lookup(op.operands);
-    Value *to = operands[0], *from = operands[2];
+    CopyView<> copy(operands);
     auto isApart = [](const Value *local, const Value *other) {
       return local->definedBy(Opcode::Local) && other != local &&
              !other->definedBy(Opcode::Address);
     };
-    if (!isApart(to, from) && !isApart(from, to)) {
+    if (!isApart(copy.to, copy.from) && !isApart(copy.from, copy.to)) {
       clone(op);
       return;
     }
-    forLoop(convert(operands[4], Scalar::I32), {}, [&](ValueRange i) {
-      store(to, sum(operands[1], i[0]),
-            load(op.attributes.type->scalar, from, sum(operands[3], i[0])));
+    forLoop(convert(copy.count, Scalar::I32), {}, [&](ValueRange i) {
+      store(copy.to, sum(copy.toOffset, i[0]),
+            load(op.attributes.type->scalar, copy.from, sum(copy.fromOffset, i[0])));
       return Values();
     });
   }

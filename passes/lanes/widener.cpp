@@ -4,8 +4,9 @@ namespace dslc::passes {
 
 using namespace ir;
 
-Widener::Widener(Block &place, const Block &body, const Variance &variance, int lanes)
-    : Rewriter(place), body_(body), variance_(variance), lanes_(lanes) {}
+Widener::Widener(Block &place, const Block &body, const Variance &variance, int lanes,
+                 const MachineModel &machine)
+    : Rewriter(place), body_(body), variance_(variance), lanes_(lanes), machine_(machine) {}
 
 Values Widener::run(ValueRange index, Value *end, ValueRange idle) {
   Value *elements = index.back();

@@ -3,6 +3,7 @@
 // so whatever is uniform runs unmasked. An idle lane's values mean nothing.
 #pragma once
 
+#include "ir/machine.h"
 #include "ir/rewriter.h"
 #include "passes/lanes/variance.h"
 
@@ -11,7 +12,8 @@ namespace dslc::passes {
 class Widener : public ir::Rewriter {
 public:
   /// `body` comes from `prepareForLanes`. The code is appended to `place`.
-  Widener(ir::Block &place, const ir::Block &body, const Variance &variance, int lanes);
+  Widener(ir::Block &place, const ir::Block &body, const Variance &variance, int lanes,
+          const ir::MachineModel &machine);
 
   /// `index` is that of lane 0, and `end` bounds the last axis, unless it is null. Gives a vector
   /// for each yield, which holds `idle` in the lanes past the end.
@@ -98,6 +100,7 @@ private:
   const ir::Block &body_;
   const Variance &variance_;
   int lanes_;
+  const ir::MachineModel &machine_;
   ir::Value *mask_ = nullptr; ///< null while every lane runs
   llvm::DenseMap<const ir::Value *, Ramp> ramps_;
   llvm::DenseMap<const ir::Value *, Bend> bends_;

@@ -1,6 +1,7 @@
 #include "passes/lift/guards.h"
 
 #include "ir/analysis.h"
+#include "passes/contraction.h"
 #include "passes/lift/lifter.h"
 #include "passes/nests.h"
 
@@ -48,7 +49,9 @@ std::optional<GuardedProduct> guardedProductOf(const Op &sum) {
 std::optional<GuardedProduct> productToNarrow(const Op &sum) {
   const Op *map = sum.parent->parent;
   std::optional<GuardedProduct> found = map ? guardedProductOf(sum) : std::nullopt;
-  return found && isWorthLiftingFrom(*map) && sharingAxesOf(*map, sum) >= 2 ? found : std::nullopt;
+  return found && isWorthLiftingFrom(*map) && Contraction(*map, &sum).sharingAxes() >= 2
+             ? found
+             : std::nullopt;
 }
 
 class GuardNarrower : public Rewriter {
@@ -65,7 +68,7 @@ class GuardNarrower : public Rewriter {
     narrowed_.reset();
     Value *exact =
         ifElse(ne(total, total), [&] { return clone(op); }, [&] { return Values{total}; })[0];
-    exact->op->attributes.index = -1;
+    exact->op->attributes.likelihood = -1;
     bind(op.result(), exact);
   }
 

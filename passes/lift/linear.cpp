@@ -1,6 +1,7 @@
 #include "passes/lift/linear.h"
 
 #include "ir/analysis.h"
+#include "ir/index/range.h"
 #include "passes/nests.h"
 
 namespace dslc::passes::lifting {
@@ -20,26 +21,6 @@ bool isOutside(const Linear::Term &a, const Linear::Term &b) {
   if (a.counter->argumentOf == b.counter->argumentOf)
     return a.counter->position < b.counter->position;
   return isDefinedWithin(b.counter, *a.counter->argumentOf);
-}
-
-std::optional<Linear> linearOf(Value *index, int depth) {
-  if (index->type != Type(Scalar::I32))
-    return std::nullopt;
-  if (auto known = index->integer())
-    return Linear{.constant = *known};
-  if (int64_t length = lengthOf(index); length > 0)
-    return length == 1 ? Linear() : Linear{.terms = {{index, 1}}};
-  const Op *op = index->op;
-  if (!op || depth == 0 || !llvm::is_contained({Opcode::Add, Opcode::Sub, Opcode::Mul}, op->opcode))
-    return std::nullopt;
-  auto a = linearOf(op->operands[0], depth - 1), b = linearOf(op->operands[1], depth - 1);
-  if (!a || !b || (op->opcode == Opcode::Mul && !b->terms.empty()))
-    return std::nullopt;
-  Linear result = op->opcode == Opcode::Mul ? Linear().plus(*a, b->constant)
-                                            : a->plus(*b, op->opcode == Opcode::Add ? 1 : -1);
-  constexpr int64_t farthest = 1 << 29; // so that the difference of two still fits
-  bool fits = result.low() >= -farthest && result.high() <= farthest;
-  return fits ? std::optional(result) : std::nullopt;
 }
 
 bool staysWithin(const Op &load) {
@@ -85,8 +66,23 @@ Linear Linear::plus(const Linear &other, int64_t factor) const {
 }
 
 std::optional<Linear> linearOf(Value *index) {
-  constexpr int deepest = 6;
-  return linearOf(index, deepest);
+  if (index->type != Type(Scalar::I32))
+    return std::nullopt;
+  constexpr int64_t farthest = 1 << 29; // so that the difference of two still fits
+  Polynomial sum = polynomialOf(index);
+  if (!rangeOf(sum, [](const Value *variable) {
+         return rangeOf(variable);
+       }).within(-farthest, farthest))
+    return std::nullopt;
+  Linear linear{.constant = sum.constant};
+  for (const Polynomial::Term &term : sum.terms) {
+    int64_t length = term.factors.size() == 1 ? lengthOf(term.factors[0]) : 0;
+    if (length <= 0)
+      return std::nullopt;
+    if (length > 1)
+      linear = linear.plus({.terms = {{term.factors[0], 1}}}, term.coefficient);
+  }
+  return linear;
 }
 
 bool needsNoGuard(const Op &op) {

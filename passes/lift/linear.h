@@ -1,4 +1,4 @@
-// Indices that are linear in the counters of maps of static size.
+// The axes of tables: index polynomials that are linear in the counters of maps of static size.
 #pragma once
 
 #include "ir/ir.h"

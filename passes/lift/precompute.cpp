@@ -1,6 +1,7 @@
 #include "passes/lift/precompute.h"
 
 #include "ir/analysis.h"
+#include "passes/contraction.h"
 #include "passes/lift/guards.h"
 #include "passes/lift/lifter.h"
 #include "passes/nests.h"
@@ -67,7 +68,7 @@ class Precomputer : public Lifter {
       else if (op->opcode == Opcode::If && map.operands.size() > 1)
         liftMaskedProducts(map, *op);
     }
-    for (const Op *sum : tightSums(map.region()))
+    for (const Op *sum : cheapSums(map.region()))
       if (map.operands.size() == 1 && runsAlongRow(*sum) && isCostlyBeside(map, *sum))
         if (auto table = planTable(map, *sum))
           lift(map, std::move(*table));
@@ -112,9 +113,9 @@ class Precomputer : public Lifter {
   /// Tiles of a whole product are several times as fast as the dot products of half of it.
   void liftMaskedProducts(const Op &map, const Op &branch) {
     for (const auto &arm : branch.regions)
-      for (const Op *sum : isOftenTaken(*arm) ? tightSums(*arm) : std::vector<const Op *>())
+      for (const Op *sum : isOftenTaken(*arm) ? cheapSums(*arm) : std::vector<const Op *>())
         if (llvm::all_of(sliceWithin(map, *sum), [](const Op *op) { return needsNoGuard(*op); }) &&
-            sharingAxesOf(map, *sum) >= 2)
+            Contraction(map, sum).sharingAxes() >= 2)
           if (auto table = planTable(map, *sum))
             lift(map, std::move(*table));
   }

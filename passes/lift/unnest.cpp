@@ -1,6 +1,7 @@
 #include "passes/lift/unnest.h"
 
 #include "ir/analysis.h"
+#include "passes/contraction.h"
 #include "passes/lift/lifter.h"
 #include "passes/nests.h"
 
@@ -61,15 +62,13 @@ bool isRowProduct(const Op &op, const Op &rows) {
   std::vector<Dependents> byRow;
   for (const Value *counter : rows.region().arguments)
     byRow.emplace_back(rows.region(), counter);
-  return llvm::any_of(tightSums(op.region()), [&](const Op *sum) {
+  return llvm::any_of(cheapSums(op.region()), [&](const Op *sum) {
     bool hasMatrix = false, hasVector = false;
-    walk(*sum, [&](const Op &load) {
-      if (load.opcode != Opcode::Extract)
-        return;
-      auto moves = [&](const Dependents &along) { return along.contains(load.result()); };
+    for (Contraction product(op, sum); const Op *load : product.loads) {
+      auto moves = [&](const Dependents &along) { return along.contains(load->result()); };
       hasMatrix |= moves(byColumn) && llvm::none_of(byRow, moves);
       hasVector |= !moves(byColumn) && llvm::any_of(byRow, moves);
-    });
+    }
     return hasMatrix && hasVector && tripsOf(*sum) >= fewestTerms;
   });
 }

@@ -10,25 +10,16 @@ using namespace ir;
 
 namespace {
 
-/// The operands of a probe or a splat that come before its point.
-constexpr size_t leadingOperands = 3;
 constexpr int widestRow = 8;
-
-ValueRange pointOf(const Op &op) {
-  return op.operandsFrom(leadingOperands).take_front(op.attributes.orders.size());
-}
-
-ValueRange componentOf(const Op &op) {
-  return op.operandsFrom(leadingOperands + op.attributes.orders.size());
-}
 
 /// Probes with equal keys can be built at the place of the first, and splats at that of the last.
 std::pair<Kernel, std::vector<const Value *>> groupKeyOf(const Op &probe) {
   std::vector<const Value *> key(probe.operands.begin(), probe.operands.end());
-  for (const Value *&index : llvm::MutableArrayRef(key).take_back(componentOf(probe).size()))
+  for (const Value *&index :
+       llvm::MutableArrayRef(key).take_back(ProbeView(probe).component.size()))
     index = index->constant() ? nullptr : index;
   if (probe.opcode == Opcode::Splat)
-    key[2] = nullptr; // the amount
+    key[ProbeView<>::Scalar] = nullptr;
   return {probe.attributes.kernel, key};
 }
 
@@ -57,14 +48,15 @@ protected:
 
 private:
   Window windowOf(const Op &op) {
-    return {*this, lookup(op.operands[0]), lookup(op.operands[1]), lookup(pointOf(op)),
+    ProbeView probe(op);
+    return {*this, lookup(probe.samples), lookup(probe.border), lookup(probe.point),
             op.attributes.kernel};
   }
 
   void addRequests(ProbeGroup &group, llvm::ArrayRef<const Op *> probes) {
     for (const Op *probe : probes) {
       Request &request = group.requests.emplace_back(Request{probe->attributes.orders});
-      for (Value *index : componentOf(*probe))
+      for (Value *index : ProbeView(*probe).component)
         request.component.push_back(index->constant() ? constant(*index->constant())
                                                       : lookup(index));
       for (auto [axis, order] : llvm::enumerate(request.orders))
@@ -75,7 +67,8 @@ private:
   void lowerGroup(llvm::ArrayRef<const Op *> probes) {
     const Op &first = *probes[0];
     Window window = windowOf(first);
-    ProbeGroup group{*this, lookup(first.operands[0]), lookup(first.operands[2]), window};
+    ProbeGroup group{*this, lookup(ProbeView(first).samples), lookup(ProbeView(first).scalar),
+                     window};
     addRequests(group, probes);
     int lanes = options_.lanesFor(group.fill->type.scalar);
     Values results = lanes > 1 && hasRows(group) ? probeByRows(group, std::min(lanes, widestRow))
@@ -86,14 +79,14 @@ private:
 
   void lowerSplats(llvm::ArrayRef<const Op *> splats) {
     const Op &first = *splats[0];
-    Value *zero = real(first.operands[2]->type.scalar, 0), *isNeeded = boolean(false);
+    Value *zero = real(ProbeView(first).scalar->type.scalar, 0), *isNeeded = boolean(false);
     Values amounts;
     for (const Op *splat : splats) {
-      amounts.push_back(lookup(splat->operands[2]));
+      amounts.push_back(lookup(ProbeView(*splat).scalar));
       isNeeded = either(isNeeded, ne(amounts.back(), zero));
     }
     Window window = windowOf(first);
-    ProbeGroup group{*this, lookup(first.operands[0]), zero, window};
+    ProbeGroup group{*this, lookup(ProbeView(first).samples), zero, window};
     addRequests(group, splats);
     bool byRows = options_.lanesFor(zero->type.scalar) > 1 && hasRows(group);
     // A zero adds nothing, even at a point that is NaN.
@@ -144,8 +137,8 @@ Values probeAnywhere(const ProbeGroup &group) {
         }
         Value *along = nullptr;
         for (auto [weight, sample] : llvm::zip(window.weights(0, request.orders[0]), samples))
-          along = along ? b.add(along, b.mul(weight, sample)) : b.mul(weight, sample);
-        sums.push_back(b.add(total, b.mul(window.weightOf(row, request.orders), along)));
+          along = along ? b.mulAdd(weight, sample, along) : b.mul(weight, sample);
+        sums.push_back(b.mulAdd(window.weightOf(row, request.orders), along, total));
       }
       return sums;
     });

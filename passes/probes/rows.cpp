@@ -67,7 +67,7 @@ public:
 private:
   Values usually(Value *test, Builder::Arm then, Builder::Arm otherwise) {
     Values results = b_.ifElse(test, then, otherwise);
-    b_.block().ops.back()->attributes.index = 1;
+    b_.block().ops.back()->attributes.likelihood = 1;
     return results;
   }
 
@@ -160,7 +160,7 @@ private:
       zSets.push_back(z);
     }
     Values operands{group_.samples, b_.add(offset, b_.i32(piece.first)), strides_[1], strides_[2]};
-    Attributes attributes{.index = piece.length};
+    Attributes attributes{.length = piece.length};
     attributes.rows.push_back(addWeights(1, ySets, operands));
     attributes.rows.push_back(addWeights(2, zSets, operands));
     for (auto [y, z] : llvm::zip(ySets, zSets))
@@ -179,8 +179,7 @@ private:
       Value *sum = fromFill;
       for (auto [tap, weight] : llvm::enumerate(stencil_.weights.at({0, request.orders[0]}))) {
         int64_t position = positionOf(request, static_cast<int>(tap));
-        Value *term = b_.mul(weight, sums_.at({rowOrdersOf(request), position}));
-        sum = b_.add(sum, term);
+        sum = b_.mulAdd(weight, sums_.at({rowOrdersOf(request), position}), sum);
       }
       results.push_back(sum);
     }

@@ -83,7 +83,7 @@ private:
         auto position = static_cast<int64_t>(tap);
         for (auto [index, extent] : llvm::zip(request.component, value_.shape))
           position = position * extent + *index->integer();
-        row[position] = b_.add(row[position], b_.mul(amount, weight));
+        row[position] = b_.mulAdd(amount, weight, row[position]);
       }
     }
     for (const auto &[request, row] : llvm::make_second_range(rows)) {
@@ -95,7 +95,7 @@ private:
         for (Value *y : alongY)
           operands.push_back(b_.convert(b_.mul(z, y), stored));
       b_.create(Opcode::AddRows, operands, {},
-                {.index = static_cast<int>(row.size()),
+                {.length = static_cast<int>(row.size()),
                  .rows = {static_cast<int>(alongY.size()), static_cast<int>(alongZ.size())}});
     }
   }

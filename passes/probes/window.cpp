@@ -50,8 +50,9 @@ const Values &Window::weights(int axis, int order) {
     std::vector<double> polynomial = weightPolynomial(kernel_, order, tap);
     for (double coefficient : llvm::reverse(polynomial)) {
       Value *term = builder_.real(fraction->type.scalar, coefficient);
-      Value *higher = weight ? builder_.mul(weight, fraction) : nullptr;
-      weight = !higher ? term : coefficient == 0 ? higher : builder_.add(higher, term);
+      weight = !weight            ? term
+               : coefficient == 0 ? builder_.mul(weight, fraction)
+                                  : builder_.mulAdd(weight, fraction, term);
     }
     all.push_back(weight ? weight : builder_.real(fraction->type.scalar, 0));
   }

@@ -1,37 +1,41 @@
-// What happens in a map's body when one of its axes runs in SIMD lanes.
+// How a map's body meets memory when one of its axes runs in SIMD lanes.
 #pragma once
 
 #include "passes/nests.h"
-
-#include <llvm/ADT/STLFunctionalExtras.h>
 
 namespace dslc::passes::scheduling {
 
 enum class Access : uint8_t {
   Uniform,
   Consecutive,
-  Close, ///< a few scalars apart, or consecutive but for a border
-  Scattered
+  Strided, ///< a few scalars apart, or consecutive but for a border: whole loads and a shuffle
+  Gathered
 };
 
-/// The part of an array from outside that each lane's inner loops read.
-struct Slab {
-  /// The indices that it covers on one axis.
+/// The part of an array from outside that each lane's inner loops read, and that can be packed.
+struct Panel {
+  /// The indices that it covers on one axis: `start + step * position`.
   struct Window {
-    ir::Value *start = nullptr; ///< null for 0
-    int64_t length = 0;         ///< 0 if the axis is dropped, and `start` its only index
-    auto operator<=>(const Window &) const = default;
+    ir::Polynomial start, step;
+    ir::Value *extent = nullptr; ///< of the positions, if they are an inner loop's turns
+    int64_t length = 0;          ///< the most positions; 0 if `start` is the only index
+
+    bool isWholeAxis() const { return length > 0 && !extent; }
+    bool runsOn() const { return extent && step == 1; }
+    bool operator==(const Window &) const = default;
+  };
+  struct Load {
+    const ir::Op *op;
+    ir::Values positions; ///< one for each window that has a length
   };
 
   ir::Value *array;
   std::vector<Window> windows;
-  Access access;
-  double size = 1;
-  double reads = 0;
-  std::vector<const ir::Op *> loads;
+  std::vector<Load> loads;
 
-  /// Whether a copy pays, if the loops run `repeats` times.
-  bool isWorthStaging(double repeats = 1) const;
+  double size() const;
+  /// The scalars at its end that lie together in the array.
+  int64_t rowLength() const;
 };
 
 class Packet {
@@ -39,29 +43,26 @@ public:
   Packet(const ir::Op &map, int axis);
 
   const Dependents &varying() const { return varying_; }
-  /// How the lanes' addresses lie in an `extract`, an `update` or an `add_at`.
+  /// How the lanes' addresses lie in an operation that has an AccessView.
   Access accessOf(const ir::Op &access) const;
   /// The only index that differs between lanes, if it goes up in steps of one.
   std::optional<size_t> steppingIndex(const ir::Op &access) const;
-  std::vector<Slab> slabs() const;
-  /// Accumulators in which the lanes would collide, and that are small enough to copy for each.
-  ir::Values accumulatorsToCopy(int lanes) const;
-
-private:
   /// Whether each lane has its own, which then lies interleaved with the others'.
   bool isPrivate(const ir::Value *array) const;
-  std::optional<Slab> slabOf(const ir::Op &load) const;
+  /// Those of the loops within `scope`, which is the map's body or a block within it.
+  std::vector<Panel> panels(const ir::Block &scope) const;
+  /// Whether the panel is best copied in short rows, and not gathered.
+  bool copiesByRows(const Panel &panel) const;
+
+private:
+  std::optional<Panel> panelOf(const ir::Op &load, const ir::Block &scope) const;
 
   const ir::Op &map_;
   Dependents varying_;
 };
 
-/// The index within a window that has a start.
-ir::Value *counterOf(const ir::Value *index, const Slab::Window &window);
 /// Visits each operation with how often it runs for one run of the block.
 void walkWithTrips(const ir::Block &block, llvm::function_ref<void(const ir::Op &, double)> visit,
                    double trips = 1);
-/// Whether several elements of the map can share the loops of its tight sums.
-bool canJam(const ir::Op &map);
 
 } // namespace dslc::passes::scheduling

@@ -1,14 +1,7 @@
-// Costs are in simple instructions, scalar or vector.
 #include "passes/schedule/planner.h"
 
-#include "ir/analysis.h"
-#include "passes/schedule/nest_builder.h"
-#include "passes/schedule/packet.h"
-
-#include <llvm/Support/SaveAndRestore.h>
-
-#include <bit>
-#include <cmath>
+#include "passes/lanes/lanes.h"
+#include <llvm/ADT/Sequence.h>
 
 namespace dslc::passes::scheduling {
 
@@ -16,297 +9,232 @@ using namespace ir;
 
 namespace {
 
-constexpr double acrossLanes = 8;     // a reduction of one vector to a scalar
-constexpr double gatherPerLane = 1.5; // and twice that for a scatter
-constexpr double jammedShare = 0.4;   // what is left of a tight sum's cost once it is jammed
-constexpr int cacheLine = 16;         // in floats
-constexpr double mostPrivateScalars = 1 << 19;
+/// Candidates come in order of the code that they make, and a later one must gain this much: the
+/// model is no more exact.
+constexpr double leastGain = 0.03;
 
-int nativeLanes(const Op &map, const Options &options) {
-  double balance = 0;
-  walkWithTrips(map.region(), [&](const Op &op, double trips) {
-    for (const Value *result : op.results)
-      if (isFloat(result->type.scalar))
-        balance += result->type.scalar == Scalar::F64 ? trips : -trips;
-  });
-  return options.lanesFor(balance > 0 ? Scalar::F64 : Scalar::F32);
+void keepCheaper(Plan &best, Plan tried) {
+  if (tried.cycles < (1 - leastGain) * best.cycles)
+    best = std::move(tried);
 }
 
-/// The share of the runs of its operation that a region is taken to get.
-double shareOf(const Block &region) {
-  const Op &op = *region.parent;
-  bool isBorder = op.opcode == Opcode::If && op.operands[0]->definedBy(Opcode::InRange) &&
-                  &region == &op.region(1);
-  if (op.opcode == Opcode::If && op.attributes.index != 0)
-    return &region == &op.region(op.attributes.index > 0 ? 0 : 1) ? 1 : 0.01;
-  return isBorder ? 0.1 : 1;
+/// A multiple of `unit` near `wanted` that cuts the extent into even blocks.
+int evenBlock(const Value *extent, double wanted, int64_t unit) {
+  auto size = static_cast<int64_t>(std::max(wanted, 1.0));
+  if (auto known = extent->integer())
+    size = static_cast<int64_t>(llvm::divideCeil(std::max<int64_t>(*known, 1),
+                                                 std::max<int64_t>((*known + size / 2) / size, 1)));
+  return static_cast<int>(llvm::alignTo(size, unit));
 }
-
-/// A range that is computed within another map, such as a filter's, is usually short.
-bool isLikelyShort(const Op &map, const Value *extent) {
-  const Op *outer = map.parent->parent;
-  while (outer && outer->opcode != Opcode::Map)
-    outer = outer->parent->parent;
-  return outer && boundOf(extent) == INT32_MAX && !extent->definedBy(Opcode::Extent);
-}
-
-/// Whether the body is little more than an inline function, each step of which waits for the last.
-bool isLongChain(const Block &body) {
-  constexpr int64_t mostOps = 64;
-  int functions = 0, others = 0;
-  walk(body, [&](const Op &op) {
-    bool isInline =
-        op.opcode == Opcode::Exp || op.opcode == Opcode::Log || op.opcode == Opcode::Tanh;
-    functions += isInline;
-    others += !isInline && (op.is(Costly) || op.opcode == Opcode::Splat || !op.regions.empty());
-  });
-  return functions > 0 && functions <= 2 && others == 0 && sizeOf(body) <= mostOps;
-}
-
-/// The estimate for one axis of one map.
-class Estimate {
-public:
-  Estimate(const Op &map, int axis, const Options &options)
-      : map_(map), axis_(axis), packet_(map, axis), options_(options),
-        native_(nativeLanes(map, options)) {}
-
-  std::optional<Plan> plan() {
-    Plan plan{.axis = axis_, .rows = rowAxes()};
-    double rows = 1;
-    for (int row : plan.rows)
-      rows *= tripsOf(map_.operands[row]);
-    double cost = 0;
-    for (const Slab &slab : packet_.slabs()) {
-      if (!slab.isWorthStaging(rows))
-        continue;
-      staged_.insert(slab.loads.begin(), slab.loads.end());
-      cost += slab.size * (1 + costOf(slab.access)) / rows;
-      privateScalars_ += slab.size;
-    }
-    if (plan.rows.empty())
-      plan.rows = overlappedAxis();
-    copied_ = packet_.accumulatorsToCopy(native_);
-    jams_ = !plan.rows.empty();
-    cost += 1 + costOf(map_.region(), jams_);
-
-    double extent = tripsOf(map_.operands[axis_]), perRun = 0;
-    bool isLast = axis_ + 1 == static_cast<int>(map_.operands.size());
-    for (auto [element, how] : llvm::zip(map_.region().yields, map_.attributes.combine)) {
-      bool inOrder = how != Combine::Stack || (isLast && !element->type.isArray());
-      cost += countOf(element->type) * (inOrder ? 1 : 2 * costOf(Access::Scattered));
-      if (how != Combine::Stack)
-        (element->type.isArray() ? cost : perRun) += countOf(element->type) * acrossLanes;
-    }
-    if (!possible_ || privateScalars_ * native_ > mostPrivateScalars || extent < 2)
-      return std::nullopt;
-    plan.lanes = lanesFor(extent);
-    if (auto across = jams_ ? std::nullopt : transposedAxis()) {
-      plan.rows = {*across};
-      plan.rowsPerBlock = cacheLine;
-      plan.lanes = std::max(plan.lanes, cacheLine);
-    }
-    plan.cost = tripsOf(map_) / extent * (std::ceil(extent / native_) * cost + perRun);
-    if (isLikelyShort(map_, map_.operands[axis_])) {
-      plan.cost *= 3;
-      plan.lanes = native_;
-    }
-    return plan;
-  }
-
-private:
-  llvm::SmallVector<int, 2> rowAxes() const {
-    llvm::SmallVector<int, 2> rows;
-    if (!canJam(map_))
-      return rows;
-    std::vector<const Op *> loads;
-    for (const Op *sum : tightSums(map_.region()))
-      walk(*sum, [&](const Op &op) {
-        if (op.opcode == Opcode::Extract && packet_.varying().contains(op.result()))
-          loads.push_back(&op);
-      });
-    for (Value *counter : map_.region().arguments) {
-      Dependents along(map_.region(), counter);
-      if (!loads.empty() && tripsOf(map_.operands[counter->position]) > 1 &&
-          llvm::none_of(loads, [&](const Op *load) { return along.contains(load->result()); }))
-        rows.push_back(counter->position);
-    }
-    return rows;
-  }
-
-  /// With too few lanes to hide the latency of a long sum, elements along another axis overlap.
-  llvm::SmallVector<int, 2> overlappedAxis() const {
-    constexpr double fewestTerms = 256;
-    auto isLong = [](const Op *sum) { return tripsOf(*sum) >= fewestTerms; };
-    if (tripsOf(map_.operands[axis_]) > 2 * native_ || !canJam(map_) ||
-        llvm::none_of(tightSums(map_.region()), isLong))
-      return {};
-    for (int axis = static_cast<int>(map_.operands.size()); axis-- > 0;)
-      if (axis != axis_ && tripsOf(map_.operands[axis]) > 1)
-        return {axis};
-    return {};
-  }
-
-  /// An axis along which a large gather would have been in order. A square of the two then reads
-  /// and writes whole cache lines.
-  std::optional<int> transposedAxis() const {
-    constexpr double fewestElements = 1 << 16;
-    if (tripsOf(map_) < fewestElements || tripsOf(map_.operands[axis_]) < 2 * cacheLine ||
-        (effectsOf(map_) & Faults) || !stacksAll(map_))
-      return std::nullopt;
-    for (const auto &op : map_.region().ops) {
-      if (op->opcode != Opcode::Extract || packet_.accessOf(*op) != Access::Scattered)
-        continue;
-      const Value *last = indicesOf(*op).back();
-      if (last->argumentOf == &map_.region() && last->position != axis_ &&
-          tripsOf(map_.operands[last->position]) >= 2 * cacheLine)
-        return last->position;
-    }
-    return std::nullopt;
-  }
-
-  /// Several registers per value hide the latency of a chain of additions.
-  int lanesFor(double extent) const {
-    int64_t size = sizeOf(map_.region());
-    bool hasChain = isReduction(map_) || llvm::any_of(map_.region().ops, [](const auto &op) {
-                      return isReduction(*op);
-                    });
-    int registers = 1;
-    if (jams_)
-      registers = options_.vectorRegisters >= 32 && size < 40 ? 4 : 2;
-    else if (isLongChain(map_.region()) && map_.results.size() <= 2 && copied_.empty())
-      registers = size <= 32 ? 4 : 2;
-    else if (hasChain && !isReduction(map_) && vectorOps_ <= 3 && !gathers_)
-      registers = 8; // a vector times a matrix, which reads longer runs of each row this way
-    else if (hasChain && map_.results.size() <= 2 && copied_.empty() && !gathers_)
-      registers = vectorOps_ <= 12 && size <= 120 ? 4 : vectorOps_ <= 32 && size <= 240 ? 2 : 1;
-    auto padded = [&](int lanes) { return std::ceil(extent / lanes) * lanes; };
-    while (registers > 1 && (padded(registers * native_) > 1.15 * padded(native_) ||
-                             privateScalars_ * registers * native_ > mostPrivateScalars))
-      registers /= 2;
-    if (extent < native_)
-      return static_cast<int>(std::bit_ceil(static_cast<unsigned>(extent)));
-    return registers * native_;
-  }
-
-  double costOf(Access access) const {
-    return access == Access::Scattered ? gatherPerLane * native_ : access == Access::Close ? 4 : 1;
-  }
-
-  double costOf(const Block &block, bool jammed) {
-    llvm::SaveAndRestore inBorder(inBorder_, inBorder_ || shareOf(block) < 1);
-    auto sums = jammed ? tightSums(block) : std::vector<const Op *>();
-    double cost = 0;
-    for (const auto &op : block.ops) {
-      noteArrays(*op);
-      if (!inBorder_ && packet_.varying().containsAny(op->operands))
-        vectorOps_ += op->is(Costly) ? weightOf(*op) : 1;
-      double inner = 0;
-      bool isJammedSum = llvm::is_contained(sums, op.get()), jams = !isJammedSum && canJam(*op);
-      jams_ |= jams;
-      for (const auto &region : op->regions)
-        inner += shareOf(*region) * costOf(*region, jams);
-      if (op->opcode == Opcode::Map)
-        inner += static_cast<double>(op->results.size());
-      if (isJammedSum)
-        inner *= jammedShare;
-      cost += ownCostOf(*op) + tripsOf(*op) * inner;
-    }
-    return cost;
-  }
-
-  void noteArrays(const Op &op) {
-    bool makes = op.opcode != Opcode::Const && op.opcode != Opcode::If && !isView(op);
-    for (const Value *result : op.results) {
-      possible_ &= result->type.scalar != Scalar::Str;
-      if (!makes || !result->type.isArray())
-        continue;
-      possible_ &= result->type.isStatic();
-      privateScalars_ += op.opcode == Opcode::Update ? 0 : countOf(result->type);
-    }
-  }
-
-  double ownCostOf(const Op &op) {
-    if (!packet_.varying().containsAny(op.operands))
-      return weightOf(op);
-    switch (op.opcode) {
-    case Opcode::Extract: {
-      Access access = isView(op) || staged_.contains(&op) ? Access::Uniform : packet_.accessOf(op);
-      gathers_ |= access == Access::Scattered && !inBorder_;
-      // No target gathers scalars of under 32 bits.
-      bool isNarrow = access == Access::Scattered && byteSize(op.result()->type.scalar) < 4;
-      return costOf(access) * (isNarrow ? 3 : 1);
-    }
-    case Opcode::Update:
-    case Opcode::AddAt: {
-      Access access = packet_.accessOf(op);
-      bool collides = access == Access::Uniform && !llvm::is_contained(copied_, op.operands[0]);
-      return weightOf(op) * (collides ? acrossLanes / 2 : costOf(access));
-    }
-    case Opcode::Load:
-      if (isView(op))
-        return 1;
-      return countOf(op.result()->type) * costOf(packet_.varying().slopeOf(op.operands[1]) == 1
-                                                     ? Access::Consecutive
-                                                     : Access::Scattered);
-    case Opcode::Div:
-    case Opcode::Rem:
-      if (isFloat(op.result()->type.scalar) || op.operands[1]->constant())
-        return weightOf(op);
-      [[fallthrough]];
-    case Opcode::Call: return weightOf(op) * native_;
-    case Opcode::Probe: return weightOf(op) * native_ / 4;
-    case Opcode::Splat: return weightOf(op) * native_ * 3 / 4;
-    default: return weightOf(op);
-    }
-  }
-
-  const Op &map_;
-  int axis_;
-  Packet packet_;
-  const Options &options_;
-  int native_;
-  llvm::DenseSet<const Op *> staged_;
-  Values copied_;
-  double privateScalars_ = 0;
-  double vectorOps_ = 0;
-  bool inBorder_ = false;
-  bool possible_ = true;
-  bool jams_ = false;
-  bool gathers_ = false;
-};
 
 } // namespace
-
-double Planner::costOf(const Block &block) {
-  double cost = 0;
-  for (const auto &op : block.ops) {
-    if (op->opcode == Opcode::Map) {
-      cost += planFor(*op).cost;
-      continue;
-    }
-    double inner = 0;
-    for (const auto &region : op->regions)
-      inner = std::max(inner, shareOf(*region) * costOf(*region));
-    cost += weightOf(*op) + tripsOf(*op) * inner;
-  }
-  return cost;
-}
 
 const Plan &Planner::planFor(const Op &map) {
   if (auto known = plans_.find(&map); known != plans_.end())
     return known->second;
-  Plan best{.cost = tripsOf(map) * (1 + costOf(map.region()) + map.results.size())};
-  int last = static_cast<int>(map.operands.size()) - 1;
-  // Another order of the axes would change which fault comes first.
-  int first = effectsOf(map) & Faults ? last : 0;
-  for (int axis = mayOverlap(map) ? last : -1; axis >= first; --axis)
-    if (auto plan = Estimate(map, axis, options_).plan(); plan && plan->cost < 0.95 * best.cost)
-      best = *plan;
-  return plans_[&map] = best;
+  Plan best;
+  if (isMarked(map))
+    return plans_[&map] = {.cycles = workOf(map) / options_.lanesFor(Scalar::F32)};
+  tryWithoutLanes(map, best);
+  for (int axis = static_cast<int>(map.operands.size()); axis-- > 0;)
+    if (turnsOf(map.operands[axis]) >= 2 && !whyIllegal(map, {.laneAxis = axis, .lanes = 2}, {}))
+      tryLanes(map, axis, best);
+  return plans_[&map] = std::move(best);
 }
 
-int registersPerValue(const Op &map, int lanes, const Options &options) {
-  return std::max(lanes / nativeLanes(map, options), 1);
+void Planner::tryWithoutLanes(const Op &map, Plan &best) {
+  auto planInner = [&](const Op &inner) -> const Plan & { return planFor(inner); };
+  CostModel model(map, planInner, options_);
+  Schedule plain;
+  // Each part of a table that the first cache cannot hold then enters it once for each block.
+  // Ranks divide only the maps that stay whole.
+  const MachineModel &machine = options_.machine;
+  if (auto search = options_.mpi ? std::nullopt : searchOf(map);
+      search && search->tableBytes > machine.firstCacheBytes &&
+      planFor(*search->parts).schedules[0].second == Schedule()) {
+    int64_t rows = std::min<int64_t>(
+        machine.lineBytes, machine.secondCacheBytes / std::max<int64_t>(search->bytesPerRow, 1));
+    plain.searchRows = rows > 1 && turnsOf(map.operands[0]) > 1 ? static_cast<int>(rows) : 0;
+  }
+  best = model.evaluate(plain);
+  if (plain.searchRows == 0)
+    tryDotProducts(map, model, best);
+}
+
+/// Lanes along the sum, and several elements at once so that they share loads and hide latency.
+void Planner::tryDotProducts(const Op &map, CostModel &scalar, Plan &best) {
+  const Op *sum =
+      canJam(map) && cheapSums(map.region()).size() == 1 ? cheapSums(map.region())[0] : nullptr;
+  int last = sum ? static_cast<int>(sum->operands.size()) - 1 : 0;
+  if (!sum || whyIllegal(*sum, {.laneAxis = last, .lanes = 2}, {}))
+    return;
+  double elements = tripsOf(map),
+         rest = std::max(best.cycles - elements * planFor(*sum).cycles, 0.0);
+  CostModel model(*sum, last, options_);
+  auto axes = llvm::to_vector(llvm::seq(static_cast<int>(map.operands.size())));
+  for (int registers : {1, 2})
+    for (const Schedule &jam : scalar.jamsFor(map, axes, registers)) {
+      const Dependents &moving = scalar.dependentsOf(map.region().arguments[jam.jamAxis]);
+      if (jam.apart || moving.containsAny(sum->operands))
+        continue;
+      Plan tried = model.evaluate({.laneAxis = last, .lanes = registers * model.nativeLanes()},
+                                  {&moving, jam.height});
+      double turns = tripsOf(map.operands[jam.jamAxis]);
+      tried.cycles = rest + tried.cycles * elements / turns * std::ceil(turns / jam.height);
+      tried.schedules.emplace(tried.schedules.begin(), &map, jam);
+      keepCheaper(best, std::move(tried));
+    }
+}
+
+void Planner::tryLanes(const Op &map, int axis, Plan &best) {
+  CostModel model(map, axis, options_);
+  double turns = turnsOf(map.operands[axis]), privateBytes = 0;
+  walk(map.region(), [&](const Op &op) {
+    for (const Value *result : op.results)
+      if (result->type.isArray() && model.packet().isPrivate(result) && !isView(op) &&
+          op.opcode != Opcode::Update && op.opcode != Opcode::If)
+        privateBytes += static_cast<double>(result->type.bytes());
+  });
+  int native = model.nativeLanes(),
+      widest = native * options_.machine.arithmeticPorts * options_.machine.floatLatency;
+  // Part of a register serves a short axis, or gathers, whose time goes by the lane.
+  int narrowest = turns < native ? static_cast<int>(std::bit_ceil(static_cast<unsigned>(turns)))
+                  : boundOf(map.operands[axis]) == INT32_MAX && isReduction(map)
+                      ? std::min(native, 4)
+                      : native;
+  std::vector<llvm::SmallVector<int, 2>> insides = insideAxesFor(map, axis, model);
+  Plan own;
+  for (int lanes = narrowest;
+       lanes <= std::min(widest, mostLanes) && (lanes < 2 * turns || lanes == narrowest);
+       lanes *= 2) {
+    if (privateBytes * lanes > 2.0 * static_cast<double>(options_.machine.secondCacheBytes))
+      break;
+    Plan ofWidth;
+    for (const auto &inside : insides) {
+      std::vector<Schedule> tiles = model.jamsFor(map, inside, std::max(lanes / native, 1));
+      tiles.insert(tiles.begin(), Schedule());
+      for (Schedule schedule : tiles) {
+        schedule.laneAxis = axis;
+        schedule.lanes = lanes;
+        schedule.inside = inside;
+        chooseBlocks(map, model, schedule);
+        if (Plan tried = withCopies(map, model, schedule); tried.cycles < ofWidth.cycles)
+          ofWidth = std::move(tried);
+      }
+    }
+    keepCheaper(own, std::move(ofWidth));
+  }
+  keepCheaper(best, std::move(own));
+}
+
+std::vector<llvm::SmallVector<int, 2>> Planner::insideAxesFor(const Op &map, int laneAxis,
+                                                              CostModel &model) const {
+  std::vector<llvm::SmallVector<int, 2>> choices{{}};
+  if (effectsOf(map) & Faults)
+    return choices;
+  std::optional<Contraction> contraction = canJam(map) ? Contraction::of(map) : std::nullopt;
+  bool gathers = llvm::any_of(map.region().ops, [&](const auto &op) {
+    return isAccess(*op) && model.packet().accessOf(*op) == Access::Gathered;
+  });
+  // The axes along which the lanes' operands stay the same, as a product's rows, share a panel.
+  llvm::SmallVector<int, 2> sharing;
+  double rows = 1;
+  for (const Value *counter : llvm::reverse(map.region().arguments)) {
+    int axis = counter->position;
+    if (axis == laneAxis || tripsOf(map.operands[axis]) < 2 || (!contraction && !gathers))
+      continue;
+    choices.push_back({axis});
+    bool shares = contraction && llvm::none_of(contraction->loads, [&](const Op *load) {
+                    return model.packet().varying().contains(load->result()) &&
+                           model.dependentsOf(counter).contains(load->result());
+                  });
+    if (shares && rows <= unknownTrips) {
+      sharing.insert(sharing.begin(), axis);
+      rows *= static_cast<double>(boundOf(map.operands[axis]));
+    }
+  }
+  if (sharing.size() > 1)
+    choices.push_back(sharing);
+  return choices;
+}
+
+/// The analytical model of BLIS: a panel stays in a cache while a block of rows goes past it.
+void Planner::chooseBlocks(const Op &map, CostModel &model, Schedule &schedule) const {
+  if (schedule.inside.empty())
+    return;
+  const MachineModel &machine = options_.machine;
+  double registers = std::max(1.0, 1.0 * schedule.lanes / model.nativeLanes()),
+         packetBytes = registers * options_.vectorBits / 8;
+  // A transposition goes through squares of whole lines. For a contraction, fetching the panel from
+  // afar must take no longer than the model's error.
+  double rows = static_cast<double>(machine.lineBytes) / sizeof(float);
+  if (canJam(map))
+    rows = (machine.outerLine + machine.secondCacheLine) * machine.arithmeticPorts *
+           options_.vectorBits / 8 / static_cast<double>(machine.lineBytes) / leastGain;
+  for (int axis : llvm::drop_begin(schedule.inside))
+    rows /= tripsOf(map.operands[axis]);
+  int first = schedule.inside[0];
+  schedule.rows = evenBlock(map.operands[first], rows,
+                            schedule.jamAxis == first ? std::max(schedule.height, 1) : 1);
+
+  const Op *sum = schedule.height > 0 ? splittableSumOf(map) : nullptr;
+  if (!sum)
+    return;
+  double termsThatFit = static_cast<double>(machine.secondCacheBytes) / 4 / packetBytes;
+  double perTurn = 1, loads = 0;
+  walkWithTrips(sum->region(), [&](const Op &op, double trips) {
+    loads +=
+        op.opcode == Opcode::Extract && model.packet().varying().contains(op.result()) ? trips : 0;
+  });
+  perTurn = std::max(loads, 1.0) * tripsOf(*sum) / tripsOf(sum->operands[0]);
+  if (static_cast<double>(boundOf(sum->operands[0])) * perTurn > 1.5 * termsThatFit)
+    schedule.terms = evenBlock(sum->operands[0], termsThatFit / perTurn, shortRow);
+  if (schedule.terms > 0 && whyIllegal(map, schedule, {}))
+    schedule.terms = 0;
+}
+
+/// Packs each array, and gives the lanes copies of each accumulator, for which that pays.
+Plan Planner::withCopies(const Op &map, CostModel &model, Schedule schedule) const {
+  Plan best = model.evaluate(schedule);
+  auto tryAdding = [&](llvm::SmallVector<int, 2> &list, int number) {
+    list.push_back(number);
+    Plan tried = model.evaluate(schedule);
+    if (tried.cycles < best.cycles)
+      best = std::move(tried);
+    else
+      list.pop_back();
+  };
+  for (int array : model.packableArrays())
+    tryAdding(schedule.packed, array);
+  for (auto [number, accumulator] : llvm::enumerate(model.accumulators()))
+    if (schedule.inside.empty() && canPrivatize(map, accumulator, schedule.lanes))
+      tryAdding(schedule.privatized, static_cast<int>(number));
+  return best;
+}
+
+int Planner::tasksFor(const Op &map, bool repeats) {
+  /// Enough for the cores of a large machine to finish together.
+  constexpr double mostTasks = 64;
+  /// All the partial results must stay a modest amount of memory.
+  constexpr double mostPartialScalars = 1 << 26;
+  const Plan &plan = planFor(map);
+  double cycles = plan.cycles, wake = options_.machine.threadWake, partials = 1;
+  // A map of unknown size may be huge, and if it runs only once a wrong guess costs little.
+  if (!repeats &&
+      llvm::any_of(map.operands, [](const Value *extent) { return boundOf(extent) == INT32_MAX; }))
+    cycles *= mostTasks * mostTasks;
+  if (cycles < 2 * wake || !mayOverlap(map) ||
+      tripsOf(map) <= std::max(plan.schedules[0].second.lanes, 1) ||
+      (!map.results.empty() && fillOf(map.result())))
+    return 0;
+  for (const Value *accumulator : sharedAccumulators(map))
+    partials += accumulator->type.isStatic() ? countOf(accumulator->type) : INFINITY;
+  for (auto [result, how] : llvm::zip(map.results, map.attributes.combine))
+    partials += how == Combine::Stack ? 0 : countOf(result->type);
+  // A partial scalar is cleared, stored and added up, in about a quarter of a cycle.
+  double tasks = std::min({mostTasks, 2 * cycles / wake, mostPartialScalars / partials,
+                           4 * leastGain * cycles / partials});
+  return tasks < 2 ? 0 : 1 << std::ilogb(tasks);
 }
 
 } // namespace dslc::passes::scheduling

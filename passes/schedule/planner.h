@@ -1,36 +1,30 @@
-// Picks the axis that fills the lanes, by estimating the cost of each choice.
+// The search: lists the schedules that are worth trying on a map, and keeps the cheapest.
 #pragma once
 
-#include "passes/passes.h"
-
-#include <unordered_map>
+#include "passes/schedule/cost.h"
 
 namespace dslc::passes::scheduling {
-
-struct Plan {
-  int axis = 0;
-  int lanes = 0; ///< 0 if the lanes are better left to the maps within
-  /// Axes along which the lanes' operands stay the same, as the rows of a matrix product do. They
-  /// become an inner map, so that the operands are staged once and the rows jammed.
-  llvm::SmallVector<int, 2> rows;
-  /// Enough to pay for staging a panel, and few enough to stay in the cache for the next one.
-  double rowsPerBlock = 384;
-  double cost = 0;
-};
 
 class Planner {
 public:
   explicit Planner(const Options &options) : options_(options) {}
+
+  /// Everything but threads, for a map that no lanes enclose.
   const Plan &planFor(const ir::Op &map);
+  /// How many tasks the map is worth; 0 for no threads. `repeats` says that a loop encloses it.
+  int tasksFor(const ir::Op &map, bool repeats);
 
 private:
-  double costOf(const ir::Block &block);
+  void tryWithoutLanes(const ir::Op &map, Plan &best);
+  void tryDotProducts(const ir::Op &map, CostModel &scalar, Plan &best);
+  void tryLanes(const ir::Op &map, int axis, Plan &best);
+  std::vector<llvm::SmallVector<int, 2>> insideAxesFor(const ir::Op &map, int laneAxis,
+                                                       CostModel &model) const;
+  void chooseBlocks(const ir::Op &map, CostModel &model, Schedule &schedule) const;
+  Plan withCopies(const ir::Op &map, CostModel &model, Schedule schedule) const;
 
   const Options &options_;
   std::unordered_map<const ir::Op *, Plan> plans_;
 };
-
-/// How many registers the lanes of one value fill: the f32 or f64 that the body mostly computes.
-int registersPerValue(const ir::Op &map, int lanes, const Options &options);
 
 } // namespace dslc::passes::scheduling

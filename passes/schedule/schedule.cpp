@@ -1,32 +1,108 @@
 #include "passes/schedule/schedule.h"
 
 #include "ir/analysis.h"
-#include "passes/schedule/steps.h"
 
-namespace dslc::passes {
+#include <llvm/ADT/StringExtras.h>
+
+namespace dslc::passes::scheduling {
 
 using namespace ir;
-using namespace scheduling;
 
-void schedule(Module &module, const Options &options) {
-  for (Function &function : module.functions) {
-    bool hasUnmarkedMap = false;
-    walk(*function.body, [&](const Op &op) {
-      hasUnmarkedMap |= op.opcode == Opcode::Map && !op.has(Threads) && op.attributes.lanes == 0;
-    });
-    if (!hasUnmarkedMap)
-      continue;
-    if (options.optimize && options.vectorBits > 0) {
-      flattenAxes(function, options);
-      blockLongSums(function);
-      chooseLanes(function, options);
-      chooseThreads(function);
-      if (!options.mpi) // ranks divide only the maps that stay whole
-        blockTableSearches(function);
-      privatizeLanes(function);
-    }
-    splitSums(function);
-  }
+namespace {
+
+std::string listed(llvm::ArrayRef<int> numbers) {
+  std::string text;
+  for (int number : numbers)
+    text += " " + std::to_string(number);
+  return text;
 }
 
-} // namespace dslc::passes
+/// Takes the numbers at the front of `words`.
+llvm::SmallVector<int, 2> takeNumbers(llvm::ArrayRef<llvm::StringRef> &words) {
+  llvm::SmallVector<int, 2> numbers;
+  for (int number = 0; !words.empty() && llvm::to_integer(words[0], number, 10) && number >= 0;
+       words = words.drop_front())
+    numbers.push_back(number);
+  return numbers;
+}
+
+bool parseStep(llvm::ArrayRef<llvm::StringRef> words, Schedule &schedule) {
+  auto accept = [&](llvm::StringRef word) {
+    bool found = !words.empty() && words[0] == word;
+    words = words.drop_front(found);
+    return found;
+  };
+  auto fill = [&](std::initializer_list<int *> fields) {
+    auto numbers = takeNumbers(words);
+    for (auto [field, number] : llvm::zip(fields, numbers))
+      *field = number;
+    return numbers.size() == fields.size() && numbers.back() > 0;
+  };
+  auto fillList = [&](llvm::SmallVector<int, 2> &list) {
+    return !(list = takeNumbers(words)).empty();
+  };
+  bool isValid = accept("lanes") ? fill({&schedule.laneAxis, &schedule.lanes})
+                 : accept("inside")
+                     ? fillList(schedule.inside) && accept("by") && fill({&schedule.rows})
+                 : accept("split")   ? fill({&schedule.terms})
+                 : accept("pack")    ? fillList(schedule.packed)
+                 : accept("private") ? fillList(schedule.privatized)
+                 : accept("threads") ? fill({&schedule.tasks})
+                 : accept("search")  ? fill({&schedule.searchRows})
+                                     : false;
+  if (!isValid && accept("jam")) {
+    isValid = fill({&schedule.jamAxis, &schedule.height});
+    schedule.apart = accept("apart");
+  }
+  return isValid && words.empty();
+}
+
+} // namespace
+
+std::string Schedule::text() const {
+  std::vector<std::string> steps;
+  auto add = [&](bool isTaken, const std::string &step) {
+    if (isTaken)
+      steps.push_back(step);
+  };
+  add(lanes > 0, "lanes" + listed({laneAxis, lanes}));
+  add(!inside.empty(), "inside" + listed(inside) + " by" + listed(rows));
+  add(terms > 0, "split" + listed(terms));
+  add(!packed.empty(), "pack" + listed(packed));
+  add(!privatized.empty(), "private" + listed(privatized));
+  add(height > 0, "jam" + listed({jamAxis, height}) + (apart ? " apart" : ""));
+  add(tasks > 0, "threads" + listed(tasks));
+  add(searchRows > 0, "search" + listed(searchRows));
+  return llvm::join(steps, "; ");
+}
+
+llvm::Expected<Schedule> Schedule::parse(llvm::StringRef text) {
+  Schedule schedule;
+  for (llvm::StringRef step : llvm::split(text, ';')) {
+    llvm::SmallVector<llvm::StringRef> words;
+    llvm::SplitString(step, words);
+    if (!words.empty() && !parseStep(words, schedule))
+      return llvm::createStringError("'" + step.trim() + "' is no step of a schedule");
+  }
+  return schedule;
+}
+
+Schedule scheduleOf(const Op &op) {
+  return op.attributes.schedule ? llvm::cantFail(Schedule::parse(*op.attributes.schedule))
+                                : Schedule();
+}
+
+void setSchedule(Attributes &attributes, const Schedule &schedule) {
+  std::string text = schedule.text();
+  attributes.schedule = text.empty() ? nullptr : intern(text);
+}
+
+Values arraysOf(const Op &map) {
+  Values arrays = usedValues(map);
+  llvm::erase_if(arrays, [](const Value *value) {
+    return !value->type.isArray() || value->type.role != Role::Data;
+  });
+  return arrays;
+}
+
+} // namespace dslc::passes::scheduling

@@ -1,14 +1,53 @@
+// How one map runs, as data. `schedule` decides it and changes nothing else; `tile` carries it out
+// and decides nothing. In between it stands on the map as text, such as
+//
+//   lanes 1 64; inside 0 by 384; split 1024; pack 1; jam 0 6; threads 16
 #pragma once
 
-#include "passes/passes.h"
+#include "ir/builder.h"
 
-namespace dslc::passes {
+#include <llvm/Support/Error.h>
 
-/// Decides how each map runs: which axis fills the SIMD lanes, how sums of products are tiled,
-/// and which maps use threads. Maps that are marked already stay as they are.
-///
-/// Also splits long float sums, which accuracy needs even with -O0. Every split depends on sizes
-/// alone, so no result depends on the number of threads.
-void schedule(ir::Module &module, const Options &options);
+namespace dslc::passes::scheduling {
 
-} // namespace dslc::passes
+/// Axes are the map's own, from 0.
+struct Schedule {
+  /// `lanes AXIS WIDTH`: the axis runs in SIMD lanes, which may span several registers.
+  int laneAxis = 0, lanes = 0;
+  /// `inside AXIS... by ROWS`: these axes become loops within the lanes. The first is split, so
+  /// that it runs ROWS turns at a time.
+  llvm::SmallVector<int, 2> inside;
+  int rows = 0;
+  /// `split TERMS`: the first axis of a contraction's sum runs in blocks, around the inside axes.
+  int terms = 0;
+  /// `pack ARRAY...`: what the inner loops read of these arrays, numbered as `arraysOf` lists them,
+  /// is first copied to where the lanes find it side by side.
+  llvm::SmallVector<int, 2> packed;
+  /// `private ACCUMULATOR...`: each lane adds to its own copy of these, which are numbered as
+  /// `sharedAccumulators` lists them.
+  llvm::SmallVector<int, 2> privatized;
+  /// `jam AXIS HEIGHT [apart]`: unroll-and-jam. So many elements share the loops of their
+  /// reductions, and keep their totals in registers. With `apart`, each result of a reduction gets
+  /// a loop of its own.
+  int jamAxis = 0, height = 0;
+  bool apart = false;
+  /// `threads TASKS`: the elements run on several threads. If they reduce or add to one place, they
+  /// are cut into so many tasks, each with its own partial results.
+  int tasks = 0;
+  /// `search ROWS`: up to so many rows go through a large table together, one part at a time.
+  int searchRows = 0;
+
+  bool operator==(const Schedule &) const = default;
+
+  std::string text() const;
+  static llvm::Expected<Schedule> parse(llvm::StringRef text);
+};
+
+/// The schedule that stands on an operation, which must parse. An empty one if there is none.
+Schedule scheduleOf(const ir::Op &op);
+void setSchedule(ir::Attributes &attributes, const Schedule &schedule);
+
+/// The arrays from outside that a map reads, in order.
+ir::Values arraysOf(const ir::Op &map);
+
+} // namespace dslc::passes::scheduling

@@ -1,6 +1,7 @@
 // Rules for arrays. A small one dissolves into scalars. No rule reads an array later than the
 // program did, since keeping an old value alive would turn an update in place into a copy.
 #include "ir/analysis.h"
+#include "ir/index/extents.h"
 #include "passes/simplify/simplifier.h"
 
 namespace dslc::passes {
@@ -156,15 +157,16 @@ Value *Simplifier::foldExtent(Value *array, int axis) {
   const Shape &shape = array->type.shape;
   if (shape[axis] != dynamicExtent)
     return i32(shape[axis]);
-  const Op *op = array->op;
-  auto dynamicBefore = std::count(shape.begin(), shape.begin() + axis, dynamicExtent);
-  switch (op ? op->opcode : Opcode::Const) {
-  case Opcode::Map: return op->operands[axis];
-  case Opcode::Reshape: return op->operands[1 + dynamicBefore];
-  case Opcode::Load: return op->operands[2 + dynamicBefore];
-  case Opcode::Undefined: return i32(0);
-  default: return nullptr;
-  }
+  if (array->definedBy(Opcode::Undefined))
+    return i32(0);
+  Value *earliest = array;
+  while (Value *like = sizedLike(earliest))
+    earliest = like;
+  return earliest == array ? givenExtent(array, axis) : extent(earliest, axis);
+}
+
+Value *Simplifier::sizedLike(const Value *array) const {
+  return array->op ? ir::sizedLike(array) : sizedLike_.lookup(array);
 }
 
 Value *Simplifier::foldReshape(const Op &op) {
@@ -207,17 +209,17 @@ std::optional<Values> Simplifier::foldArrayOp(Op &op) {
   case Opcode::Array: return found(foldArray(op));
   case Opcode::Extract: return found(foldExtract(first, op.operandsFrom(1)));
   case Opcode::Update: return found(foldUpdate(first, indicesOf(op), last));
-  case Opcode::Extent: return found(foldExtent(first, op.attributes.index));
+  case Opcode::Extent: return found(foldExtent(first, op.attributes.axis));
   case Opcode::Reshape: return found(foldReshape(op));
   case Opcode::Probe: op.operands[0] = beforeCast(first); return std::nullopt;
   case Opcode::StopGradient: return found(first->constant() ? first : nullptr);
   case Opcode::AddAt:
+  case Opcode::StoreAt:
     if (!isSmall(last->type))
       return std::nullopt;
     for (int64_t i = 0; i < last->type.shape[0]; ++i)
-      create(Opcode::AddAt,
-             join({ValueRange(op.operands).drop_back(), i32(i), extract(last, i32(i))}), {},
-             op.attributes);
+      create(op.opcode, join({ValueRange(op.operands).drop_back(), i32(i), extract(last, i32(i))}),
+             {}, op.attributes);
     return Values();
   case Opcode::Load: {
     const Type &type = op.result()->type;

@@ -1,6 +1,8 @@
 // Rules for branches, loops and maps. Each builds the simplified region first, and then decides
 // from what it holds whether to keep it or to copy it out in line.
 #include "ir/analysis.h"
+#include "ir/index/extents.h"
+#include "passes/nests.h"
 #include "passes/simplify/simplifier.h"
 
 namespace dslc::passes {
@@ -12,6 +14,8 @@ namespace {
 constexpr int64_t longestUnrolledAxis = 8;
 constexpr int64_t mostUnrolledTurns = 36;
 constexpr int64_t mostUnrolledOps = 2500;
+/// Products of geometry's short vectors cancel exactly, so they are rounded before they are added.
+constexpr size_t longestExactSum = 4;
 constexpr int64_t tooLong = 1 << 24;
 /// An arm of at most this weight runs unconditionally, and its results are selected.
 constexpr int cheapArmWeight = 10;
@@ -51,7 +55,7 @@ Values Simplifier::simplifyIf(const Op &op) {
   if (auto taken = known_.truthOf(test))
     return inlineBlock(op.region(*taken ? 0 : 1));
   auto makeArm = [&](int number) {
-    return makeLevel({.kind = Level::Branch}, {}, [&](ValueRange) {
+    return makeLevel({.kind = Level::Branch, .control = {test}}, {}, [&](ValueRange) {
       known_.assume(test, number == 0);
       return splitSmall(inlineBlock(op.region(number)));
     });
@@ -141,12 +145,16 @@ Values Simplifier::simplifyLoop(const Op &op) {
   };
 
   Values operands = join({control, splitSmall(initial)});
-  Level level{.kind = Level::Loop, .surelyRuns = isPositive(control)};
+  Level level{.kind = Level::Loop, .surelyRuns = isPositive(control), .control = {control}};
   Types arguments = typesOf(ValueRange(operands).drop_front(!counted));
   auto body = makeLevel(level, arguments, [&](ValueRange values) {
     if (counted)
       known_.addCounter(values[0], control);
     Values carried = keepUnchanged(joinSmall(values.drop_front(counted), types));
+    for (auto [slot, array] : llvm::enumerate(carried))
+      if (!array->type.isStatic() && array != initial[slot] && keepsExtents(op, slot))
+        sizedLike_[array] = initial[slot];
+    carried = withInductions(op, carried, [&] { return values[0]; });
     return splitSmall(inlineBlock(old, join({values.take_front(counted), carried})));
   });
 
@@ -163,7 +171,26 @@ Values Simplifier::simplifyLoop(const Op &op) {
       unfinished |= body->yields[i + !counted] == body->arguments[i + counted];
     state = create(op.opcode, operands, typesOf(state), op.attributes, regionsOf(std::move(body)));
   }
-  return keepUnchanged(joinSmall(state, types));
+  return withInductions(op, keepUnchanged(joinSmall(state, types)),
+                        [&] { return max(control, i32(0)); });
+}
+
+Values Simplifier::withInductions(const Op &loop, Values values,
+                                  llvm::function_ref<Value *()> turns) {
+  LoopView view(loop);
+  for (auto [value, initial, carried, next] :
+       llvm::zip(values, view.initial, view.carried, view.next)) {
+    const Op *sum =
+        view.counter && isInteger(next->type.scalar) ? next->definedBy(Opcode::Add) : nullptr;
+    Value *step = sum && llvm::is_contained(sum->operands, carried)
+                      ? sum->operands[sum->operands[0] == carried]
+                      : nullptr;
+    if (!step || (!step->constant() && isDefinedWithin(step, loop.region())))
+      continue;
+    step = step->constant() ? constant(*step->constant()) : lookup(step);
+    value = add(mul(convert(turns(), step->type.scalar), step), lookup(initial));
+  }
+  return values;
 }
 
 Values Simplifier::unrollMap(const Block &body, ValueRange extents,
@@ -186,8 +213,9 @@ Values Simplifier::unrollMap(const Block &body, ValueRange extents,
       continue;
     }
     Value *total = constant(identityOf(how, parts[0]->type.scalar));
+    bool isLong = how == Combine::Add && parts.size() > longestExactSum;
     for (Value *part : parts)
-      total = apply(opcodeOf(how), {total, part});
+      total = apply(opcodeOf(how), {total, isLong ? asTermOfSum(*this, part) : part});
     results.push_back(total);
   }
   return results;
@@ -199,7 +227,8 @@ Values Simplifier::simplifyMap(const Op &op) {
   attributes.combine.clear();
   bool reducesArray = false, marked = op.has(Threads) || attributes.lanes > 0;
   // A reduction of small arrays becomes a reduction for each scalar.
-  Level level{.kind = Level::Loop, .surelyRuns = llvm::all_of(extents, isPositive)};
+  Level level{
+      .kind = Level::Loop, .surelyRuns = llvm::all_of(extents, isPositive), .control = extents};
   auto body = makeLevel(level, typesOf(extents), [&](ValueRange counters) {
     Values index(counters);
     for (auto [counter, extent] : llvm::zip(index, extents)) {

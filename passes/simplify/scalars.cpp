@@ -119,7 +119,7 @@ Value *Simplifier::foldFloat(const Op &op) {
   case Opcode::Sub: return is(b, 0) ? a : negatedB ? add(a, negatedB) : nullptr;
   case Opcode::Mul:
     if (negatedA && (negatedB || b->constant()))
-      return mul(negatedA, neg(b));
+      return apply(Opcode::Mul, {negatedA, neg(b)}, op.attributes.flags);
     return is(b, 1) ? a : is(b, -1) ? neg(a) : nullptr;
   case Opcode::Div:
     if (b->constant() && hasExactReciprocal(*b->constant()))

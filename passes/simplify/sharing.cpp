@@ -12,7 +12,7 @@ using namespace ir;
 namespace {
 
 size_t hashOf(const Op &op) {
-  size_t hash = llvm::hash_combine(op.opcode, op.attributes.index, op.results.size());
+  size_t hash = llvm::hash_combine(op.opcode, op.attributes.port, op.results.size());
   if (const auto &constant = op.attributes.constant) {
     const Type &type = constant->type();
     bool hasElements = type.isArray() && type.count() > 0;

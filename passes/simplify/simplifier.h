@@ -2,8 +2,8 @@
 // before it is placed, so what a rule builds is simplified in turn.
 #pragma once
 
+#include "ir/index/knowledge.h"
 #include "ir/rewriter.h"
-#include "passes/simplify/ranges.h"
 #include "passes/simplify/sharing.h"
 
 namespace dslc::passes {
@@ -25,17 +25,24 @@ private:
   struct Level {
     enum Kind : uint8_t { Once, Branch, Loop, Derivative } kind = Once;
     bool surelyRuns = false; ///< a loop that runs at least once
+    ir::Values control;      ///< a loop's counts or its first test, or a branch's test
     unsigned effects = 0;    ///< of its operations so far
     size_t assumptions = 0;
     int height = 0;                ///< how many levels have been nested in it
     bool isDifferentiated = false; ///< it is a Derivative, or within one
   };
 
-  // simplify.cpp: sharing and hoisting
   std::optional<ir::Values> fold(ir::Op &op);
-  size_t levelFor(const ir::Op &op, unsigned effects);
+
+  // hoisting.cpp
+  struct Destination {
+    size_t level;
+    ir::Values guards; ///< the controls of the loops left that may not run
+  };
+  Destination destinationOf(const ir::Op &op, unsigned effects);
+  std::unique_ptr<ir::Op> guarded(std::unique_ptr<ir::Op> op, const Destination &destination);
   bool isValidAnywhere(const ir::Op &op);
-  bool indicesAlwaysFit(const ir::Value *array, ir::ValueRange indices, int firstAxis);
+  bool indicesAlwaysFit(ir::Value *array, ir::ValueRange indices, int firstAxis);
 
   // scalars.cpp: each gives a simpler value, or null
   ir::Value *foldScalar(ir::Op &op);
@@ -53,6 +60,8 @@ private:
   ir::Value *extractFromMap(ir::Value *array, ir::ValueRange indices);
   ir::Value *foldUpdate(ir::Value *array, ir::ValueRange indices, ir::Value *part);
   ir::Value *foldExtent(ir::Value *array, int axis);
+  /// An earlier array with the same extents, or null.
+  ir::Value *sizedLike(const ir::Value *array) const;
   ir::Value *foldReshape(const ir::Op &op);
   ir::Value *beforeCast(ir::Value *array);
   static bool isSmall(const ir::Type &type);
@@ -66,6 +75,9 @@ private:
                                  size_t position);
   bool isCheapArm(const ir::Block &arm) const;
   ir::Values simplifyLoop(const ir::Op &op);
+  /// The values that a loop carries after so many turns, of those that grow by a fixed step.
+  ir::Values withInductions(const ir::Op &loop, ir::Values values,
+                            llvm::function_ref<ir::Value *()> turns);
   ir::Values simplifyMap(const ir::Op &op);
   ir::Values unrollMap(const ir::Block &body, ir::ValueRange extents,
                        llvm::ArrayRef<ir::Combine> combine);
@@ -78,9 +90,11 @@ private:
 
   std::vector<Level> levels_;
   llvm::DenseMap<const ir::Block *, size_t> depths_;
-  llvm::DenseMap<const ir::Block *, int> heights_; ///< of closed blocks
+  llvm::DenseMap<const ir::Block *, int> heights_;           ///< of closed blocks
+  llvm::DenseMap<const ir::Value *, ir::Value *> sizedLike_; ///< of arguments
+  llvm::DenseMap<std::pair<const ir::Value *, int>, ir::Value *> extents_;
   AvailableOps available_;
-  Knowledge known_;
+  ir::Knowledge known_;
   std::vector<std::unique_ptr<ir::Block>> retiredBlocks_;
   std::vector<std::unique_ptr<ir::Op>> retiredOps_;
 };

@@ -52,6 +52,9 @@ void Simplifier::visit(const Op &op) {
   Regions regions;
   for (const auto &region : op.regions)
     regions.push_back(makeLevel(level, typesOf(region->arguments), [&](ValueRange arguments) {
+      if (op.opcode == Opcode::Accumulate)
+        for (auto [accumulator, initial] : llvm::zip(arguments, op.operands))
+          sizedLike_[accumulator] = lookup(initial);
       return inlineBlock(*region, arguments);
     }));
   bind(op.results, create(op.opcode, lookup(op.operands), typesOf(op.results), op.attributes,
@@ -91,93 +94,24 @@ Values Simplifier::insert(std::unique_ptr<Op> op) {
       retiredOps_.push_back(std::move(op));
     return Values(twin->results.all());
   }
-  size_t level = shareable ? levelFor(*op, effects) : levels_.size() - 1;
+  Destination destination =
+      shareable ? destinationOf(*op, effects) : Destination{levels_.size() - 1};
+  size_t level = destination.level;
+  if (!destination.guards.empty())
+    op = guarded(std::move(op), destination);
   const Op &placed = *openBlocks()[level]->append(std::move(op));
   levels_[level].effects |= effects;
   levels_[level].height = std::max(levels_[level].height, height);
   if (shareable)
     available_.add(placed);
+  if (placed.opcode == Opcode::Extent)
+    extents_[{placed.operands[0], placed.attributes.axis}] = placed.result();
   if (placed.opcode == Opcode::Check)
     known_.assume(placed.operands[0], true);
   // Asking now, while its operands' ranges are known, keeps long chains from recursing deeply.
   if (placed.is(Elementwise) && isInteger(placed.result()->type.scalar))
     known_.rangeOf(placed.result(), Knowledge::Anywhere);
   return Values(placed.results.all());
-}
-
-/// Just outside the outermost loop that the operation may leave.
-size_t Simplifier::levelFor(const Op &op, unsigned effects) {
-  if (op.opcode == Opcode::Const)
-    return 0;
-  size_t floor = 0;
-  for (const Value *value : usedValues(op))
-    floor = std::max(floor, depths_.lookup(value->block()));
-  size_t best = levels_.size() - 1;
-  if (floor == best)
-    return best;
-
-  bool speculative = !(effects & Faults) && isValidAnywhere(op);
-  bool cheap =
-      op.regions.empty() && !op.is(Costly) && !op.results.empty() && !op.result()->type.isArray();
-  unsigned barriers = effects & Faults ? lastingEffects : Faults;
-  for (size_t depth = best; depth > floor; --depth) {
-    const Level &level = levels_[depth];
-    bool repeats = level.kind == Level::Loop;
-    if (level.kind == Level::Branch && !(speculative && cheap))
-      break;
-    if (!speculative && ((level.effects & barriers) || (repeats && !level.surelyRuns)))
-      break;
-    // A derivative's region may never run, as the rule of a function that is not differentiated.
-    if (level.kind == Level::Derivative && !speculative)
-      break;
-    if (repeats)
-      best = depth - 1;
-  }
-  return best;
-}
-
-bool Simplifier::indicesAlwaysFit(const Value *array, ValueRange indices, int firstAxis) {
-  for (auto [position, index] : llvm::enumerate(indices)) {
-    int axis = firstAxis + static_cast<int>(position);
-    if (known_.rangeOf(index, Knowledge::Anywhere).within(0, array->type.shape[axis] - 1))
-      continue;
-    const Value *count = known_.countOf(index);
-    const Op *extent = count ? count->definedBy(Opcode::Extent) : nullptr;
-    if (!extent || extent->operands[0] != array || extent->attributes.index != axis)
-      return false;
-  }
-  return true;
-}
-
-/// Whether the operation ends, and stays within its arrays, whatever guards it has now.
-bool Simplifier::isValidAnywhere(const Op &op) {
-  bool valid = true;
-  walk(op, [&](const Op &inner) {
-    switch (inner.opcode) {
-    case Opcode::Extract:
-    case Opcode::Update:
-    case Opcode::AddAt: valid &= indicesAlwaysFit(inner.operands[0], indicesOf(inner), 0); break;
-    case Opcode::Probe: {
-      int dimension = static_cast<int>(inner.attributes.orders.size());
-      valid &= indicesAlwaysFit(inner.operands[0], inner.operandsFrom(3 + dimension), dimension);
-      break;
-    }
-    case Opcode::Reshape:
-      valid &= inner.operands[0]->type.isStatic() && inner.result()->type.isStatic();
-      break;
-    case Opcode::Map:
-    case Opcode::For:
-      for (const Value *count :
-           inner.opcode == Opcode::Map ? ValueRange(inner.operands) : ValueRange(inner.operands[0]))
-        valid &= known_.rangeOf(count, Knowledge::Anywhere).low >= 0;
-      break;
-    case Opcode::Loop:
-    case Opcode::Splat:
-    case Opcode::Call: valid = false; break;
-    default: valid &= !inner.is(Partial);
-    }
-  });
-  return valid;
 }
 
 void simplify(Function &function) {

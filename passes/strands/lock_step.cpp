@@ -39,7 +39,7 @@ void StrandLowering::superStep() {
   if (model_.has(StrandStart))
     forEachStrand(get(started_), true, [&](Value *row) { runMethod(StrandStart, row); });
   divideStrands();
-  forEachStrand(i32(0), model_.prints({StrandInitialize, StrandUpdate, StrandStabilize}),
+  forEachActive(model_.prints({StrandInitialize, StrandUpdate, StrandStabilize}),
                 [&](Value *row) { ifThen(isOurs(row), [&] { runMethod(StrandUpdate, row); }); });
   gatherStrands(model_.changedBy(StrandUpdate));
   if (model_.queries)
@@ -65,9 +65,21 @@ void StrandLowering::forEachStrand(Value *first, bool inOrder, RowBody body) {
   row_ = slot_ = nullptr;
 }
 
+void StrandLowering::forEachActive(bool inOrder, RowBody body) {
+  if (!worklist_)
+    return forEachStrand(i32(0), inOrder, body);
+  auto element = [&](ValueRange place) {
+    row_ = slot_ = apply(Opcode::Add, {worklist_->firstRowOf(place[0]), place[1]}, NoWrap);
+    ifThen(lt(row_, get(count_)), [&] { body(row_); });
+    return Values();
+  };
+  map({worklist_->length(), i32(Worklist::runLength)}, element, parallelAttributes());
+  row_ = slot_ = nullptr;
+}
+
 void StrandLowering::shareState() {
   Value *count = get(count_);
-  size_t position = model_.op.attributes.index;
+  size_t position = model_.op.attributes.leaf;
   const Type &point = model_.state[position];
   rowOfSlot_ = allocateBlock(*this, count, sizeof(int32_t));
   Value *index = call("dsl_index_build",
@@ -142,6 +154,8 @@ void StrandLowering::removeDead() {
     });
   });
   set(count_, get(kept));
+  if (worklist_)
+    worklist_->reset(get(count_));
 }
 
 /// Appends them by parent, and then in the order of their births.

@@ -7,6 +7,7 @@
 #include "passes/strands/blocks.h"
 #include "passes/strands/model.h"
 #include "passes/strands/table.h"
+#include "passes/strands/worklist.h"
 
 namespace dslc::passes {
 
@@ -43,6 +44,7 @@ private:
   void forEachInParallel(ir::Value *count, RowBody body);
   void forEach(ir::Value *count, RowBody body);
   void increase(ir::Value *counter, ir::Value *amount);
+  ir::Value *lengthOfRun(ir::Value *firstRow);
   void recount();
   void stopStrands(ir::StrandStatus status);
 
@@ -61,6 +63,8 @@ private:
   /// From row `first` on. Unless `inOrder`, which any other first row needs, neighbours share a
   /// packet.
   void forEachStrand(ir::Value *first, bool inOrder, RowBody body);
+  /// Every active strand, and perhaps others.
+  void forEachActive(bool inOrder, RowBody body);
   void shareState();
   void unshareState();
   ir::Value *nearby(ir::Value *centre, ir::Value *radius);
@@ -77,7 +81,8 @@ private:
   void gatherStrands(Leaves leaves);
 
   // outputs.cpp
-  ir::Value *strandsWhere(llvm::function_ref<ir::Value *(ir::Value *status)> test);
+  ir::Value *strandsWhere(llvm::function_ref<ir::Value *(ir::Value *status)> test,
+                          bool areActive = false);
   ir::Value *strandSet(int status);
   void publish(ir::Value *isFinal);
   void publishSequences(int port, const Leaves &leaves, ir::Value *rows);
@@ -96,6 +101,7 @@ private:
   ir::Value *steps_;
   ir::Value *uncreated_;
   ir::Value *index_; ///< the spatial index of the last step
+  std::optional<Worklist> worklist_;
   bool divides_;
   std::optional<Ownership> ownership_;
 

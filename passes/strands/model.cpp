@@ -50,7 +50,7 @@ StrandModel::StrandModel(const Op &strands)
       lockStep |= inner.opcode == Opcode::StrandCount;
       queries |= inner.opcode == Opcode::Nearby;
       if (inner.opcode == Opcode::StrandState)
-        isShared[inner.attributes.index] = true;
+        isShared[inner.attributes.leaf] = true;
       if (inner.is(Elementwise) && isFloat(inner.result()->type.scalar))
         doubleLead += inner.result()->type.scalar == Scalar::F64 ? 1 : -1;
     });
@@ -60,7 +60,7 @@ StrandModel::StrandModel(const Op &strands)
   dies = mayDie(region(StrandStart)) || mayDie(region(StrandUpdate));
   walk(op, [&](const Op &inner) {
     dies |= inner.opcode == Opcode::StopStrands &&
-            inner.attributes.index == static_cast<int>(StrandStatus::Dead);
+            inner.attributes.status == static_cast<int>(StrandStatus::Dead);
   });
   for (size_t leaf = 0; leaf < state.size(); ++leaf) {
     all.push_back(leaf);

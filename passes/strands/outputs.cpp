@@ -7,12 +7,21 @@ namespace dslc::passes {
 
 using namespace ir;
 
-Value *StrandLowering::strandsWhere(llvm::function_ref<Value *(Value *)> test) {
+Value *StrandLowering::strandsWhere(llvm::function_ref<Value *(Value *)> test, bool areActive) {
   Value *rows = allocateBlock(*this, get(count_), sizeof(int32_t));
-  Value *found = forLoop(get(count_), i32(0), [&](ValueRange carried) {
-    store(rows, carried[1], carried[0]);
-    return Values{add(carried[1], convert(test(loadStatus(carried[0])), Scalar::I32))};
-  })[0];
+  auto search = [&](Value *first, Value *length, Value *before) {
+    return forLoop(length, before, [&](ValueRange carried) {
+      Value *row = add(first, carried[0]);
+      store(rows, carried[1], row);
+      return Values{add(carried[1], convert(test(loadStatus(row)), Scalar::I32))};
+    });
+  };
+  auto searchRun = [&](ValueRange carried) {
+    Value *first = worklist_->firstRowOf(carried[0]);
+    return search(first, lengthOfRun(first), carried[1]);
+  };
+  Value *found = (areActive && worklist_ ? forLoop(worklist_->length(), i32(0), searchRun)
+                                         : search(i32(0), get(count_), i32(0)))[0];
   Value *set = load(Type(Scalar::I32, {dynamicExtent}), rows, i32(0), found);
   freeBlocks(rows);
   return set;
@@ -20,7 +29,8 @@ Value *StrandLowering::strandsWhere(llvm::function_ref<Value *(Value *)> test) {
 
 Value *StrandLowering::strandSet(int status) {
   if (status >= 0)
-    return strandsWhere([&](Value *own) { return eq(own, i32(status)); });
+    return strandsWhere([&](Value *own) { return eq(own, i32(status)); },
+                        status == static_cast<int>(StrandStatus::Active));
   if (model_.dies)
     return strandsWhere([&](Value *own) { return invert(hasStatus(own, StrandStatus::Dead)); });
   return map(get(count_), [](ValueRange row) { return Values(row); })[0];
@@ -52,7 +62,7 @@ void StrandLowering::publish(Value *isFinal) {
     Values columns;
     for (size_t leaf : leaves)
       columns.push_back(gather(leaf));
-    create(Opcode::Output, columns, {}, {.index = port});
+    create(Opcode::Output, columns, {}, {.port = port});
   }
   inlineBlock(model_.region(GlobalPublish));
 }
@@ -85,7 +95,7 @@ void StrandLowering::publishSequences(int port, const Leaves &leaves, Value *row
     published.push_back(load(type, block, i32(0), convert(sizes[1], Scalar::I32), View));
     blocks.push_back(block);
   }
-  create(Opcode::Output, published, {}, {.index = port});
+  create(Opcode::Output, published, {}, {.port = port});
   freeBlocks(blocks);
 }
 

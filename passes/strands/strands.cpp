@@ -31,19 +31,19 @@ StrandLowering::StrandLowering(Block &main, const Op &strands, bool isGrid, cons
 }
 
 void StrandLowering::visit(const Op &op) {
-  int index = op.attributes.index;
+  int status = op.attributes.status;
   Values operands = lookup(op.operands);
   switch (op.opcode) {
   case Opcode::Spawn: return spawn(operands);
   case Opcode::StrandSelf: return bind(op.result(), slot_ ? slot_ : i32(-1));
-  case Opcode::StrandState: return bind(op.result(), stateOfOther(index, operands[0]));
+  case Opcode::StrandState: return bind(op.result(), stateOfOther(op.attributes.leaf, operands[0]));
   case Opcode::Nearby: return bind(op.result(), nearby(operands[0], operands[1]));
-  case Opcode::StrandSet: return bind(op.result(), strandSet(index));
-  case Opcode::StopStrands: return stopStrands(static_cast<StrandStatus>(index));
+  case Opcode::StrandSet: return bind(op.result(), strandSet(status));
+  case Opcode::StopStrands: return stopStrands(static_cast<StrandStatus>(status));
   case Opcode::StrandCount:
-    return bind(op.result(), index < 0 ? add(get(active_), get(stable_))
-                             : index == static_cast<int>(StrandStatus::Active) ? get(active_)
-                                                                               : get(stable_));
+    return bind(op.result(), status < 0 ? add(get(active_), get(stable_))
+                             : status == static_cast<int>(StrandStatus::Active) ? get(active_)
+                                                                                : get(stable_));
   default: clone(op);
   }
 }
@@ -53,6 +53,9 @@ void StrandLowering::run() {
   table_.allocate(get(count_));
   if (!createsLazily_)
     createAll();
+  // Searches and births go through the whole table at each step anyway.
+  if (model_.lockStep && !model_.queries && !model_.spawns)
+    worklist_.emplace(*this, get(count_));
   Value *begun = variable(boolean(false));
   loop(boolean(true), {}, [&](ValueRange) {
     Value *request =
@@ -156,9 +159,13 @@ void StrandLowering::runMethod(StrandRegion method, Value *row) {
     if (shared_ && isFirstMethod)
       for (size_t leaf : model_.shared)
         state[leaf] = stateOfOther(leaf, slot_);
+    Leaves changed = model_.changedBy(method);
+    for (size_t leaf : changed)
+      if (!state[leaf]->type.isStatic())
+        state[leaf] = table_.take(leaf, row);
     Values results = inlineBlock(model_.region(method), state);
     state = stabilizeIfStable(results[0], ValueRange(results).drop_front());
-    storeState(row, state, model_.changedBy(method));
+    storeState(row, state, changed, boolean(false));
     ifThen(invert(hasStatus(results[0], StrandStatus::Active)),
            [&] { storeStatus(row, results[0]); });
   });
@@ -187,17 +194,31 @@ void StrandLowering::increase(Value *counter, Value *amount) {
   set(counter, add(get(counter), amount));
 }
 
+Value *StrandLowering::lengthOfRun(Value *firstRow) {
+  return min(sub(get(count_), firstRow), i32(Worklist::runLength));
+}
+
 void StrandLowering::recount() {
   Attributes attributes = parallelAttributes();
   attributes.combine = {Combine::Add};
-  auto classify = [&](ValueRange row) {
-    Value *status = loadStatus(row[0]);
-    return Values{convert(hasStatus(status, StrandStatus::Active), Scalar::I32),
-                  convert(hasStatus(status, StrandStatus::Stable), Scalar::I32)};
+  auto countFrom = [&](Value *first, Value *rows) {
+    auto classify = [&](ValueRange offset) {
+      Value *status = loadStatus(apply(Opcode::Add, {first, offset[0]}, NoWrap));
+      return Values{convert(hasStatus(status, StrandStatus::Active), Scalar::I32),
+                    convert(hasStatus(status, StrandStatus::Dead), Scalar::I32)};
+    };
+    return map(rows, classify, attributes);
   };
-  Values counts = map(get(count_), classify, attributes);
+  Values counts;
+  if (worklist_) {
+    attributes.flags &= ~Threads;
+    counts =
+        worklist_->filter(2, [&](Value *first) { return countFrom(first, lengthOfRun(first)); });
+  } else {
+    counts = countFrom(i32(0), get(count_));
+  }
   set(active_, counts[0]);
-  set(stable_, counts[1]);
+  set(stable_, sub(sub(get(count_), counts[0]), counts[1]));
 }
 
 void StrandLowering::stopStrands(StrandStatus status) {
@@ -215,6 +236,8 @@ void StrandLowering::stopStrands(StrandStatus status) {
   });
   if (shares)
     unshareState();
+  if (worklist_)
+    worklist_->reset(get(count_));
   recount();
 }
 

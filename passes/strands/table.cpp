@@ -95,34 +95,37 @@ void StateTable::storeCell(size_t number, Value *row, Value *value) const {
   builder_.store(builder_.get(column.address), offsetOf(column, row), value);
 }
 
+Values StateTable::loadExtents(size_t leaf, Value *row) const {
+  Values extents;
+  for (int64_t extent : leaves_[leaf].shape)
+    if (extent == dynamicExtent)
+      extents.push_back(loadCell(firstColumn_[leaf] + 1 + extents.size(), row));
+  return extents;
+}
+
+void StateTable::storeExtents(size_t leaf, Value *row, Value *value) const {
+  for (auto [number, extent] : llvm::enumerate(builder_.dynamicExtents(value)))
+    storeCell(firstColumn_[leaf] + 1 + number, row, extent);
+}
+
 Value *StateTable::load(size_t leaf, Value *row, unsigned flags) const {
   const Type &type = leaves_[leaf];
-  size_t column = firstColumn_[leaf];
-  Value *cell = loadCell(column, row, flags);
-  if (type.isStatic())
-    return cell;
-  Values extents;
-  for (int64_t extent : type.shape)
-    if (extent == dynamicExtent)
-      extents.push_back(loadCell(++column, row));
-  return builder_.load(type, cell, builder_.i32(0), extents, View);
+  Value *cell = loadCell(firstColumn_[leaf], row, flags);
+  return type.isStatic() ? cell
+                         : builder_.load(type, cell, builder_.i32(0), loadExtents(leaf, row), View);
+}
+
+Value *StateTable::take(size_t leaf, Value *row) const {
+  Value *block = loadCell(firstColumn_[leaf], row);
+  return builder_.create(Opcode::Adopt, join({block, loadExtents(leaf, row)}), leaves_[leaf])[0];
 }
 
 void StateTable::store(size_t leaf, Value *row, Value *value) const {
-  const Type &type = leaves_[leaf];
-  size_t column = firstColumn_[leaf];
-  if (type.isStatic())
-    return storeCell(column, row, value);
-  Value *count = builder_.i64(1);
-  for (int axis = 0; axis < type.rank(); ++axis) {
-    Value *extent = builder_.extent(value, axis);
-    count = builder_.mul(count, builder_.convert(extent, Scalar::I64));
-    if (type.shape[axis] == dynamicExtent)
-      storeCell(++column, row, extent);
+  if (!leaves_[leaf].isStatic()) {
+    storeExtents(leaf, row, value);
+    value = builder_.create(Opcode::Surrender, value, {Scalar::Ptr})[0];
   }
-  Value *block = allocateBlock(builder_, count, byteSize(type.scalar));
-  builder_.store(block, builder_.i32(0), value);
-  storeCell(firstColumn_[leaf], row, block);
+  storeCell(firstColumn_[leaf], row, value);
 }
 
 Values StateTable::blocksOf(llvm::ArrayRef<size_t> leaves, Value *row) const {

@@ -29,6 +29,8 @@ public:
   ir::Value *load(size_t leaf, ir::Value *row, unsigned flags = 0) const;
   /// Leaves the row's earlier block, if it has one, to the caller.
   void store(size_t leaf, ir::Value *row, ir::Value *value) const;
+  /// A dynamic leaf's array takes over the row's block, so `store` must follow.
+  ir::Value *take(size_t leaf, ir::Value *row) const;
   /// The heap blocks that a row has for these leaves.
   ir::Values blocksOf(llvm::ArrayRef<size_t> leaves, ir::Value *row) const;
   /// Hands over the blocks too.
@@ -42,6 +44,8 @@ private:
     ir::Value *address;
   };
 
+  ir::Values loadExtents(size_t leaf, ir::Value *row) const;
+  void storeExtents(size_t leaf, ir::Value *row, ir::Value *value) const;
   ir::Value *offsetOf(const Column &column, ir::Value *row) const;
   ir::Value *loadCell(size_t column, ir::Value *row, unsigned flags = 0) const;
   void storeCell(size_t column, ir::Value *row, ir::Value *value) const;

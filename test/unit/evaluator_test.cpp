@@ -53,7 +53,7 @@ TEST_F(EvaluatorTest, TrustsOnlyVariablesOfTheCodeThatItRuns) {
 TEST_F(EvaluatorTest, NamesTheInputThatIsNotFixed) {
   module.ports = {{.name = "a"}, {.name = "b"}};
   Evaluation evaluation =
-      evaluator.evaluate(build.create(Opcode::Input, {}, Type(Scalar::I32), {.index = 1}));
+      evaluator.evaluate(build.create(Opcode::Input, {}, Type(Scalar::I32), {.port = 1}));
   EXPECT_EQ(evaluation.failure->kind, Kind::UnfixedInput);
   EXPECT_EQ(evaluation.failure->port, 1);
 }

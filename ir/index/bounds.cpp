@@ -1,0 +1,136 @@
+// Symbolic bounds. A polynomial that is linear in a counter is least at one end of the counter's
+// run, so putting that end in its place removes the counter (Fourier-Motzkin, one bound a side).
+#include "ir/analysis.h"
+#include "ir/index/knowledge.h"
+
+namespace dslc::ir {
+
+namespace {
+
+// These bound the time of one proof.
+constexpr int mostSteps = 24;
+constexpr size_t mostOrdersTried = 6;
+constexpr size_t mostBounds = 16;
+
+} // namespace
+
+Range Knowledge::rangeOf(const Polynomial &polynomial, Where where) {
+  return ir::rangeOf(polynomial, [&](const Value *variable) { return rangeOf(variable, where); });
+}
+
+Polynomial Knowledge::exactly(Value *value, Where where) {
+  return polynomialOf(value, [&](const Op &op) {
+    return isExact(op, [&](const Value *operand) { return rangeOf(operand, where); });
+  });
+}
+
+/// Drops what only keeps an extent from being negative.
+Polynomial Knowledge::ifPositive(Value *extent, Where where) {
+  if (const Op *op = extent->definedBy(Opcode::Max); op && op->operands[1]->integer() == 0)
+    return ifPositive(op->operands[0], where);
+  if (const Op *op = extent->definedBy(Opcode::Select); op && op->operands[1]->integer() == 0) {
+    // A closed range is `0 if last < first else max(last, first) - first + 1`.
+    Polynomial length = ifPositive(op->operands[2], where);
+    const Op *isEmpty = op->operands[0]->definedBy(Opcode::Lt);
+    for (const Value *variable : length.variables())
+      if (const Op *last = variable->definedBy(Opcode::Max);
+          last && isEmpty && std::ranges::is_permutation(last->operands, isEmpty->operands))
+        length = length.with(variable, exactly(isEmpty->operands[0], where));
+    return length;
+  }
+  Polynomial length = exactly(extent, where);
+  for (const Value *variable : length.variables())
+    if (const Op *greater = variable->definedBy(Opcode::Max))
+      for (int side : {0, 1})
+        if (length.with(variable, exactly(greater->operands[side], where)) == 0)
+          return length.with(variable, exactly(greater->operands[1 - side], where));
+  return length;
+}
+
+Polynomial Knowledge::lastOf(const Value *counter, Where where) {
+  return ifPositive(countOf(counter), where) - 1;
+}
+
+bool Knowledge::isNonNegative(const Polynomial &polynomial, Where where) {
+  int budget = mostSteps;
+  if (prove(polynomial, where, budget))
+    return true;
+  if (where == Anywhere || polynomial.terms.empty())
+    return false;
+  return llvm::any_of(llvm::ArrayRef(orders_).take_back(mostOrdersTried), [&](const Order &order) {
+    Polynomial rest =
+        polynomial - exactly(order.greater, where) + exactly(order.smaller, where) + order.gap;
+    budget = mostSteps;
+    return rest.terms.size() <= polynomial.terms.size() && prove(rest, where, budget);
+  });
+}
+
+bool Knowledge::prove(const Polynomial &polynomial, Where where, int &budget) {
+  Range range = rangeOf(polynomial, where);
+  if (range.low >= 0 || range.high < 0 || --budget < 0)
+    return range.low >= 0;
+  // Inner counters were mostly met last, and must go first.
+  Values variables = polynomial.variables();
+  return llvm::any_of(llvm::reverse(variables), [&](Value *variable) {
+    return proveThrough(polynomial, variable, where, budget);
+  });
+}
+
+bool Knowledge::proveThrough(const Polynomial &polynomial, Value *variable, Where where,
+                             int &budget) {
+  const Op *op = variable->op;
+  bool isCounter = countOf(variable) != nullptr;
+  if (!isCounter &&
+      !(op && llvm::is_contained({Opcode::Min, Opcode::Max, Opcode::Rem}, op->opcode)))
+    return false;
+  std::optional<Polynomial> slope = polynomial.slope(variable);
+  if (!slope || variable->type != Scalar::I32)
+    return false;
+  Range growth = rangeOf(*slope, where);
+  bool rises = growth.low >= 0, falls = growth.high <= 0;
+  auto holdsAt = [&](const Polynomial &end) {
+    return prove(polynomial.with(variable, end), where, budget);
+  };
+  if (isCounter)
+    return (falls || holdsAt(0)) && (rises || holdsAt(lastOf(variable, where)));
+  Polynomial b = exactly(op->operands[1], where);
+  if (op->opcode == Opcode::Rem)
+    return falls && rangeOf(op->operands[1], where).low > 0 && holdsAt(b - 1);
+  Polynomial a = exactly(op->operands[0], where);
+  bool eitherWillDo = op->opcode == Opcode::Min ? falls : rises;
+  return eitherWillDo ? holdsAt(a) || holdsAt(b) : holdsAt(a) && holdsAt(b);
+}
+
+std::optional<std::vector<Polynomial>> Knowledge::lowerBounds(const Polynomial &polynomial,
+                                                              const Block &block) {
+  std::vector<Polynomial> bounds, pending{polynomial};
+  while (!pending.empty() && bounds.size() + pending.size() <= mostBounds) {
+    Polynomial next = std::move(pending.back());
+    pending.pop_back();
+    Value *innermost = nullptr;
+    for (Value *variable : next.variables()) {
+      if (!isDefinedWithin(variable, block))
+        continue;
+      if (!countOf(variable))
+        return std::nullopt;
+      if (!innermost || isDefinedWithin(variable, *innermost->block()))
+        innermost = variable;
+    }
+    if (!innermost) {
+      if (!llvm::is_contained(bounds, next))
+        bounds.push_back(std::move(next));
+      continue;
+    }
+    std::optional<Polynomial> slope = next.slope(innermost);
+    if (!slope)
+      return std::nullopt;
+    Range growth = rangeOf(*slope);
+    if (growth.high > 0)
+      pending.push_back(next.with(innermost, 0));
+    if (growth.low < 0 || growth.high <= 0)
+      pending.push_back(next.with(innermost, lastOf(innermost)));
+  }
+  return pending.empty() ? std::optional(bounds) : std::nullopt;
+}
+
+} // namespace dslc::ir

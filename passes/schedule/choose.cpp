@@ -1,0 +1,114 @@
+#include "passes/schedule/choose.h"
+
+#include "passes/schedule/planner.h"
+#include "passes/schedule/random.h"
+#include "passes/schedule/remarks.h"
+
+#include <llvm/Support/SaveAndRestore.h>
+
+namespace dslc::passes {
+
+using namespace ir;
+using namespace scheduling;
+
+namespace {
+
+class Chooser {
+public:
+  explicit Chooser(const Options &options) : options_(options), planner_(options) {
+    if (options.randomSchedules)
+      random_.emplace(*options.randomSchedules);
+  }
+
+  /// Hands a schedule from the command line to the costliest map of its line.
+  void give(Module &module, int line, const std::string &text) {
+    Op *costliest = nullptr;
+    for (Function &function : module.functions)
+      walk(*function.body, [&](const Op &op) {
+        if (op.opcode == Opcode::Map && op.location.outermost().line == line &&
+            (!costliest || workOf(op) > workOf(*costliest)))
+          costliest = const_cast<Op *>(&op);
+      });
+    if (costliest)
+      costliest->attributes.schedule = intern(text);
+    else
+      options_.refuse({}, "--schedule names line " + std::to_string(line) +
+                              ", which has no loop over a tensor");
+  }
+
+  void visit(Block &block, Surroundings around) {
+    for (auto &op : block.ops) {
+      Schedule schedule = op->opcode == Opcode::Map ? choose(*op, around) : Schedule();
+      if (options_.explain && op->opcode == Opcode::Map && !inMap_)
+        outermost_.push_back(op.get());
+      llvm::SaveAndRestore repeats(repeats_, repeats_ || tripsOf(*op) > 1);
+      llvm::SaveAndRestore inMap(inMap_, inMap_ || op->opcode == Opcode::Map);
+      for (auto &region : op->regions)
+        if (shareOf(*region) > 0)
+          visit(*region, around.within(*op, schedule));
+    }
+  }
+
+  void explain() {
+    for (const Op *map : std::exchange(outermost_, {}))
+      explainSchedule(*map, planner_.planFor(*map).cycles, options_);
+  }
+
+private:
+  Schedule choose(Op &map, Surroundings around) {
+    if (map.attributes.schedule)
+      return checked(map, around);
+    Schedule schedule;
+    if (isMarked(map))
+      return schedule;
+    if (random_) {
+      schedule = random_->draw(map, around);
+    } else if (!around.inLanes || planned_.contains(&map)) {
+      if (!planned_.contains(&map) && !around.inJam)
+        for (const auto &[inner, its] : planner_.planFor(map).schedules)
+          planned_[inner] = its;
+      schedule = planned_.lookup(&map);
+      if (!around.inLanes && !around.inThreads && !around.inJam)
+        schedule.tasks = planner_.tasksFor(map, repeats_);
+    }
+    // The plan may not have foreseen a schedule that was given to a map around this one.
+    if (whyIllegal(map, schedule, around))
+      schedule = {};
+    setSchedule(map.attributes, schedule);
+    return schedule;
+  }
+
+  Schedule checked(Op &map, Surroundings around) {
+    llvm::Expected<Schedule> given = Schedule::parse(*map.attributes.schedule);
+    const char *illegal = given ? whyIllegal(map, *given, around) : nullptr;
+    if (given && !illegal)
+      return *given;
+    options_.refuse(map.location, "cannot use the schedule '" + *map.attributes.schedule + "': " +
+                                      (given ? illegal : llvm::toString(given.takeError())));
+    map.attributes.schedule = nullptr;
+    return {};
+  }
+
+  const Options &options_;
+  Planner planner_;
+  std::optional<RandomSchedules> random_;
+  llvm::DenseMap<const Op *, Schedule> planned_;
+  std::vector<const Op *> outermost_;
+  bool repeats_ = false, inMap_ = false;
+};
+
+} // namespace
+
+void chooseSchedules(Module &module, const Options &options) {
+  if (options.vectorBits == 0)
+    return;
+  Chooser chooser(options);
+  for (const auto &[line, text] : options.givenSchedules)
+    chooser.give(module, line, text);
+  for (Function &function : module.functions) {
+    chooser.visit(*function.body, {});
+    chooser.explain();
+  }
+}
+
+} // namespace dslc::passes

@@ -1,0 +1,357 @@
+#include "passes/schedule/cost.h"
+
+#include "passes/lanes/lanes.h"
+#include <llvm/ADT/Sequence.h>
+
+namespace dslc::passes::scheduling {
+
+using namespace ir;
+
+namespace {
+
+int nativeLanesOf(const Op &map, const Options &options) {
+  double balance = 0;
+  walkWithTrips(map.region(), [&](const Op &op, double trips) {
+    for (const Value *result : op.results)
+      if (isFloat(result->type.scalar))
+        balance += result->type.scalar == Scalar::F64 ? trips : -trips;
+  });
+  return options.lanesFor(balance > 0 ? Scalar::F64 : Scalar::F32);
+}
+
+/// Whether the extent is read or worked out anew for each element of a map around its loop, as the
+/// rows of a sparse matrix are. Such loops are mostly short, and their ends are mispredicted.
+bool isIrregular(const Value *extent) {
+  const Op *outer = extent->block()->parent;
+  while (outer && outer->opcode != Opcode::Map)
+    outer = outer->parent->parent;
+  return outer && boundOf(extent) == INT32_MAX && !extent->definedBy(Opcode::Extent);
+}
+
+double turnsOf(const Op &loop) {
+  double turns = loop.opcode == Opcode::Loop ? tripsOf(loop) : 1;
+  for (const Value *counter : loop.region().arguments)
+    turns *= extentOf(counter) ? scheduling::turnsOf(extentOf(counter)) : 1;
+  return turns;
+}
+
+/// Whether the one addition that takes the product fuses with it.
+bool isAbsorbed(const Op &op) {
+  if (op.opcode != Opcode::Mul || !isFloat(op.result()->type.scalar))
+    return false;
+  return op.has(Fusable) ||
+         (isReduction(*op.parent->parent) && llvm::is_contained(op.parent->yields, op.result()));
+}
+
+} // namespace
+
+double turnsOf(const Value *extent) {
+  constexpr double irregularTurns = 16;
+  return isIrregular(extent) ? irregularTurns : tripsOf(extent);
+}
+
+double shareOf(const Block &region) {
+  const Op &op = *region.parent;
+  if (op.opcode != Opcode::If)
+    return 1;
+  if (op.attributes.likelihood != 0)
+    return &region == &op.region(op.attributes.likelihood > 0 ? 0 : 1) ? 1 : 0;
+  bool isBorder = op.operands[0]->definedBy(Opcode::InRange) && &region == &op.region(1);
+  return isBorder ? 0.1 : 1;
+}
+
+CostModel::CostModel(const Op &map, InnerPlanner planInner, const Options &options)
+    : map_(map), options_(options), machine_(options.machine), planInner_(planInner),
+      native_(nativeLanesOf(map, options)) {}
+
+CostModel::CostModel(const Op &map, int laneAxis, const Options &options)
+    : CostModel(map, nullptr, options) {
+  packet_.emplace(map, laneAxis);
+  panels_ = packet_->panels(map.region());
+  arrays_ = arraysOf(map);
+  accumulators_ = sharedAccumulators(map);
+  splittable_ = splittableSumOf(map);
+}
+
+llvm::SmallVector<int> CostModel::packableArrays() const {
+  llvm::SmallVector<int> numbers;
+  for (auto [number, array] : llvm::enumerate(arrays_))
+    if (!array->constant() &&
+        llvm::any_of(panels_, [&](const Panel &panel) { return panel.array == array; }))
+      numbers.push_back(static_cast<int>(number));
+  return numbers;
+}
+
+const Dependents &CostModel::dependentsOf(const Value *counter) {
+  return dependents_.try_emplace(counter, *counter->argumentOf, counter).first->second;
+}
+
+double CostModel::widthOf(const Value *value) const {
+  if (!varies(value))
+    return 1;
+  return std::max(1.0, 8.0 * schedule_.lanes * std::max(byteSize(value->type.scalar), 4) /
+                           options_.vectorBits);
+}
+
+/// The turns of a loop for one packet of lanes.
+double CostModel::turnsWithin(const Value *counter) const {
+  double turns = turnsOf(extentOf(counter));
+  if (counter->argumentOf == &map_.region())
+    return !llvm::is_contained(schedule_.inside, counter->position) ? 1
+           : counter->position == schedule_.inside[0] ? std::min<double>(turns, schedule_.rows)
+                                                      : turns;
+  bool isSplit = schedule_.terms > 0 && counter == splittable_->region().arguments[0];
+  return isSplit ? std::min<double>(turns, schedule_.terms) : turns;
+}
+
+Plan CostModel::evaluate(const Schedule &schedule, Jam outer) {
+  schedule_ = schedule;
+  packed_.clear();
+  for (const Panel &panel : panels_)
+    if (llvm::is_contained(schedule.packed, llvm::find(arrays_, panel.array) - arrays_.begin()) &&
+        sizeOf(panel) <= mostPrivateScalars)
+      for (const Panel::Load &load : panel.loads)
+        packed_[load.op] = &panel;
+
+  Plan plan{.schedules = {{&map_, schedule}}};
+  double elements = turnsOf(map_), perRun = 0;
+  if (schedule.lanes > 0) {
+    const Value *extent = map_.operands[schedule.laneAxis];
+    double turns = turnsOf(extent);
+    // Of an unknown number of elements, the last packet is half full on average.
+    double packets = extent->constant() || isBlockLength(extent)
+                         ? std::ceil(turns / schedule.lanes)
+                         : std::max(1.0, turns / schedule.lanes + 0.5);
+    elements *= packets / std::max(turns, 1.0);
+    for (auto [total, how] : llvm::zip(map_.region().yields, map_.attributes.combine))
+      if (how != Combine::Stack && !total->type.isArray())
+        perRun += (widthOf(total) + 2 * llvm::Log2_32(schedule.lanes)) *
+                  (outer.moving ? outer.height : 1) / machine_.arithmeticPorts;
+    for (int number : schedule.privatized)
+      perRun += 2 * countOf(accumulators_[number]->type) *
+                (schedule.lanes / native_ + llvm::Log2_32(schedule.lanes));
+  }
+  plan.cycles = perRun + (schedule.height > 0 ? jammedCycles(map_, schedule, elements, plan)
+                                              : loopCycles(map_, elements, outer, plan));
+
+  double rows = 1;
+  for (int axis : schedule.inside)
+    rows *= turnsWithin(map_.region().arguments[axis]);
+  double blocks = schedule.terms > 0 ? turnsOf(splittable_->operands[0]) /
+                                           turnsWithin(splittable_->region().arguments[0])
+                                     : 1;
+  plan.cycles += elements / rows * blocks * packCycles();
+  if (schedule.terms > 0) // each block adds to the totals in memory
+    plan.cycles +=
+        elements * (blocks + 1) * widthOf(splittable_->result()) * 3 / machine_.loadPorts;
+  return plan;
+}
+
+double CostModel::jammedCycles(const Op &map, const Schedule &schedule, double elements,
+                               Plan &plan) {
+  const Value *counter = map.region().arguments[schedule.jamAxis];
+  double turns =
+      &map == &map_ && schedule.lanes > 0 ? turnsWithin(counter) : turnsOf(extentOf(counter));
+  // The last tile repeats its last element.
+  double tiles = elements / std::max(turns, 1.0) * std::ceil(turns / schedule.height);
+  return loopCycles(map, tiles, {&dependentsOf(counter), schedule.height, schedule.apart}, plan);
+}
+
+double CostModel::loopCycles(const Op &loop, double turns, Jam jam, Plan &plan) {
+  const Block &body = loop.region();
+  Usage usage = usageOf(body, jam, plan);
+  if (loop.opcode == Opcode::Map)
+    usage += resultsUsage(loop, jam);
+  usage += spillUsage(body, usage, jam);
+  const Paths &paths = paths_.try_emplace(&body, body, machine_).first->second;
+  ValueRange control =
+      loop.opcode == Opcode::Map ? ValueRange(loop.operands) : ValueRange(loop.operands[0]);
+  double exit = loop.opcode == Opcode::Loop || llvm::any_of(control, isIrregular)
+                    ? machine_.misprediction
+                    : 0;
+  // Lanes whose loops differ in length all wait for the longest, which is log n times the mean of n
+  // lengths that are as uneven as chance makes them.
+  bool diverges = loop.opcode == Opcode::Loop
+                      ? varies(body.yields[0])
+                      : llvm::any_of(control, [&](Value *count) { return varies(count); });
+  if (diverges)
+    turns *= loop.opcode == Opcode::Loop ? 1 + 0.1 * llvm::Log2_32(schedule_.lanes)
+                                         : std::log(schedule_.lanes + 1);
+  return turns * usage.cycles(machine_, paths.chain, paths.recurrence) + exit;
+}
+
+std::vector<Schedule> CostModel::jamsFor(const Op &map, llvm::ArrayRef<int> axes,
+                                         int registersPerValue) {
+  std::vector<Schedule> jams;
+  auto [jammable, isNew] = jammable_.try_emplace(&map);
+  if (isNew)
+    jammable->second = canJam(map);
+  if (!jammable->second)
+    return jams;
+  int totals = 1;
+  for (Contraction contraction = *Contraction::of(map);
+       const Op *reduction : contraction.reductions)
+    totals = std::max(totals, static_cast<int>(reduction->results.size()));
+  for (int axis : llvm::reverse(axes))
+    for (bool apart : {false, true}) {
+      // The operands of a product need one value's registers and one more.
+      int room =
+          (machine_.registers - registersPerValue - 1) / (registersPerValue * (apart ? 1 : totals));
+      // Each row has a pointer, and this many chains keep both ports busy.
+      int tallest = std::min(room, machine_.arithmeticPorts * machine_.floatLatency);
+      for (int height = 2;
+           height <= tallest && height <= turnsOf(map.operands[axis]) && (!apart || totals > 1);
+           ++height)
+        jams.push_back({.jamAxis = axis, .height = height, .apart = apart});
+    }
+  return jams;
+}
+
+double CostModel::innerMapCycles(const Op &map, Jam jam, Plan &plan) {
+  if (!packet_) {
+    const Plan &inner = planInner_(map);
+    llvm::append_range(plan.schedules, inner.schedules);
+    return inner.cycles;
+  }
+  Plan best;
+  best.cycles = loopCycles(map, turnsOf(map), jam, best);
+  auto axes = llvm::to_vector(llvm::seq(static_cast<int>(map.operands.size())));
+  for (const Schedule &tile : jam.moving
+                                  ? std::vector<Schedule>()
+                                  : jamsFor(map, axes, std::max(schedule_.lanes / native_, 1))) {
+    Plan tried{.schedules = {{&map, tile}}};
+    tried.cycles = jammedCycles(map, tile, turnsOf(map), tried);
+    if (tried.cycles < best.cycles)
+      best = std::move(tried);
+  }
+  llvm::append_range(plan.schedules, best.schedules);
+  return best.cycles;
+}
+
+Usage CostModel::usageOf(const Block &block, Jam jam, Plan &plan) {
+  Usage usage;
+  for (const auto &op : block.ops) {
+    bool moves = jam.moving && (op->results.empty() || jam.moving->containsAny(op->results));
+    double copies = moves ? jam.height : 1;
+    if (op->regions.empty()) {
+      usage += usageOf(*op) * copies;
+      continue;
+    }
+    // Within a jam, inner maps that do not run in step get no jam of their own.
+    Jam alone{.moving = jam.moving};
+    if (op->opcode != Opcode::Map && !isLoop(*op)) {
+      for (const auto &region : op->regions)
+        if (double share = shareOf(*region); share > 0)
+          usage += usageOf(*region, alone, plan) * (share * copies);
+      continue;
+    }
+    bool inStep = moves && (isReduction(*op) || op->opcode == Opcode::For) &&
+                  !jam.moving->containsAny(
+                      ValueRange(op->operands).take_front(isLoop(*op) ? 1 : op->operands.size()));
+    double loops = inStep && jam.apart ? static_cast<double>(op->results.size()) : 1;
+    Jam inner = inStep ? Jam{jam.moving, jam.height} : alone;
+    double cycles = 0;
+    if (op->opcode == Opcode::Map && (packet_ || !jam.moving))
+      cycles = innerMapCycles(*op, inner, plan);
+    else
+      cycles = loopCycles(*op, turnsOf(*op), inner, plan);
+    // Loops that are apart each read the shared operands again.
+    usage.serial += cycles * (inStep ? 1 + 0.1 * (loops - 1) : copies);
+  }
+  return usage;
+}
+
+Usage CostModel::usageOf(const Op &op) {
+  if (isAccess(op) && !isView(op))
+    return accessUsage(op);
+  const Value *sample = !op.operands.empty() && (op.results.empty() || op.is(Compares))
+                            ? op.operands.back()
+                        : op.results.empty() ? nullptr
+                                             : op.result();
+  bool isWide = packet_ && packet_->varying().containsAny(op.operands);
+  if (op.opcode == Opcode::Load && !isView(op)) {
+    Access how = !isWide                                           ? Access::Uniform
+                 : packet_->varying().slopeOf(op.operands[1]) == 1 ? Access::Consecutive
+                                                                   : Access::Gathered;
+    return transferUsage(how, op.result()->type.scalar, false) * countOf(op.result()->type);
+  }
+  if (!sample || isView(op) || isAbsorbed(op))
+    return {};
+  double operations =
+      costOf(op, isWide ? std::min(schedule_.lanes, native_) : 1, machine_).operations;
+  // An index that moves in step with the lanes is one scalar, and mostly part of an address.
+  bool isIndex = sample->type == Scalar::I32 && !op.is(Compares) && op.opcode != Opcode::Check &&
+                 (!isWide || packet_->varying().slopeOf(op.result()));
+  if (isIndex)
+    return {.integer = op.opcode == Opcode::Add ? operations / 2 : operations};
+  if (!isWide && !isFloat(sample->type.scalar))
+    return {.integer = operations};
+  return {.arithmetic =
+              operations * (isWide ? std::max(1.0, varies(sample) ? widthOf(sample)
+                                                                  : 1.0 * schedule_.lanes / native_)
+                                   : 1)};
+}
+
+Usage CostModel::resultsUsage(const Op &map, Jam jam) {
+  Usage usage;
+  bool isOwn = &map == &map_ && packet_;
+  for (auto [element, result, how] :
+       llvm::zip(map.region().yields, map.results, map.attributes.combine)) {
+    double count =
+        countOf(element->type) * (jam.moving && jam.moving->contains(element) ? jam.height : 1);
+    Scalar scalar = element->type.scalar;
+    if (how != Combine::Stack) {
+      usage.arithmetic += count * widthOf(element) *
+                          (isOwn && element->type.isArray() ? 2 * llvm::Log2_32(native_) : 1);
+    } else if (!isOwn) {
+      usage +=
+          transferUsage(varies(element) ? Access::Consecutive : Access::Uniform, scalar, true) *
+          count;
+    } else {
+      bool inOrder = countOf(result->type.element(schedule_.laneAxis + 1)) == 1;
+      Usage store = transferUsage(inOrder ? Access::Consecutive : Access::Gathered, scalar, true);
+      // Unless an inside axis goes on along the same lines, each lane's store needs a line.
+      if (!inOrder && !llvm::is_contained(schedule_.inside, std::ssize(map.operands) - 1) &&
+          !element->type.isArray())
+        store.fetch = schedule_.lanes * lineCycles(countOf(result->type) * byteSize(scalar), false);
+      usage += store * count;
+    }
+  }
+  return usage;
+}
+
+/// Values that do not fit the registers are stored and loaded again.
+Usage CostModel::spillUsage(const Block &body, const Usage &usage, Jam jam) {
+  if (!packet_ || jam.height > 1)
+    return {};
+  auto [known, isNew] = liveVectors_.try_emplace(&body);
+  if (isNew) {
+    llvm::DenseSet<const Value *> live;
+    auto use = [&](ValueRange values) {
+      for (Value *value : values)
+        if (varies(value) && !value->type.isArray() &&
+            (isFloat(value->type.scalar) || !packet_->varying().slopeOf(value)))
+          live.insert(value);
+    };
+    int totals = isReduction(*body.parent) ? static_cast<int>(body.yields.size()) : 0, most = 0;
+    if (totals == 0)
+      use(body.yields);
+    for (const auto &op : llvm::reverse(body.ops)) {
+      for (const Value *result : op->results)
+        live.erase(result);
+      use(op->regions.empty() ? op->operands : usedValues(*op));
+      // A probe holds the weights of four taps along each axis, and a function a few temporaries.
+      int own = op->opcode == Opcode::Probe || op->opcode == Opcode::Splat
+                    ? 4 * static_cast<int>(op->attributes.orders.size() + 1)
+                : op->is(Costly) ? 3
+                                 : 0;
+      most = std::max(most, static_cast<int>(live.size()) + own);
+    }
+    known->second = most + totals;
+  }
+  double needed = known->second * std::max(1.0, 1.0 * schedule_.lanes / native_),
+         excess = needed - machine_.registers;
+  return excess <= 0 ? Usage() : Usage{.memory = 3 * excess + usage.arithmetic * excess / needed};
+}
+
+} // namespace dslc::passes::scheduling

@@ -1,0 +1,134 @@
+// Loop-invariant code motion: how far out an operation may go.
+#include "ir/analysis.h"
+#include "ir/index/extents.h"
+#include "passes/simplify/simplifier.h"
+
+namespace dslc::passes {
+
+using namespace ir;
+
+/// Just outside the outermost loop that the operation may leave.
+Simplifier::Destination Simplifier::destinationOf(const Op &op, unsigned effects) {
+  if (op.opcode == Opcode::Const)
+    return {0};
+  auto depthOf = [&](ValueRange values) {
+    size_t depth = 0;
+    for (const Value *value : values)
+      depth = std::max(depth, depths_.lookup(value->block()));
+    return depth;
+  };
+  size_t floor = depthOf(usedValues(op));
+  Destination best{levels_.size() - 1};
+  if (floor == best.level)
+    return best;
+
+  bool speculative = !(effects & Faults) && isValidAnywhere(op);
+  bool givesScalars = !op.results.empty() && llvm::none_of(op.results, [](const Value *result) {
+    return result->type.isArray();
+  });
+  bool cheap = op.regions.empty() && !op.is(Costly) && givesScalars;
+  bool loops = op.opcode == Opcode::Map || isLoop(op) || op.opcode == Opcode::Accumulate;
+  unsigned barriers = effects & Faults ? lastingEffects : Faults;
+  Values guards;
+  std::optional<Destination> underBranch;
+  size_t testDepth = SIZE_MAX;
+  for (size_t depth = best.level; depth > floor; --depth) {
+    const Level &level = levels_[depth];
+    if (level.kind == Level::Branch && !(speculative && cheap)) {
+      if (!speculative || !loops || !givesScalars)
+        break;
+      underBranch = underBranch.value_or(best);
+      testDepth = std::min(testDepth, depthOf(level.control));
+    }
+    // A derivative's region may never run, as the rule of a function that is not differentiated.
+    if (!speculative && ((level.effects & barriers) || level.kind == Level::Derivative))
+      break;
+    if (level.kind != Level::Loop)
+      continue;
+    if (!speculative && !level.surelyRuns) {
+      if (!loops)
+        break;
+      guards.append(level.control);
+      floor = std::max(floor, depthOf(level.control));
+    }
+    best = {depth - 1, guards};
+  }
+  // A loop leaves a branch only to run once at most, and if the test changes from turn to turn.
+  bool runsOnce =
+      llvm::none_of(llvm::ArrayRef(levels_).take_front(underBranch ? best.level + 1 : 0),
+                    [](const Level &level) { return level.kind == Level::Loop; });
+  return underBranch && !(runsOnce && testDepth > best.level) ? *underBranch : best;
+}
+
+/// Wraps the operation in a branch on whether the loops that it leaves run at all.
+std::unique_ptr<Op> Simplifier::guarded(std::unique_ptr<Op> op, const Destination &destination) {
+  Builder outside(*openBlocks()[destination.level]);
+  outside.location = op->location;
+  Value *runs = outside.boolean(true);
+  for (Value *control : destination.guards)
+    runs = outside.both(runs, control->type == Scalar::Bool ? control
+                                                            : outside.lt(outside.i32(0), control));
+  Types types = typesOf(op->results);
+  auto nothing = [&] {
+    Values results;
+    for (const Type &type : types)
+      results.push_back(outside.undefined(type));
+    return results;
+  };
+  outside.ifElse(
+      runs, [&] { return Values(outside.block().append(std::move(op))->results.all()); }, nothing);
+  std::unique_ptr<Op> branch = std::move(outside.block().ops.back());
+  outside.block().ops.pop_back();
+  unfinished = true;
+  return branch;
+}
+
+bool Simplifier::indicesAlwaysFit(Value *array, ValueRange indices, int firstAxis) {
+  for (auto [position, index] : llvm::enumerate(indices)) {
+    int axis = firstAxis + static_cast<int>(position);
+    if (known_.rangeOf(index).within(0, array->type.shape[axis] - 1))
+      continue;
+    Value *extent = nullptr;
+    for (Value *like = array->type.shape[axis] == dynamicExtent ? array : nullptr; like && !extent;
+         like = sizedLike(like))
+      extent = givenExtent(like, axis) ? givenExtent(like, axis) : extents_.lookup({like, axis});
+    if (!extent || !known_.isBelow(index, extent, Knowledge::Anywhere))
+      return false;
+  }
+  return true;
+}
+
+/// Whether the operation ends, and stays within its arrays, whatever guards it has now.
+bool Simplifier::isValidAnywhere(const Op &op) {
+  bool valid = true;
+  walk(op, [&](const Op &inner) {
+    switch (inner.opcode) {
+    case Opcode::Extract:
+    case Opcode::Update:
+    case Opcode::StoreAt:
+    case Opcode::AddAt: valid &= indicesAlwaysFit(inner.operands[0], indicesOf(inner), 0); break;
+    case Opcode::Probe: {
+      int dimension = static_cast<int>(inner.attributes.orders.size());
+      ProbeView probe(inner);
+      valid &= indicesAlwaysFit(probe.samples, probe.component, dimension);
+      break;
+    }
+    case Opcode::Reshape:
+      valid &= inner.operands[0]->type.isStatic() && inner.result()->type.isStatic();
+      break;
+    case Opcode::Map:
+    case Opcode::For:
+      for (Value *count :
+           inner.opcode == Opcode::Map ? ValueRange(inner.operands) : ValueRange(inner.operands[0]))
+        valid &= known_.isNonNegative(known_.exactly(count));
+      break;
+    case Opcode::Loop:
+    case Opcode::Splat:
+    case Opcode::Call: valid = false; break;
+    default: valid &= !inner.is(Partial);
+    }
+  });
+  return valid;
+}
+
+} // namespace dslc::passes

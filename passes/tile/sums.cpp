@@ -1,0 +1,113 @@
+// A float sum stays accurate if no total takes more than a short run of additions.
+#include "passes/nests.h"
+#include "passes/tile/nest_builder.h"
+#include "passes/tile/steps.h"
+
+#include <llvm/Support/SaveAndRestore.h>
+
+namespace dslc::passes::scheduling {
+
+using namespace ir;
+
+namespace {
+
+/// How many terms one lane adds in a row: the length aimed at, and the most that is left unsplit.
+constexpr int64_t runLength = 16;
+constexpr int64_t longestRun = 32;
+
+bool isShort(llvm::ArrayRef<int64_t> bounds, int64_t lanes) {
+  int64_t run = (bounds.back() + lanes - 1) / lanes;
+  for (int64_t bound : bounds.drop_back())
+    run = std::min(run, longestRun + 1) * bound;
+  return run <= longestRun;
+}
+
+class SumSplitter : public NestBuilder {
+  void visit(const Op &op) override {
+    if (op.opcode != Opcode::Map) {
+      clone(op);
+      return;
+    }
+    Attributes attributes = reductionsOf(op);
+    if (inLanes_)
+      attributes.lanes = 0;
+    llvm::SaveAndRestore inLanes(inLanes_, inLanes_ || attributes.lanes > 0);
+    bool hasSum = false, widens = true;
+    for (auto [result, how] : llvm::zip(op.results, op.attributes.combine)) {
+      if (how == Combine::Add && isFloat(result->type.scalar)) {
+        hasSum = true;
+        widens &= result->type == Scalar::F32;
+      }
+    }
+    Shape bounds;
+    for (const Value *extent : op.operands)
+      bounds.push_back(boundOf(extent));
+    if (!hasSum || op.has(Unsplit) || op.has(Threads) ||
+        isShort(bounds, std::max(attributes.lanes, 1))) {
+      clone(op);
+      block().ops.back()->attributes.schedule = nullptr;
+      return;
+    }
+    attributes.flags |= Unsplit;
+    // Sums of products need only the accuracy of BLAS, which spares most short ones a second run.
+    llvm::SaveAndRestore run(
+        runLength_, sumsProducts(op) && bounds.back() == INT32_MAX ? longestRunningSum : runLength);
+    restructure(op, [&](Body element) {
+      return sumOver(lookup(op.operands), bounds, attributes, widens, element);
+    });
+  }
+
+  /// Sums runs along the last axis, and then their totals.
+  Values sumOver(Values extents, Shape bounds, const Attributes &attributes, bool widens,
+                 Body element) {
+    int64_t lanes = std::max(attributes.lanes, 1);
+    if (isShort(bounds, lanes))
+      return map(extents, element, attributes);
+    Value *last = extents.pop_back_val();
+    int64_t bound = bounds.pop_back_val();
+    std::optional<Blocks> runs;
+    if (!isShort(bound, lanes)) {
+      int64_t size = blockSizeFor(last, runLength_ * lanes, lanes);
+      runs = cut(last, size);
+      extents.push_back(runs->count);
+      bounds.push_back((bound + size - 1) / size);
+    }
+    auto sumRun = [&](ValueRange outer) {
+      auto term = [&](ValueRange inner) {
+        return element(runs ? join({outer.drop_back(), indexIn(*runs, outer.back(), inner[0])})
+                            : join({outer, inner}));
+      };
+      return map(runs ? lengthOf(*runs, outer.back()) : last, term, attributes);
+    };
+    Attributes ofTotals = attributes;
+    ofTotals.lanes = 0;
+    if (widens && !isShort(bounds, 1))
+      return sumWidened(extents, ofTotals, sumRun);
+    return sumOver(extents, bounds, ofTotals, false, sumRun);
+  }
+
+  Values sumWidened(ValueRange extents, const Attributes &attributes, Body element) {
+    Types types;
+    auto widened = [&](ValueRange indices) {
+      Values shares = element(indices);
+      types = typesOf(shares);
+      for (auto [share, how] : llvm::zip(shares, attributes.combine))
+        if (how == Combine::Add && share->type == Scalar::F32)
+          share = convert(share, Scalar::F64);
+      return shares;
+    };
+    Values totals = map(extents, widened, attributes);
+    for (auto [total, type] : llvm::zip(totals, types))
+      total = convert(total, type.scalar);
+    return totals;
+  }
+
+  bool inLanes_ = false;
+  int64_t runLength_ = runLength;
+};
+
+} // namespace
+
+void splitSums(Function &function) { SumSplitter().rewrite(function); }
+
+} // namespace dslc::passes::scheduling
