@@ -94,7 +94,7 @@ def rows(lanes):
         sums = ", ".join(f"%s{n}" for n in range(len(types)))
         body.append(
             f"{sums} = rows %samples, %offset, %y, %z, "
-            f"{', '.join(f'%w{n}' for n in range(10))} index={length} "
+            f"{', '.join(f'%w{n}' for n in range(10))} length={length} "
             f"rows=[3, 2, 0, 0, 1, 0, 0, 1] : {', '.join(types)}"
         )
         # Adding 0 hides the sign of a zero, which depends on the order.

@@ -265,7 +265,7 @@ class Writer:
 
     def report(self, label, array):
         sizes = [
-            self.op("extent", f"{array.name} index={axis}") for axis in range(len(array.shape))
+            self.op("extent", f"{array.name} axis={axis}") for axis in range(len(array.shape))
         ]
         counters, total = [self.fresh() for _ in sizes], self.fresh()
         head = f"{total.name} = map {', '.join(n.name for n in sizes)} combine=[add] : i32"

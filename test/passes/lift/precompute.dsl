@@ -7,7 +7,7 @@
 // CHECK-NOT: if
 // CHECK: extract [[PADDED]],
 // CHECK: ne [[TOTAL]], [[TOTAL]]
-// CHECK-NEXT: if {{.*}} index=-1
+// CHECK-NEXT: if {{.*}} likelihood=-1
 export function tensor[20,32] padded(tensor[20,16] x, tensor[3,16,32] w) = [
     sum{ x[i + u - 1, c] * w[u, c, o] | u in 0..<3, c in 0..<16, 0 <= i + u - 1 && i + u - 1 < 20 }
     | i in 0..<20, o in 0..<32

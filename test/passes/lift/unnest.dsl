@@ -9,7 +9,7 @@ function tensor[24,24] square(tensor[24] v) = v ⊗ v;
 // CHECK-NOT: mul
 // CHECK: check
 // CHECK: = map {{.*}} : f32[64,48] (%{{[^ ]+}}: i32, %{{[^ ]+}}: i32)
-// CHECK-NEXT: plain combine=[add]
+// CHECK-NEXT: unsplit combine=[add]
 // CHECK-NOT: check
 // CHECK: {{^}$}}
 export function real layer(tensor[64,40] x, tensor[40,48] w, tensor<int>[64] label) =

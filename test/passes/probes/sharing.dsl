@@ -3,7 +3,7 @@
 // RUN: %dslc %s --dump-after=probes -O0 | FileCheck %s --check-prefix=ONE-LANE
 
 // CHECK-NOT: = probe
-// CHECK: = rows {{.*}}index=4
+// CHECK: = rows {{.*}}length=4
 // CHECK-NOT: = rows
 // CHECK-NOT: = probe
 

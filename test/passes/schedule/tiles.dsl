@@ -6,9 +6,9 @@
 // CHECK: map {{.*}} threads lanes=16 (
 // CHECK: [[PANEL:%[0-9a-z.]+]] = map {{.*}} : f32[128]
 // CHECK-NEXT: extract %b,
-// CHECK: map {{.*}} plain combine=[add, add, add, add, add, add
+// CHECK: map {{.*}} unsplit combine=[add, add, add, add, add, add
 // CHECK: extract [[PANEL]],
-// CHECK-COUNT-6: add_at {{.*}} plain
+// CHECK-COUNT-6: store_at {{.*}}
 export function tensor[96,64] product(tensor[96,128] a, tensor[128,64] b) = a • b;
 
 // Constant weights are transposed and cut into panels while compiling.
@@ -29,7 +29,7 @@ export function tensor[96,64] deep(tensor[96,1000] a, tensor[1000,64] b) = a •
 // RUN: %dslc %s --cpu=x86-64-v4 --dump-after=schedule | FileCheck %s --check-prefix=WIDE
 // WIDE-LABEL: @product(
 // WIDE: map {{.*}} lanes=64 (
-// WIDE: plain combine=[add, add, add, add, add, add]
+// WIDE: unsplit combine=[add, add, add, add, add, add]
 
 // A large array that is read outside any loop is no panel.
 // LANES-LABEL: @outside(
