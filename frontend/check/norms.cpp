@@ -46,7 +46,7 @@ ir::Values unlessOutOfRange(Emitter &b, ir::Value *squares, const ir::Values &us
     return rescaled(b.select(b.lt(squares, leastNormal), up, down));
   };
   ir::Values results = b.ifElse(isInRange, [&] { return usual; }, careful);
-  results[0]->op->attributes.index = 1;
+  results[0]->op->attributes.likelihood = 1;
   return results;
 }
 

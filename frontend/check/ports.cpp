@@ -9,7 +9,7 @@ constexpr size_t imagePortLeaves = 3;
 /// The port that gives this leaf as it stands, or nothing.
 std::string portBehind(const Context &c, const ir::Value *leaf) {
   const ir::Op *input = withoutCasts(leaf)->definedBy(ir::Opcode::Input);
-  return input ? c.module.ports[input->attributes.index].name : "";
+  return input ? c.module.ports[input->attributes.port].name : "";
 }
 
 } // namespace
