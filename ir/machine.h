@@ -21,7 +21,7 @@ struct MachineModel {
 
   double gatherPerLane = 1;
   double division = 5;      ///< between two of them, in registers of floats
-  double transposition = 3; ///< for each register that four-scalar rows are shuffled into
+  double transposition = 5; ///< for each register that four-scalar rows are shuffled into
 
   int64_t lineBytes = 64;
   int64_t firstCacheBytes = 32 << 10;

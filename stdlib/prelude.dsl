@@ -118,7 +118,8 @@ function auto _clear_below<E, n, width>(tensor<E>[n, width] start, int k) {
     auto pivot_row = m[k];
     E scale = 1 / where(pivot_row[k] == 0, 1, pivot_row[k]);
     foreach (int i in k + 1..<n) {
-        m[i] -= m[i, k] * scale * pivot_row;
+        E factor = m[i, k] * scale;
+        m[i] -= [ _fused(factor, above) | above in pivot_row ];
     }
     return m;
 }
@@ -171,7 +172,7 @@ function auto _solve<E, n, k>(tensor<E>[n, n] a, tensor<E>[n, k] b) {
         auto row = x[i] / m[i, i];
         x[i] = row;
         foreach (int j in 0..<i) {
-            x[j] -= m[j, i] * row;
+            x[j] -= [ _fused(m[j, i], known) | known in row ];
         }
     }
     return x;

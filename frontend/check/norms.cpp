@@ -39,7 +39,7 @@ ir::Values unlessOutOfRange(Emitter &b, ir::Value *squares, const ir::Values &us
   bool isSingle = squares->type.scalar == Scalar::F32;
   ir::Value *leastNormal = number(b, squares, isSingle ? 0x1p-126 : 0x1p-1022);
   // Times zero, an infinity is NaN, so one comparison tests both ends.
-  ir::Value *isInRange = b.le(leastNormal, b.add(b.mul(squares, number(b, squares, 0)), squares));
+  ir::Value *isInRange = b.le(leastNormal, b.mulAdd(squares, number(b, squares, 0), squares));
   auto careful = [&] {
     double factor = isSingle ? 0x1p100 : 0x1p600;
     ir::Value *up = number(b, squares, factor), *down = number(b, squares, 1 / factor);

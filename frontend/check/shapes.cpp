@@ -197,6 +197,12 @@ void defineShapes(Context &c) {
   defineBuiltin(c, "matmul", {"a", "b"}, matmul);
   defineBuiltin(c, "scatter_add", {"x", "indices", "values"}, scatterAdd);
   defineBuiltin(c, "_at", uncheckedElement);
+  // A product that an addition may take unrounded, where no exact cancellation is counted on.
+  defineBuiltin(c, "_fused", {"a", "b"}, [](Context &c, const Call &call) {
+    auto factors = commonScalars(c, call.arguments, Domain::Numbers);
+    return factors ? Value::of(c.b.apply(ir::Opcode::Mul, *factors, ir::Fusable))
+                   : cannotApply(c, call);
+  });
   // A product whose derivative is plain arithmetic, as convolutions may have.
   defineBuiltin(c, "_times", {"a", "b"}, [](Context &c, const Call &call) {
     auto factors = commonScalars(c, call.arguments, Domain::Numbers);

@@ -17,14 +17,23 @@ class FillSinker : public Rewriter {
     bool changes = isLoop(op) || op.opcode == Opcode::Accumulate || op.opcode == Opcode::Update;
     Values operands = lookup(op.operands);
     for (Value *&operand : operands)
-      if (changes && operand->type.isArray() &&
-          (operand->definedBy(Opcode::Undefined) || fillOf(operand))) {
-        Rewriter copier(block());
-        copier.location = operand->op->location;
-        operand = copier.clone(*operand->op)[0];
-      }
+      if (changes && operand->type.isArray() && isFill(operand))
+        operand = madeAgain(operand);
     clone(op);
     block().ops.back()->operands = operands;
+  }
+
+  static bool isFill(const Value *array) {
+    const Op *view = array->definedBy(Opcode::Reshape);
+    return view ? isFill(view->operands[0]) : array->definedBy(Opcode::Undefined) || fillOf(array);
+  }
+
+  Value *madeAgain(const Value *fill) {
+    Rewriter copier(block());
+    copier.location = fill->op->location;
+    if (const Op *view = fill->definedBy(Opcode::Reshape))
+      copier.bind(view->operands[0], madeAgain(view->operands[0]));
+    return copier.clone(*fill->op)[0];
   }
 };
 

@@ -152,6 +152,23 @@ void Reverser::sweepLoop(const Op &op) {
   loops_[&op] = std::move(result);
 }
 
+/// Whether each turn reads other elements of the array than the turn before.
+static bool isReadOncePerElement(const Op &loop, const Value *array) {
+  const Value *turn = LoopView(loop).counter;
+  auto movesOn = [&](Value *index) {
+    Polynomial place = polynomialOf(index);
+    return place.mentions(turn) && llvm::all_of(place.variables(), [&](const Value *term) {
+             return extentOf(term) || !isDefinedWithin(term, loop.region());
+           });
+  };
+  bool is = turn != nullptr;
+  walk(loop.region(), [&](const Op &op) {
+    if (is && llvm::is_contained(op.operands, array))
+      is = op.opcode == Opcode::Extract && llvm::any_of(indicesOf(op), movesOn);
+  });
+  return is;
+}
+
 std::vector<Reverser::WideTotal> Reverser::wideTotalsFor(const Op &loop, ValueRange outer,
                                                          Value *turns) {
   // Moving an array to its total must stay a small part of the turns in between, and of the loop.
@@ -162,6 +179,8 @@ std::vector<Reverser::WideTotal> Reverser::wideTotalsFor(const Op &loop, ValueRa
     const Type &type = value->type;
     if (type.scalar != Scalar::F32 || !type.isStatic() ||
         (inLoop_ && type.count() > largestInInnerLoop))
+      continue;
+    if (type.isArray() && isReadOncePerElement(loop, value))
       continue;
     double period = std::max<double>(longestRunningSum,
                                      turnsPerSweep * countOf(type) / (workOf(loop.region()) + 1));

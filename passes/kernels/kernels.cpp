@@ -20,14 +20,15 @@ void formKernels(ir::Module &module, const Options &options) {
     };
     readBeforeUpdating(*function.body);
     // With one lane a map would become the same loop again.
-    if (options.vectorBits == 0)
-      continue;
-    tidyIf(fuseAssignments(function));
-    if (!ir::contains(*function.body, ir::Opcode::For))
-      continue;
-    tidyIf(sinkRecurrences(function));
-    if (tidyIf(parallelizeLoops(function, options)))
-      fuse(function);
+    if (options.vectorBits > 0) {
+      tidyIf(fuseAssignments(function));
+      if (ir::contains(*function.body, ir::Opcode::For)) {
+        tidyIf(sinkRecurrences(function));
+        if (tidyIf(parallelizeLoops(function, options)))
+          fuse(function);
+      }
+    }
+    tidyIf(snapshotLateReads(*function.body));
   }
 }
 

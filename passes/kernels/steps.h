@@ -19,4 +19,7 @@ bool sinkRecurrences(ir::Function &function);
 /// Turns each nest of independent loops into a map.
 bool parallelizeLoops(ir::Function &function, const Options &options);
 
+/// Copies the small parts of an array that are still read after it has been updated.
+bool snapshotLateReads(ir::Block &block);
+
 } // namespace dslc::passes::kernels

@@ -46,17 +46,6 @@ void Widener::widenAddRows(const Op &op) {
   AddRowsView<> rows(op, operands);
   ValueRange reals = rows.reals;
   Scalar real = reals[0]->type.scalar;
-  // In memory, a computed lane of a vector is one load away.
-  auto spill = [&](ValueRange vectors) {
-    Type room(vectors[0]->type.scalar, {std::ssize(vectors) * lanes_});
-    Value *table = create(Opcode::Local, {}, {Scalar::Ptr}, {.type = room})[0];
-    for (auto [number, vector] : llvm::enumerate(vectors))
-      create(Opcode::StoreLanes,
-             {table, i32(static_cast<int64_t>(number) * lanes_), widen(vector),
-              splat(Scalar::Bool, 1)},
-             {});
-    return table;
-  };
   Value *table = spill(reals), *offsets = spill(ifRunning(rows.offset, i32(-1)));
 
   // Neighbouring lanes tend to overlap, and a load that overlaps a recent store must wait for it.

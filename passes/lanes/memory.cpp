@@ -91,6 +91,17 @@ void Widener::widenStore(const Op &op) {
   create(Opcode::StoreLanes, join({address, {widen(lookup(op.operands[2])), lanes}}), {});
 }
 
+Value *Widener::spill(ValueRange values) {
+  Type room(values[0]->type.scalar, {std::ssize(values) * lanes_});
+  Value *table = create(Opcode::Local, {}, {Scalar::Ptr}, {.type = room})[0];
+  for (auto [number, value] : llvm::enumerate(values))
+    create(
+        Opcode::StoreLanes,
+        {table, i32(static_cast<int64_t>(number) * lanes_), widen(value), splat(Scalar::Bool, 1)},
+        {});
+  return table;
+}
+
 void Widener::widenStoreAdd(const Op &op) {
   Value *amount = widen(lookup(op.operands[2]));
   Scalar scalar = amount->type.scalar;
@@ -111,8 +122,10 @@ void Widener::widenStoreAdd(const Op &op) {
     return create(Opcode::StoreLanes, {address[0], at, add(before, amount), mask()}, {});
   };
   auto inTurn = [&] { // as two lanes may add to one place
+    Value *offsets = spill(offset), *amounts = spill(amount);
     return laneByLane({}, [&](Value *lane) {
-      return addTo(laneOf(pointer, lane), laneOf(offset, lane), laneOf(amount, lane));
+      return addTo(laneOf(pointer, lane), load(offset->type.scalar, offsets, lane),
+                   load(scalar, amounts, lane));
     });
   };
   if (variance_.isInterleaved(op.operands[0]))

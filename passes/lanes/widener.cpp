@@ -166,6 +166,7 @@ Values Widener::laneByLane(llvm::ArrayRef<Type> results, llvm::function_ref<Valu
   Values vectors;
   for (const Type &type : results)
     vectors.push_back(widen(undefined(type)));
+  Value *running = mask_ ? spill(convert(mask_, Scalar::I32)) : nullptr;
   return forLoop(i32(lanes_), vectors, [&](ValueRange carried) {
     Value *lane = carried[0];
     ValueRange before = carried.drop_front();
@@ -175,7 +176,9 @@ Values Widener::laneByLane(llvm::ArrayRef<Type> results, llvm::function_ref<Valu
         after.push_back(create(Opcode::WithLane, {vector, lane, scalar}, vector->type)[0]);
       return after;
     };
-    return mask_ ? ifElse(laneOf(mask_, lane), runLane, [&] { return Values(before); }) : runLane();
+    return running ? ifElse(ne(load(Scalar::I32, running, lane), i32(0)), runLane,
+                            [&] { return Values(before); })
+                   : runLane();
   });
 }
 

@@ -86,6 +86,8 @@ private:
   void prefetchPanel(const ir::Op &load, ir::ValueRange address);
   void widenLoad(const ir::Op &op);
   void widenStore(const ir::Op &op);
+  /// Stores the values one after another. In memory, a computed lane is one load away.
+  ir::Value *spill(ir::ValueRange values);
   void widenStoreAdd(const ir::Op &op);
   void widenRows(const ir::Op &op);
   void widenCandidates(const ir::Op &op);

@@ -4,6 +4,7 @@
 #include "passes/schedule/random.h"
 #include "passes/schedule/remarks.h"
 
+#include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/SaveAndRestore.h>
 
 namespace dslc::passes {
@@ -20,20 +21,26 @@ public:
       random_.emplace(*options.randomSchedules);
   }
 
-  /// Hands a schedule from the command line to the costliest map of its line.
-  void give(Module &module, int line, const std::string &text) {
-    Op *costliest = nullptr;
+  /// Hands a schedule from the command line to the costliest map of its line. What follows a `/` is
+  /// for the costliest map within that one.
+  void give(Module &module, int line, llvm::StringRef text) {
+    Op *map = nullptr;
+    auto consider = [&](const Op &op) {
+      if (op.opcode == Opcode::Map && (!map || workOf(op) > workOf(*map)))
+        map = const_cast<Op *>(&op);
+    };
     for (Function &function : module.functions)
       walk(*function.body, [&](const Op &op) {
-        if (op.opcode == Opcode::Map && op.location.outermost().line == line &&
-            (!costliest || workOf(op) > workOf(*costliest)))
-          costliest = const_cast<Op *>(&op);
+        if (op.location.line == line && op.location.file == op.location.outermost().file)
+          consider(op);
       });
-    if (costliest)
-      costliest->attributes.schedule = intern(text);
-    else
-      options_.refuse({}, "--schedule names line " + std::to_string(line) +
-                              ", which has no loop over a tensor");
+    for (llvm::StringRef steps : llvm::split(text, '/')) {
+      if (!map)
+        return options_.refuse({}, "--schedule names a loop over a tensor that line " +
+                                       std::to_string(line) + " does not have");
+      map->attributes.schedule = intern(steps.trim());
+      walk(std::exchange(map, nullptr)->region(), consider);
+    }
   }
 
   void visit(Block &block, Surroundings around) {

@@ -125,8 +125,8 @@ Plan CostModel::evaluate(const Schedule &schedule, Jam outer) {
     elements *= packets / std::max(turns, 1.0);
     for (auto [total, how] : llvm::zip(map_.region().yields, map_.attributes.combine))
       if (how != Combine::Stack && !total->type.isArray())
-        perRun += (widthOf(total) + 2 * llvm::Log2_32(schedule.lanes)) *
-                  (outer.moving ? outer.height : 1) / machine_.arithmeticPorts;
+        perRun += (widthOf(total) + 2 * llvm::Log2_32(schedule.lanes)) * outer.copiesOf(total) /
+                  machine_.arithmeticPorts;
     for (int number : schedule.privatized)
       perRun += 2 * countOf(accumulators_[number]->type) *
                 (schedule.lanes / native_ + llvm::Log2_32(schedule.lanes));
@@ -141,6 +141,9 @@ Plan CostModel::evaluate(const Schedule &schedule, Jam outer) {
                                            turnsWithin(splittable_->region().arguments[0])
                                      : 1;
   plan.cycles += elements / rows * blocks * packCycles();
+  for (const auto &op : map_.region().ops)
+    if (staysAlongInside(*op))
+      plan.cycles += elements / rows * usageOf(*op).cycles(machine_);
   if (schedule.terms > 0) // each block adds to the totals in memory
     plan.cycles +=
         elements * (blocks + 1) * widthOf(splittable_->result()) * 3 / machine_.loadPorts;
@@ -177,7 +180,10 @@ double CostModel::loopCycles(const Op &loop, double turns, Jam jam, Plan &plan) 
   if (diverges)
     turns *= loop.opcode == Opcode::Loop ? 1 + 0.1 * llvm::Log2_32(schedule_.lanes)
                                          : std::log(schedule_.lanes + 1);
-  return turns * usage.cycles(machine_, paths.chain, paths.recurrence) + exit;
+  // The chain of a short inner loop waits in the window while the next one starts.
+  double waiting = turns * usage.arithmetic,
+         exposed = exit > 0 ? 1 : std::min(1.0, waiting / machine_.window);
+  return turns * usage.cycles(machine_, paths.chain, paths.recurrence * exposed) + exit;
 }
 
 std::vector<Schedule> CostModel::jamsFor(const Op &map, llvm::ArrayRef<int> axes,
@@ -228,13 +234,29 @@ double CostModel::innerMapCycles(const Op &map, Jam jam, Plan &plan) {
   return best.cycles;
 }
 
+bool CostModel::staysAlongInside(const Op &op) {
+  return !schedule_.inside.empty() && (op.is(Elementwise) || op.opcode == Opcode::Extract) &&
+         llvm::none_of(schedule_.inside, [&](int axis) {
+           return dependentsOf(map_.region().arguments[axis]).contains(op.result());
+         });
+}
+
 Usage CostModel::usageOf(const Block &block, Jam jam, Plan &plan) {
   Usage usage;
   for (const auto &op : block.ops) {
+    double copies = op->results.empty() ? jam.height * jam.width : jam.copiesOf(op->results);
     bool moves = jam.moving && (op->results.empty() || jam.moving->containsAny(op->results));
-    double copies = moves ? jam.height : 1;
     if (op->regions.empty()) {
-      usage += usageOf(*op) * copies;
+      Usage own = usageOf(*op);
+      double fetch =
+          own.fetch * (moves && own.fetch > 0 ? linesApart(*op, jam) / jam.height : 1) * copies;
+      (own = own * copies).fetch = fetch;
+      // What no inside axis changes is computed once for all the rows, and then waits in memory.
+      if (&block == &map_.region() && staysAlongInside(*op))
+        own = {.memory = varies(op->result()) && op->opcode == Opcode::Extract
+                             ? widthOf(op->result()) / 2
+                             : 0};
+      usage += own;
       continue;
     }
     // Within a jam, inner maps that do not run in step get no jam of their own.
@@ -249,7 +271,7 @@ Usage CostModel::usageOf(const Block &block, Jam jam, Plan &plan) {
                   !jam.moving->containsAny(
                       ValueRange(op->operands).take_front(isLoop(*op) ? 1 : op->operands.size()));
     double loops = inStep && jam.apart ? static_cast<double>(op->results.size()) : 1;
-    Jam inner = inStep ? Jam{jam.moving, jam.height} : alone;
+    Jam inner = inStep ? Jam{jam.moving, jam.height, false, jam.across, jam.width} : alone;
     double cycles = 0;
     if (op->opcode == Opcode::Map && (packet_ || !jam.moving))
       cycles = innerMapCycles(*op, inner, plan);
@@ -264,10 +286,11 @@ Usage CostModel::usageOf(const Block &block, Jam jam, Plan &plan) {
 Usage CostModel::usageOf(const Op &op) {
   if (isAccess(op) && !isView(op))
     return accessUsage(op);
-  const Value *sample = !op.operands.empty() && (op.results.empty() || op.is(Compares))
-                            ? op.operands.back()
-                        : op.results.empty() ? nullptr
-                                             : op.result();
+  // A value of the type that the operation works on.
+  const Value *sample = op.opcode == Opcode::Splat ? ProbeView(op).scalar
+                        : op.results.empty() || op.is(Compares)
+                            ? (op.operands.empty() ? nullptr : op.operands[0])
+                            : op.result();
   bool isWide = packet_ && packet_->varying().containsAny(op.operands);
   if (op.opcode == Opcode::Load && !isView(op)) {
     Access how = !isWide                                           ? Access::Uniform
@@ -280,7 +303,7 @@ Usage CostModel::usageOf(const Op &op) {
   double operations =
       costOf(op, isWide ? std::min(schedule_.lanes, native_) : 1, machine_).operations;
   // An index that moves in step with the lanes is one scalar, and mostly part of an address.
-  bool isIndex = sample->type == Scalar::I32 && !op.is(Compares) && op.opcode != Opcode::Check &&
+  bool isIndex = sample->type == Scalar::I32 && !op.is(Compares) && !op.results.empty() &&
                  (!isWide || packet_->varying().slopeOf(op.result()));
   if (isIndex)
     return {.integer = op.opcode == Opcode::Add ? operations / 2 : operations};
@@ -297,8 +320,7 @@ Usage CostModel::resultsUsage(const Op &map, Jam jam) {
   bool isOwn = &map == &map_ && packet_;
   for (auto [element, result, how] :
        llvm::zip(map.region().yields, map.results, map.attributes.combine)) {
-    double count =
-        countOf(element->type) * (jam.moving && jam.moving->contains(element) ? jam.height : 1);
+    double count = countOf(element->type) * jam.copiesOf(element);
     Scalar scalar = element->type.scalar;
     if (how != Combine::Stack) {
       usage.arithmetic += count * widthOf(element) *
@@ -322,8 +344,9 @@ Usage CostModel::resultsUsage(const Op &map, Jam jam) {
 
 /// Values that do not fit the registers are stored and loaded again.
 Usage CostModel::spillUsage(const Block &body, const Usage &usage, Jam jam) {
-  if (!packet_ || jam.height > 1)
+  if (!packet_)
     return {};
+  int totals = isReduction(*body.parent) ? static_cast<int>(body.yields.size()) : 0;
   auto [known, isNew] = liveVectors_.try_emplace(&body);
   if (isNew) {
     llvm::DenseSet<const Value *> live;
@@ -333,8 +356,8 @@ Usage CostModel::spillUsage(const Block &body, const Usage &usage, Jam jam) {
             (isFloat(value->type.scalar) || !packet_->varying().slopeOf(value)))
           live.insert(value);
     };
-    int totals = isReduction(*body.parent) ? static_cast<int>(body.yields.size()) : 0, most = 0;
-    if (totals == 0)
+    int most = 0;
+    if (!isReduction(*body.parent))
       use(body.yields);
     for (const auto &op : llvm::reverse(body.ops)) {
       for (const Value *result : op->results)
@@ -347,9 +370,10 @@ Usage CostModel::spillUsage(const Block &body, const Usage &usage, Jam jam) {
                                  : 0;
       most = std::max(most, static_cast<int>(live.size()) + own);
     }
-    known->second = most + totals;
+    known->second = most;
   }
-  double needed = known->second * std::max(1.0, 1.0 * schedule_.lanes / native_),
+  double needed = (known->second + totals * jam.height * jam.width) *
+                  std::max(1.0, 1.0 * schedule_.lanes / native_),
          excess = needed - machine_.registers;
   return excess <= 0 ? Usage() : Usage{.memory = 3 * excess + usage.arithmetic * excess / needed};
 }

@@ -23,6 +23,14 @@ struct Jam {
   const Dependents *moving = nullptr;
   int height = 1;
   bool apart = false;
+  const Dependents *across = nullptr; ///< along a second axis
+  int width = 1;
+
+  /// How many versions of these values there are.
+  int copiesOf(ir::ValueRange values) const {
+    return (moving && moving->containsAny(values) ? height : 1) *
+           (across && across->containsAny(values) ? width : 1);
+  }
 };
 
 /// The costs of the schedules of one map that have their lanes along one axis, or that have none.
@@ -36,6 +44,8 @@ public:
 
   /// The jams of inner maps are chosen on the way. `outer` is a jam that encloses the map.
   Plan evaluate(const Schedule &schedule, Jam outer = {});
+  /// From now on, the lanes find these arrays' elements side by side.
+  void assumeTransposed(ir::ValueRange arrays) { transposed_ = ir::Values(arrays); }
 
   const Packet &packet() const { return *packet_; }
   /// The numbers of the arrays that have a panel.
@@ -53,6 +63,7 @@ private:
   double jammedCycles(const ir::Op &map, const Schedule &schedule, double elements, Plan &plan);
   Usage usageOf(const ir::Block &block, Jam jam, Plan &plan);
   Usage usageOf(const ir::Op &op);
+  bool staysAlongInside(const ir::Op &op);
   Usage resultsUsage(const ir::Op &map, Jam jam);
   Usage spillUsage(const ir::Block &body, const Usage &usage, Jam jam);
 
@@ -60,6 +71,7 @@ private:
   Usage accessUsage(const ir::Op &access);
   Usage transferUsage(Access access, ir::Scalar scalar, bool writes) const;
   double fetchCycles(const ir::Op &access, Access how);
+  double linesApart(const ir::Op &access, Jam jam) const;
   double lineCycles(double footprint, bool isStream) const;
   double packCycles();
   double sizeOf(const Panel &panel) const;
@@ -78,7 +90,7 @@ private:
   InnerPlanner planInner_;
   int native_;
   std::vector<Panel> panels_;
-  ir::Values arrays_, accumulators_;
+  ir::Values arrays_, accumulators_, transposed_;
   const ir::Op *splittable_ = nullptr;
   std::unordered_map<const ir::Value *, Dependents> dependents_;
   llvm::DenseMap<const ir::Op *, Access> accesses_;

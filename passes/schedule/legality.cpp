@@ -95,7 +95,7 @@ const char *whyIllegal(const Op &map, const Schedule &schedule, Surroundings aro
     return "only a map without lanes or threads takes one";
   auto isAbsent = [&](size_t axis) { return axis >= map.operands.size(); };
   if (isAbsent(schedule.laneAxis) || isAbsent(schedule.jamAxis) ||
-      llvm::any_of(schedule.inside, isAbsent))
+      isAbsent(schedule.secondJamAxis) || llvm::any_of(schedule.inside, isAbsent))
     return "it has no such axis";
   if (const char *reason = schedule.lanes > 0 ? whyNoLanes(map, schedule, around) : nullptr)
     return reason;
@@ -107,6 +107,17 @@ const char *whyIllegal(const Op &map, const Schedule &schedule, Surroundings aro
   if (schedule.height > 0 && schedule.lanes > 0 &&
       !llvm::is_contained(schedule.inside, schedule.jamAxis))
     return "with lanes, only an inside axis can be jammed";
+  if (schedule.width > 0 &&
+      (schedule.height == 0 || schedule.lanes > 0 || schedule.secondJamAxis == schedule.jamAxis ||
+       schedule.height * schedule.width > tallestJam ||
+       map.operands[schedule.secondJamAxis]->integer().value_or(1) % schedule.width != 0))
+    return "a second jammed axis needs a map without lanes, and an extent that its height divides";
+  Values arrays = schedule.transposed.empty() ? Values() : arraysOf(map);
+  for (size_t number : schedule.transposed)
+    if (schedule.lanes > 0 || around.inLanes || around.inJam || number >= arrays.size() ||
+        !summedAxisOf(map, arrays[number]))
+      return "only an operand of a contraction without lanes can be transposed, if the sum runs "
+             "down it";
   if (schedule.tasks > 0 &&
       (around.inLanes || around.inThreads || around.inJam || !mayOverlap(map)))
     return "threads need a map without effects that no lanes, jam or threads enclose";
@@ -161,6 +172,23 @@ const Op *splittableSumOf(const Op &map) {
                       [](const Op *op) { return op->opcode != Opcode::ReadAt; })
              ? sum
              : nullptr;
+}
+
+std::optional<size_t> summedAxisOf(const Op &map, const Value *array) {
+  std::vector<const Op *> sums = cheapSums(map.region());
+  std::optional<size_t> axis;
+  bool agree = sums.size() == 1 && array->type.isStatic();
+  walk(map, [&](const Op &op) {
+    agree &= llvm::none_of(
+        op.regions, [&](const auto &region) { return llvm::is_contained(region->yields, array); });
+    if (!agree || !llvm::is_contained(op.operands, array))
+      return;
+    ValueRange indices = op.opcode == Opcode::Extract && !isView(op) ? indicesOf(op) : ValueRange();
+    size_t own = llvm::find(indices, sums[0]->region().arguments.all().back()) - indices.begin();
+    agree = own + 1 < indices.size() && axis.value_or(own) == own;
+    axis = own;
+  });
+  return agree ? axis : std::nullopt;
 }
 
 bool canPrivatize(const Op &map, const Value *accumulator, int lanes) {

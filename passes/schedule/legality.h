@@ -27,6 +27,9 @@ bool fitsInLanes(const ir::Op &map);
 bool canJam(const ir::Op &map);
 /// The sum that `split` cuts into blocks; null if the map has none.
 const ir::Op *splittableSumOf(const ir::Op &map);
+/// The axis that `transpose` moves to the end: not the last, and the one along which the map's sum
+/// runs wherever the array is read.
+std::optional<size_t> summedAxisOf(const ir::Op &map, const ir::Value *array);
 /// Whether each lane can have a copy of the accumulator.
 bool canPrivatize(const ir::Op &map, const ir::Value *accumulator, int lanes);
 

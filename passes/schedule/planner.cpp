@@ -13,8 +13,8 @@ namespace {
 /// model is no more exact.
 constexpr double leastGain = 0.03;
 
-void keepCheaper(Plan &best, Plan tried) {
-  if (tried.cycles < (1 - leastGain) * best.cycles)
+void keepCheaper(Plan &best, Plan tried, double gain = leastGain) {
+  if (tried.cycles < (1 - gain) * best.cycles)
     best = std::move(tried);
 }
 
@@ -68,22 +68,45 @@ void Planner::tryDotProducts(const Op &map, CostModel &scalar, Plan &best) {
   int last = sum ? static_cast<int>(sum->operands.size()) - 1 : 0;
   if (!sum || whyIllegal(*sum, {.laneAxis = last, .lanes = 2}, {}))
     return;
+  const MachineModel &machine = options_.machine;
   double elements = tripsOf(map),
          rest = std::max(best.cycles - elements * planFor(*sum).cycles, 0.0);
   CostModel model(*sum, last, options_);
-  auto axes = llvm::to_vector(llvm::seq(static_cast<int>(map.operands.size())));
-  for (int registers : {1, 2})
-    for (const Schedule &jam : scalar.jamsFor(map, axes, registers)) {
-      const Dependents &moving = scalar.dependentsOf(map.region().arguments[jam.jamAxis]);
-      if (jam.apart || moving.containsAny(sum->operands))
-        continue;
-      Plan tried = model.evaluate({.laneAxis = last, .lanes = registers * model.nativeLanes()},
-                                  {&moving, jam.height});
-      double turns = tripsOf(map.operands[jam.jamAxis]);
-      tried.cycles = rest + tried.cycles * elements / turns * std::ceil(turns / jam.height);
-      tried.schedules.emplace(tried.schedules.begin(), &map, jam);
-      keepCheaper(best, std::move(tried));
+  Schedule common;
+  Values arrays = arraysOf(map), transposed;
+  for (auto [number, array] : llvm::enumerate(arrays))
+    if (!array->constant() && summedAxisOf(map, array)) {
+      common.transposed.push_back(static_cast<int>(number));
+      transposed.push_back(array);
+      rest += countOf(array->type) * machine.gatherPerLane;
     }
+  model.assumeTransposed(transposed);
+
+  auto axes = llvm::to_vector(llvm::seq(static_cast<int>(map.operands.size())));
+  auto along = [&](int axis) { return &scalar.dependentsOf(map.region().arguments[axis]); };
+  auto tryJam = [&](Schedule jam, int registers) {
+    jam.transposed = common.transposed;
+    if (jam.apart || whyIllegal(map, jam, {}) || along(jam.jamAxis)->containsAny(sum->operands) ||
+        (jam.width > 0 && along(jam.secondJamAxis)->containsAny(sum->operands)))
+      return;
+    int width = std::max(jam.width, 1);
+    Plan tried =
+        model.evaluate({.laneAxis = last, .lanes = registers * model.nativeLanes()},
+                       {along(jam.jamAxis), jam.height, false, along(jam.secondJamAxis), width});
+    double turns = tripsOf(map.operands[jam.jamAxis]);
+    tried.cycles = rest + tried.cycles * elements / turns * std::ceil(turns / jam.height) / width;
+    tried.schedules.emplace(tried.schedules.begin(), &map, jam);
+    keepCheaper(best, std::move(tried));
+  };
+  for (int registers : {1, 2})
+    for (const Schedule &jam : scalar.jamsFor(map, axes, registers))
+      tryJam(jam, registers);
+  for (Schedule jam : scalar.jamsFor(map, axes, 1))
+    for (int axis : llvm::drop_begin(axes, jam.jamAxis + 1))
+      for (jam.secondJamAxis = axis, jam.width = 2;
+           (jam.height + 1) * (jam.width + 1) <= machine.registers + jam.width; ++jam.width)
+        if (map.operands[axis]->integer().value_or(1) % jam.width == 0)
+          tryJam(jam, 1);
 }
 
 void Planner::tryLanes(const Op &map, int axis, Plan &best) {
@@ -122,7 +145,8 @@ void Planner::tryLanes(const Op &map, int axis, Plan &best) {
           ofWidth = std::move(tried);
       }
     }
-    keepCheaper(own, std::move(ofWidth));
+    // A tile is little code however wide it is.
+    keepCheaper(own, std::move(ofWidth), insides.size() > 1 ? 0 : leastGain);
   }
   keepCheaper(best, std::move(own));
 }
@@ -141,7 +165,13 @@ std::vector<llvm::SmallVector<int, 2>> Planner::insideAxesFor(const Op &map, int
   double rows = 1;
   for (const Value *counter : llvm::reverse(map.region().arguments)) {
     int axis = counter->position;
-    if (axis == laneAxis || tripsOf(map.operands[axis]) < 2 || (!contraction && !gathers))
+    // An unrolled contraction has no loop, but its rows still share their loads.
+    auto shared = llvm::count_if(map.region().ops, [&](const auto &op) {
+      return op->opcode == Opcode::Extract && model.packet().varying().contains(op->result()) &&
+             !model.dependentsOf(counter).contains(op->result());
+    });
+    if (axis == laneAxis || tripsOf(map.operands[axis]) < 2 ||
+        (!contraction && !gathers && shared < 2))
       continue;
     choices.push_back({axis});
     bool shares = contraction && llvm::none_of(contraction->loads, [&](const Op *load) {

@@ -29,6 +29,11 @@ Schedule RandomSchedules::draw(const ir::Op &map, Surroundings around) {
     tried.height = oneOf({2, 3, 5});
     tried.apart = below(2) == 0;
   });
+  maybe([&](Schedule &tried) {
+    tried.secondJamAxis = below(axes);
+    tried.width = oneOf({2, 3});
+  });
+  maybe([&](Schedule &tried) { tried.transposed.push_back(below(2)); });
   maybe([&](Schedule &tried) { tried.tasks = oneOf({2, 3, 8}); });
   maybe([&](Schedule &tried) { tried.searchRows = oneOf({2, 7, 64}); });
   return schedule;

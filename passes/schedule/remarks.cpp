@@ -22,6 +22,10 @@ std::string extentsOf(const Op &map) {
   return llvm::join(extents, " x ");
 }
 
+std::string along(int count, int axis) {
+  return std::to_string(count) + " along axis " + std::to_string(axis);
+}
+
 void describe(const Op &map, bool isOutermost, std::vector<std::string> &parts) {
   Schedule schedule = scheduleOf(map);
   std::string where = isOutermost ? ""
@@ -34,8 +38,12 @@ void describe(const Op &map, bool isOutermost, std::vector<std::string> &parts) 
     parts.push_back(std::to_string(schedule.lanes) + " lanes along axis " +
                     std::to_string(schedule.laneAxis) + where);
   if (schedule.height > 0)
-    parts.push_back("tiles of " + std::to_string(schedule.height) + " along axis " +
-                    std::to_string(schedule.jamAxis) + where);
+    parts.push_back(
+        "tiles of " + along(schedule.height, schedule.jamAxis) +
+        (schedule.width > 0 ? " and " + along(schedule.width, schedule.secondJamAxis) : "") +
+        where);
+  for (int array : schedule.transposed)
+    parts.push_back("transposes " + nameOf(arraysOf(map)[array]));
   if (schedule.terms > 0)
     parts.push_back("sums in blocks of " + std::to_string(schedule.terms));
   for (int array : schedule.packed)

@@ -44,14 +44,20 @@ bool parseStep(llvm::ArrayRef<llvm::StringRef> words, Schedule &schedule) {
   bool isValid = accept("lanes") ? fill({&schedule.laneAxis, &schedule.lanes})
                  : accept("inside")
                      ? fillList(schedule.inside) && accept("by") && fill({&schedule.rows})
-                 : accept("split")   ? fill({&schedule.terms})
-                 : accept("pack")    ? fillList(schedule.packed)
-                 : accept("private") ? fillList(schedule.privatized)
-                 : accept("threads") ? fill({&schedule.tasks})
-                 : accept("search")  ? fill({&schedule.searchRows})
-                                     : false;
+                 : accept("split")     ? fill({&schedule.terms})
+                 : accept("pack")      ? fillList(schedule.packed)
+                 : accept("transpose") ? fillList(schedule.transposed)
+                 : accept("private")   ? fillList(schedule.privatized)
+                 : accept("threads")   ? fill({&schedule.tasks})
+                 : accept("search")    ? fill({&schedule.searchRows})
+                                       : false;
   if (!isValid && accept("jam")) {
-    isValid = fill({&schedule.jamAxis, &schedule.height});
+    auto numbers = takeNumbers(words);
+    isValid = (numbers.size() == 2 || numbers.size() == 4) && numbers[1] > 0 && numbers.back() > 0;
+    for (auto [field, number] : llvm::zip(std::array{&schedule.jamAxis, &schedule.height,
+                                                     &schedule.secondJamAxis, &schedule.width},
+                                          numbers))
+      *field = number;
     schedule.apart = accept("apart");
   }
   return isValid && words.empty();
@@ -65,12 +71,14 @@ std::string Schedule::text() const {
     if (isTaken)
       steps.push_back(step);
   };
+  add(!transposed.empty(), "transpose" + listed(transposed));
   add(lanes > 0, "lanes" + listed({laneAxis, lanes}));
   add(!inside.empty(), "inside" + listed(inside) + " by" + listed(rows));
   add(terms > 0, "split" + listed(terms));
   add(!packed.empty(), "pack" + listed(packed));
   add(!privatized.empty(), "private" + listed(privatized));
-  add(height > 0, "jam" + listed({jamAxis, height}) + (apart ? " apart" : ""));
+  add(height > 0, "jam" + listed({jamAxis, height}) +
+                      (width > 0 ? listed({secondJamAxis, width}) : "") + (apart ? " apart" : ""));
   add(tasks > 0, "threads" + listed(tasks));
   add(searchRows > 0, "search" + listed(searchRows));
   return llvm::join(steps, "; ");

@@ -26,10 +26,14 @@ struct Schedule {
   /// `private ACCUMULATOR...`: each lane adds to its own copy of these, which are numbered as
   /// `sharedAccumulators` lists them.
   llvm::SmallVector<int, 2> privatized;
-  /// `jam AXIS HEIGHT [apart]`: unroll-and-jam. So many elements share the loops of their
-  /// reductions, and keep their totals in registers. With `apart`, each result of a reduction gets
-  /// a loop of its own.
+  /// `transpose ARRAY...`: these arrays are first copied so that the axis along which a
+  /// contraction's sum runs comes last.
+  llvm::SmallVector<int, 2> transposed;
+  /// `jam AXIS HEIGHT [AXIS HEIGHT] [apart]`: unroll-and-jam. So many elements share the loops of
+  /// their reductions, and keep their totals in registers. With `apart`, each result of a reduction
+  /// gets a loop of its own.
   int jamAxis = 0, height = 0;
+  int secondJamAxis = 0, width = 0;
   bool apart = false;
   /// `threads TASKS`: the elements run on several threads. If they reduce or add to one place, they
   /// are cut into so many tasks, each with its own partial results.

@@ -75,6 +75,16 @@ Usage CostModel::transferUsage(Access access, Scalar scalar, bool writes) const 
           .memory = cycles * machine_.loadPorts};
 }
 
+/// How many times the lines of one element of a jam all its elements need.
+double CostModel::linesApart(const Op &access, Jam jam) const {
+  auto line = static_cast<double>(machine_.lineBytes);
+  double apart =
+      strideOf(access, *jam.moving).value_or(line) * byteSize(access.operands[0]->type.scalar);
+  return accesses_.lookup(&access) == Access::Uniform
+             ? std::max(1.0, jam.height * std::min(1.0, apart / line))
+             : jam.height;
+}
+
 /// The time for which the lines of one run of an access come from further caches.
 double CostModel::fetchCycles(const Op &access, Access how) {
   const Value *array = access.operands[0];
@@ -94,8 +104,9 @@ double CostModel::fetchCycles(const Op &access, Access how) {
   double turns = 1;
   bool isReused = false;
   for (const Value *counter : counters) {
-    isReused = !dependentsOf(counter).containsAny(indicesOf(access)) && innermost &&
-               turnsWithin(counter) > 1;
+    double advance = strideOf(access, dependentsOf(counter)).value_or(line) * bytes;
+    bool staysInLine = advance == 0 || (2 * advance <= line && how == Access::Uniform);
+    isReused = staysInLine && innermost && turnsWithin(counter) > 1;
     if (isReused)
       break;
     if (dependentsOf(counter).containsAny(indicesOf(access))) {
@@ -135,7 +146,7 @@ Usage CostModel::accessUsage(const Op &op) {
   auto [known, isNew] = accesses_.try_emplace(&op, Access::Uniform);
   if (isNew && packet_)
     known->second = packet_->accessOf(op);
-  Access how = known->second;
+  Access how = llvm::is_contained(transposed_, access.array) ? Access::Consecutive : known->second;
   bool adds = op.opcode == Opcode::AddAt,
        collides = access.part && how == Access::Uniform && varies(access.part);
   bool isPrivate =

@@ -33,7 +33,7 @@ double Usage::cycles(const MachineModel &machine, double chain, double recurrenc
   // No core overlaps them perfectly, so of two schedules with one bottleneck the leaner wins.
   constexpr double exposed = 0.1;
   double longest = *llvm::max_element(limits);
-  return longest + exposed * (limits[1] + fetch) + serial;
+  return longest + exposed * (limits[1] + fetch + recurrence) + serial;
 }
 
 OpCost costOf(const Op &op, int lanes, const MachineModel &machine) {

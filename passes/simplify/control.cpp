@@ -227,8 +227,10 @@ Values Simplifier::simplifyMap(const Op &op) {
   attributes.combine.clear();
   bool reducesArray = false, marked = op.has(Threads) || attributes.lanes > 0;
   // A reduction of small arrays becomes a reduction for each scalar.
-  Level level{
-      .kind = Level::Loop, .surelyRuns = llvm::all_of(extents, isPositive), .control = extents};
+  Level level{.kind = Level::Loop,
+              .surelyRuns = llvm::all_of(
+                  extents, [&](Value *extent) { return known_.rangeOf(extent).low > 0; }),
+              .control = extents};
   auto body = makeLevel(level, typesOf(extents), [&](ValueRange counters) {
     Values index(counters);
     for (auto [counter, extent] : llvm::zip(index, extents)) {

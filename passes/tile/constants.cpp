@@ -58,7 +58,8 @@ private:
   /// What one packet reads of a large constant had best lie together.
   int64_t panelWidth(const Op &load, size_t axis) const {
     const Type &type = load.operands[0]->type;
-    bool cuts = indicesOf(load)[axis] == map_.region().arguments.all().back() && type.rank() > 1 &&
+    bool cuts = load.parent != &map_.region() &&
+                indicesOf(load)[axis] == map_.region().arguments.all().back() && type.rank() > 1 &&
                 type.shape[axis] > map_.attributes.lanes && type.bytes() > cachedBytes_;
     return cuts ? map_.attributes.lanes : 0;
   }

@@ -128,17 +128,28 @@ private:
 };
 
 class Jammer : public NestBuilder {
+public:
+  bool unfinished = false;
+
+private:
   void visit(const Op &op) override {
     Schedule schedule = scheduleOf(op);
     if (schedule.height == 0) {
       clone(op);
       return;
     }
+    // The second axis goes first. It needs no guards, so its tiles can be jammed like elements.
+    Schedule rest{.tasks = schedule.tasks};
+    if (schedule.width > 0) {
+      rest.jamAxis = std::exchange(schedule.jamAxis, schedule.secondJamAxis);
+      rest.height = std::exchange(schedule.height, schedule.width);
+      unfinished = true;
+    }
     Values extents = lookup(op.operands);
     Blocks tiles = cut(extents[schedule.jamAxis], schedule.height);
     extents[schedule.jamAxis] = tiles.count;
     Attributes attributes = reductionsOf(op);
-    setSchedule(attributes, {.tasks = schedule.tasks});
+    setSchedule(attributes, rest);
     withStacks(op, [&](ValueRange stacks) {
       auto tile = [&](ValueRange counters) {
         return runTile(op, schedule, tiles, counters, stacks);
@@ -181,6 +192,11 @@ class Jammer : public NestBuilder {
 
 } // namespace
 
-void jamReductions(Function &function) { Jammer().rewrite(function); }
+void jamReductions(Function &function) {
+  Jammer first;
+  first.rewrite(function);
+  if (first.unfinished)
+    Jammer().rewrite(function);
+}
 
 } // namespace dslc::passes::scheduling

@@ -6,6 +6,8 @@
 
 namespace dslc::passes::scheduling {
 
+/// `transpose`
+void transposeOperands(ir::Function &function, const Options &options);
 /// `lanes`, `inside` and `split`. It applies the next three to each map that it marks.
 void bindLanes(ir::Function &function, const Options &options);
 /// Transposes constants so that the lanes, or else the innermost loop, read them in order.

@@ -18,8 +18,11 @@ void tile(Module &module, const Options &options) {
       steps.height |= own.height;
       steps.tasks |= own.tasks;
       steps.searchRows |= own.searchRows;
+      steps.transposed.append(own.transposed);
       steps.privatized.append(own.privatized);
     });
+    if (!steps.transposed.empty())
+      transposeOperands(function, options);
     if (steps.lanes)
       bindLanes(function, options);
     if (steps.height)
