@@ -158,7 +158,7 @@ Value *Reverser::slice(Value *array, Value *start, Value *length) {
   return cast(part, array->type);
 }
 
-/// The adjoint of `old` without its junk, given an array of the right length.
+/// The adjoint of `old` without its unused tail, given an array of the right length.
 Value *Reverser::trimmed(const Value *old, Value *adjoint, Value *like) {
   return adjoint && growing_.contains(old) ? slice(adjoint, i32(0), extent(like, 0)) : adjoint;
 }

@@ -22,7 +22,7 @@ Values Reverser::run(ValueRange arguments, ValueRange cotangents) {
   return join({results, adjointsOrZeros(body_.arguments)});
 }
 
-/// Like `inlineBlock`, but it keeps what the way back needs.
+/// Like `inlineBlock`, but it keeps what the reverse sweep needs.
 Values Reverser::sweep(const Block &block, ValueRange arguments) {
   bind(block.arguments, arguments);
   Location outer = location;

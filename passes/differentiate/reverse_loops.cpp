@@ -1,6 +1,6 @@
-// A loop stores what it carries at the start of each turn, and the way back recomputes one turn at
-// a time from that. Tapes are made at their full length, so a loop whose turns or sizes are not
-// known beforehand runs twice: first to count, and then to store.
+// A loop stores what it carries at the start of each turn, and the reverse sweep recomputes one
+// turn at a time from that. Tapes are made at their full length, so a loop whose turns or sizes are
+// not known beforehand runs twice: first to count, and then to store.
 #include "ir/analysis.h"
 #include "passes/differentiate/reverse.h"
 #include "passes/differentiate/reverser.h"
@@ -116,7 +116,7 @@ void Reverser::sweepLoop(const Op &op) {
   if (!counted)
     result.turns = markTapeLength(*this, counts[0]);
 
-  // The second run stores the rest. It is dead code unless the way back reads some of that.
+  // The second run stores the rest. It is dead code unless the reverse sweep reads some of that.
   Log afterLoop = log;
   if (inherits)
     log = outerLog;

@@ -33,7 +33,7 @@ struct Opening {
   }
 };
 
-/// Addressing absorbs it.
+/// Such arithmetic is free: it folds into the addressing mode.
 bool isIndexArithmetic(const Op &op) {
   return (op.opcode == Opcode::Add || op.opcode == Opcode::Sub || op.opcode == Opcode::Mul) &&
          op.result()->type == Scalar::I32;
@@ -92,7 +92,7 @@ ElementCost costOfElement(const Value *array, size_t indices) {
     double work = isIndexArithmetic(*op) ? 0 : workOf(*op);
     bool loops = false;
     walk(*op, [&](const Op &inner) { loops |= tripsOf(inner) > 1; });
-    // Where a sum of arrays becomes an array of sums, a packet of those shares such work.
+    // Where a sum of arrays becomes an array of sums, the SIMD lanes share such work.
     bool isShared = !opening.stacks && opening.opensInner && !loops;
     cost.alone += isShared ? work / std::min(siblings, packetLanes) : work;
     cost.amortized += work / siblings;

@@ -16,7 +16,7 @@ namespace {
 constexpr int mostCandidates = 16;
 constexpr size_t mostResults = 64;
 
-/// The tiles of a contraction do.
+/// Whether the map needs the registers to itself, as the register tiles of a contraction do.
 bool needsRegisters(const Op &map) {
   bool isCostly = false;
   walk(map.region(), [&](const Op &op) { isCostly |= op.is(Costly); });

@@ -20,7 +20,7 @@ constexpr int64_t mostReducedChunks = 1024;
 constexpr double leastChunkWork = 40000;
 constexpr int64_t enoughItems = 64;
 constexpr int widestGang = 16;
-/// A longer body is built once, with a mask, and not again without one for whole packets.
+/// A longer body is built once, with a mask, and not again without one for full vectors.
 constexpr int64_t longestRepeatedBody = 250;
 
 bool fitsInLanes(const Block &body) {
@@ -31,8 +31,9 @@ bool fitsInLanes(const Block &body) {
   return fits;
 }
 
-/// Whether a gang gains from two registers for each value. One long chain of divisions and roots
-/// leaves the core idle, and a second can run beside it. Large probes keep it busy as they are.
+/// Whether a gang (ISPC's term for the SIMD lanes that run a body together) gains from two
+/// registers for each value. One long chain of divisions and roots leaves the core idle, and a
+/// second can run beside it. Large probes keep it busy as they are.
 bool waitsOnItself(const Block &body) {
   constexpr int largeProbeRows = 16;
   constexpr int fewestSlowOps = 8;
@@ -81,7 +82,7 @@ protected:
   }
 
 private:
-  /// A map as a nest of loops. With lanes, the last of `counts` counts packets.
+  /// A map as a nest of loops. With lanes, the last of `counts` counts SIMD vectors.
   struct Plan {
     const Op &map;
     int lanes = 1;

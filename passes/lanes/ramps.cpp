@@ -1,5 +1,6 @@
-// Follows the integers that go up in step with the lanes, so that their loads need no gather. What
-// this builds is dead code unless an address needs it.
+// Finds the integers that are affine in the lane number (ramps, as in Halide), so that their loads
+// need no gather. A `Bend` is a clamped or wrapped unit-stride index, with a run-time test of
+// whether its lanes are still consecutive. What this builds is dead unless an address needs it.
 #include "ir/index/polynomial.h"
 #include "passes/lanes/widener.h"
 
@@ -41,7 +42,7 @@ std::optional<Widener::Ramp> Widener::deriveRamp(const Op &op, ValueRange operan
   case Opcode::Sub: stride = a->stride - b->stride; break;
   case Opcode::Neg: stride = -a->stride; break;
   case Opcode::Convert: stride = a->stride; break;
-  case Opcode::Shr: // the number of a packet, and of a lane within it
+  case Opcode::Shr: // an index divided by the vector width, and its remainder
   case Opcode::And: {
     int64_t wanted = op.opcode == Opcode::Shr ? llvm::Log2_32(lanes_) : lanes_ - 1;
     if (a->stride != 1 || operands[1]->integer() != wanted || !isMultiple(a->first, lanes_))

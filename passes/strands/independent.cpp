@@ -1,5 +1,5 @@
-// Strands that never see each other. A gang of lanes works through a block of them. Each lane runs
-// its strand in registers to its end, or to the next pause, and idle lanes take the next strands.
+// Strands that never see each other. A gang of SIMD lanes works through a block of them. Each lane
+// runs its strand in registers to its end, or to the next pause, and idle lanes take the next ones.
 #include "passes/strands/lowering.h"
 
 namespace dslc::passes {

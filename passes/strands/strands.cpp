@@ -148,7 +148,7 @@ Values StrandLowering::stabilizeIfStable(Value *status, ValueRange state) {
 }
 
 void StrandLowering::runMethod(StrandRegion method, Value *row) {
-  // Rows are scattered when neighbours share a packet, so each access that can be spared counts.
+  // Rows are scattered when neighbours share a SIMD vector, so each access saved counts.
   bool isFirstMethod = method == StrandStart || !model_.has(StrandStart);
   Value *isActive = ifElse(
       both(boolean(isFirstMethod), eq(get(active_), get(count_))),
