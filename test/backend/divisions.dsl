@@ -30,12 +30,15 @@ dividends[0] = -0 * one;
 int wrong = 0;
 int tried = 0;
 real[] divisors = special @ { real(i) | i in 1..50 } @ { scrambled(7 * i) * 2.0^(i - 50) | i in 0..<100 };
+// The reference has a divisor for each element, and so uses the divider.
+auto ones = full({count}, one);
+ones[0] = one;
 // A store keeps each array, which would otherwise be computed one element at a time as it is read.
 foreach (real divisor in divisors) {
     auto quotients = dividends / divisor;
     quotients[0] = dividends[0] / divisor;
     foreach (int i in 0..<count) {
-        wrong += differs(quotients[i], dividends[i] / divisor);
+        wrong += differs(quotients[i], dividends[i] / (divisor * ones[i]));
         tried += 1;
     }
 }
@@ -44,7 +47,7 @@ foreach (real divisor in divisors) {
     auto pairs = [[dividends[i], dividends[count - 1 - i]] / divisor | i in 0..<count];
     pairs[0, 0] = dividends[0] / divisor;
     foreach (int i in 0..<count) {
-        real exact = dividends[i] / divisor;
+        real exact = dividends[i] / (divisor * ones[i]);
         wrong += differs(pairs[i, 0], exact) + differs(pairs[count - 1 - i, 1], exact);
         tried += 2;
     }
@@ -54,7 +57,7 @@ foreach (real divisor in divisors) {
     auto roots = [sqrt(dividends[i]) / divisor | i in 0..<count];
     roots[0] = sqrt(dividends[0]) / divisor;
     foreach (int i in 0..<count) {
-        wrong += differs(roots[i], sqrt(dividends[i]) / divisor);
+        wrong += differs(roots[i], sqrt(dividends[i]) / (divisor * ones[i]));
         tried += 1;
     }
 }

@@ -1,4 +1,4 @@
-// RUN: %dslc %s --vector-bits=256 --dump-after=schedule | FileCheck %s
+// RUN: %dslc %s --triple=x86_64-linux-gnu --cpu=x86-64-v3 --dump-after=tile | FileCheck %s
 
 // Colours would fill three lanes, so the axes merge.
 // CHECK-LABEL: @colours(
@@ -7,8 +7,9 @@ export function tensor[100,3] colours(tensor[100,3] a) = 2 * a;
 
 // The lanes run along the rows, as memory does.
 // CHECK-LABEL: @row_sums(
-// CHECK: map {{%[0-9]+}} combine=[stack]
-// CHECK-NEXT: map {{.*}} lanes=32 combine=[add]
+// CHECK-NOT: lanes
+// CHECK: map {{.*}} lanes={{[0-9]+}} combine=[add
+// CHECK: extract %a,
 export function tensor[20] row_sums(tensor[20,256] a) = sum(a, axis=1);
 
 // CHECK-LABEL: @column_sums(

@@ -1,4 +1,4 @@
-// RUN: %dslc %s --vector-bits=256 --dump-after=schedule | FileCheck %s
+// RUN: %dslc %s --triple=x86_64-linux-gnu --cpu=x86-64-v3 --dump-after=tile | FileCheck %s
 
 // CHECK-LABEL: @small(
 // CHECK-NOT: threads
@@ -16,7 +16,7 @@ export function real total(tensor[1000000] a) = sum(a);
 
 // Each task has its own bins.
 // CHECK-LABEL: @histogram(
-// CHECK: map {{.*}} threads combine=[stack] : f32[{{[0-9]+}},50]
+// CHECK: map {{.*}} threads combine=[stack] : f64[{{[0-9]+}},50]
 // CHECK: accumulate
 // CHECK: add_at
 export function tensor[50] histogram(tensor<int>[1000000] bins, tensor[1000000] weights) =

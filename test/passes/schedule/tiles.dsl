@@ -1,13 +1,11 @@
-// RUN: %dslc %s --cpu=x86-64-v3 --dump-after=schedule | FileCheck %s
+// RUN: %dslc %s --cpu=x86-64-v3 --dump-after=tile | FileCheck %s
 // REQUIRES: x86_64
 
-// Each packet of columns stages its panel of b, and then takes the rows several at a time.
+// Each packet of columns takes the rows several at a time.
 // CHECK-LABEL: @product(
 // CHECK: map {{.*}} threads lanes=16 (
-// CHECK: [[PANEL:%[0-9a-z.]+]] = map {{.*}} : f32[128]
-// CHECK-NEXT: extract %b,
-// CHECK: map {{.*}} unsplit combine=[add, add, add, add, add, add
-// CHECK: extract [[PANEL]],
+// CHECK: map {{.*}} unsplit combine=[add, add, add, add, add, add]
+// CHECK: extract %b,
 // CHECK-COUNT-6: store_at {{.*}}
 export function tensor[96,64] product(tensor[96,128] a, tensor[128,64] b) = a • b;
 
@@ -18,6 +16,14 @@ export function tensor[96,64] product(tensor[96,128] a, tensor[128,64] b) = a �
 const tensor[128,50] w = [ sin(real(i * j)) | i in 0..<128, j in 0..<50 ];
 export function tensor[128] weights(tensor[50] x) = w • x;
 
+// A packet first stages its panel of a deep b.
+// CHECK-LABEL: @deep(
+// CHECK: map {{.*}} threads lanes=16 (
+// CHECK: [[PANEL:%[0-9a-z.]+]] = accumulate {{.*}} : f32[1000]
+// CHECK: extract %b,
+// CHECK: map {{.*}} unsplit combine=[add, add, add, add, add, add]
+// CHECK: extract [[PANEL]],
+
 // A panel that is too large for the first cache is fetched ahead of the tile.
 // RUN: %dslc %s --cpu=x86-64-v3 --dump-after=lanes | FileCheck %s --check-prefix=LANES
 // LANES-NOT: prefetch
@@ -26,7 +32,7 @@ export function tensor[128] weights(tensor[50] x) = w • x;
 export function tensor[96,64] deep(tensor[96,1000] a, tensor[1000,64] b) = a • b;
 
 // With 32 registers, a tile is four of them wide.
-// RUN: %dslc %s --cpu=x86-64-v4 --dump-after=schedule | FileCheck %s --check-prefix=WIDE
+// RUN: %dslc %s --cpu=x86-64-v4 --dump-after=tile | FileCheck %s --check-prefix=WIDE
 // WIDE-LABEL: @product(
 // WIDE: map {{.*}} lanes=64 (
 // WIDE: unsplit combine=[add, add, add, add, add, add]
