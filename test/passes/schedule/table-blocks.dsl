@@ -1,6 +1,7 @@
 // Rows that search a large table take each part of it together, and reach what one row reaches.
-// RUN: %dslc %s --vector-bits=256 --dump-after=schedule | FileCheck %s --check-prefix=IR
-// RUN: %dslc %s -o %t
+// DEFINE: %{searching} = %dslc %s '--schedule=34:search 64; threads 64 /'
+// RUN: %{searching} --dump-after=tile | FileCheck %s --check-prefix=IR
+// RUN: %{searching} -o %t
 // RUN: %t -rows 0 | FileCheck %s --match-full-lines -DROWS=0
 // RUN: %t -rows 1 | FileCheck %s --match-full-lines -DROWS=1
 // RUN: %t -rows 77 -n 3 | FileCheck %s --match-full-lines -DROWS=77
