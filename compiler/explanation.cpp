@@ -32,7 +32,7 @@ void Explanation::add(const ir::Location &place, const std::string &remark) {
 
 void Explanation::print(llvm::raw_ostream &out) const {
   if (remarks_.empty())
-    out << "No line of this program has enough work to explain.\n";
+    out << "No line of this program has lanes, tiles, threads or copies to explain.\n";
   for (const auto &[place, list] : remarks_) {
     out << place.first << ':' << place.second << ": " << sourceLine(place.first, place.second)
         << '\n';

@@ -143,7 +143,7 @@ const Option table[] = {
     {"-I", "FOLDER", "look there for the headers of C files", passToCCompiler},
     {"--explain", "", "print how each costly line runs: its lanes, tiles, threads and copies",
      [](Use use) { use.invocation.explain = true; }, Command::Compile},
-    {"--schedule", "LINE:STEPS", "run the loops of a line in this way, in place of the compiler's",
+    {"--schedule", "PLAN", "LINE:STEPS runs the loops of that line in this way; or random:SEED",
      setSchedule},
     {"--dump-after", "PASSES", "print the IR after these passes, or all, and stop", setDumpAfter},
     {"--list-passes", "", "show the pipeline",

@@ -112,6 +112,12 @@ std::optional<passes::Options> optionsFor(Compilation &compilation) {
   bool oneLane = !options.optimize || invocation.throughC || invocation.emit == Emit::C;
   options.vectorBits = oneLane ? 0 : invocation.vectorBits.value_or(machine->vectorBits);
   options.machine = *machine;
+  if (options.vectorBits == 0 && (options.randomSchedules || !options.givenSchedules.empty())) {
+    compilation.succeeded(llvm::createStringError(
+        "--schedule has no effect with -O0, --vector-bits=0 or the C back end"));
+    compilation.commandLineAtFault = true;
+    return std::nullopt;
+  }
   return options;
 }
 

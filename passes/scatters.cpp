@@ -23,10 +23,13 @@ void countAddition(const Op &addition, const Op &accumulate, Traffic &traffic) {
   for (Value *index : addition.opcode == Opcode::AddAt ? indicesOf(addition) : ValueRange()) {
     Value *longest = nullptr;
     bool isAffine = true;
-    for (Value *variable : polynomialOf(index).variables()) {
+    Polynomial place = polynomialOf(index);
+    for (Value *variable : place.variables()) {
       if (!isDefinedWithin(variable, accumulate.region()))
         continue;
-      isAffine &= extentOf(variable) != nullptr;
+      // A stride that is known only at run time may be zero.
+      std::optional<Polynomial> stride = place.slope(variable);
+      isAffine &= extentOf(variable) != nullptr && stride && stride->integer();
       if (isAffine && (!longest || boundOf(extentOf(variable)) > boundOf(extentOf(longest))))
         longest = variable;
     }

@@ -7,7 +7,14 @@
 namespace dslc::backend {
 namespace {
 
-constexpr const char *preamble = R"(#include <math.h>
+constexpr const char *preamble = R"(/* Each product is rounded before it is added. */
+#if defined(__GNUC__) && !defined(__clang__)
+#pragma GCC optimize("fp-contract=off")
+#else
+#pragma STDC FP_CONTRACT OFF
+#endif
+
+#include <math.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>

@@ -74,16 +74,36 @@ void chooseLlvmFlags(const llvm::Module &module, const codegen::Target &target) 
 /// A literal's elements are all computed before the first is stored, and thousands of live values
 /// take the register allocator quadratic time.
 void computeAtUses(llvm::BasicBlock &block) {
-  std::vector<llvm::Instruction *> instructions;
-  for (llvm::Instruction &instruction : block)
-    instructions.push_back(&instruction);
-  for (llvm::Instruction *instruction : llvm::reverse(instructions)) {
-    if (!instruction->hasOneUse() || instruction->mayReadOrWriteMemory() ||
+  auto canSink = [&](const llvm::Instruction &instruction) {
+    if (instruction.getParent() != &block || !instruction.hasOneUse() ||
+        instruction.mayReadOrWriteMemory() ||
         llvm::isa<llvm::PHINode, llvm::AllocaInst>(instruction))
-      continue;
-    llvm::Instruction *user = instruction->user_back();
-    if (user->getParent() == &block && !llvm::isa<llvm::PHINode>(user))
-      instruction->moveBefore(user);
+      return false;
+    const llvm::Instruction *user = instruction.user_back();
+    return user->getParent() == &block && !llvm::isa<llvm::PHINode>(user);
+  };
+  llvm::DenseMap<const llvm::Instruction *, unsigned> places;
+  std::vector<llvm::Instruction *> roots;
+  for (llvm::Instruction &instruction : block) {
+    places.try_emplace(&instruction, places.size());
+    if (!canSink(instruction))
+      roots.push_back(&instruction);
+  }
+  // Each tree is laid out backwards from its root, and its operands keep their order.
+  for (llvm::Instruction *root : roots) {
+    llvm::SmallVector<llvm::Instruction *> pending{root};
+    for (llvm::Instruction *next = root; !pending.empty();) {
+      llvm::Instruction *instruction = pending.pop_back_val();
+      if (instruction != root)
+        instruction->moveBefore(next);
+      next = instruction;
+      size_t first = pending.size();
+      for (llvm::Value *operand : instruction->operand_values())
+        if (auto *source = llvm::dyn_cast<llvm::Instruction>(operand); source && canSink(*source))
+          pending.push_back(source);
+      std::sort(pending.begin() + first, pending.end(),
+                [&](auto *a, auto *b) { return places.lookup(a) < places.lookup(b); });
+    }
   }
 }
 

@@ -81,7 +81,7 @@ void readFeatures(Target &target) {
                            : isAmd || !target.isX86 ? 512 << 10
                                                     : 256 << 10;
   // Intel gathers in its load ports, and AMD in microcode; the others load lane by lane.
-  model.gatherPerLane = target.hasAvx2 && !isAmd ? 0.75 : 1;
+  model.gatherPerLane = !target.hasAvx2 ? 1 : isAmd ? 1.5 : 0.75;
   model.division = target.dividesSlowly ? 11 : 5;
 }
 

@@ -64,9 +64,11 @@ public:
     ir::Shape shape;
     for (ir::Value *count : group.counts)
       shape.push_back(*count->integer());
-    return tabulate(c_, shape, expr_.range, [&](ir::ValueRange index) {
+    Value result = tabulate(c_, shape, expr_.range, [&](ir::ValueRange index) {
       return enter(group, index, [&](ir::Value *) { return tensor(group.rest); });
     });
+    // As a sum along an axis does, it may go back to the type of its terms, if it fits.
+    return result && holdsTotals_ ? totalOf(c_, result.leaf(), result.type.scalar) : result;
   }
 
   Value sequence() {
@@ -114,7 +116,11 @@ public:
   bool wantsCount = false;
 
 private:
-  Value body() { return settledButExact(c_, expression(c_, *expr_.operands[0])); }
+  Value body() {
+    Value value = expression(c_, *expr_.operands[0]);
+    holdsTotals_ = value.isTotal();
+    return settledButExact(c_, value);
+  }
 
   Group nextGroup(llvm::ArrayRef<ast::Clause> clauses) {
     Group group;
@@ -251,6 +257,7 @@ private:
   Context &c_;
   const ast::Expr &expr_;
   Iteration use_;
+  bool holdsTotals_ = false;
 };
 
 } // namespace

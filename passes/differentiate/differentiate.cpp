@@ -25,6 +25,40 @@ bool holdsDerivative(const Block &block) {
   return contains(block, Opcode::Jvp) || contains(block, Opcode::Vjp);
 }
 
+bool nestsDerivatives(const Block &block) {
+  bool nests = false;
+  walk(block,
+       [&](const Op &op) { nests = nests || (isDerivative(op) && holdsDerivative(op.region())); });
+  return nests;
+}
+
+/// A `vjp` of a formula from one real to one real.
+bool isOfOneReal(const Op &op) {
+  auto isReal = [](const Value *value) {
+    return !value->type.isArray() && isFloat(value->type.scalar);
+  };
+  return op.opcode == Opcode::Vjp && op.region().arguments.size() == 1 && op.operands.size() == 2 &&
+         llvm::all_of(op.operands, isReal) && op.operands[0]->type == op.operands[1]->type &&
+         !contains(op.region(), Opcode::For) && !contains(op.region(), Opcode::Loop) &&
+         !contains(op.region(), Opcode::Map);
+}
+
+/// Nested forward derivatives along one variable share their terms, so their code grows as a power
+/// of the order. Nested reverse ones grow exponentially.
+class ToForwardMode : public Rewriter {
+  void visit(const Op &op) override {
+    if (!isOfOneReal(op)) {
+      clone(op);
+      return;
+    }
+    Values operands = lookup(op.operands);
+    Values results =
+        create(Opcode::Jvp, {operands[0], real(operands[0]->type.scalar, 1)}, typesOf(op.results),
+               {.flags = op.attributes.flags, .directions = 1}, regionsOf(cloneBlock(op.region())));
+    bind(op.results, Values{results[0], apply(Opcode::Scale, {operands[1], results[1]})});
+  }
+};
+
 class Expander : public Rewriter {
 public:
   std::optional<Refusal> refusal;
@@ -94,6 +128,8 @@ void differentiate(Function &function, const Options &options) {
   if (!expands && !contains(*function.body, Opcode::StopGradient) &&
       !contains(*function.body, Opcode::WithDerivative))
     return;
+  if (nestsDerivatives(*function.body))
+    ToForwardMode().rewrite(function);
   int64_t mostOperations = std::max(leastLimit, mostGrowth * sizeOf(*function.body));
   for (bool more = expands; more;) {
     Expander expander;

@@ -61,7 +61,8 @@ private:
     else if (cause && !(effectsOf(loop) & Writes))
       options_.explain(location,
                        "the loop runs in order, as a turn may need what an earlier one left in " +
-                           (cause->name ? "'" + *cause->name + "'" : cause->type.text()));
+                           (cause->name ? "'" + *cause->name + "'"
+                                        : "a variable of type " + cause->type.text()));
   }
 
   /// Those of `values` that stay values, going by the old values at the same places.

@@ -14,6 +14,10 @@ using namespace scheduling;
 
 namespace {
 
+bool isCold(const Op &op) {
+  return op.parent->parent && (shareOf(*op.parent) == 0 || isCold(*op.parent->parent));
+}
+
 class Chooser {
 public:
   explicit Chooser(const Options &options) : options_(options), planner_(options) {
@@ -26,14 +30,16 @@ public:
   void give(Module &module, int line, llvm::StringRef text) {
     Op *map = nullptr;
     auto consider = [&](const Op &op) {
-      if (op.opcode == Opcode::Map && (!map || workOf(op) > workOf(*map)))
+      if (op.opcode == Opcode::Map && !isCold(op) && (!map || workOf(op) > workOf(*map)))
         map = const_cast<Op *>(&op);
     };
+    // An exported function comes before its form for batches, which has a further axis.
     for (Function &function : module.functions)
-      walk(*function.body, [&](const Op &op) {
-        if (op.location.line == line && op.location.file == op.location.outermost().file)
-          consider(op);
-      });
+      if (!map)
+        walk(*function.body, [&](const Op &op) {
+          if (op.location.line == line && op.location.file == op.location.outermost().file)
+            consider(op);
+        });
     for (llvm::StringRef steps : llvm::split(text, '/')) {
       if (!map)
         return options_.refuse({}, "--schedule names a loop over a tensor that line " +

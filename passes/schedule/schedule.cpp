@@ -3,6 +3,7 @@
 #include "ir/analysis.h"
 
 #include <llvm/ADT/StringExtras.h>
+#include <llvm/ADT/StringSet.h>
 
 namespace dslc::passes::scheduling {
 
@@ -86,9 +87,12 @@ std::string Schedule::text() const {
 
 llvm::Expected<Schedule> Schedule::parse(llvm::StringRef text) {
   Schedule schedule;
+  llvm::StringSet<> seen;
   for (llvm::StringRef step : llvm::split(text, ';')) {
     llvm::SmallVector<llvm::StringRef> words;
     llvm::SplitString(step, words);
+    if (!words.empty() && !seen.insert(words[0]).second)
+      return llvm::createStringError("it has two '" + words[0] + "' steps");
     if (!words.empty() && !parseStep(words, schedule))
       return llvm::createStringError("'" + step.trim() + "' is no step of a schedule");
   }

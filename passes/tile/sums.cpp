@@ -50,8 +50,10 @@ class SumSplitter : public NestBuilder {
     }
     attributes.flags |= Unsplit;
     // Sums of products need only the accuracy of BLAS, which spares most short ones a second run.
+    bool isOfProducts = llvm::all_of(
+        op.region().yields, [](const Value *term) { return term->definedBy(Opcode::Mul); });
     llvm::SaveAndRestore run(
-        runLength_, sumsProducts(op) && bounds.back() == INT32_MAX ? longestRunningSum : runLength);
+        runLength_, isOfProducts && bounds.back() == INT32_MAX ? longestRunningSum : runLength);
     restructure(op, [&](Body element) {
       return sumOver(lookup(op.operands), bounds, attributes, widens, element);
     });

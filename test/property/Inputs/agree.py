@@ -12,12 +12,14 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
+from nests import NestPrograms
 from programs import Program
 
 # The options of `dslc` for each way but the evaluator, which runs no strands.
 WAYS = {
     "O0": ["-O0"],
     "optimised": [],
+    "random": ["--schedule=random:{seed}"],
     "folded": ["-Dseed=5"],
     "c": ["--backend=c"],
     "scalar": ["--vector-bits=0"],
@@ -50,7 +52,8 @@ def outcome(source, program, way):
         passes = ["--passes=structure,differentiate", "--static-steps=100000000000"]
         result = run([options.dslc, "opt", *flags, "-Dseed=5", *passes, "--evaluate"])
     else:
-        built = run([options.dslc, *flags, *WAYS[way], "-o", executable])
+        flags += [flag.format(seed=source.stem.split("-")[0]) for flag in WAYS[way]]
+        built = run([options.dslc, *flags, "-o", executable])
         if built.returncode != 0:
             return Outcome(f"compiler status {built.returncode}", message=built.stderr)
         result = run(EMULATORS.get(way, []) + [executable] + ["-o", table] * program.has_strands)
@@ -113,7 +116,7 @@ def reduce(source, program, ways, failure):
 
 
 def try_seed(seed):
-    program = Program(seed)
+    program = NestPrograms(seed, options.nests) if options.nests else Program(seed)
     source = options.folder / f"{seed}.dsl"
     source.write_text(program.text())
     ways = [way for way in options.ways if way != "evaluator" or not program.has_strands]
@@ -136,14 +139,19 @@ parser.add_argument("--dslc", default="dslc")
 parser.add_argument("--first", type=int, default=0, help="the first seed")
 parser.add_argument("--count", type=int, default=100)
 parser.add_argument("--jobs", type=int, default=1)
+parser.add_argument("--nests", type=int, help="write loop nests, this many programs to a file")
 parser.add_argument("--reduce", action="store_true")
 parser.add_argument(
-    "--ways", nargs="+", choices=["evaluator", *WAYS], default=["evaluator", "O0", "optimised", "c"]
+    "--ways",
+    nargs="+",
+    choices=["evaluator", *WAYS],
+    default=["evaluator", "O0", "optimised", "random", "c"],
 )
 options = parser.parse_args()
 options.folder = options.folder.resolve()
 options.folder.mkdir(parents=True, exist_ok=True)
 with ThreadPoolExecutor(options.jobs) as pool:
     agreed = sum(pool.map(try_seed, range(options.first, options.first + options.count)))
-print(f"{agreed} of {options.count} programs agree")
+in_file = options.nests or 1
+print(f"{agreed * in_file} of {options.count * in_file} programs agree")
 sys.exit(agreed != options.count)
