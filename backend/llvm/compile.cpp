@@ -5,6 +5,7 @@
 
 #include <llvm-c/Transforms/PassBuilder.h>
 #include <llvm/Analysis/TargetLibraryInfo.h>
+#include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/Verifier.h>
 #include <llvm/Support/CommandLine.h>
@@ -27,6 +28,10 @@ constexpr const char *pipeline = "function("
 constexpr const char *pipelineForManyBlocks =
     "function(sroa,early-cse,simplifycfg,instsimplify,loop-mssa(licm),adce)";
 constexpr size_t manyBlocks = 5000;
+
+/// A recurrence such as `t[j] = f(t[j - 1])` waits on a store and a load in each turn, unless the
+/// value stays in a register.
+constexpr const char *pipelineForRecurrences = "function(gvn,loop-load-elim,adce)";
 
 /// Some of LLVM's passes take quadratic time in a function or a block of more instructions.
 constexpr unsigned longFunction = 10000;
@@ -58,10 +63,41 @@ bool hasMuchUsedValue(const llvm::Function &function) {
   });
 }
 
-void chooseLlvmFlags(const llvm::Module &module, const codegen::Target &target) {
-  bool isLong = llvm::any_of(module, [](const llvm::Function &function) {
+bool hasLongFunction(const llvm::Module &module) {
+  return llvm::any_of(module, [](const llvm::Function &function) {
     return function.getInstructionCount() > longFunction;
   });
+}
+
+/// Whether a block stores a scalar into an array from which it has loaded.
+bool mayHaveRecurrence(const llvm::Function &function) {
+  for (const llvm::BasicBlock &block : function) {
+    llvm::SmallPtrSet<const llvm::Value *, 8> read;
+    for (const llvm::Instruction &instruction : block) {
+      const llvm::Value *address = llvm::getLoadStorePointerOperand(&instruction);
+      if (!llvm::isa_and_present<llvm::GetElementPtrInst>(address))
+        continue;
+      const llvm::Value *array = llvm::getUnderlyingObject(address);
+      if (llvm::isa<llvm::LoadInst>(instruction))
+        read.insert(array);
+      else if (!instruction.getOperand(0)->getType()->isVectorTy() && read.contains(array))
+        return true;
+    }
+  }
+  return false;
+}
+
+void runPasses(llvm::Module &module, const char *passes, const codegen::Target &target) {
+  // Through the C interface, whose header compiles in no time.
+  LLVMPassBuilderOptionsRef settings = LLVMCreatePassBuilderOptions();
+  llvm::cantFail(llvm::unwrap(
+      LLVMRunPasses(llvm::wrap(&module), passes,
+                    reinterpret_cast<LLVMTargetMachineRef>(target.machine.get()), settings)));
+  LLVMDisposePassBuilderOptions(settings);
+}
+
+void chooseLlvmFlags(const llvm::Module &module, const codegen::Target &target) {
+  bool isLong = hasLongFunction(module);
   // Sinking moves a chain of arithmetic past one check at a time.
   setLlvmFlag("instcombine-code-sinking", !isLong);
   setLlvmFlag("disable-machine-sink", isLong);
@@ -132,12 +168,9 @@ void optimize(llvm::Module &module, const codegen::Target &target) {
   chooseLlvmFlags(module, target);
   bool hasManyBlocks = llvm::any_of(
       module, [](const llvm::Function &function) { return function.size() > manyBlocks; });
-  // Through the C interface, whose header compiles in no time.
-  LLVMPassBuilderOptionsRef settings = LLVMCreatePassBuilderOptions();
-  llvm::cantFail(llvm::unwrap(
-      LLVMRunPasses(llvm::wrap(&module), hasManyBlocks ? pipelineForManyBlocks : pipeline,
-                    reinterpret_cast<LLVMTargetMachineRef>(target.machine.get()), settings)));
-  LLVMDisposePassBuilderOptions(settings);
+  runPasses(module, hasManyBlocks ? pipelineForManyBlocks : pipeline, target);
+  if (!hasLongFunction(module) && llvm::any_of(module, mayHaveRecurrence))
+    runPasses(module, pipelineForRecurrences, target);
   for (llvm::Function &function : module) {
     codegen::divideByReciprocals(function, target);
     splitLongBlocks(function);

@@ -157,7 +157,9 @@ static bool isReadOncePerElement(const Op &loop, const Value *array) {
   const Value *turn = LoopView(loop).counter;
   auto movesOn = [&](Value *index) {
     Polynomial place = polynomialOf(index);
-    return place.mentions(turn) && llvm::all_of(place.variables(), [&](const Value *term) {
+    std::optional<Polynomial> stride = place.slope(turn);
+    return stride && stride->integer().value_or(0) != 0 &&
+           llvm::all_of(place.variables(), [&](const Value *term) {
              return extentOf(term) || !isDefinedWithin(term, loop.region());
            });
   };

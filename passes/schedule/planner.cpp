@@ -35,14 +35,16 @@ const Plan &Planner::planFor(const Op &map) {
   Plan best;
   if (isMarked(map))
     return plans_[&map] = {.cycles = workOf(map) / options_.lanesFor(Scalar::F32)};
-  tryWithoutLanes(map, best);
+  Plan dotProducts;
+  tryWithoutLanes(map, best, dotProducts);
   for (int axis = static_cast<int>(map.operands.size()); axis-- > 0;)
     if (turnsOf(map.operands[axis]) >= 2 && !whyIllegal(map, {.laneAxis = axis, .lanes = 2}, {}))
       tryLanes(map, axis, best);
+  keepCheaper(best, std::move(dotProducts));
   return plans_[&map] = std::move(best);
 }
 
-void Planner::tryWithoutLanes(const Op &map, Plan &best) {
+void Planner::tryWithoutLanes(const Op &map, Plan &best, Plan &dotProducts) {
   auto planInner = [&](const Op &inner) -> const Plan & { return planFor(inner); };
   CostModel model(map, planInner, options_);
   Schedule plain;
@@ -56,9 +58,9 @@ void Planner::tryWithoutLanes(const Op &map, Plan &best) {
         machine.lineBytes, machine.secondCacheBytes / std::max<int64_t>(search->bytesPerRow, 1));
     plain.searchRows = rows > 1 && turnsOf(map.operands[0]) > 1 ? static_cast<int>(rows) : 0;
   }
-  best = model.evaluate(plain);
+  dotProducts = best = model.evaluate(plain);
   if (plain.searchRows == 0)
-    tryDotProducts(map, model, best);
+    tryDotProducts(map, model, dotProducts);
 }
 
 /// Lanes along the sum, and several elements at once so that they share loads and hide latency.

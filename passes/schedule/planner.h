@@ -15,7 +15,7 @@ public:
   int tasksFor(const ir::Op &map, bool repeats);
 
 private:
-  void tryWithoutLanes(const ir::Op &map, Plan &best);
+  void tryWithoutLanes(const ir::Op &map, Plan &best, Plan &dotProducts);
   void tryDotProducts(const ir::Op &map, CostModel &scalar, Plan &best);
   void tryLanes(const ir::Op &map, int axis, Plan &best);
   std::vector<llvm::SmallVector<int, 2>> insideAxesFor(const ir::Op &map, int laneAxis,

@@ -35,7 +35,8 @@ class Row:
 
 
 def product(m, k, n, form="a • b"):
-    a, b = (k, m) if "transpose(a)" in form else (m, k), (n, k) if "transpose(b)" in form else (k, n)
+    a = (k, m) if "transpose(a)" in form else (m, k)
+    b = (n, k) if "transpose(b)" in form else (k, n)
 
     def reference(x, y):
         return (x.T if "transpose(a)" in form else x) @ (y.T if "transpose(b)" in form else y)

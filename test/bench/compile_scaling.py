@@ -2,6 +2,7 @@
 """Compiles each kind of source at two sizes. Ten times the source may cost 15 times the time."""
 
 import argparse
+import math
 import os
 import resource
 import subprocess
@@ -82,6 +83,35 @@ def else_ifs(n: int) -> str:
     return in_function(" else ".join(f"if (k == {i}) {{ y = sin(y + {i}); }}\n" for i in range(n)))
 
 
+def gradient_of_statements(n: int) -> str:
+    body = lines(f"y = sin(y * b + {i}); if (y > 0.5) {{ b = b * 0.9 + y; }}" for i in range(n))
+    function = f"function real f(real a) {{\nreal y = a; real b = 2;\n{body}return y + b;\n}}\n"
+    return program("y = grad(f)(x);\n", function)
+
+
+def layers(n: int) -> str:
+    return (
+        f"import nn; input tensor[16,64] h0; input tensor[{n},64,64] w;\n"
+        + lines(f"auto h{i + 1} = nn.layer_norm(h{i} • w[{i}]);" for i in range(n))
+        + f"output auto out = h{n};\n"
+    )
+
+
+def transformer(n: int) -> str:
+    return f"""import nn;
+input tensor[128,256] h0;
+input tensor[{n},256,768] qkv; input tensor[{n},256,256] mix;
+input tensor[{n},256,1024] up; input tensor[{n},1024,256] down;
+function auto block(auto x, const int n) {{
+  auto p = transpose(reshape(nn.layer_norm(x) • qkv[n], {{128, 3, 4, 64}}), {{1, 2, 0, 3}});
+  auto w = nn.softmax(matmul(p[0], transpose(p[1], {{0, 2, 1}})) / 8);
+  auto h = x + reshape(transpose(matmul(w, p[2]), {{1, 0, 2}}), {{128, 256}}) • mix[n];
+  return h + nn.gelu(nn.layer_norm(h) • up[n]) • down[n];
+}}
+{lines(f"auto h{i + 1} = block(h{i}, {i});" for i in range(n))}output auto out = h{n};
+"""
+
+
 # The smaller size of each kind, and its source at any size.
 KINDS: dict[str, tuple[int, Callable[[int], str]]] = {
     "statements": (1000, lambda n: in_function(arithmetic(n))),
@@ -96,7 +126,7 @@ KINDS: dict[str, tuple[int, Callable[[int], str]]] = {
     "functions": (1000, many_functions),
     "function-chain": (300, function_chain),
     "constants": (1000, many_constants),
-    "sum": (300, lambda n: program("y = " + " + ".join(f"x * {i}" for i in range(n)) + ";\n")),
+    "sum": (2000, lambda n: program("y = " + " + ".join(f"x * {i}" for i in range(n)) + ";\n")),
     "tensor-literal": (20_000, lambda n: literal(n, "[", "{}.5", "]")),
     "sequence-literal": (20_000, lambda n: literal(n, "{", "-{}", "}")),
     "computed-literal": (500, lambda n: literal(n, "[", "x + {}", "]")),
@@ -106,7 +136,12 @@ KINDS: dict[str, tuple[int, Callable[[int], str]]] = {
     "nested-branches": (100, lambda n: nested(n, "if (y > {i}.5) {{ y = y * y + x;")),
     "nested-loops": (10, lambda n: nested(n, "foreach (int i{i} in 0..k) {{ y += i{i};")),
     "nested-blocks": (100, lambda n: nested(n, "{{ real v = y * x; y = v + {i};")),
+    "gradient": (110, gradient_of_statements),
+    "layers": (100, layers),
+    "transformer-blocks": (6, transformer),
 }  # fmt: skip
+# At the larger size.
+MOST_SECONDS = {"layers": 3, "transformer-blocks": 3}
 
 
 def cpu_seconds(command: list[str]) -> float:
@@ -139,6 +174,7 @@ def main() -> int:
                 times.append(cpu_seconds([*compiler, str(source), "-o", f"{folder}/program"]))
             ratio = times[1] / times[0]
             missed |= ratio > MOST_RATIO
+            missed |= times[1] > MOST_SECONDS.get(kind, math.inf) * arguments.scale
             print(f"{kind:22}{size:7}{times[0]:9.2f}{times[1]:9.2f}{ratio:7.1f}", flush=True)
     return int(missed)
 

@@ -19,6 +19,8 @@ tensors() { "$peers/bin/python" "$bench/tensors/run" "$@" || status=1; }
 tensors tensors --need 1.2 --floor 0.85
 tensors gradients --need 2 --floor 0.9
 tensors models --need 2 --floor 0.9
+"$peers/bin/python" "$bench/numerics/run" jacobi floyd_warshall product_loops cholesky_loops spmv \
+  long_attention --need 1.2 --floor 0.75 || status=1
 "$peers/bin/python" "$root/test/bench/Inputs/thread_scaling.py" "$bench/tensors" || status=1
 peak=$(mktemp)
 clang-19 -O2 -march=native -ffp-contract=fast "$root/test/bench/Inputs/peak.c" -o "$peak" && "$peak" ||

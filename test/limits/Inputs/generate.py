@@ -57,7 +57,7 @@ PROGRAMS = {
     "formula-doubling": lambda: formulas(40),
     "closure-doubling": lambda: "function auto twice(auto f) = function(real a) = f(f(a));"
     + f"print({nested('twice', 40, 'sin')}(x));",
-    "derivatives": lambda: "function real f(real a) = sin(a * a) / exp(a);"
+    "derivatives": lambda: "function real f(real a) = sum{ sin(a * k) / exp(a * a) | k in 1..9 };"
     + f"print({nested('grad', 15, 'f')}(x));",
     "jacobians": lambda: "function real f(vec3 a) = sin(a • a) / exp(a[0]);"
     + f"print(|{nested('jacobian', 15, 'f')}([x, 2, 3])|);",

@@ -32,3 +32,12 @@ function real open_ended(vec3 w) {
     return total;
 }
 print("while ", near(grad(open_ended)([1, 2, 3])[2], 300000), "\n");
+
+// CHECK-NEXT: stride true
+input int stride = 0;
+function real strided(tensor[100] w) {
+    real total = 0;
+    foreach (int i in 0..<count) { total += tenth * w[i * stride]; }
+    return total;
+}
+print("stride ", near(grad(strided)(zeros[100])[0], 300000), "\n");

@@ -53,3 +53,9 @@ output auto picked = [ a[i, at[i, j]] | i in 0..<40, j in 0..<40 ];
 
 // RUN: %status 1 %{with}='4:jam 0 2' 2>&1 | FileCheck %s --check-prefix=SUMLESS
 // SUMLESS: only a contraction
+
+// RUN: %status 1 %{with}='2:lanes 1 8; lanes 0 4' 2>&1 | FileCheck %s --check-prefix=REPEATED
+// REPEATED: it has two 'lanes' steps
+
+// RUN: %status 2 %{with}='2:lanes 1 8' -O0 2>&1 | FileCheck %s --check-prefix=UNUSED
+// UNUSED: --schedule has no effect with -O0
