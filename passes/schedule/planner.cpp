@@ -248,7 +248,7 @@ int Planner::tasksFor(const Op &map, bool repeats) {
   /// Enough for the cores of a large machine to finish together.
   constexpr double mostTasks = 64;
   /// All the partial results must stay a modest amount of memory.
-  constexpr double mostPartialScalars = 1 << 26;
+  constexpr double mostPartialBytes = 1 << 28;
   const Plan &plan = planFor(map);
   double cycles = plan.cycles, wake = options_.machine.threadWake, partials = 1;
   // A map of unknown size may be huge, and if it runs only once a wrong guess costs little.
@@ -259,13 +259,19 @@ int Planner::tasksFor(const Op &map, bool repeats) {
       tripsOf(map) <= std::max(plan.schedules[0].second.lanes, 1) ||
       (!map.results.empty() && fillOf(map.result())))
     return 0;
+  auto bytesOf = [](const Type &type) { return countOf(type) * byteSize(type.scalar); };
   for (const Value *accumulator : sharedAccumulators(map))
-    partials += accumulator->type.isStatic() ? countOf(accumulator->type) : INFINITY;
+    partials += accumulator->type.isStatic() ? bytesOf(accumulator->type) : INFINITY;
   for (auto [result, how] : llvm::zip(map.results, map.attributes.combine))
-    partials += how == Combine::Stack ? 0 : countOf(result->type);
-  // A partial scalar is cleared, stored and added up, in about a quarter of a cycle.
-  double tasks = std::min({mostTasks, 2 * cycles / wake, mostPartialScalars / partials,
-                           4 * leastGain * cycles / partials});
+    partials += how == Combine::Stack ? 0 : bytesOf(result->type);
+  // Each line of a task's partial results is cleared, and later added up.
+  const MachineModel &machine = options_.machine;
+  double perLine = partials > static_cast<double>(machine.secondCacheBytes)
+                       ? machine.outerLine
+                       : machine.secondCacheLine,
+         merging = 2 * perLine * partials / static_cast<double>(machine.lineBytes);
+  double tasks = std::min(
+      {mostTasks, 2 * cycles / wake, mostPartialBytes / partials, leastGain * cycles / merging});
   return tasks < 2 ? 0 : 1 << std::ilogb(tasks);
 }
 

@@ -3,8 +3,8 @@ output auto picked = [ at[40 * i + j] | i in 0..<40, j in 0..<40 ];
 export function tensor[48,64] product(tensor[48,200] a, tensor[200,64] b) = a • b;
 
 // A schedule goes to the nest that does the work, not to the copy that finds a failing index.
-// RUN: %dslc %s -o %t --explain --schedule='2:lanes 1 4' | FileCheck %s
-// CHECK: 40 x 40 elements: 4 lanes along axis 1
+// RUN: %dslc %s --dump-after=schedule --schedule='2:lanes 1 4' | FileCheck %s
+// CHECK: %picked = map {{.*}} schedule="lanes 1 4"
 
 // Nor does it go to the function's form for batches, which has a third axis.
 // RUN: not %dslc %s --emit=obj -o %t.o --schedule='3:lanes 2 8' 2>&1 | FileCheck %s --check-prefix=BATCH
