@@ -103,6 +103,7 @@ void chooseLlvmFlags(const llvm::Module &module, const codegen::Target &target) 
   setLlvmFlag("disable-machine-sink", isLong);
   setLlvmFlag("disable-machine-licm", llvm::any_of(module, hasManyConstants));
   setLlvmFlag("disable-machine-cse", llvm::any_of(module, hasMuchUsedValue));
+  setLlvmFlag("enable-misched", !(isLong && target.isX86));
   // A tenth of the time, for an order that an x86 CPU does not keep.
   setLlvmFlag("disable-post-ra", target.isX86);
 }

@@ -18,6 +18,11 @@ bool isCold(const Op &op) {
   return op.parent->parent && (shareOf(*op.parent) == 0 || isCold(*op.parent->parent));
 }
 
+/// A module's code counts for the line of the program that calls it.
+bool isOnLine(const Location &place, int line) {
+  return place.file == place.outermost().file ? place.line == line : isOnLine(*place.caller, line);
+}
+
 class Chooser {
 public:
   explicit Chooser(const Options &options) : options_(options), planner_(options) {
@@ -37,7 +42,7 @@ public:
     for (Function &function : module.functions)
       if (!map)
         walk(*function.body, [&](const Op &op) {
-          if (op.location.line == line && op.location.file == op.location.outermost().file)
+          if (isOnLine(op.location, line))
             consider(op);
         });
     for (llvm::StringRef steps : llvm::split(text, '/')) {

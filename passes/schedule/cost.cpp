@@ -243,6 +243,7 @@ bool CostModel::staysAlongInside(const Op &op) {
 
 Usage CostModel::usageOf(const Block &block, Jam jam, Plan &plan) {
   Usage usage;
+  double kept = 0; ///< registers' worth
   for (const auto &op : block.ops) {
     double copies = op->results.empty() ? jam.height * jam.width : jam.copiesOf(op->results);
     bool moves = jam.moving && (op->results.empty() || jam.moving->containsAny(op->results));
@@ -251,11 +252,11 @@ Usage CostModel::usageOf(const Block &block, Jam jam, Plan &plan) {
       double fetch =
           own.fetch * (moves && own.fetch > 0 ? linesApart(*op, jam) / jam.height : 1) * copies;
       (own = own * copies).fetch = fetch;
-      // What no inside axis changes is computed once for all the rows, and then waits in memory.
-      if (&block == &map_.region() && staysAlongInside(*op))
-        own = {.memory = varies(op->result()) && op->opcode == Opcode::Extract
-                             ? widthOf(op->result()) / 2
-                             : 0};
+      // What no inside axis changes is computed once for all the rows.
+      if (&block == &map_.region() && staysAlongInside(*op)) {
+        own = {};
+        kept += varies(op->result()) && op->opcode == Opcode::Extract ? widthOf(op->result()) : 0;
+      }
       usage += own;
       continue;
     }
@@ -280,6 +281,7 @@ Usage CostModel::usageOf(const Block &block, Jam jam, Plan &plan) {
     // Loops that are apart each read the shared operands again.
     usage.serial += cycles * (inStep ? 1 + 0.1 * (loops - 1) : copies);
   }
+  usage.memory += std::max(0.0, kept - machine_.registers);
   return usage;
 }
 

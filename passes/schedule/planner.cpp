@@ -197,15 +197,25 @@ void Planner::chooseBlocks(const Op &map, CostModel &model, Schedule &schedule) 
   const MachineModel &machine = options_.machine;
   double registers = std::max(1.0, 1.0 * schedule.lanes / model.nativeLanes()),
          packetBytes = registers * options_.vectorBits / 8;
-  // A transposition goes through squares of whole lines. For a contraction, fetching the panel from
-  // afar must take no longer than the model's error.
-  double rows = static_cast<double>(machine.lineBytes) / sizeof(float);
-  if (canJam(map))
+  int first = schedule.inside[0];
+  const Dependents &alongRows = model.dependentsOf(map.region().arguments[first]);
+  bool sharesLoads = false, gathers = false;
+  walk(map.region(), [&](const Op &op) {
+    if (op.opcode != Opcode::Extract || !model.packet().varying().contains(op.result()))
+      return;
+    sharesLoads |= !alongRows.contains(op.result());
+    gathers |= model.packet().accessOf(op) == Access::Gathered;
+  });
+  // A transposition goes through squares of whole lines. Rows that share nothing, as a stencil's,
+  // stream best one tile at a time. Fetching what rows share must take no longer than the model's
+  // error.
+  double rows =
+      gathers || schedule.height == 0 ? static_cast<double>(machine.lineBytes) / sizeof(float) : 1;
+  if (sharesLoads)
     rows = (machine.outerLine + machine.secondCacheLine) * machine.arithmeticPorts *
            options_.vectorBits / 8 / static_cast<double>(machine.lineBytes) / leastGain;
   for (int axis : llvm::drop_begin(schedule.inside))
     rows /= tripsOf(map.operands[axis]);
-  int first = schedule.inside[0];
   schedule.rows = evenBlock(map.operands[first], rows,
                             schedule.jamAxis == first ? std::max(schedule.height, 1) : 1);
 

@@ -138,7 +138,9 @@ double CostModel::fetchCycles(const Op &access, Access how) {
   double lines = std::ceil(rowBytes / line) +
                  (static_cast<double>(alignment) < std::min(line, rowBytes) ? 1 : 0);
   double footprint = turns * std::max(lines * line, static_cast<double>(alignment));
-  return lines * lineCycles(isReused ? footprint : std::max(whole, footprint), false);
+  footprint = isReused ? footprint : std::max(whole, footprint);
+  // Only the first line of a row comes as a surprise to the prefetchers.
+  return lineCycles(footprint, false) + (lines - 1) * lineCycles(footprint, true);
 }
 
 Usage CostModel::accessUsage(const Op &op) {
