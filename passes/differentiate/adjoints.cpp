@@ -166,8 +166,8 @@ Value *Reverser::trimmed(const Value *old, Value *adjoint, Value *like) {
 /// Adds the adjoint of `from` to that of `to`, which has the same shape.
 void Reverser::passAdjoint(const Value *from, Value *to, Value *adjoint) {
   Value *sofar = adjointOf(to);
-  bool toleratesJunk = growing_.contains(to) && (!sofar || sofar->type.role == Role::Data);
-  addAdjoint(to, toleratesJunk ? adjoint : trimmed(from, adjoint, lookup(to)));
+  bool toleratesExcess = growing_.contains(to) && (!sofar || sofar->type.role == Role::Data);
+  addAdjoint(to, toleratesExcess ? adjoint : trimmed(from, adjoint, lookup(to)));
 }
 
 Values Reverser::withAccumulators(ValueRange arrays, Arm emit) {

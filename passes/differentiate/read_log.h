@@ -1,5 +1,5 @@
 // A loop that changes a large array in place must not store a copy of it for each turn. It stores
-// the elements that it reads instead, and the way back takes them from that log.
+// the elements that it reads instead, and the reverse sweep takes them from that log.
 #pragma once
 
 #include "passes/differentiate/copier.h"

@@ -137,8 +137,8 @@ void Reverser::reverseArray(const Op &op, Value *adjoint) {
     Value *length = lengthBefore(op);
     addAdjoint(last, slice(adjoint, length, extent(lookup(last), 0)));
     Value *sofar = adjointOf(first);
-    bool keepsJunk = growing_.contains(first) && (!sofar || sofar->type.role == Role::Data);
-    return addAdjoint(first, keepsJunk ? adjoint : slice(adjoint, i32(0), length));
+    bool keepsExcess = growing_.contains(first) && (!sofar || sofar->type.role == Role::Data);
+    return addAdjoint(first, keepsExcess ? adjoint : slice(adjoint, i32(0), length));
   }
   }
 }

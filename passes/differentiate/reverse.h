@@ -6,8 +6,8 @@
 namespace dslc::passes::derivatives {
 
 /// Appends to `into` the code of a `vjp` with these operands, and gives its results. `body` is its
-/// region, and every active reduction there must be a sum. The code stores all that the way back
-/// could read, and counts on `removeDeadCode` to drop the rest.
+/// region, and every active reduction there must be a sum. The code stores all that the reverse
+/// sweep could read, and counts on `removeDeadCode` to drop the rest.
 ir::Values expandReverse(ir::Block &into, const ir::Op &vjp, ir::ValueRange operands,
                          const ir::Block &body, const Activity &activity);
 

@@ -1,5 +1,5 @@
 // Reverse mode. Each block is swept forward and then walked back. A region is swept once more just
-// before its way back, so a map or a branch stores nothing; only a loop keeps a tape.
+// before its reverse sweep, so a map or a branch stores nothing; only a loop keeps a tape.
 #pragma once
 
 #include "passes/differentiate/activity.h"
@@ -94,8 +94,8 @@ private:
   Adjoints adjoints_;
   bool inLoop_ = false;
   llvm::DenseSet<const ir::Value *> views_;
-  /// Sequences that a loop appends to. Their adjoints may be too long, with junk at the end, which
-  /// spares the way back a copy in each turn.
+  /// Sequences that a loop appends to. Their adjoints may be too long, with unused elements at the
+  /// end, which spares the reverse sweep a copy in each turn.
   llvm::DenseSet<const ir::Value *> growing_;
   llvm::DenseMap<const ir::Op *, LoopRecord> loops_;
   llvm::DenseMap<const ir::Op *, ir::Values> cursorsBefore_;

@@ -100,7 +100,7 @@ private:
     for (auto [loop, counter] : llvm::zip(found.loops, counters)) {
       writer.bind(loop->region().arguments, {counter, array});
       for (const auto &op : loop->region().ops)
-        if (op->opcode != Opcode::For && op.get() != found.update &&
+        if (!llvm::is_contained(found.loops, op.get()) && op.get() != found.update &&
             !llvm::is_contained(op->operands, found.source))
           writer.clone(*op);
     }

@@ -36,9 +36,11 @@ private:
       return bind(stored(op.results), inlineArm(op.region(0), op));
     if (dependences_.isParallel(op))
       return parallelize(op);
-    if (const Turns *turns = inMap_ ? nullptr : dependences_.turnsOf(op))
-      if (Fission fission(op, *turns); fission.pays())
+    if (const Turns *turns = inMap_ || isSplit_ ? nullptr : dependences_.turnsOf(op))
+      if (Fission fission(op, *turns); fission.pays()) {
+        llvm::SaveAndRestore isSplit(isSplit_, true);
         return adopt(op, draft([&](Rewriter &writer) { return fission.build(writer, options_); }));
+      }
     if (options_.explain && op.opcode == Opcode::For && !inMap_)
       explainOrder(op);
     llvm::SaveAndRestore inMap(inMap_, inMap_ || op.opcode == Opcode::Map);
@@ -241,7 +243,7 @@ private:
   Dependences dependences_;
   llvm::DenseMap<const Value *, Memory> memory_;
   const Op *assumed_ = nullptr; ///< a branch whose test has moved out of the nest
-  bool inMap_ = false;
+  bool inMap_ = false, isSplit_ = false;
 };
 
 } // namespace

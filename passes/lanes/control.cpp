@@ -68,8 +68,8 @@ Values Widener::widenVaryingIf(const Op &op) {
   Values results = runArm(1 - first, runArm(first, {}));
   for (const auto &arm : op.regions)
     for (auto [result, yield] : llvm::zip(results, lookup(arm->yields)))
-      if (bends_.contains(yield) && !bends_.contains(result))
-        bends_.try_emplace(result, measureBend(result));
+      if (nearRamps_.contains(yield) && !nearRamps_.contains(result))
+        nearRamps_.try_emplace(result, measureNearRamp(result));
   return results;
 }
 

@@ -44,10 +44,10 @@ Values Widener::ifConsecutive(ValueRange address, llvm::function_ref<Values(Valu
                               Arm apart) {
   if (!isVector(address[1]))
     return consecutive(address[1]);
-  if (isVector(address[0]) || !bends_.contains(address[1]))
+  if (isVector(address[0]) || !nearRamps_.contains(address[1]))
     return apart();
-  Bend bend = bends_.lookup(address[1]);
-  return ifElse(bend.isStraight, [&] { return consecutive(bend.first); }, apart);
+  NearRamp near = nearRamps_.lookup(address[1]);
+  return ifElse(near.isUnitStride, [&] { return consecutive(near.first); }, apart);
 }
 
 void Widener::prefetchPanel(const Op &load, ValueRange address) {

@@ -1,5 +1,5 @@
 // Finds the integers that are affine in the lane number (ramps, as in Halide), so that their loads
-// need no gather. A `Bend` is a clamped or wrapped unit-stride index, with a run-time test of
+// need no gather. A `NearRamp` is a clamped or wrapped unit-stride index, with a run-time test of
 // whether its lanes are still consecutive. What this builds is dead unless an address needs it.
 #include "ir/index/polynomial.h"
 #include "passes/lanes/widener.h"
@@ -66,33 +66,35 @@ std::optional<Widener::Ramp> Widener::deriveRamp(const Op &op, ValueRange operan
   return Ramp{create(op.opcode, firsts, op.result()->type, op.attributes)[0], stride};
 }
 
-std::optional<Widener::Bend> Widener::bendOf(Value *value) {
+std::optional<Widener::NearRamp> Widener::nearRampOf(Value *value) {
   if (auto ramp = rampOf(value); ramp && ramp->stride == 1)
-    return Bend{ramp->first, boolean(true)};
-  auto found = bends_.find(value);
-  return found == bends_.end() ? std::nullopt : std::optional(found->second);
+    return NearRamp{ramp->first, boolean(true)};
+  auto found = nearRamps_.find(value);
+  return found == nearRamps_.end() ? std::nullopt : std::optional(found->second);
 }
 
-Widener::Bend Widener::measureBend(Value *vector) {
+Widener::NearRamp Widener::measureNearRamp(Value *vector) {
   Value *firsts = sub(vector, laneNumbers(vector->type.scalar));
   Value *first =
       laneOf(firsts, mask_ ? create(Opcode::FirstLane, mask_, {Scalar::I32})[0] : i32(0));
   return {first, invert(any(where(ne(firsts, widen(first)))))};
 }
 
-std::optional<Widener::Bend> Widener::deriveBend(const Op &op, ValueRange operands, Value *result) {
+std::optional<Widener::NearRamp> Widener::deriveNearRamp(const Op &op, ValueRange operands,
+                                                         Value *result) {
   bool chooses = llvm::is_contained({Opcode::Min, Opcode::Max, Opcode::Select}, op.opcode);
   bool shifts = llvm::is_contained({Opcode::Add, Opcode::Sub, Opcode::Convert}, op.opcode);
   bool folds = op.opcode == Opcode::Abs || op.opcode == Opcode::Rem;
   if (!isOffset(result) || !(chooses || shifts || folds))
     return std::nullopt;
   if (llvm::count_if(operands, isVector) > 1 || op.opcode == Opcode::Select) {
-    bool mayBe = chooses && llvm::any_of(operands, [&](Value *x) { return bendOf(x).has_value(); });
-    return mayBe ? std::optional(measureBend(result)) : std::nullopt;
+    bool mayBe =
+        chooses && llvm::any_of(operands, [&](Value *x) { return nearRampOf(x).has_value(); });
+    return mayBe ? std::optional(measureNearRamp(result)) : std::nullopt;
   }
   size_t moving = llvm::find_if(operands, isVector) - operands.begin();
   bool mayBe = moving == 0 || (moving == 1 && (chooses || op.opcode == Opcode::Add));
-  std::optional<Bend> source = mayBe ? bendOf(operands[moving]) : std::nullopt;
+  std::optional<NearRamp> source = mayBe ? nearRampOf(operands[moving]) : std::nullopt;
   if (!source)
     return std::nullopt;
   auto resultAt = [&](Value *value) {
@@ -102,11 +104,11 @@ std::optional<Widener::Bend> Widener::deriveBend(const Op &op, ValueRange operan
   };
   Value *first = resultAt(source->first);
   if (shifts)
-    return Bend{first, source->isStraight};
+    return NearRamp{first, source->isUnitStride};
   // No step of these is over 1, so if the ends are as far apart as the lanes then every step is 1.
   Value *span = integer(first->type.scalar, lanes_ - 1);
   Value *last = resultAt(add(source->first, span));
-  return Bend{first, both(source->isStraight, eq(sub(last, first), span))};
+  return NearRamp{first, both(source->isUnitStride, eq(sub(last, first), span))};
 }
 
 } // namespace dslc::passes

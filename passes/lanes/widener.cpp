@@ -129,8 +129,8 @@ void Widener::widenElementwise(const Op &op) {
   }
   if (auto ramp = deriveRamp(op, operands))
     ramps_[result] = *ramp;
-  else if (auto bend = deriveBend(op, operands, result))
-    bends_[result] = *bend;
+  else if (auto near = deriveNearRamp(op, operands, result))
+    nearRamps_[result] = *near;
   bind(op.result(), result);
 }
 

@@ -32,9 +32,9 @@ private:
   };
 
   /// A ramp of stride 1 that was clamped or wrapped, and so is straight away from the borders.
-  struct Bend {
+  struct NearRamp {
     ir::Value *first;
-    ir::Value *isStraight; ///< a scalar
+    ir::Value *isUnitStride; ///< a scalar
   };
 
   static bool isVector(const ir::Value *value) { return value->type.lanes > 1; }
@@ -63,10 +63,11 @@ private:
   // ramps.cpp
   std::optional<Ramp> rampOf(ir::Value *value) const;
   std::optional<Ramp> deriveRamp(const ir::Op &op, ir::ValueRange operands);
-  std::optional<Bend> bendOf(ir::Value *value);
-  std::optional<Bend> deriveBend(const ir::Op &op, ir::ValueRange operands, ir::Value *result);
+  std::optional<NearRamp> nearRampOf(ir::Value *value);
+  std::optional<NearRamp> deriveNearRamp(const ir::Op &op, ir::ValueRange operands,
+                                         ir::Value *result);
   /// Finds out from the vector itself.
-  Bend measureBend(ir::Value *vector);
+  NearRamp measureNearRamp(ir::Value *vector);
 
   // control.cpp
   ir::Values underMask(ir::Value *lanes, const ir::Block &block, ir::ValueRange arguments = {});
@@ -105,7 +106,7 @@ private:
   const ir::MachineModel &machine_;
   ir::Value *mask_ = nullptr; ///< null while every lane runs
   llvm::DenseMap<const ir::Value *, Ramp> ramps_;
-  llvm::DenseMap<const ir::Value *, Bend> bends_;
+  llvm::DenseMap<const ir::Value *, NearRamp> nearRamps_;
   /// The mask under which each interleaved local was made.
   llvm::DenseMap<const ir::Value *, ir::Value *> owners_;
   ir::Values queries_; ///< to be freed as their blocks end

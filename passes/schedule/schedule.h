@@ -1,5 +1,5 @@
-// How one map runs, as data. `schedule` decides it and changes nothing else; `tile` carries it out
-// and decides nothing. In between it stands on the map as text, such as
+// How one map runs, as data. `schedule` decides it and changes nothing else; `tile` carries it
+// out. In between it stands on the map as text, such as
 //
 //   lanes 1 64; inside 0 by 384; split 1024; pack 1; jam 0 6; threads 16
 #pragma once

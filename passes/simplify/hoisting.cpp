@@ -7,6 +7,17 @@ namespace dslc::passes {
 
 using namespace ir;
 
+/// Whether only the input bounds the time and the memory that it takes.
+static bool isOpenEnded(const Op &op) {
+  bool is = false;
+  walk(op, [&](const Op &inner) {
+    for (const auto &region : inner.regions)
+      for (const Value *counter : region->arguments)
+        is |= extentOf(counter) && !extentOf(counter)->constant();
+  });
+  return is;
+}
+
 /// Just outside the outermost loop that the operation may leave.
 Simplifier::Destination Simplifier::destinationOf(const Op &op, unsigned effects) {
   if (op.opcode == Opcode::Const)
@@ -45,7 +56,7 @@ Simplifier::Destination Simplifier::destinationOf(const Op &op, unsigned effects
       break;
     if (level.kind != Level::Loop)
       continue;
-    if (!speculative && !level.surelyRuns) {
+    if (!level.surelyRuns && (!speculative || (loops && isOpenEnded(op)))) {
       if (!loops)
         break;
       guards.append(level.control);

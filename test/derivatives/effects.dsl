@@ -1,4 +1,4 @@
-// The way back repeats no print, and a fault stops the program before the way back begins.
+// The reverse sweep repeats no print, and a fault stops the program before the reverse sweep begins.
 // RUN: %dslc %s -o %t && %t | FileCheck %s --match-full-lines
 // RUN: %status 1 %t -last 100000000 2>&1 | FileCheck %s --check-prefix=FAULT
 // RUN: %dslc %s -O0 -o %t && %t | FileCheck %s --match-full-lines

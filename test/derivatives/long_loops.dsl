@@ -1,4 +1,4 @@
-// The way back through a loop costs a constant for each element read, changed or appended. With a
+// The reverse sweep through a loop costs a constant for each element read, changed or appended. With a
 // copy in each turn, these would need some 10¹¹ steps or bytes.
 // RUN: %dslc %s --double -o %t && (ulimit -v 2000000; ulimit -t 20; %t -n 1) | FileCheck %s
 // RUN: %dslc %s --double -O0 -o %t && (ulimit -v 2000000; ulimit -t 20; %t -n 1) | FileCheck %s

@@ -5,9 +5,10 @@ every real function is smooth or has its corner at an unlikely place, and magnit
 """
 
 import math
-import random
 from contextlib import contextmanager
 from dataclasses import dataclass
+
+from choices import Choices
 
 # Around the widths of SIMD registers and tiles, and the limits of unrolling.
 SIZES = [1, 2, 2, 3, 3, 3, 4, 5, 8, 9, 16, 17, 33, 70]
@@ -39,9 +40,9 @@ def spell(kind):
     return f"tensor[{','.join(map(str, kind))}]" if kind else "real"
 
 
-class Expressions:
+class Expressions(Choices):
     def __init__(self, seed):
-        self.random = random.Random(seed)
+        super().__init__(seed)
         self.variables = []
         self.functions = []
         self.members = {}  # the shape of each member of the program's one struct, if it has one
@@ -51,18 +52,7 @@ class Expressions:
         self.order = 0
         self.in_function = False
         self.may_fault = self.chance(0.05)
-        self.names = 0
         self.sizes, self.most_work = (LARGE_SIZES, 150000) if self.chance(0.15) else (SIZES, 6000)
-
-    def chance(self, probability):
-        return self.random.random() < probability
-
-    def pick(self, *choices):
-        return self.random.choice(choices)
-
-    def fresh(self, stem):
-        self.names += 1
-        return f"{stem}{self.names}"
 
     def size(self, beside=1):
         room = self.most_work / (beside * self.repeats)

@@ -4,8 +4,9 @@ Turns may or may not depend on each other: the compiler must tell which.
 """
 
 import math
-import random
 from dataclasses import dataclass
+
+from choices import Choices
 
 
 @dataclass
@@ -15,17 +16,16 @@ class Counter:
     last: int
 
 
-class Nests:
+class Nests(Choices):
     """One program is one block, so that several fit in a file."""
 
     def __init__(self, seed, may_fault):
-        self.random = random.Random(seed)
+        super().__init__(seed)
         self.may_fault = may_fault
         self.lines = []
         self.indent = 1
         self.counters = []
         self.scalars = ["total"]
-        self.names = 0
         self.type = self.pick("real", "real", "int")
         self.side = self.pick(5, 6, 8, 9, 12, 17, 20, 35)
         ranks = [self.pick(1, 2, 2, 2, 3) for _ in range(self.pick(2, 3))]
@@ -45,16 +45,6 @@ class Nests:
             self.sweep()
         self.line("print(" + ', " ", '.join([*self.arrays, "total"]) + ', "\\n");')
         self.lines = ["{", *self.lines, "}"]
-
-    def chance(self, probability):
-        return self.random.random() < probability
-
-    def pick(self, *choices):
-        return self.random.choice(choices)
-
-    def fresh(self, stem):
-        self.names += 1
-        return f"{stem}{self.names}"
 
     def line(self, text):
         self.lines.append("  " * self.indent + text)
@@ -231,9 +221,9 @@ class NestPrograms:
     has_strands = False
 
     def __init__(self, seed, count):
-        choices = random.Random(seed)
-        self.double = choices.random() < 0.5
-        self.may_fault = count == 1 and choices.random() < 0.5
+        choices = Choices(seed)
+        self.double = choices.chance(0.5)
+        self.may_fault = count == 1 and choices.chance(0.5)
         self.lines = ["import arrays;", "input int seed = 5;"]
         for number in range(count):
             self.lines += Nests(seed * count + number, self.may_fault).lines
