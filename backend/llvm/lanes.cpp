@@ -81,9 +81,9 @@ public:
   Value *load() {
     auto whole = [&] { return Values{b.CreateAlignedLoad(type_, address_, alignment_)}; };
     if (steps_.first && !pointer_->getType()->isVectorTy()) {
-      auto all = [&] { return Values{loadStrided()}; };
-      return isFull() ? all()[0]
-                      : b.ifElse(allLanes(b, mask_), all, [&] { return Values{gather()}; })[0];
+      auto all = [&] { return Values{loadStrided(false)}; };
+      auto some = [&] { return Values{hasMaskedMoves() ? loadStrided(true) : gather()}; };
+      return isFull() ? all()[0] : b.ifElse(allLanes(b, mask_), all, some)[0];
     }
     if (!isConsecutive())
       return gather();
@@ -132,14 +132,22 @@ private:
   }
 
   /// The last vector is moved back, so that it ends at the last lane's scalar.
-  Value *loadStrided() {
+  Value *loadStrided(bool isMasked) {
     int lanes = lanesOf(mask_), stride = steps_.stride;
     Value *start = b.address(pointer_, steps_.first, scalar_);
     Values parts;
     for (int part = 0; part < stride; ++part) {
       int offset = std::min(part * lanes, (lanes - 1) * (stride - 1));
-      parts.push_back(
-          b.CreateAlignedLoad(type_, b.address(start, b.getInt32(offset), scalar_), alignment_));
+      Value *address = b.address(start, b.getInt32(offset), scalar_);
+      if (!isMasked) {
+        parts.push_back(b.CreateAlignedLoad(type_, address, alignment_));
+        continue;
+      }
+      Value *wanted =
+          b.shuffle(mask_, llvm::Constant::getNullValue(mask_->getType()), lanes, [&](int lane) {
+            return (offset + lane) % stride == 0 ? (offset + lane) / stride : lanes;
+          });
+      parts.push_back(b.CreateMaskedLoad(type_, address, alignment_, wanted, zeros()));
     }
     return b.shuffle(llvm::concatenateVectors(b, parts), nullptr, lanes, [&](int lane) {
       int part = lane * stride / lanes;
