@@ -127,9 +127,10 @@ Plan CostModel::evaluate(const Schedule &schedule, Jam outer) {
       if (how != Combine::Stack && !total->type.isArray())
         perRun += (widthOf(total) + 2 * llvm::Log2_32(schedule.lanes)) * outer.copiesOf(total) /
                   machine_.arithmeticPorts;
+    int registers = schedule.lanes / native_;
     for (int number : schedule.privatized)
-      perRun += 2 * countOf(accumulators_[number]->type) *
-                (schedule.lanes / native_ + llvm::Log2_32(schedule.lanes));
+      perRun +=
+          2 * countOf(accumulators_[number]->type) * (registers + llvm::Log2_32(schedule.lanes));
   }
   plan.cycles = perRun + (schedule.height > 0 ? jammedCycles(map_, schedule, elements, plan)
                                               : loopCycles(map_, elements, outer, plan));
