@@ -69,6 +69,12 @@ bool Knowledge::prove(const Polynomial &polynomial, Where where, int &budget) {
   Range range = rangeOf(polynomial, where);
   if (range.low >= 0 || range.high < 0 || --budget < 0)
     return range.low >= 0;
+  // Each substitution into a product can multiply the terms.
+  constexpr size_t mostTerms = 16, highestDegree = 4;
+  if (polynomial.terms.size() > mostTerms || llvm::any_of(polynomial.terms, [](const auto &term) {
+        return term.factors.size() > highestDegree;
+      }))
+    return false;
   // Inner counters were mostly met last, and must go first.
   Values variables = polynomial.variables();
   return llvm::any_of(llvm::reverse(variables), [&](Value *variable) {
