@@ -6,7 +6,7 @@
 
 namespace dslc::checker {
 
-// ---- coercion.cpp ----
+// ---- values/coercion.cpp ----
 
 Value literalValue(Context &c, Literal literal);
 /// Reports the literals, from number `first` on, that have found no type large enough.
@@ -27,7 +27,7 @@ Value withElements(Context &c, const Value &value, Scalar scalar);
 /// Integers become reals, and floating types stay.
 Value withFloatElements(Context &c, const Value &value);
 
-// ---- static_values.cpp ----
+// ---- values/static_values.cpp ----
 
 using Constants = std::vector<ir::Constant>;
 /// The values, which `subject` needs while compiling. Inputs that they read become fixed.
@@ -45,14 +45,14 @@ std::optional<ir::Shape> staticIntegers(Context &c, const Value &value, const ll
 std::optional<bool> decide(Context &c, const Value &condition);
 std::string constantText(const ir::Constant &scalar);
 
-// ---- differences.cpp ----
+// ---- values/differences.cpp ----
 
 /// `last - first`, if that is plainly the same on every run.
 std::optional<int64_t> knownDifference(ir::Value *first, ir::Value *last);
 std::optional<int64_t> requireDifference(Context &c, ir::Value *first, ir::Value *last,
                                          SourceRange range, const llvm::Twine &subject);
 
-// ---- arrays.cpp ----
+// ---- tensors/arrays.cpp ----
 
 /// Tests the extents and the rank of a new tensor.
 bool checkShape(Context &c, llvm::ArrayRef<int64_t> shape, SourceRange range);
@@ -77,7 +77,7 @@ ir::Value *lengthOf(Context &c, const Value &whole);
 /// Axis `k` of the result is axis `order[k]` of the tensor.
 Value permuteAxes(Context &c, const Value &tensor, llvm::ArrayRef<int64_t> order);
 
-// ---- lifting.cpp ----
+// ---- values/lifting.cpp ----
 
 using Pointwise = std::function<Value(Context &, Arguments)>;
 /// Applies a function of scalars to tensors, sequences, structs, images and fields.
@@ -86,7 +86,7 @@ std::optional<ir::Shape> broadcastShape(llvm::ArrayRef<int64_t> a, llvm::ArrayRe
 /// The indices, among those of a broadcast shape, of an operand with this shape.
 ir::Values broadcastIndex(Context &c, llvm::ArrayRef<int64_t> shape, ir::ValueRange index);
 
-// ---- operators.cpp ----
+// ---- values/operators.cpp ----
 
 Value unary(Context &c, ast::Operator op, const Value &operand, SourceRange range);
 Value binary(Context &c, ast::Operator op, const Value &left, const Value &right,
@@ -103,13 +103,13 @@ Value elementwise(Context &c, const Call &call, ir::Opcode opcode, Domain domain
 /// The call of a scalar type's name.
 Value convert(Context &c, const Call &call, Scalar to);
 
-// ---- products.cpp ----
+// ---- tensors/products.cpp ----
 
 Value product(Context &c, ast::Operator op, const Call &call);
 Value matmul(Context &c, const Call &call);
 Value concatenate(Context &c, const Call &call);
 
-// ---- images.cpp ----
+// ---- images/images.cpp ----
 
 /// `origin` and `directions` are in float64, with an axis of length 1 even in one dimension.
 Value makeImage(Context &c, ir::Value *samples, ir::Value *origin, ir::Value *directions);
@@ -128,7 +128,7 @@ ir::Values worldToIndex(Context &c, const Value &image, ir::Value *point);
 /// The sample at these i32 indices, fastest axis first, under the image's border control.
 Value sampleAt(Context &c, const Value &image, ir::ValueRange index, bool clampsByDefault);
 
-// ---- fields.cpp ----
+// ---- images/fields.cpp ----
 
 bool anyField(Arguments values);
 Value liftOverFields(Context &c, const Call &call, Pointwise function);
@@ -140,7 +140,7 @@ Value inside(Context &c, const Call &call);
 /// Whether the field has this continuity; with a warning, if only Diderot's compiler thinks so.
 bool hasContinuity(Context &c, const Value &field, int continuity);
 
-// ---- calls.cpp ----
+// ---- calls/calls.cpp ----
 
 /// Calls a function, a type's name or a field. Accepts error values.
 Value invoke(Context &c, const Value &callee, const Call &call);
@@ -153,7 +153,7 @@ std::optional<Matches> matchArguments(Context &c, const Call &call,
 std::optional<Matches> matchParameters(Context &c, const Call &call,
                                        llvm::ArrayRef<ast::Parameter> parameters);
 
-// ---- printing.cpp ----
+// ---- values/printing.cpp ----
 
 void print(Context &c, Arguments values);
 Value assertion(Context &c, const Call &call);

@@ -1,6 +1,6 @@
 // The checker's entry point.
 #include "frontend/check/syntax.h"
-#include "frontend/check/wider.h"
+#include "frontend/check/values/wider.h"
 #include "ir/analysis.h"
 
 #include <llvm/Support/Path.h>

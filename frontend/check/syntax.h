@@ -6,19 +6,19 @@
 
 namespace dslc::checker {
 
-// ---- assignments.cpp ----
+// ---- statements/assignments.cpp ----
 
 /// Fills `Context::assignments`, so that a variable which is never assigned needs no cells.
 void findAssignments(Context &c, const ast::Program &program);
 
-// ---- type_syntax.cpp ----
+// ---- statements/type_syntax.cpp ----
 
 Type resolveType(Context &c, const ast::Type &syntax);
 std::optional<ir::Shape> resolveShape(Context &c, llvm::ArrayRef<const ast::Expr *> sizes,
                                       SourceRange range);
 void declareStruct(Context &c, const ast::Stmt &stmt);
 
-// ---- expressions.cpp ----
+// ---- statements/expressions.cpp ----
 
 /// `expected` is a hint for loads and for `zeros` and its kin. The result may have another type.
 Value expression(Context &c, const ast::Expr &expr, const Type *expected = nullptr);
@@ -27,12 +27,12 @@ Value readSymbol(Context &c, Symbol &symbol, SourceRange range);
 Value undeclared(Context &c, ast::Name name, bool isCalled);
 std::optional<size_t> findMember(Context &c, const Type &type, ast::Name member);
 
-// ---- conditionals.cpp ----
+// ---- statements/conditionals.cpp ----
 
 Value conditional(Context &c, const ast::Expr &expr, const Type *expected);
 Value shortCircuit(Context &c, const ast::Expr &expr);
 
-// ---- indexing.cpp ----
+// ---- tensors/indexing.cpp ----
 
 Value indexExpression(Context &c, const ast::Expr &expr);
 /// Follows the indices and members of `target` into `whole`, and replaces that part by what
@@ -40,7 +40,7 @@ Value indexExpression(Context &c, const ast::Expr &expr);
 Value replacePart(Context &c, const Value &whole, const ast::Expr &target,
                   llvm::function_ref<Value(const Type &, llvm::function_ref<Value()>)> change);
 
-// ---- iteration.cpp ----
+// ---- tensors/iteration.cpp ----
 
 /// What a loop or a comprehension runs over. It is false after an error.
 struct Iterable {
@@ -59,7 +59,7 @@ bool isRange(const ast::Expr &expr);
 /// The first integer of a range, and the last or the one after it, in one type.
 std::optional<std::pair<Value, Value>> rangeEnds(Context &c, const ast::Expr &range);
 
-// ---- comprehensions.cpp ----
+// ---- tensors/comprehensions.cpp ----
 
 /// The elements as a dynamic sequence.
 Value collect(Context &c, const Iterable &iterable);
@@ -69,12 +69,12 @@ Value comprehension(Context &c, const ast::Expr &expr);
 Value reduceComprehension(Context &c, const ast::Expr &expr, llvm::ArrayRef<ir::Combine> combine,
                           llvm::function_ref<Value(const Value &)> prepare, ir::Value **count);
 
-// ---- reductions.cpp ----
+// ---- tensors/reductions.cpp ----
 
 bool isReduction(std::string_view builtin);
 Value reduction(Context &c, const Call &call, const ast::Expr &comprehension);
 
-// ---- calls.cpp, parameters.cpp, functions.cpp ----
+// ---- calls/calls.cpp, parameters.cpp, functions.cpp ----
 
 Value callExpression(Context &c, const ast::Expr &expr, const Type *expected);
 /// The arguments of a call. The types, if there are any, are hints for those of these names.
@@ -96,14 +96,14 @@ Value closure(Context &c, const ast::Expr &expr);
 void declareFormula(Context &c, const ast::Stmt &stmt);
 void returnStatement(Context &c, const ast::Stmt &stmt);
 
-// ---- exports.cpp ----
+// ---- ports/exports.cpp ----
 
 /// Checks the body as it makes it an entry point.
 void exportFunction(Context &c, const Definition &function);
 void checkExternSignature(Context &c, const Definition &function);
 Value callExtern(Context &c, const Definition &function, Arguments arguments);
 
-// ---- statements.cpp, variables.cpp ----
+// ---- statements/statements.cpp, variables.cpp ----
 
 void statement(Context &c, const ast::Stmt &stmt);
 /// In the current scope.
@@ -115,7 +115,7 @@ Symbol &variableStatement(Context &c, const ast::Stmt &stmt, Role role);
 void destructure(Context &c, const ast::Stmt &stmt, Role role);
 void assign(Context &c, const ast::Stmt &stmt);
 
-// ---- inputs.cpp ----
+// ---- ports/inputs.cpp ----
 
 void declareInput(Context &c, const ast::Stmt &stmt);
 /// Makes an input take its default, since `subject` needs it while compiling.
@@ -125,7 +125,7 @@ const std::string *findDefinition(const Context &c, std::string_view name);
 Value definedConstant(Context &c, const ast::Stmt &stmt, const Type &type);
 void reportUnusedDefinitions(Context &c);
 
-// ---- ports.cpp ----
+// ---- ports/ports.cpp ----
 
 bool isPortType(const Type &type);
 void declareOutput(Context &c, Symbol &symbol);
@@ -141,7 +141,7 @@ ir::Values toPortLeaves(Context &c, const Value &value);
 Value fromPortLeaves(Context &c, const Type &type, ir::ValueRange leaves);
 ir::Types portLeafTypes(const Context &c, const Type &type);
 
-// ---- loads.cpp ----
+// ---- ports/loads.cpp ----
 
 /// An initialiser or a result, coerced to its declared type, which also guides the loads in it.
 Value declaredValue(Context &c, const ast::Expr &expr, const Type &type,
@@ -151,7 +151,7 @@ Value load(Context &c, const ast::Expr &expr, const Type *expected);
 /// Makes a load the default file of an input.
 void setDefaultFile(Context &c, int port, const Type &type, const ast::Expr &expr);
 
-// ---- modules.cpp ----
+// ---- calls/modules.cpp ----
 
 /// Declares the built-ins and the prelude, in scopes that stay open.
 void openPrelude(Context &c);
@@ -159,12 +159,12 @@ void importModule(Context &c, const ast::Stmt &stmt);
 /// A path as it is seen from the folder of a source file.
 std::string besideSource(const SourceFile &source, const std::string &path);
 
-// ---- strands.cpp ----
+// ---- strands/strands.cpp ----
 
 void checkStrands(Context &c, const ast::Program &program);
 void newStrand(Context &c, const ast::Stmt &stmt);
 
-// ---- strand_queries.cpp ----
+// ---- strands/strand_queries.cpp ----
 
 /// The number of the state variable `pos`, if it is a point.
 std::optional<size_t> positionMember(const Context &c);

@@ -1,6 +1,6 @@
 // The operators that combine whole tensors or sequences.
 #include "frontend/check/operations.h"
-#include "frontend/check/wider.h"
+#include "frontend/check/values/wider.h"
 
 namespace dslc::checker {
 

@@ -1,4 +1,4 @@
-#include "frontend/check/norms.h"
+#include "frontend/check/tensors/norms.h"
 
 #include "frontend/check/operations.h"
 #include "ir/analysis.h"

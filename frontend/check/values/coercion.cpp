@@ -1,6 +1,6 @@
 // Literals, and the conversions that a program need not write.
 #include "frontend/check/operations.h"
-#include "frontend/check/wider.h"
+#include "frontend/check/values/wider.h"
 
 #include <cmath>
 

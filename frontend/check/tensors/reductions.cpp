@@ -1,6 +1,6 @@
 // `sum` and its kin, over comprehensions and over whole values.
 #include "frontend/check/syntax.h"
-#include "frontend/check/wider.h"
+#include "frontend/check/values/wider.h"
 
 #include <limits>
 

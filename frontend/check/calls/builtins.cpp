@@ -1,6 +1,6 @@
 // The built-in types, kernels and functions of scalars.
-#include "frontend/check/norms.h"
 #include "frontend/check/operations.h"
+#include "frontend/check/tensors/norms.h"
 
 #include <numbers>
 

@@ -1,5 +1,5 @@
 // The built-in functions that make images and take them apart.
-#include "frontend/check/grid_points.h"
+#include "frontend/check/images/grid_points.h"
 #include "frontend/check/operations.h"
 
 namespace dslc::checker {

@@ -1,6 +1,6 @@
 // Values that are needed while compiling, and the messages when they cannot be had.
 #include "frontend/check/syntax.h"
-#include "frontend/check/wider.h"
+#include "frontend/check/values/wider.h"
 #include "ir/analysis.h"
 
 #include <llvm/ADT/SetVector.h>

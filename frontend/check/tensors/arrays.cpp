@@ -1,6 +1,6 @@
 // Makes tensors and sequences, tests what they may hold, and reads their elements.
-#include "frontend/check/norms.h"
 #include "frontend/check/operations.h"
+#include "frontend/check/tensors/norms.h"
 
 namespace dslc::checker {
 

@@ -1,5 +1,5 @@
 // The leaves of an image: its samples, its geometry and its border control.
-#include "frontend/check/grid_points.h"
+#include "frontend/check/images/grid_points.h"
 #include "frontend/check/operations.h"
 
 namespace dslc::checker {

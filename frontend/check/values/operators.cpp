@@ -1,8 +1,8 @@
 // Operators on scalars, which `lift` carries over to everything else.
-#include "frontend/check/grid_points.h"
-#include "frontend/check/norms.h"
+#include "frontend/check/images/grid_points.h"
 #include "frontend/check/operations.h"
-#include "frontend/check/wider.h"
+#include "frontend/check/tensors/norms.h"
+#include "frontend/check/values/wider.h"
 
 namespace dslc::checker {
 

@@ -1,5 +1,5 @@
 // Fields: convolutions, functions of fields, and their derivatives.
-#include "frontend/check/grid_points.h"
+#include "frontend/check/images/grid_points.h"
 #include "frontend/check/operations.h"
 #include "ir/kernels.h"
 

@@ -1,6 +1,6 @@
 // Expressions that evaluate only the operands they need.
 #include "frontend/check/syntax.h"
-#include "frontend/check/wider.h"
+#include "frontend/check/values/wider.h"
 
 namespace dslc::checker {
 namespace {

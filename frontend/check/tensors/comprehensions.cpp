@@ -1,6 +1,6 @@
 // Comprehensions, which make a tensor or a sequence, or feed a reduction.
 #include "frontend/check/syntax.h"
-#include "frontend/check/wider.h"
+#include "frontend/check/values/wider.h"
 #include "ir/analysis.h"
 
 namespace dslc::checker {

@@ -1,6 +1,6 @@
 // Values as text, for `print` and `assert`.
 #include "frontend/check/operations.h"
-#include "frontend/check/wider.h"
+#include "frontend/check/values/wider.h"
 
 namespace dslc::checker {
 namespace {

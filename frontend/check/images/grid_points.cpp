@@ -1,4 +1,4 @@
-#include "frontend/check/grid_points.h"
+#include "frontend/check/images/grid_points.h"
 
 #include "frontend/check/operations.h"
 #include "ir/analysis.h"

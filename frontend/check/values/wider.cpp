@@ -1,4 +1,4 @@
-#include "frontend/check/wider.h"
+#include "frontend/check/values/wider.h"
 
 #include "frontend/check/operations.h"
 #include "ir/analysis.h"

@@ -1,6 +1,6 @@
 // Calls: of functions, built-ins, fields and the names of types.
 #include "frontend/check/syntax.h"
-#include "frontend/check/wider.h"
+#include "frontend/check/values/wider.h"
 
 namespace dslc::checker {
 namespace {
