@@ -1,5 +1,7 @@
 #include "ir/builder.h"
 
+#include "ir/index/sizes.h"
+
 namespace dslc::ir {
 
 Values join(std::initializer_list<ValueRange> ranges) {
@@ -39,6 +41,8 @@ std::unique_ptr<Block> Builder::makeBlock(llvm::ArrayRef<Type> arguments, Body b
 
 Values Builder::create(Opcode opcode, ValueRange operands, llvm::ArrayRef<Type> results,
                        Attributes attributes, Regions regions) {
+  if (opcode == Opcode::Map)
+    sizeElements(*this, *regions[0]);
   auto op = std::make_unique<Op>();
   op->opcode = opcode;
   op->operands.assign(operands.begin(), operands.end());

@@ -75,7 +75,8 @@ enum Flag : unsigned {
   Gang = 1 << 8,       ///< the lanes work on one element together
   Extern = 1 << 9,     ///< the user's C function
   View = 1 << 10,      ///< the memory stays as it is while the array is in use
-  Exclusive = 1 << 11  ///< nothing else uses the memory, so the array may be built there
+  Exclusive = 1 << 11, ///< nothing else uses the memory, so the array may be built there
+  Cast = 1 << 12       ///< the result has the operand's extents
 };
 
 /// What an operation knows at compile time. Fields that it does not use keep their defaults.
@@ -211,6 +212,8 @@ struct Port {
   /// Set if the port is read while compiling: the text given with -D, or an embedded file's path.
   /// The executable does not offer a fixed port.
   std::optional<std::string> fixed;
+  /// An input with a default that stays an option although it gives an extent.
+  bool sizesTensors = false;
   /// A fixed port's leaves, once the evaluator has read them.
   mutable std::optional<std::vector<Constant>> leaves;
 };

@@ -1,5 +1,7 @@
 #include "ir/rewriter.h"
 
+#include "ir/index/sizes.h"
+
 namespace dslc::ir {
 
 void Rewriter::rewrite(Function &function) {
@@ -52,6 +54,10 @@ Values Rewriter::clone(const Op &op) {
   Regions regions;
   for (const auto &region : op.regions)
     regions.push_back(cloneBlock(*region));
+  if (op.opcode == Opcode::Map)
+    for (auto [position, element] : llvm::enumerate(op.region().yields))
+      if (!element->type.isStatic() && isSizedOutside(op.region(), element))
+        sizeElement(*regions[0], position, lookup(elementExtents(element)));
   Values results =
       create(op.opcode, operands, typesOf(op.results), op.attributes, std::move(regions));
   bind(op.results, results);

@@ -37,7 +37,7 @@ class MapResult {
 public:
   MapResult(Combine combine, const Type &element, Constant room)
       : value(std::move(room)), combine_(combine), scalar_(element.scalar),
-        elementBytes_(element.count() * byteSize(scalar_)) {
+        elementBytes_(element.bytes()) {
     if (combine == Combine::Stack)
       next_ = value.mutableData();
     else
@@ -221,6 +221,7 @@ void Machine::reshape(const Instruction &instruction) {
   Array source = from.isArray ? take(from) : Array{Constant::zeros(Type(type.scalar, {1}))};
   if (!from.isArray)
     source.value.set(0, read(from, type.scalar));
+  isValid &= !instruction.op->has(Cast) || type == source.value.type();
   if (!isValid || type.count() != source.value.type().count())
     fail(Kind::Fault, "cannot reshape " + source.value.type().text() + " to " + type.text());
   write(to, source.value.view(0, std::move(type)));
@@ -231,8 +232,11 @@ void Machine::reshape(const Instruction &instruction) {
 void Machine::append(const Instruction &instruction) {
   Array joined = take(instruction.operands[0]);
   const Constant &tail = array(instruction.operands[1]);
-  Type type = joined.value.type();
-  type.shape[0] += tail.type().shape[0];
+  const Type &head = joined.value.type();
+  Type type = head.shape[0] == 0 ? tail.type() : head;
+  if (tail.type().shape[0] > 0 && tail.type().element() != type.element())
+    fail(Kind::Fault, "cannot join " + head.text() + " and " + tail.type().text());
+  type.shape[0] = head.shape[0] + tail.type().shape[0];
   if (type.shape[0] > INT32_MAX)
     fail(Kind::Budget, "an array of type " + type.text() + " is too large to make");
   size_t headBytes = joined.value.byteCount();
@@ -276,14 +280,20 @@ void Machine::runMap(const Instruction &instruction) {
     if (extents.back() < 0)
       fail(Kind::Fault, "the extent " + llvm::Twine(extents.back()) + " is negative");
   }
+  // The map's own extents are followed by the dynamic ones of its elements.
+  Types elements = typesOf(op.region().yields);
+  const int64_t *next = extents.begin() + op.operands.size();
+  for (Type &element : elements)
+    for (int64_t &extent : element.shape)
+      extent = extent == dynamicExtent ? *next++ : extent;
+  extents.truncate(op.operands.size());
   int64_t count = Type(Scalar::Bool, extents).count();
   foresee(count, body);
 
   llvm::SmallVector<MapResult, 2> results;
   int64_t reductionSteps = 0;
   spend(allocationSteps);
-  for (auto [combine, yielded] : llvm::zip(op.attributes.combine, op.region().yields)) {
-    const Type &element = yielded->type;
+  for (auto [combine, element] : llvm::zip(op.attributes.combine, elements)) {
     Type type = combine == Combine::Stack ? element.stacked(extents) : element;
     Constant room = type.isArray() ? Constant::array(type, allocate(type)) : Constant();
     if (combine != Combine::Stack)

@@ -1,6 +1,7 @@
 #include "ir/evaluator/plan.h"
 
 #include "ir/analysis.h"
+#include "ir/index/sizes.h"
 
 namespace dslc::ir::eval {
 namespace {
@@ -71,6 +72,9 @@ Instruction Planner::planOperation(const Op &op, ValueRange dying) {
     instruction.operands.resize(3, instruction.operands[0]);
     return instruction;
   }
+  if (op.opcode == Opcode::Map)
+    for (const Value *element : op.region().yields)
+      instruction.operands.append(slotsOf(elementExtents(element)));
   for (Value *value : dying) {
     auto readsIt = [&](const auto &region) {
       return llvm::is_contained(freeValues(*region), value);

@@ -45,7 +45,12 @@ Value *givenExtent(const Value *array, int axis) {
   auto dynamicBefore =
       llvm::count(llvm::ArrayRef(array->type.shape).take_front(axis), dynamicExtent);
   switch (op ? op->opcode : Opcode::Const) {
-  case Opcode::Map: return op->operands[axis];
+  case Opcode::Map: {
+    bool stacks = op->attributes.combine[array->position] == Combine::Stack;
+    int own = stacks ? static_cast<int>(op->operands.size()) : 0;
+    return axis < own ? op->operands[axis]
+                      : givenExtent(op->region().yields[array->position], axis - own);
+  }
   case Opcode::Adopt:
   case Opcode::Reshape: return op->operands[1 + dynamicBefore];
   case Opcode::Load: return op->operands[2 + dynamicBefore];

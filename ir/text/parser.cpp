@@ -115,6 +115,7 @@ private:
     acceptText("copy_of", port.copyOf);
     if (acceptField("fixed"))
       port.fixed = in_.string();
+    port.sizesTensors = in_.acceptWord("sizes_tensors");
     port.location = parseLocation();
     return port;
   }

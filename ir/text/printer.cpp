@@ -184,6 +184,8 @@ private:
     printField("copy_of", port.copyOf);
     if (port.fixed)
       out_ << " fixed=" << quoted(*port.fixed);
+    if (port.sizesTensors)
+      out_ << " sizes_tensors";
     printLocation(port.location);
     out_ << '\n';
   }

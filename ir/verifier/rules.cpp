@@ -1,6 +1,8 @@
 // The rules of types, in the order of ops.def.
 #include "ir/verifier/rules.h"
 
+#include "ir/index/sizes.h"
+
 #include <llvm/ADT/StringExtras.h>
 
 namespace dslc::ir {
@@ -168,12 +170,12 @@ void Rules::reshape() const {
   takes(joined(from, dynamicExtentsOf(result())));
   require(!from.isStatic() || !result().isStatic() || from.count() == result().count(),
           "shapes with the same number of scalars");
+  require(!op_.has(Cast) || from.rank() == result().rank(), "one rank if it is a cast");
 }
 
 void Rules::append() const {
-  require(llvm::all_of(in_, isArray) && in_[0].element() == in_[1].element() &&
-              in_[0].element().isStatic(),
-          "arrays with elements of one static type");
+  require(llvm::all_of(in_, isArray) && in_[0].element() == in_[1].element(),
+          "arrays with elements of one type");
   gives(in_[0].element().stacked({dynamicExtent}));
 }
 
@@ -193,7 +195,8 @@ void Rules::map() const {
   require(attributes_.combine.size() == wanted.size() && out_.size() == wanted.size(),
           "a result and an entry of combine= for each yield");
   for (size_t i = 0; i < wanted.size(); ++i) {
-    require(wanted[i].isStatic(), "static elements");
+    require(isSizedOutside(op_.region(), op_.region().yields[i]),
+            "elements whose dynamic extents are given outside it");
     if (attributes_.combine[i] != Combine::Stack) {
       require(acceptsScalar(opcodeOf(attributes_.combine[i]), wanted[i].scalar),
               "elements that its reduction can combine");
@@ -436,6 +439,8 @@ void Rules::check() const {
   case Opcode::StrandSet: return gives(sequenceOf(Scalar::I32));
 
   case Opcode::Local:
+    require(attributes_.type.has_value(), "a type=");
+    return signature(dynamicExtentsOf(*attributes_.type), pointer);
   case Opcode::Workspace:
     require(attributes_.type && attributes_.type->isStatic(), "a static type=");
     return gives(pointer);
