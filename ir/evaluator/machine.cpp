@@ -240,6 +240,8 @@ bool Machine::execute(const Instruction &instruction) {
   case Opcode::Extent: bits(out[0]) = array(in[0]).type().shape[op.attributes.axis]; break;
   case Opcode::Reshape: reshape(instruction); break;
   case Opcode::Append: append(instruction); break;
+  case Opcode::Sort:
+  case Opcode::Nth: sort(instruction); break;
   case Opcode::ToBytes: toBytes(instruction); break;
   case Opcode::FromBytes: fromBytes(instruction); break;
 

@@ -101,6 +101,7 @@ private:
   void addAt(const Instruction &instruction);
   void reshape(const Instruction &instruction);
   void append(const Instruction &instruction);
+  void sort(const Instruction &instruction);
   void toBytes(const Instruction &instruction);
   void fromBytes(const Instruction &instruction);
   void runMap(const Instruction &instruction);

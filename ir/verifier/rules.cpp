@@ -392,6 +392,12 @@ void Rules::check() const {
     return gives(i32);
   case Opcode::Reshape: return reshape();
   case Opcode::Append: return append();
+  case Opcode::Sort:
+  case Opcode::Nth:
+    require(isArray(in_[0]) && in_[0].rank() == 1 &&
+                (in_[0].scalar == Scalar::I32 || in_[0].scalar == Scalar::I64),
+            "a vector of i32 or i64");
+    return op_.opcode == Opcode::Sort ? gives(in_[0]) : signature({in_[0], i32}, in_[0].element());
   case Opcode::ToBytes: return signature(string, sequenceOf(Scalar::U8));
   case Opcode::FromBytes: return signature(sequenceOf(Scalar::U8), string);
 

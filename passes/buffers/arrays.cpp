@@ -46,6 +46,8 @@ void Lowering::lowerArrayOp(const Op &op) {
   case Opcode::ReadAt:
   case Opcode::Extract: return lowerExtract(op);
   case Opcode::Append: return lowerAppend(op);
+  case Opcode::Sort:
+  case Opcode::Nth: return lowerSort(op);
   case Opcode::Load: return lowerLoad(op);
   case Opcode::Adopt:
     return define(op.result(), own(bufferAt(op.result()->type, lookup(op.operands[0]),
@@ -163,6 +165,18 @@ void Lowering::lowerAppend(const Op &op) {
   }
   copy(partOf(joined, first.extents[0]), second);
   define(op.result(), joined);
+}
+
+void Lowering::lowerSort(const Op &op) {
+  Buffer keys = takeOrCopy(op.operands[0], op.result());
+  bool isWhole = op.opcode == Opcode::Sort;
+  Value *count = keys.extents[0], *from = isWhole ? i32(0) : lookup(op.operands[1]);
+  call("dsl_sort", {addressOf(keys), i32(byteSize(keys.type.scalar)), count, from,
+                    isWhole ? count : add(from, i32(1))});
+  if (isWhole)
+    return define(op.result(), keys);
+  Buffer key = partOf(keys, from);
+  bind(op.result(), load(op.result()->type, key.pointer, key.offset));
 }
 
 /// The array that a `load` or a `store` moves.

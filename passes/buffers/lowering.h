@@ -81,6 +81,7 @@ private:
   void lowerArray(const ir::Op &op);
   void lowerExtract(const ir::Op &op);
   void lowerAppend(const ir::Op &op);
+  void lowerSort(const ir::Op &op);
   void lowerLoad(const ir::Op &op);
   void openAccumulate(const ir::Op &op);
   void closeAccumulate(const ir::Op &op);

@@ -126,6 +126,13 @@ void *dsl_alloc(dsl_context *, int64_t bytes);
 void *dsl_grow(dsl_context *, void *block, int64_t used, int64_t bytes);
 void dsl_free(dsl_context *, void *block); /* accepts NULL */
 
+/* ---- Sorting ---- */
+
+/* Reorders `count` signed keys of 4 or 8 bytes, so that the places [from, to) hold what they would
+ * in ascending order. The expected time is linear in `count` if those places are few. */
+void dsl_sort(dsl_context *, void *keys, int32_t key_bytes, int32_t count, int32_t from,
+              int32_t to);
+
 /* ---- Threads ---- */
 
 /* Runs elements [begin, end) with `workspace` as scratch memory. Returns 0, or 1 after a fault. */
