@@ -32,6 +32,14 @@ bool nestsDerivatives(const Block &block) {
   return nests;
 }
 
+/// Counts a derivative and those around it.
+int orderOf(const Op &derivative) {
+  int order = 0;
+  for (const Op *op = &derivative; op; op = op->parent->parent)
+    order += isDerivative(*op);
+  return order;
+}
+
 /// A `vjp` of a formula from one real to one real.
 bool isOfOneReal(const Op &op) {
   auto isReal = [](const Value *value) {
@@ -47,7 +55,7 @@ bool isOfOneReal(const Op &op) {
 /// of the order. Nested reverse ones grow exponentially.
 class ToForwardMode : public Rewriter {
   void visit(const Op &op) override {
-    if (!isOfOneReal(op)) {
+    if (!isOfOneReal(op) || (orderOf(op) == 1 && !holdsDerivative(op.region()))) {
       clone(op);
       return;
     }
@@ -89,8 +97,44 @@ private:
       clone(op);
       return;
     }
-    auto expand = op.opcode == Opcode::Jvp ? expandForward : expandReverse;
-    bind(op.results, expand(block(), op, operands, *body, activity));
+    bind(op.results, expand(op, operands, *body, activity));
+  }
+
+  /// Where a term may be lost, a sweep of the paths finds the derivatives in doubt. An outermost
+  /// derivative runs it only after a wary sweep has given NaN.
+  Values expand(const Op &op, ValueRange operands, const Block &body, const Activity &activity) {
+    using enum Corners::Sweep;
+    int order = orderOf(op);
+    Corners corners(op, body, activity, order);
+    auto sweep = [&](Corners::Sweep kind) {
+      corners.sweep = kind;
+      auto mode = op.opcode == Opcode::Jvp ? expandForward : expandReverse;
+      return mode(block(), op, operands, body, activity, corners);
+    };
+    if (!corners.mayLoseTerm())
+      return sweep(Usual);
+
+    size_t count = body.yields.size();
+    auto derivativesIn = [&](Values results) {
+      for (auto [result, old] : llvm::zip(results, op.results))
+        result = cast(result, old->type);
+      return Values(ValueRange(results).drop_front(count));
+    };
+    auto examined = [&](const Values &results) {
+      Values found = derivativesIn(results), paths = derivativesIn(sweep(Paths));
+      for (auto [derivative, path] : llvm::zip(found, paths))
+        derivative = withoutDoubtful(*this, derivative, path, order > 1);
+      return found;
+    };
+    Values first = sweep(order > 1 ? Usual : Wary);
+    ValueRange values = ValueRange(first).take_front(count);
+    if (order > 1)
+      return join({values, examined(first)});
+    Values wary = derivativesIn(first);
+    Values found =
+        ifElse(holdsNan(*this, wary), [&] { return examined(sweep(Again)); }, [&] { return wary; });
+    block().ops.back()->attributes.likelihood = -1;
+    return join({values, found});
   }
 };
 

@@ -14,8 +14,9 @@ namespace {
 
 class Forward : public Copier {
 public:
-  Forward(Block &into, const Activity &activity, bool plain)
-      : Copier(into), activity_(activity), plain_(plain), tangents_(activity.directions()) {}
+  Forward(Block &into, const Activity &activity, const Corners &corners, bool plain)
+      : Copier(into), activity_(activity), corners_(corners), plain_(plain),
+        tangents_(activity.directions()) {}
 
   Values run(const Block &body, ValueRange operands) {
     size_t count = body.arguments.size();
@@ -145,7 +146,7 @@ private:
           linear[ProbeView<>::Samples] = tangent;
           linear[ProbeView<>::Scalar] = zero(result);
           term = create(Opcode::Probe, linear, result->type, op.attributes)[0];
-        } else if (slope || (slope = slopeOf(*this, op, operands, result, position))) {
+        } else if (slope || (slope = corners_.slopeOf(*this, op, operands, result, position))) {
           term = applySlope(*this, *slope, tangent, result->type.scalar, plain_);
         }
         sums[direction] = plus(sums[direction], term);
@@ -226,6 +227,7 @@ private:
   }
 
   const Activity &activity_;
+  const Corners &corners_;
   bool plain_;
   std::vector<llvm::DenseMap<const Value *, Value *>> tangents_; ///< for each direction
 };
@@ -233,10 +235,10 @@ private:
 } // namespace
 
 Values expandForward(Block &into, const Op &jvp, ValueRange operands, const Block &body,
-                     const Activity &activity) {
-  Forward forward(into, activity, jvp.has(Ieee));
+                     const Activity &activity, const Corners &corners) {
+  Forward forward(into, activity, corners, jvp.has(Ieee));
   forward.location = jvp.location;
-  forward.quiet = jvp.has(Quiet);
+  forward.quiet = jvp.has(Quiet) || corners.repeats();
   return forward.run(body, operands);
 }
 

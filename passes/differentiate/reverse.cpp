@@ -9,8 +9,8 @@ namespace dslc::passes::derivatives {
 
 using namespace ir;
 
-Reverser::Reverser(Block &into, const Block &body, const Activity &activity)
-    : LoggingCopier(into), body_(body), activity_(activity) {
+Reverser::Reverser(Block &into, const Block &body, const Activity &activity, const Corners &corners)
+    : LoggingCopier(into), body_(body), activity_(activity), corners_(corners) {
   findViewsAndGrowth();
 }
 
@@ -92,7 +92,7 @@ void Reverser::reverseScalar(const Op &op) {
         transposed[ProbeView<>::Scalar] = adjoint;
         return create(Opcode::Splat, transposed, {}, op.attributes);
       });
-    } else if (auto slope = slopeOf(*this, op, operands, lookup(op.result()), position)) {
+    } else if (auto slope = corners_.slopeOf(*this, op, operands, lookup(op.result()), position)) {
       addAdjoint(operand, applySlope(*this, *slope, adjoint, operand->type.scalar));
     }
   }
@@ -189,7 +189,7 @@ void Reverser::reverseRule(const Op &op) {
     arguments.push_back(zerosLike(lookup(operand)));
   for (const Value *result : op.results)
     cotangents.push_back(adjointOf(result));
-  Reverser transposer(block(), *rule, activity);
+  Reverser transposer(block(), *rule, activity, corners_);
   transposer.location = location;
   Values results = transposer.run(arguments, cotangents);
   for (auto [operand, adjoint] : llvm::zip(op.operands, ValueRange(results).take_back(count)))
@@ -259,10 +259,10 @@ void Reverser::reverseAccumulate(const Op &op) {
 }
 
 Values expandReverse(Block &into, const Op &vjp, ValueRange operands, const Block &body,
-                     const Activity &activity) {
-  Reverser reverser(into, body, activity);
+                     const Activity &activity, const Corners &corners) {
+  Reverser reverser(into, body, activity, corners);
   reverser.location = vjp.location;
-  reverser.quiet = vjp.has(Quiet);
+  reverser.quiet = vjp.has(Quiet) || corners.repeats();
   size_t count = body.arguments.size();
   return reverser.run(operands.take_front(count), operands.drop_front(count));
 }

@@ -2,14 +2,15 @@
 // before its reverse sweep, so a map or a branch stores nothing; only a loop keeps a tape.
 #pragma once
 
-#include "passes/differentiate/activity.h"
+#include "passes/differentiate/corners.h"
 #include "passes/differentiate/read_log.h"
 
 namespace dslc::passes::derivatives {
 
 class Reverser : public LoggingCopier {
 public:
-  Reverser(ir::Block &into, const ir::Block &body, const Activity &activity);
+  Reverser(ir::Block &into, const ir::Block &body, const Activity &activity,
+           const Corners &corners);
 
   /// Gives the body's yields, and then the adjoint of each argument.
   ir::Values run(ir::ValueRange arguments, ir::ValueRange cotangents);
@@ -91,6 +92,7 @@ private:
 
   const ir::Block &body_;
   const Activity &activity_;
+  const Corners &corners_;
   Adjoints adjoints_;
   bool inLoop_ = false;
   llvm::DenseSet<const ir::Value *> views_;

@@ -161,7 +161,9 @@ std::optional<Slope> slopeOf(Builder &builder, const Op &op, ValueRange x, Value
 
 Value *applySlope(Builder &builder, const Slope &slope, Value *tangent, Scalar result, bool plain) {
   Term t{builder, tangent}, factor{builder, slope.factor};
-  Value *product = tangent;
+  if (slope.isPath) // so that paths neither cancel nor overflow
+    t.value = builder.min(t.apply(Opcode::Abs).value, t.number(1).value);
+  Value *product = t.value;
   if (slope.absorbs) {
     // A test for zero in place of this one would lose the next derivative at zero.
     Term finite = factor.apply(Opcode::Abs) < t.number(std::numeric_limits<double>::infinity());
@@ -169,9 +171,14 @@ Value *applySlope(Builder &builder, const Slope &slope, Value *tangent, Scalar r
     product = builder.select(finite.value, byFactor.value, byTangent.value);
   } else if (slope.exempt) {
     product = builder.apply(Opcode::Mul, {tangent, slope.factor}, Bilinear | Fusable);
+  } else if (slope.spreads) {
+    product = builder.apply(Opcode::Mul, {tangent, slope.factor}, Ieee);
   } else if (slope.factor) {
     product = (plain ? t * factor : scale(t, factor)).value;
   }
+  if (slope.undefined)
+    product = builder.select(slope.undefined,
+                             t.number(std::numeric_limits<double>::quiet_NaN()).value, product);
   if (slope.negated)
     product = builder.neg(product);
   if (slope.when)

@@ -11,9 +11,12 @@ namespace dslc::passes::derivatives {
 struct Slope {
   ir::Value *factor = nullptr; ///< 1 if null
   bool negated = false;
-  ir::Value *when = nullptr; ///< if not null, the slope is zero unless this holds
-  bool absorbs = false;      ///< a zero factor hides an infinite or NaN tangent
-  bool exempt = false;       ///< of a matrix product, where no zero hides anything
+  ir::Value *when = nullptr;      ///< if not null, the slope is zero unless this holds
+  bool absorbs = false;           ///< a zero factor hides an infinite or NaN tangent
+  bool exempt = false;            ///< of a matrix product, where no zero hides anything
+  bool spreads = false;           ///< a NaN factor reaches the tangents of every order
+  ir::Value *undefined = nullptr; ///< if not null, the product is NaN where this holds
+  bool isPath = false;            ///< the tangent only says whether anything flows: see corners.h
 };
 
 /// The slope of an elementwise operation or a probe by its operand number `operand`, given its

@@ -3,6 +3,8 @@
 #include "frontend/check/operations.h"
 #include "ir/analysis.h"
 
+#include <limits>
+
 namespace dslc::checker {
 
 using ir::Opcode;
@@ -57,10 +59,20 @@ bool isSummedInFloat64(const ir::Value *tensor) {
          tensor->definedBy(Opcode::Map);
 }
 
-/// Zero at zero, where each derivative is ∞ - ∞.
+/// Zero at zero, where each derivative is NaN.
 ir::Value *undefinedSlope(Emitter &b, ir::Value *x) {
-  ir::Value *root = b.apply(Opcode::Sqrt, {x});
-  return b.sub(root, b.apply(Opcode::Sqrt, {b.add(x, x)}));
+  ir::Value *curve = b.div(x, b.sub(number(b, x, 1), x)); // none of whose derivatives vanishes
+  return b.apply(Opcode::Scale, {curve, number(b, x, std::numeric_limits<double>::quiet_NaN())});
+}
+
+/// Nested derivatives look after each root that may be zero, which `withCorner` makes needless.
+ir::Value *rootOfSquares(Context &c, ir::Value *squares) {
+  Emitter &b = c.b;
+  if (c.derivativeOrder < 2)
+    return b.apply(Opcode::Sqrt, {squares});
+  ir::Value *vanishes = isZero(b, squares);
+  ir::Value *root = b.apply(Opcode::Sqrt, {b.select(vanishes, number(b, squares, 1), squares)});
+  return b.select(vanishes, number(b, squares, 0), root);
 }
 
 /// At zero a length has the slope 0, which is right for every smooth function of it. Higher
@@ -255,10 +267,10 @@ Value norm(Context &c, const Call &call) {
   Scalar scalar = tensor->type.scalar;
   bool widens = isSummedInFloat64(tensor);
   ir::Value *squares = sumOfSquares(b, widens ? b.convertAll(tensor, Scalar::F64) : tensor);
-  ir::Value *length = b.convert(b.apply(Opcode::Sqrt, {squares}), scalar);
+  ir::Value *length = b.convert(rootOfSquares(c, squares), scalar);
   if (!widens)
     length = unlessOutOfRange(b, squares, {length}, [&](ir::Value *scale) {
-      return ir::Values{b.div(b.apply(Opcode::Sqrt, {sumOfSquares(b, tensor, scale)}), scale)};
+      return ir::Values{b.div(rootOfSquares(c, sumOfSquares(b, tensor, scale)), scale)};
     })[0];
   length = withCorner(c, length, tensor);
   c.squares[length] = {b.convert(squares, scalar)};
