@@ -69,6 +69,7 @@ TEST_F(Tables, WhatMayBeAHeaderOrARowIsNamed) {
            Case{pairs, "x,y\nn.d.,\n1,2\n", "[1,2] 1 2", "\"n.d.\" on line 2"},
            Case{pairs, "13C,15N\n1,2\n", "[1,2] 1 2", "\"13C\" on line 1"},
            Case{pairs, "0,1\n5,6\n", "[2,2] 0 1 5 6", "on line 1 is read as a row"},
+           Case{pairs, "2020,2021\n5,6\n", "[2,2] 2020 2021 5 6", "on line 1 is read as a row"},
            Case{"float32[]", "0\n1.5\n", "[2] 0 1.5", "on line 1 is read as a row"},
            Case{"float32[]", "NA\n1.5\n", "[2] nan 1.5", "on line 1 is read as a row"},
            Case{pairs, "x,y\n#1,2\n3,4\n", "[1,2] 3 4", "# before a number on line 2"},

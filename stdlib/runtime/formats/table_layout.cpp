@@ -28,6 +28,16 @@ bool countsUp(std::span<const Cell> row) {
   });
 }
 
+/// Rising years, as head the columns of a table in wide form.
+bool areYears(const List<Cell> &row) {
+  string_view last = "1799";
+  return row.size() > 1 && std::ranges::all_of(row, [&](const Cell &cell) {
+           return cell.text.size() == 4 &&
+                  cell.text.find_first_not_of("0123456789") == string_view::npos &&
+                  std::exchange(last, cell.text) < cell.text && cell.text < "2200";
+         });
+}
+
 /// With its row labels, such a header is ",0,1,2".
 bool isNumberedHeader(const List<Cell> &cells) {
   return !isFilled(cells[0]) && countsUp({cells.begin() + 1, cells.end()});
@@ -321,7 +331,9 @@ void TableLayout::warnOfFirstRow() {
                     (cells.size() == 1 || start.delimiter != RowCursor::anyBlanks);
   bool isWords = std::ranges::all_of(
       cells, [](const Cell &cell) { return isFilled(cell) && isMissing(cell.text); });
-  if (isNumbered || isWords)
+  List<Cell> second;
+  RowCursor below = rows;
+  if (isNumbered || isWords || (areYears(cells) && nextRow(below, second) && !areYears(second)))
     report.warn("has no header, so the %s%s on line %" PRId64 " is read as a row; if that is the "
                 "header, put a # in front of it, and if not, put a header above it",
                 quoted(cells[0].text).str(), cells.size() > 1 ? ", ..." : "", rows.line);
