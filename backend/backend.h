@@ -21,6 +21,7 @@ struct Options {
   std::string cpu;                   ///< empty for this machine, or the triple's baseline
   std::string triple;                ///< empty for this machine
   std::string symbolPrefix = "dsl_"; ///< a C identifier, which keeps two libraries apart
+  std::string sources;               ///< as in `dsl_program`
 };
 
 /// The symbol of one of the module's functions: a C identifier.

@@ -51,6 +51,16 @@ std::optional<std::string> findRuntime(Compilation &compilation) {
   return std::nullopt;
 }
 
+/// The executable may run in any folder.
+std::string listOfSources(const Compilation &compilation) {
+  std::string lines;
+  for (const std::string &path : compilation.dependencies())
+    if (llvm::SmallString<256> real;
+        llvm::sys::fs::is_regular_file(path) && !llvm::sys::fs::real_path(path, real))
+      lines += (real + "\n").str();
+  return lines;
+}
+
 } // namespace
 
 std::string outputPath(const Invocation &invocation) {
@@ -114,6 +124,7 @@ bool emit(Compilation &compilation, const ir::Module &module) {
   case Emit::Llvm: return writeWithLlvm(compilation, module, backend::LlvmOutput::Ir, path);
   case Emit::Asm: return writeWithLlvm(compilation, module, backend::LlvmOutput::Assembly, path);
   case Emit::Executable: {
+    compilation.invocation.target.sources = listOfSources(compilation);
     std::optional<std::string> executable = buildExecutable(compilation, module);
     return executable && compilation.copy(*executable, path, /*executable=*/true);
   }

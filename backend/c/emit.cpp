@@ -75,8 +75,9 @@ std::string describeProgram(c::Unit &unit, const ir::Module &module, const std::
   return text + "\nconst dsl_program " + programSymbol(unit.options) + " = {\n  " +
          unit.text(module.name) + ", " + kinds[static_cast<int>(module.strands)] + ", " +
          std::to_string(module.fullDialect) + ", " + unit.text(module.space) + ", " +
-         unit.text(module.images) + ",\n" + neededFeatures() + "  " +
-         std::to_string(module.ports.size()) + ", " + ports + ", " + run + "\n};\n";
+         unit.text(module.images) + ", " + unit.text(unit.options.sources) + ",\n" +
+         neededFeatures() + "  " + std::to_string(module.ports.size()) + ", " + ports + ", " + run +
+         "\n};\n";
 }
 
 } // namespace

@@ -214,9 +214,9 @@ void ModuleEmitter::describeProgram(const ir::Module &source, llvm::Function *ru
   }
   llvm::Constant *program = llvm::ConstantStruct::getAnon(
       {text(source.name), number(static_cast<int>(source.strands)), number(source.fullDialect),
-       text(source.space), text(source.images), text(target.enabledFeatures),
-       number(std::ssize(ports)), global(llvm::ConstantStruct::getAnon(context_, ports), "ports"),
-       run});
+       text(source.space), text(source.images), text(options_.sources),
+       text(target.enabledFeatures), number(std::ssize(ports)),
+       global(llvm::ConstantStruct::getAnon(context_, ports), "ports"), run});
   llvm::GlobalVariable *variable = global(program, programSymbol(options_));
   variable->setLinkage(llvm::GlobalValue::ExternalLinkage);
   variable->setVisibility(llvm::GlobalValue::HiddenVisibility);

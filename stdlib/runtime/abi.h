@@ -66,6 +66,7 @@ typedef struct dsl_program {
   int32_t full_dialect; /* 0 in 1.0 and 2.0, which read images as Diderot does */
   const char *space;    /* the world space that embedded images named ("RAS", ...), or empty */
   const char *images;   /* what their files said, as printKnownImages spells it */
+  const char *sources;  /* the files that the compiler read, one path a line */
   const char *features; /* CPU features that the code needs, as "avx2,fma" */
   int32_t port_count;
   const dsl_port *ports;

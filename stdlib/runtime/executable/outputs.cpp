@@ -20,9 +20,13 @@ Text OutputFiles::pathOf(const Port &output, int32_t snapshot) const {
 }
 
 bool OutputFiles::check() {
-  const char *sources = std::getenv(formats::sourcesVariable);
-  for (std::string_view rest = sources ? sources : ""; !rest.empty();)
-    staged.sources.add(Text(formats::nextWord(rest, "\n")));
+  const char *ofThisRun = std::getenv(formats::sourcesVariable);
+  for (std::string_view rest : {host.program.sources, ofThisRun ? ofThisRun : ""})
+    while (!rest.empty()) {
+      std::string_view path = formats::nextWord(rest, "\n");
+      staged.sources.add(Text(path));
+      snapshots.sources.add(Text(path));
+    }
   if (options.printsToFile()) {
     if (!staged.checkNotSource(options.printPath))
       return false;
@@ -72,16 +76,29 @@ bool OutputFiles::claim(const Port &output, Text realPath) {
   return true;
 }
 
+std::FILE *OutputFiles::openPrintFile() {
+  formats::Output file(staged, options.printPath);
+  if (!file.open())
+    return nullptr;
+  std::FILE *stream = fdopen(file.descriptor, "w");
+  if (stream)
+    file.descriptor = -1;
+  else
+    file.failToWrite();
+  return stream;
+}
+
 bool OutputFiles::write(const Port &output, int32_t snapshot) {
   Text path = pathOf(output, snapshot);
   std::span<const formats::Leaf> leaves = output.value.leaves;
   const formats::WriteOptions &writing = options.writing;
+  formats::Outputs &into = snapshot < 0 ? staged : snapshots;
   bool isWritten = output.isOfStrands()
-                       ? formats::stageStrandOutput(staged, output.type, leaves,
+                       ? formats::stageStrandOutput(into, output.type, leaves,
                                                     {.grid = host.grid, .snapshot = snapshot},
                                                     path.str(), writing)
-                       : formats::stageFile(staged, output.type, leaves, path.str(), writing);
-  return isWritten && (snapshot < 0 || commit());
+                       : formats::stageFile(into, output.type, leaves, path.str(), writing);
+  return isWritten && (snapshot < 0 || snapshots.commit());
 }
 
 } // namespace dslc::runtime

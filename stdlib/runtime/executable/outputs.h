@@ -4,6 +4,8 @@
 #include "stdlib/runtime/executable/options.h"
 #include "stdlib/runtime/formats/output.h"
 
+#include <cstdio>
+
 namespace dslc::runtime {
 
 Text defaultPathOf(const Port &output);
@@ -15,12 +17,17 @@ public:
 
   /// Tests, before the work starts, that every file can be written, and by one output only.
   [[nodiscard]] bool check();
+  /// Opens the file of `--print`, which also appears only with commit().
+  [[nodiscard]] std::FILE *openPrintFile();
   /// Writes a published output. `snapshot` is the number of steps done, or -1 for the final one.
   /// A snapshot appears at once, and the final outputs only with commit().
   [[nodiscard]] bool write(const Port &output, int32_t snapshot);
   [[nodiscard]] bool commit() { return staged.commit(); }
   /// Safe to call in a signal handler.
-  void removeUnfinished() const { staged.removeUnfinished(); }
+  void removeUnfinished() const {
+    staged.removeUnfinished();
+    snapshots.removeUnfinished();
+  }
   Text pathOf(const Port &output, int32_t snapshot) const;
 
 private:
@@ -39,7 +46,7 @@ private:
   Host &host;
   const Options &options;
   List<Claim> claims;
-  formats::Outputs staged{host.files};
+  formats::Outputs staged{host.files}, snapshots{host.files};
 };
 
 } // namespace dslc::runtime

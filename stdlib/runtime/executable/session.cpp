@@ -161,8 +161,7 @@ private:
   }
 
   bool openPrintFile() {
-    return !options.printsToFile() || (run.printTo = std::fopen(options.printPath, "we")) ||
-           failToPrint(options.printPath);
+    return !options.printsToFile() || (run.printTo = outputs.openPrintFile());
   }
 
   bool closePrintFile() {
