@@ -19,9 +19,16 @@ Range Knowledge::rangeOf(const Polynomial &polynomial, Where where) {
 }
 
 Polynomial Knowledge::exactly(Value *value, Where where) {
-  return polynomialOf(value, [&](const Op &op) {
-    return isExact(op, [&](const Value *operand) { return rangeOf(operand, where); });
+  auto isReplaced = [&](const Value *part) { return where == Here && standIn(part); };
+  Polynomial sum = polynomialOf(value, [&](const Op &op) {
+    return !isReplaced(op.result()) &&
+           isExact(op, [&](const Value *operand) { return rangeOf(operand, where); });
   });
+  if (!standIns_.empty())
+    for (Value *variable : sum.variables())
+      if (isReplaced(variable))
+        sum = sum.with(variable, exactly(representative(variable), Anywhere));
+  return sum;
 }
 
 /// Drops what only keeps an extent from being negative.

@@ -72,6 +72,21 @@ void Knowledge::forget(size_t mark) {
     assumed_[undo_.back().first] = undo_.back().second;
   while (!orders_.empty() && orders_.back().mark > mark)
     orders_.pop_back();
+  for (; !replaced_.empty() && replaced_.back().second > mark; replaced_.pop_back())
+    standIns_.erase(replaced_.back().first);
+}
+
+void Knowledge::assumeEqual(Value *kept, Value *other) {
+  narrow(kept, rangeOf(other, Here));
+  narrow(other, rangeOf(kept, Here));
+  standIns_[other] = kept;
+  replaced_.emplace_back(other, mark());
+}
+
+Value *Knowledge::representative(Value *value) const {
+  while (Value *next = standIn(value))
+    value = next;
+  return value;
 }
 
 void Knowledge::assumeOrder(Value *smaller, Value *greater, int gap) {

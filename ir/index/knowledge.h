@@ -20,6 +20,12 @@ public:
 
   /// Holds until the `forget` of an earlier mark.
   void assume(const Value *test, bool holds);
+  /// Likewise. From here on `kept` stands for `other`.
+  void assumeEqual(Value *kept, Value *other);
+  /// The value that was assumed to stand for this one, or null.
+  Value *standIn(const Value *value) const { return standIns_.lookup(value); }
+  /// The last in that chain of values.
+  Value *representative(Value *value) const;
   size_t mark() const { return undo_.size(); }
   void forget(size_t mark);
 
@@ -67,6 +73,8 @@ private:
   llvm::DenseMap<const Value *, Range> assumed_;
   std::vector<std::pair<const Value *, Range>> undo_;
   std::vector<Order> orders_;
+  llvm::DenseMap<const Value *, Value *> standIns_;
+  std::vector<std::pair<const Value *, size_t>> replaced_; ///< each with its mark
 };
 
 } // namespace dslc::ir

@@ -56,10 +56,14 @@ Size Sizes::stepBack(Size size) {
   case Opcode::Untouched:
   case Opcode::StopGradient: return {op->operands[0], axis};
   case Opcode::Extract: return {op->operands[0], axis + std::ssize(op->operands) - 1};
-  case Opcode::Append:
-    return axis > 0 && of(op->operands[0], axis) == of(op->operands[1], axis)
-               ? Size{op->operands[0], axis}
-               : size;
+  case Opcode::Append: {
+    Size first = of(op->operands[0], axis);
+    if (axis > 0)
+      return first == of(op->operands[1], axis) ? first : size;
+    Size second = first.source ? first : of(op->operands[1], 0);
+    bool isKnown = !second.source && first.number + second.number <= INT32_MAX;
+    return isKnown ? Size{nullptr, first.number + second.number} : size;
+  }
   default: return size;
   }
 }
@@ -111,7 +115,7 @@ void Sizes::analyse(const Op &loop) {
     for (auto [initial, carried, next] : llvm::zip(view.initial, view.carried, view.next))
       for (int axis = 0; axis < carried->type.rank(); ++axis)
         if (carried->type.shape[axis] == dynamicExtent && !changing_.contains({carried, axis}) &&
-            of(next, axis) != of(initial, axis)) {
+            !agree(of(next, axis), of(initial, axis), loop)) {
           changing_.insert({carried, axis});
           isSettled = false;
         }
@@ -138,17 +142,95 @@ bool Sizes::areEqual(Value *array, Value *other) {
                       [&](int axis) { return of(array, axis) == of(other, axis); });
 }
 
-bool Sizes::isCast(const Op &reshape) {
-  Value *from = reshape.operands[0], *to = reshape.result();
+void addEqualities(const Value *test, std::vector<const Op *> &equalities) {
+  if (const Op *both = test->definedBy(Opcode::And))
+    for (const Value *part : both->operands)
+      addEqualities(part, equalities);
+  else if (test->definedBy(Opcode::Eq) && test->op->operands[0]->type == Scalar::I32)
+    equalities.push_back(test->op);
+}
+
+llvm::ArrayRef<const Op *> Sizes::comparisonsBefore(const Op &op) {
+  auto [entry, isNew] = comparisons_.try_emplace(op.parent);
+  std::vector<const Op *> &all = entry->second;
+  if (isNew)
+    for (const auto &each : op.parent->ops) {
+      if (!all.empty())
+        comparedBefore_[each.get()] = all.size();
+      if (each->opcode == Opcode::Check)
+        addEqualities(each->operands[0], all);
+    }
+  return llvm::ArrayRef(all).take_front(comparedBefore_.lookup(&op));
+}
+
+bool Sizes::agree(Size a, Size b, const Op &place) {
+  if (a == b)
+    return true;
+  std::vector<const Op *> comparisons;
+  for (const Op *op = &place; op && op->parent; op = op->parent->parent)
+    llvm::append_range(comparisons, comparisonsBefore(*op));
+  llvm::SmallVector<Size> equal{a};
+  for (size_t next = 0; next < equal.size(); ++next)
+    for (const Op *comparison : comparisons)
+      for (int side : {0, 1})
+        if (of(comparison->operands[side]) == equal[next])
+          if (Size other = of(comparison->operands[1 - side]); !llvm::is_contained(equal, other))
+            equal.push_back(other);
+  return llvm::is_contained(equal, b);
+}
+
+bool Sizes::haveOneCount(Value *array, Value *other) {
+  auto factorsOf = [&](Value *whole) {
+    Type constants;
+    llvm::SmallVector<Size> pending, unknown;
+    for (int axis = 0; axis < whole->type.rank(); ++axis)
+      pending.push_back(of(whole, axis));
+    while (!pending.empty()) {
+      Size size = pending.pop_back_val();
+      const Op *product = size.source ? size.source->definedBy(Opcode::Mul) : nullptr;
+      if (product && product->has(NoWrap))
+        pending.append({of(product->operands[0]), of(product->operands[1])});
+      else if (size.source)
+        unknown.push_back(size);
+      else
+        constants.shape.push_back(size.number);
+    }
+    return std::pair(constants.count(), unknown);
+  };
+  auto a = factorsOf(array), b = factorsOf(other);
+  return a.first == b.first && std::ranges::is_permutation(a.second, b.second);
+}
+
+// It does not ask about the result, since the operation may be one that is about to be dropped.
+Size Sizes::given(const Op &reshape, int axis) {
+  int64_t extent = reshape.result()->type.shape[axis];
+  return extent == dynamicExtent ? of(givenExtent(reshape.result(), axis)) : Size{nullptr, extent};
+}
+
+bool Sizes::keepsIndices(const Op &reshape) {
+  Value *from = reshape.operands[0];
+  auto isInDoubt = [&](int axis) { return of(from, axis) != given(reshape, axis); };
   // With as many scalars, a last extent that is in doubt must be equal too.
-  return reshape.has(Cast) || (from->type.rank() == to->type.rank() &&
-                               llvm::count_if(llvm::seq(to->type.rank()), [&](int axis) {
-                                 return of(from, axis) != of(to, axis);
-                               }) <= 1);
+  return reshape.has(Cast) || (from->type.rank() == reshape.result()->type.rank() &&
+                               llvm::count_if(llvm::seq(from->type.rank()), isInDoubt) <= 1);
+}
+
+bool Sizes::isCast(const Op &reshape) {
+  if (reshape.has(Cast) || !keepsIndices(reshape))
+    return reshape.has(Cast);
+  bool isInDoubt = false, mayBeEmpty = false;
+  for (int axis = 0; axis < reshape.result()->type.rank(); ++axis) {
+    Size size = given(reshape, axis);
+    if (size != of(reshape.operands[0], axis))
+      isInDoubt = true;
+    else
+      mayBeEmpty |= size.inType() <= 0;
+  }
+  return !isInDoubt || !mayBeEmpty;
 }
 
 Value *withExtents(Builder &builder, Value *array, const Type &type, ValueRange extents) {
-  if (type.isStatic())
+  if (type.isStatic() && array->type.isStatic())
     return builder.cast(array, type);
   return builder.create(Opcode::Reshape, join({array, onDynamicAxes(type, extents)}), type,
                         {.flags = Cast})[0];

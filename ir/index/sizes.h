@@ -26,8 +26,16 @@ public:
   Size of(Value *array, int axis) { return trace({array, axis}); }
   Size of(Value *integer) { return trace({integer, 0}); }
   bool areEqual(Value *array, Value *other);
-  /// Whether a `reshape` leaves every extent as it is, unless the array is empty.
+  /// Whether the two are equal, or a check that comes before `place` has found them so.
+  bool agree(Size a, Size b, const Op &place);
+  /// Whether two arrays hold as many scalars.
+  bool haveOneCount(Value *array, Value *other);
+  /// The extent that a `reshape` gives to an axis.
+  Size given(const Op &reshape, int axis);
+  /// Whether a `reshape` leaves every extent as it is.
   bool isCast(const Op &reshape);
+  /// Whether it leaves each scalar its indices. It may still change the extents of an empty array.
+  bool keepsIndices(const Op &reshape);
   /// Whether every turn of the loop leaves the extents of a carried array as they were.
   bool areKept(const Op &loop, size_t slot);
   bool isKept(const Op &loop, size_t slot, int axis);
@@ -41,6 +49,7 @@ private:
   Size stepBack(Size size);
   Size stepOutOfRegion(Size size);
   void analyse(const Op &loop);
+  llvm::ArrayRef<const Op *> comparisonsBefore(const Op &op);
 
   llvm::DenseMap<Axis, Size> known_;
   llvm::DenseSet<const Op *> analysed_;
@@ -48,7 +57,13 @@ private:
   /// What has been found, in order, so that it can be dropped if a loop turns out to change a size.
   std::vector<Axis> foundAxes_;
   std::vector<const Op *> foundLoops_;
+  /// The equalities that each block checks, and how many of them precede each of its operations.
+  llvm::DenseMap<const Block *, std::vector<const Op *>> comparisons_;
+  llvm::DenseMap<const Op *, size_t> comparedBefore_;
 };
+
+/// Adds each `eq` of two i32 that holds if the test does.
+void addEqualities(const Value *test, std::vector<const Op *> &equalities);
 
 /// The array with these extents, one for each axis, which it has already. An axis of the result is
 /// dynamic where `type` says so.

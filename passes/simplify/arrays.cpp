@@ -1,7 +1,6 @@
 // Rules for arrays. A small one dissolves into scalars. No rule reads an array later than the
 // program did, since keeping an old value alive would turn an update in place into a copy.
 #include "ir/analysis.h"
-#include "ir/index/extents.h"
 #include "passes/simplify/simplifier.h"
 
 namespace dslc::passes {
@@ -66,18 +65,6 @@ Value *Simplifier::foldArray(const Op &op) {
   return constant(whole);
 }
 
-/// The array under a reshape that only hides which extents are static.
-Value *Simplifier::beforeCast(Value *array) {
-  const Op *cast = array->definedBy(Opcode::Reshape);
-  if (!cast || !cast->operands[0]->type.isStatic() ||
-      cast->operands[0]->type.rank() != array->type.rank())
-    return array;
-  for (int axis = 0; axis < array->type.rank(); ++axis)
-    if (extent(array, axis)->integer() != cast->operands[0]->type.shape[axis])
-      return array;
-  return cast->operands[0];
-}
-
 /// Recomputes an element of a fill or a ramp. `fuse` decides about maps that read arrays.
 Value *Simplifier::extractFromMap(Value *array, ValueRange indices) {
   constexpr size_t cheapOps = 4;
@@ -97,7 +84,7 @@ Value *Simplifier::foldExtract(Value *array, ValueRange indices) {
   Type result = array->type.element(static_cast<int>(indices.size()));
   ValueRange rest = indices.drop_front();
   auto first = knownIndex(array, indices[0]);
-  if (array->definedBy(Opcode::Undefined))
+  if (array->definedBy(Opcode::Undefined) && result.isStatic())
     return undefined(result);
   if (const Constant *known = array->constant(); known && first) {
     Type row = array->type.element();
@@ -118,8 +105,9 @@ Value *Simplifier::foldExtract(Value *array, ValueRange indices) {
   if (const Op *write = array->definedBy(Opcode::Update))
     if (indicesOf(*write) == indices)
       return write->operands.back();
-  if (Value *source = beforeCast(array); source != array)
-    return cast(extract(source, indices), result);
+  if (array->definedBy(Opcode::Reshape))
+    if (Value *part = extractFromReshape(array, indices))
+      return part;
   if (isSmall(result)) {
     Values rows;
     for (int64_t i = 0; i < result.shape[0]; ++i)
@@ -153,56 +141,13 @@ Value *Simplifier::foldUpdate(Value *array, ValueRange indices, Value *part) {
   return array;
 }
 
-Value *Simplifier::foldExtent(Value *array, int axis) {
-  const Shape &shape = array->type.shape;
-  if (shape[axis] != dynamicExtent)
-    return i32(shape[axis]);
-  if (array->definedBy(Opcode::Undefined))
-    return i32(0);
-  Value *earliest = array;
-  while (Value *like = sizedLike(earliest))
-    earliest = like;
-  return earliest == array ? givenExtent(array, axis) : extent(earliest, axis);
-}
-
-Value *Simplifier::sizedLike(const Value *array) const {
-  return array->op ? ir::sizedLike(array) : sizedLike_.lookup(array);
-}
-
-Value *Simplifier::foldReshape(const Op &op) {
-  Value *source = op.operands[0];
-  const Type &result = op.result()->type;
-  if (const Op *inner = source->definedBy(Opcode::Reshape))
-    return reshape(inner->operands[0], result.shape, op.operandsFrom(1));
-  if (result.isStatic()) {
-    if (source->type == result)
-      return source;
-    if (!source->type.isStatic() || source->type.count() != result.count())
-      return nullptr;
-    if (const Constant *known = source->constant())
-      return constant(known->view(0, result));
-    return isSmall(source->type) && isSmall(result) ? joinSmall(splitSmall(source), result)[0]
-                                                    : nullptr;
-  }
-  // Extents that have become constants make a static array, seen through a cast.
-  Type known = result;
-  ValueRange given = op.operandsFrom(1);
-  for (int64_t &extent : known.shape)
-    if (extent == dynamicExtent) {
-      extent = std::max(given[0]->integer().value_or(dynamicExtent), dynamicExtent);
-      given = given.drop_front();
-    }
-  if (!known.isStatic() || source->type == known || !source->constant() ||
-      source->type.count() != known.count())
-    return nullptr;
-  return cast(reshape(source, known.shape), result);
-}
-
 std::optional<Values> Simplifier::foldArrayOp(Op &op) {
   auto found = [](Value *value) { return value ? std::optional(Values{value}) : std::nullopt; };
   auto offsetBy = [&](Value *offset, int64_t i) {
     return apply(Opcode::Add, {offset, integer(offset->type.scalar, i)}, NoWrap);
   };
+  if (Value *refined = refineArrayOp(op))
+    return Values{refined};
   Value *first = op.operands.empty() ? nullptr : op.operands.front();
   Value *last = op.operands.empty() ? nullptr : op.operands.back();
   switch (op.opcode) {
@@ -211,7 +156,6 @@ std::optional<Values> Simplifier::foldArrayOp(Op &op) {
   case Opcode::Update: return found(foldUpdate(first, indicesOf(op), last));
   case Opcode::Extent: return found(foldExtent(first, op.attributes.axis));
   case Opcode::Reshape: return found(foldReshape(op));
-  case Opcode::Probe: op.operands[0] = beforeCast(first); return std::nullopt;
   case Opcode::StopGradient: return found(first->constant() ? first : nullptr);
   case Opcode::AddAt:
   case Opcode::StoreAt:

@@ -1,7 +1,6 @@
 // Rules for branches, loops and maps. Each builds the simplified region first, and then decides
 // from what it holds whether to keep it or to copy it out in line.
 #include "ir/analysis.h"
-#include "ir/index/extents.h"
 #include "passes/nests.h"
 #include "passes/simplify/simplifier.h"
 
@@ -54,10 +53,14 @@ Values Simplifier::simplifyIf(const Op &op) {
   Value *test = lookup(op.operands[0]);
   if (auto taken = known_.truthOf(test))
     return inlineBlock(op.region(*taken ? 0 : 1));
+  Forms forms = formsOf(op.results);
+  Types wholes;
+  for (const Form &form : forms)
+    wholes.push_back(form.type);
   auto makeArm = [&](int number) {
     return makeLevel({.kind = Level::Branch, .control = {test}}, {}, [&](ValueRange) {
       known_.assume(test, number == 0);
-      return splitSmall(inlineBlock(op.region(number)));
+      return splitSmall(conform(inlineBlock(op.region(number)), forms));
     });
   };
   auto then = makeArm(0), otherwise = makeArm(1);
@@ -67,7 +70,7 @@ Values Simplifier::simplifyIf(const Op &op) {
     Values a = inlineBlock(retire(std::move(then))), b = inlineBlock(retire(std::move(otherwise)));
     for (auto [x, y] : llvm::zip(a, b))
       results.push_back(select(test, x, y));
-    return joinSmall(results, typesOf(op.results));
+    return castLike(joinSmall(results, wholes), op.results);
   }
   for (size_t position = 0; position < then->yields.size(); ++position)
     results.push_back(resultWithoutBranch(test, *then, *otherwise, position));
@@ -76,7 +79,40 @@ Values Simplifier::simplifyIf(const Op &op) {
                          regionsOf(std::move(then), std::move(otherwise)));
   for (auto [result, fromBranch] : llvm::zip(results, joined))
     result = result ? result : fromBranch;
-  return joinSmall(results, typesOf(op.results));
+  return castLike(joinSmall(results, wholes), op.results);
+}
+
+Values Simplifier::simplifyRegions(const Op &op) {
+  bool accumulates = op.opcode == Opcode::Accumulate;
+  Forms results = formsOf(op.results);
+  llvm::ArrayRef<Form> yields = llvm::ArrayRef(results).slice(accumulates ? op.operands.size() : 0,
+                                                              op.region().yields.size());
+  Regions regions;
+  for (const auto &region : op.regions) {
+    Forms forms = formsOf(region->arguments);
+    Types types;
+    for (const Form &form : forms)
+      types.push_back(form.type);
+    Level level{.kind = accumulates ? Level::Once : Level::Derivative};
+    regions.push_back(makeLevel(level, types, [&](ValueRange arguments) {
+      for (auto [argument, form] : llvm::zip(arguments, forms))
+        assumeForm(argument, form);
+      return conform(inlineBlock(*region, castLike(Values(arguments), region->arguments)), yields);
+    }));
+  }
+  // An operand is like an argument, but for a `vjp`'s cotangents, which are like its yields.
+  Values operands = lookup(op.operands);
+  ValueRange arguments = regions[0]->arguments;
+  for (auto [number, operand] : llvm::enumerate(operands))
+    operand =
+        retyped(operand, op.opcode == Opcode::Vjp && number >= arguments.size()
+                             ? yields[number - arguments.size()].type
+                             : arguments[number % arguments.size()]->type.withRole(Role::Data));
+  Types types;
+  for (const Form &form : results)
+    types.push_back(form.type);
+  return castLike(create(op.opcode, operands, types, op.attributes, std::move(regions)),
+                  op.results);
 }
 
 /// The most turns that a loop with these counts may take, or `tooLong`.
@@ -129,10 +165,12 @@ bool Simplifier::shouldUnroll(const Block &body, ValueRange counts) {
 
 Values Simplifier::simplifyLoop(const Op &op) {
   bool counted = op.opcode == Opcode::For;
-  Value *control = lookup(op.operands[0]);
+  Value *control = known_.representative(lookup(op.operands[0]));
   Values initial = lookup(op.operandsFrom(1));
   if (control->integer().value_or(1) <= 0)
     return initial;
+  Forms forms = formsOf(op.results);
+  initial = conform(initial, forms);
   const Block &old = op.region();
   Types types = typesOf(initial);
   ValueRange oldCarried = old.arguments.all().drop_front(counted);
@@ -151,11 +189,12 @@ Values Simplifier::simplifyLoop(const Op &op) {
     if (counted)
       known_.addCounter(values[0], control);
     Values carried = keepUnchanged(joinSmall(values.drop_front(counted), types));
-    for (auto [slot, array] : llvm::enumerate(carried))
-      if (!array->type.isStatic() && array != initial[slot] && keepsExtents(op, slot))
-        sizedLike_[array] = initial[slot];
-    carried = withInductions(op, carried, [&] { return values[0]; });
-    return splitSmall(inlineBlock(old, join({values.take_front(counted), carried})));
+    for (auto [array, start, form] : llvm::zip(carried, initial, forms))
+      if (array != start)
+        assumeForm(array, form);
+    carried = withInductions(op, castLike(carried, oldCarried), [&] { return values[0]; });
+    return splitSmall(
+        conform(inlineBlock(old, join({values.take_front(counted), carried})), forms));
   });
 
   Values state(ValueRange(operands).drop_front());
@@ -171,7 +210,7 @@ Values Simplifier::simplifyLoop(const Op &op) {
       unfinished |= body->yields[i + !counted] == body->arguments[i + counted];
     state = create(op.opcode, operands, typesOf(state), op.attributes, regionsOf(std::move(body)));
   }
-  return withInductions(op, keepUnchanged(joinSmall(state, types)),
+  return withInductions(op, castLike(keepUnchanged(joinSmall(state, types)), op.results),
                         [&] { return max(control, i32(0)); });
 }
 
@@ -223,14 +262,24 @@ Values Simplifier::unrollMap(const Block &body, ValueRange extents,
 
 Values Simplifier::simplifyMap(const Op &op) {
   Values extents = lookup(op.operands);
+  for (Value *&extent : extents)
+    extent = known_.representative(extent);
+  if (op.results.empty() &&
+      llvm::any_of(extents, [](const Value *extent) { return extent->integer() == 0; }))
+    return {};
+  Forms forms = formsOf(op.results);
+  for (auto [form, how] : llvm::zip(forms, op.attributes.combine))
+    if (int axes = how == Combine::Stack ? static_cast<int>(extents.size()) : 0)
+      form = {form.type.element(axes), Values(ValueRange(form.extents).drop_front(axes))};
   Attributes attributes = op.attributes;
   attributes.combine.clear();
-  bool reducesArray = false, marked = op.has(Threads) || attributes.lanes > 0;
+  bool canUnroll = true, marked = op.has(Threads) || attributes.lanes > 0;
   // A reduction of small arrays becomes a reduction for each scalar.
   Level level{.kind = Level::Loop,
               .surelyRuns = llvm::all_of(
                   extents, [&](Value *extent) { return known_.rangeOf(extent).low > 0; }),
               .control = extents};
+  std::vector<Values> elementSizes;
   auto body = makeLevel(level, typesOf(extents), [&](ValueRange counters) {
     Values index(counters);
     for (auto [counter, extent] : llvm::zip(index, extents)) {
@@ -239,16 +288,22 @@ Values Simplifier::simplifyMap(const Op &op) {
         counter = i32(0);
     }
     Values yields;
-    for (auto [how, value] : llvm::zip(op.attributes.combine, inlineBlock(op.region(), index))) {
-      yields.append(how == Combine::Stack ? Values{value} : splitSmall(value));
+    for (auto [how, value, form] :
+         llvm::zip(op.attributes.combine, inlineBlock(op.region(), index), forms)) {
+      Value *element = retyped(value, form.type);
+      yields.append(how == Combine::Stack ? Values{element} : splitSmall(element));
       attributes.combine.resize(yields.size(), how);
-      reducesArray |= how != Combine::Stack && yields.back()->type.isArray();
+      elementSizes.resize(yields.size(), onDynamicAxes(form.type, form.extents));
+      canUnroll &= how == Combine::Stack ? form.type.isStatic() : !yields.back()->type.isArray();
     }
     return yields;
   });
+  for (auto [position, sizes] : llvm::enumerate(elementSizes))
+    if (!llvm::is_contained(sizes, nullptr))
+      sizeElement(*body, position, sizes);
 
   Values results;
-  if (!marked && !reducesArray && shouldUnroll(*body, extents)) {
+  if (!marked && canUnroll && shouldUnroll(*body, extents)) {
     results = unrollMap(retire(std::move(body)), extents, attributes.combine);
   } else {
     Shape axes;
@@ -269,12 +324,12 @@ Values Simplifier::simplifyMap(const Op &op) {
 
   Values originals;
   ValueRange rest = results;
-  for (auto [how, old] : llvm::zip(op.attributes.combine, op.results)) {
-    bool scattered = how != Combine::Stack && isSmall(old->type);
-    originals.push_back(scattered ? joinSmall(rest, old->type)[0] : cast(rest[0], old->type));
-    rest = rest.drop_front(scattered ? old->type.count() : 1);
+  for (auto [how, form] : llvm::zip(op.attributes.combine, forms)) {
+    bool scattered = how != Combine::Stack && isSmall(form.type);
+    originals.push_back(scattered ? joinSmall(rest, form.type)[0] : rest[0]);
+    rest = rest.drop_front(scattered ? form.type.count() : 1);
   }
-  return originals;
+  return castLike(originals, op.results);
 }
 
 } // namespace dslc::passes

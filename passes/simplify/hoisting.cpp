@@ -1,6 +1,5 @@
 // Loop-invariant code motion: how far out an operation may go.
 #include "ir/analysis.h"
-#include "ir/index/extents.h"
 #include "passes/simplify/simplifier.h"
 
 namespace dslc::passes {
@@ -33,7 +32,9 @@ Simplifier::Destination Simplifier::destinationOf(const Op &op, unsigned effects
   if (floor == best.level)
     return best;
 
-  bool speculative = !(effects & Faults) && isValidAnywhere(op);
+  size_t validFrom = floor;
+  bool speculative = !(effects & Faults) && isValidAnywhere(op, validFrom);
+  floor = speculative ? validFrom : floor;
   bool givesScalars = !op.results.empty() && llvm::none_of(op.results, [](const Value *result) {
     return result->type.isArray();
   });
@@ -94,39 +95,45 @@ std::unique_ptr<Op> Simplifier::guarded(std::unique_ptr<Op> op, const Destinatio
   return branch;
 }
 
-bool Simplifier::indicesAlwaysFit(Value *array, ValueRange indices, int firstAxis) {
+bool Simplifier::indicesAlwaysFit(Value *array, ValueRange indices, int firstAxis, size_t &level) {
   for (auto [position, index] : llvm::enumerate(indices)) {
-    int axis = firstAxis + static_cast<int>(position);
-    if (known_.rangeOf(index).within(0, array->type.shape[axis] - 1))
+    Size size = sizes_.of(array, firstAxis + static_cast<int>(position));
+    if (known_.rangeOf(index).within(0, size.inType() - 1))
       continue;
-    Value *extent = nullptr;
-    for (Value *like = array->type.shape[axis] == dynamicExtent ? array : nullptr; like && !extent;
-         like = sizedLike(like))
-      extent = givenExtent(like, axis) ? givenExtent(like, axis) : extents_.lookup({like, axis});
-    if (!extent || !known_.isBelow(index, extent, Knowledge::Anywhere))
+    Value *extent = valueOf(size);
+    for (; extent && !known_.isBelow(index, extent, Knowledge::Anywhere);
+         extent = known_.standIn(extent))
+      level = std::max(level, equalSince_.lookup(extent));
+    if (!extent)
       return false;
   }
   return true;
 }
 
 /// Whether the operation ends, and stays within its arrays, whatever guards it has now.
-bool Simplifier::isValidAnywhere(const Op &op) {
+bool Simplifier::isValidAnywhere(const Op &op, size_t &level) {
   bool valid = true;
   walk(op, [&](const Op &inner) {
     switch (inner.opcode) {
     case Opcode::Extract:
     case Opcode::Update:
     case Opcode::StoreAt:
-    case Opcode::AddAt: valid &= indicesAlwaysFit(inner.operands[0], indicesOf(inner), 0); break;
+    case Opcode::AddAt: {
+      AccessView access(inner);
+      valid &= indicesAlwaysFit(access.array, access.indices, 0, level);
+      for (int axis = 0; access.part && axis < access.part->type.rank(); ++axis)
+        valid &= sizes_.of(access.part, axis) ==
+                 sizes_.of(access.array, axis + static_cast<int>(access.indices.size()));
+      break;
+    }
+    case Opcode::Append: valid &= inner.result()->type.element().isStatic(); break;
     case Opcode::Probe: {
       int dimension = static_cast<int>(inner.attributes.orders.size());
       ProbeView probe(inner);
-      valid &= indicesAlwaysFit(probe.samples, probe.component, dimension);
+      valid &= indicesAlwaysFit(probe.samples, probe.component, dimension, level);
       break;
     }
-    case Opcode::Reshape:
-      valid &= inner.operands[0]->type.isStatic() && inner.result()->type.isStatic();
-      break;
+    case Opcode::Reshape: valid &= sizes_.haveOneCount(inner.operands[0], inner.result()); break;
     case Opcode::Map:
     case Opcode::For:
       for (Value *count :

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "ir/index/knowledge.h"
+#include "ir/index/sizes.h"
 #include "ir/rewriter.h"
 #include "passes/simplify/sharing.h"
 
@@ -41,8 +42,9 @@ private:
   };
   Destination destinationOf(const ir::Op &op, unsigned effects);
   std::unique_ptr<ir::Op> guarded(std::unique_ptr<ir::Op> op, const Destination &destination);
-  bool isValidAnywhere(const ir::Op &op);
-  bool indicesAlwaysFit(ir::Value *array, ir::ValueRange indices, int firstAxis);
+  /// These two raise `level` to that of the checks on which they rely.
+  bool isValidAnywhere(const ir::Op &op, size_t &level);
+  bool indicesAlwaysFit(ir::Value *array, ir::ValueRange indices, int firstAxis, size_t &level);
 
   // scalars.cpp: each gives a simpler value, or null
   ir::Value *foldScalar(ir::Op &op);
@@ -59,17 +61,42 @@ private:
   ir::Value *foldExtract(ir::Value *array, ir::ValueRange indices);
   ir::Value *extractFromMap(ir::Value *array, ir::ValueRange indices);
   ir::Value *foldUpdate(ir::Value *array, ir::ValueRange indices, ir::Value *part);
-  ir::Value *foldExtent(ir::Value *array, int axis);
-  /// An earlier array with the same extents, or null.
-  ir::Value *sizedLike(const ir::Value *array) const;
-  ir::Value *foldReshape(const ir::Op &op);
-  ir::Value *beforeCast(ir::Value *array);
   static bool isSmall(const ir::Type &type);
   /// Replaces each small array with its scalars, and `joinSmall` puts them together again.
   ir::Values splitSmall(ir::ValueRange values);
   ir::Values joinSmall(ir::ValueRange scalars, llvm::ArrayRef<ir::Type> types);
 
+  // sizes.cpp
+  /// What is known of an array's shape before the operation that makes it is rebuilt.
+  struct Form {
+    ir::Type type;      ///< as static as it can be
+    ir::Values extents; ///< of the axes that were dynamic; null for the others, and if unknown
+  };
+  using Forms = llvm::SmallVector<Form, 2>;
+  /// A check in this open block has found the two equal.
+  void assumeEqual(ir::Value *a, ir::Value *b, size_t level);
+  /// The integer that holds a size, if there is one yet.
+  ir::Value *valueOf(ir::Size size) const;
+  /// The one size that stands for all that are equal to it here.
+  ir::Size sizeHere(ir::Size size);
+  ir::Value *retyped(ir::Value *array, const ir::Type &type);
+  /// The array in its most static type.
+  ir::Value *refined(ir::Value *array);
+  Forms formsOf(ir::ValueRange old);
+  /// The array with that type, and with those extents for any pass to see.
+  ir::Value *conform(ir::Value *array, const Form &form);
+  /// The forms are those of the last values.
+  ir::Values conform(ir::Values values, llvm::ArrayRef<Form> forms);
+  void assumeForm(const ir::Value *argument, const Form &form);
+  ir::Values castLike(ir::Values values, ir::ValueRange old);
+  ir::Value *foldExtent(ir::Value *array, int axis);
+  ir::Value *extractFromReshape(ir::Value *array, ir::ValueRange indices);
+  ir::Value *foldReshape(ir::Op &op);
+  ir::Value *refineArrayOp(ir::Op &op);
+
   // control.cpp
+  /// An `accumulate` or a derivative.
+  ir::Values simplifyRegions(const ir::Op &op);
   ir::Values simplifyIf(const ir::Op &op);
   ir::Value *resultWithoutBranch(ir::Value *test, const ir::Block &then, const ir::Block &otherwise,
                                  size_t position);
@@ -90,11 +117,13 @@ private:
 
   std::vector<Level> levels_;
   llvm::DenseMap<const ir::Block *, size_t> depths_;
-  llvm::DenseMap<const ir::Block *, int> heights_;           ///< of closed blocks
-  llvm::DenseMap<const ir::Value *, ir::Value *> sizedLike_; ///< of arguments
+  llvm::DenseMap<const ir::Block *, int> heights_;       ///< of closed blocks
+  llvm::DenseMap<const ir::Value *, size_t> serials_;    ///< of integers, in their order
+  llvm::DenseMap<const ir::Value *, size_t> equalSince_; ///< the level of the check
   llvm::DenseMap<std::pair<const ir::Value *, int>, ir::Value *> extents_;
   AvailableOps available_;
   ir::Knowledge known_;
+  ir::Sizes sizes_; ///< of old values and of new ones
   std::vector<std::unique_ptr<ir::Block>> retiredBlocks_;
   std::vector<std::unique_ptr<ir::Op>> retiredOps_;
 };

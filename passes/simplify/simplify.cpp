@@ -48,17 +48,10 @@ void Simplifier::visit(const Op &op) {
   case Opcode::Map: return bind(op.results, simplifyMap(op));
   default: break;
   }
-  Level level{.kind = op.opcode == Opcode::Accumulate ? Level::Once : Level::Derivative};
-  Regions regions;
-  for (const auto &region : op.regions)
-    regions.push_back(makeLevel(level, typesOf(region->arguments), [&](ValueRange arguments) {
-      if (op.opcode == Opcode::Accumulate)
-        for (auto [accumulator, initial] : llvm::zip(arguments, op.operands))
-          sizedLike_[accumulator] = lookup(initial);
-      return inlineBlock(*region, arguments);
-    }));
-  bind(op.results, create(op.opcode, lookup(op.operands), typesOf(op.results), op.attributes,
-                          std::move(regions)));
+  if (op.regions.empty())
+    clone(op);
+  else
+    bind(op.results, simplifyRegions(op));
 }
 
 std::optional<Values> Simplifier::fold(Op &op) {
@@ -67,6 +60,8 @@ std::optional<Values> Simplifier::fold(Op &op) {
       if (operand->type == Type(Scalar::Bool) && !operand->constant())
         if (auto truth = known_.truthOf(operand))
           operand = boolean(*truth);
+  for (Value *&operand : op.operands)
+    operand = known_.representative(operand);
   if (op.opcode == Opcode::Check && op.operands[0]->integer() == 1)
     return Values();
   if (!op.is(Elementwise))
@@ -106,8 +101,16 @@ Values Simplifier::insert(std::unique_ptr<Op> op) {
     available_.add(placed);
   if (placed.opcode == Opcode::Extent)
     extents_[{placed.operands[0], placed.attributes.axis}] = placed.result();
-  if (placed.opcode == Opcode::Check)
+  if (placed.opcode == Opcode::Check) {
     known_.assume(placed.operands[0], true);
+    std::vector<const Op *> equalities;
+    addEqualities(placed.operands[0], equalities);
+    for (const Op *equality : equalities)
+      assumeEqual(equality->operands[0], equality->operands[1], level);
+  }
+  for (const Value *result : placed.results)
+    if (result->type == Scalar::I32)
+      serials_.try_emplace(result, serials_.size() + 1);
   // Asking now, while its operands' ranges are known, keeps long chains from recursing deeply.
   if (placed.is(Elementwise) && isInteger(placed.result()->type.scalar))
     known_.rangeOf(placed.result(), Knowledge::Anywhere);
