@@ -2,6 +2,7 @@
 
 #include "ir/analysis.h"
 #include "ir/rewriter.h"
+#include "passes/heap.h"
 
 #include <llvm/ADT/DenseSet.h>
 #include <llvm/Support/MathExtras.h>
@@ -221,6 +222,8 @@ private:
 } // namespace
 
 void placeMemory(Module &module, const Options &options) {
+  for (Function &function : llvm::concat<Function>(module.kernels, module.functions))
+    placeLocalsOnHeap(function);
   // The last quarter of the stack is for spilled registers and calls. Kernels get half of the rest.
   int64_t stack = options.maxStack / 4 * 3 / (module.kernels.empty() ? 1 : 2);
   std::vector<int64_t> kernelWorkspaces;

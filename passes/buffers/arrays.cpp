@@ -3,6 +3,7 @@
 
 #include "ir/analysis.h"
 #include "ir/diagnostics.h"
+#include "passes/heap.h"
 
 namespace dslc::passes::buffers {
 
@@ -39,7 +40,7 @@ void Lowering::lowerArrayOp(const Op &op) {
   }
   case Opcode::Undefined: {
     const Type &type = op.result()->type;
-    Values zeros(type.rank(), i32(0));
+    Values zeros(llvm::count(type.shape, dynamicExtent), i32(0));
     return define(op.result(), placeFor(op.result(), zeros));
   }
   case Opcode::Array: return lowerArray(op);
@@ -119,7 +120,7 @@ void Lowering::lowerArray(const Op &op) {
     parts.push_back(sourceOf(operand));
   bool loose = llvm::none_of(parts, [](const Buffer &part) { return part.pointer; });
   if (loose && frame_->lifetimes.isOnlyCopied(result)) {
-    Buffer buffer{.type = result->type, .extents = allExtents(result->type, {})};
+    Buffer buffer{.type = result->type, .extents = allExtents(*this, result->type, {})};
     for (const Buffer &part : parts)
       buffer.scalars.append(part.scalars);
     return define(result, buffer);
@@ -151,16 +152,22 @@ void Lowering::lowerAppend(const Op &op) {
   Value *length = add(first.extents[0], second.extents[0]);
   check(le(i32(0), length), "joining {} elements and {} makes a sequence that is too long",
         {first.extents[0], second.extents[0]});
+  Values dynamicExtents{length};
+  for (int axis = 1; axis < first.type.rank(); ++axis)
+    if (first.type.shape[axis] == dynamicExtent)
+      dynamicExtents.push_back(
+          select(eq(first.extents[0], i32(0)), second.extents[axis], first.extents[axis]));
   Buffer joined;
   if (canTake(op.operands[0]) && isMovableBlock(first)) {
-    joined = bufferAt(op.result()->type, nullptr, length);
+    moveToHeap(first.pointer);
+    joined = bufferAt(op.result()->type, nullptr, dynamicExtents);
     joined.pointer = growBlock(first, joined.extents);
     joined.offset = convert(first.offset, Scalar::I64);
     frame_->claims.erase(first.storage());
     joined = own(joined, Storage::Kind::Heap);
   } else {
     noteCopy(op.operands[0], whyKept(op.operands[0]));
-    joined = allocate(op.result()->type, length);
+    joined = allocate(op.result()->type, dynamicExtents);
     copy(joined, first);
   }
   copy(partOf(joined, first.extents[0]), second);

@@ -1,5 +1,7 @@
 #include "passes/buffers/buffer.h"
 
+#include "passes/heap.h"
+
 namespace dslc::passes::buffers {
 
 using namespace ir;
@@ -14,19 +16,11 @@ bool isSmall(const Type &type) { return type.isStatic() && type.count() <= mostU
 
 } // namespace
 
-Values BufferBuilder::allExtents(const Type &type, ValueRange dynamicExtents) {
-  Values all;
-  const auto *next = dynamicExtents.begin();
-  for (int64_t extent : type.shape)
-    all.push_back(extent == dynamicExtent ? *next++ : i32(extent));
-  return all;
-}
-
 Buffer BufferBuilder::bufferAt(const Type &type, Value *pointer, ValueRange dynamicExtents) {
   return {.type = type.withRole(Role::Data),
           .pointer = pointer,
           .offset = fitsI32(type) ? i32(0) : i64(0),
-          .extents = allExtents(type, dynamicExtents)};
+          .extents = allExtents(*this, type, dynamicExtents)};
 }
 
 Value *BufferBuilder::asOffset(Value *number, Scalar scalar) {
@@ -71,7 +65,7 @@ Buffer BufferBuilder::partOf(const Buffer &buffer, ValueRange indices) {
 
 Buffer BufferBuilder::reshaped(Buffer buffer, const Type &type, ValueRange dynamicExtents) {
   buffer.type = type.withRole(Role::Data);
-  buffer.extents = allExtents(type, dynamicExtents);
+  buffer.extents = allExtents(*this, type, dynamicExtents);
   if (fitsI32(type) && buffer.offset && buffer.offset->integer() == 0)
     buffer.offset = i32(0);
   return buffer;
@@ -84,40 +78,41 @@ Value *BufferBuilder::addressOf(const Buffer &buffer) {
                 {.type = buffer.type.scalar})[0];
 }
 
-Value *BufferBuilder::makeLocal(const Type &type) {
+Value *BufferBuilder::makeLocal(const Type &type, ValueRange dynamicExtents) {
   Type room = type.isArray() ? Type(type.scalar, type.shape) : Type(type.scalar, {1});
-  return create(Opcode::Local, {}, {Scalar::Ptr}, {.type = room})[0];
+  return create(Opcode::Local, dynamicExtents, {Scalar::Ptr}, {.type = room})[0];
 }
 
-Value *BufferBuilder::byteCount(Scalar scalar, ValueRange extents) {
-  if (extents.size() == 1)
-    return multiplyOffsets(i64(byteSize(scalar)), extents[0]);
-  // The product is exact in an f64 for any size that memory could hold, and cannot wrap.
-  Value *bytes = integer(Scalar::F64, byteSize(scalar));
-  for (Value *extent : extents)
-    bytes = mul(bytes, convert(extent, Scalar::F64));
-  return convert(min(bytes, real(Scalar::F64, 0x1p62)), Scalar::I64);
-}
-
-void BufferBuilder::checkAllocated(Value *block, ValueRange extents) {
-  std::string text = "out of memory for an array of size {}";
-  for (size_t axis = 1; axis < extents.size(); ++axis)
-    text += " x {}";
-  check(ne(block, nullPointer()), text, extents);
-}
-
-Value *BufferBuilder::makeBlockFor(Scalar scalar, ValueRange extents) {
-  Value *block = call("dsl_alloc", {byteCount(scalar, extents)}, {Scalar::Ptr})[0];
-  checkAllocated(block, extents);
-  return block;
+void BufferBuilder::moveToHeap(Value *pointer) {
+  Op *local = pointer->definedBy(Opcode::Local);
+  if (!local)
+    return;
+  Block before, after;
+  Builder b(before);
+  b.location = local->location;
+  const Type &type = *local->attributes.type;
+  Values extents = allExtents(b, type, local->operands);
+  local->operands = {byteCount(b, type.scalar, extents)};
+  local->opcode = Opcode::Call;
+  local->attributes = {.text = "dsl_alloc"};
+  b.open(after);
+  checkAllocated(b, pointer, extents);
+  auto &ops = local->parent->ops;
+  for (Block *added : {&before, &after}) {
+    auto place = llvm::find_if(llvm::reverse(ops), [&](auto &op) { return op.get() == local; });
+    for (auto &op : added->ops)
+      op->parent = local->parent;
+    ops.insert(place.base() - (added == &before), std::make_move_iterator(added->ops.begin()),
+               std::make_move_iterator(added->ops.end()));
+  }
 }
 
 Value *BufferBuilder::growBlock(const Buffer &buffer, ValueRange extents) {
   Value *skipped = multiplyOffsets(i64(byteSize(buffer.type.scalar)), buffer.offset);
-  Value *used = addOffsets(skipped, byteCount(buffer.type.scalar, buffer.extents));
-  Value *wanted = addOffsets(skipped, byteCount(buffer.type.scalar, extents));
+  Value *used = addOffsets(skipped, byteCount(*this, buffer.type.scalar, buffer.extents));
+  Value *wanted = addOffsets(skipped, byteCount(*this, buffer.type.scalar, extents));
   Value *block = call("dsl_grow", {buffer.pointer, used, wanted}, {Scalar::Ptr})[0];
-  checkAllocated(block, extents);
+  checkAllocated(*this, block, extents);
   return block;
 }
 
@@ -134,20 +129,21 @@ Values BufferBuilder::scalarsOf(const Buffer &buffer) {
   return scalars;
 }
 
-void BufferBuilder::forEachScalar(const Type &type, llvm::function_ref<void(Value *)> body) {
+void BufferBuilder::forEachScalar(const Buffer &buffer, llvm::function_ref<void(Value *)> body) {
+  const Type &type = buffer.type;
   if (isSmall(type)) {
     for (int64_t i = 0; i < type.count(); ++i)
       body(i32(i));
     return;
   }
   bool flat = fitsI32(type);
-  Values extents = flat ? Values{i32(type.count())} : allExtents(type, {});
   int lanes = options_.lanesFor(byteSize(type.scalar) < 4 ? Scalar::I32 : type.scalar);
   auto element = [&](ValueRange indices) {
-    body(flat ? indices[0] : partOf(bufferAt(type, nullptr), indices).offset);
+    body(flat ? indices[0]
+              : partOf(bufferAt(type, nullptr, buffer.dynamicExtents()), indices).offset);
     return Values();
   };
-  map(extents, element, {.lanes = lanes > 1 ? lanes : 0});
+  map(flat ? Values{i32(type.count())} : buffer.extents, element, {.lanes = lanes > 1 ? lanes : 0});
 }
 
 void BufferBuilder::copy(const Buffer &to, const Buffer &from) {
@@ -157,14 +153,16 @@ void BufferBuilder::copy(const Buffer &to, const Buffer &from) {
     return;
   }
   Value *count = integer(fitsI32(from.type) ? Scalar::I32 : Scalar::I64, 1);
+  // The other extents of an empty array may have a product that overflows.
+  bool mayWrap = llvm::count(from.type.shape, dynamicExtent) > 2;
   for (Value *extent : from.extents)
-    count = multiplyOffsets(count, extent);
+    count = mayWrap ? mul(count, convert(extent, Scalar::I64)) : multiplyOffsets(count, extent);
   create(Opcode::Copy, {to.pointer, to.offset, from.pointer, from.offset, count}, {},
          {.type = from.type.scalar});
 }
 
 void BufferBuilder::fill(const Buffer &to, Value *scalar) {
-  forEachScalar(to.type,
+  forEachScalar(to,
                 [&](Value *number) { store(to.pointer, addOffsets(to.offset, number), scalar); });
 }
 
@@ -181,14 +179,9 @@ void BufferBuilder::combineInto(const Buffer &to, const Buffer &from, Combine co
   if (!from.pointer) {
     for (auto [number, value] : llvm::enumerate(from.scalars))
       combineOne(i32(static_cast<int64_t>(number)), value);
-  } else if (from.type.isStatic()) {
-    forEachScalar(from.type, [&](Value *number) {
-      combineOne(number, load(scalar, from.pointer, addOffsets(from.offset, number)));
-    });
   } else {
-    map(from.extents[0], [&](ValueRange row) {
-      combineInto(partOf(to, row), partOf(from, row), combine);
-      return Values();
+    forEachScalar(from, [&](Value *number) {
+      combineOne(number, load(scalar, from.pointer, addOffsets(from.offset, number)));
     });
   }
 }

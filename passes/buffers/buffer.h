@@ -9,7 +9,7 @@ namespace dslc::passes::buffers {
 /// A piece of memory that is owned as a whole.
 struct Storage {
   enum class Kind : uint8_t {
-    Heap,
+    Heap, ///< of dynamic size; it is a `local` unless it has had to leave its block
     Local,
     Pooled, ///< one of the rooms among which a loop's arrays move
     Lent    ///< the place of a result, within memory that someone else owns
@@ -38,8 +38,6 @@ public:
   explicit BufferBuilder(const Options &options) : options_(options) {}
 
 protected:
-  /// The extents of every axis of `type`.
-  ir::Values allExtents(const ir::Type &type, ir::ValueRange dynamicExtents);
   Buffer bufferAt(const ir::Type &type, ir::Value *pointer, ir::ValueRange dynamicExtents = {});
   /// The part at these indices, which has rank 0 if it is a scalar.
   Buffer partOf(const Buffer &buffer, ir::ValueRange indices);
@@ -48,9 +46,9 @@ protected:
   ir::Value *addressOf(const Buffer &buffer);
   ir::Value *nullPointer() { return integer(ir::Scalar::Ptr, 0); }
 
-  ir::Value *makeLocal(const ir::Type &type);
-  /// A heap block for an array of these extents, or else a fault.
-  ir::Value *makeBlockFor(ir::Scalar scalar, ir::ValueRange extents);
+  ir::Value *makeLocal(const ir::Type &type, ir::ValueRange dynamicExtents);
+  /// If the pointer is a `local`, turns that into the allocation of a block that may change hands.
+  void moveToHeap(ir::Value *pointer);
   /// Lengthens the heap block of `buffer` to these extents.
   ir::Value *growBlock(const Buffer &buffer, ir::ValueRange extents);
 
@@ -66,12 +64,10 @@ private:
   ir::Value *addOffsets(ir::Value *a, ir::Value *b);
   ir::Value *multiplyOffsets(ir::Value *a, ir::Value *b);
   ir::Value *asOffset(ir::Value *number, ir::Scalar scalar);
-  ir::Value *byteCount(ir::Scalar scalar, ir::ValueRange extents);
-  void checkAllocated(ir::Value *block, ir::ValueRange extents);
   ir::Values scalarsOf(const Buffer &buffer);
   ir::Value *offsetOfScalar(const Buffer &buffer, int64_t number);
-  /// Runs `body` for each scalar of a static buffer, with its number as an offset.
-  void forEachScalar(const ir::Type &type, llvm::function_ref<void(ir::Value *)> body);
+  /// Runs `body` for each scalar of a buffer, with its number as an offset.
+  void forEachScalar(const Buffer &buffer, llvm::function_ref<void(ir::Value *)> body);
 };
 
 } // namespace dslc::passes::buffers

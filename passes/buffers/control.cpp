@@ -1,8 +1,10 @@
-// Branches and maps. A static array that leaves a region is left in a place chosen
-// beforehand; a dynamic one is a heap block that changes hands.
+// Branches and maps. An array that leaves a region is left in a place chosen beforehand, or else,
+// if its shape is dynamic, it is a heap block that changes hands.
 #include "passes/buffers/lowering.h"
 
 #include "passes/nests.h"
+#include <llvm/ADT/Sequence.h>
+#include <llvm/Support/SaveAndRestore.h>
 
 namespace dslc::passes::buffers {
 
@@ -17,10 +19,15 @@ bool isPooled(const Buffer &buffer) {
   return buffer.whole && buffer.storage()->kind == Storage::Kind::Pooled;
 }
 
-bool pointsIntoLocal(const Value *pointer) {
+Value *startOf(Value *pointer) {
   while (const Op *address = pointer->definedBy(Opcode::Address))
     pointer = address->operands[0];
-  return pointer->definedBy(Opcode::Local);
+  return pointer;
+}
+
+bool pointsIntoStaticLocal(Value *pointer) {
+  const Op *local = startOf(pointer)->definedBy(Opcode::Local);
+  return local && local->operands.empty();
 }
 
 } // namespace
@@ -47,7 +54,7 @@ bool Lowering::isBorrowed(Value *array, llvm::SmallVectorImpl<const Storage *> &
   if (buffers_.contains(array)) {
     const Buffer &buffer = bufferOf(array);
     llvm::append_range(bases, buffer.bases);
-    return !pointsIntoLocal(buffer.pointer) &&
+    return !pointsIntoStaticLocal(buffer.pointer) &&
            llvm::none_of(buffer.bases, [&](const Storage *base) { return endsHere(base); });
   }
   switch (array->op->opcode) {
@@ -66,7 +73,10 @@ bool Lowering::isBorrowed(Value *array, llvm::SmallVectorImpl<const Storage *> &
 }
 
 /// Prefers the memory that an arm would update in place.
-Buffer Lowering::placeForBranch(Value *result, const Places &taken) {
+std::optional<Buffer> Lowering::placeForBranch(Value *result, const Places &taken) {
+  std::optional<Values> extents = extentsBefore(result);
+  if (!extents)
+    return std::nullopt;
   auto isAvailable = [&](const Buffer &buffer) {
     return endsHere(buffer.storage()) && llvm::none_of(taken, [&](const auto &place) {
              return place && place->storage() == buffer.storage();
@@ -75,14 +85,22 @@ Buffer Lowering::placeForBranch(Value *result, const Places &taken) {
   auto hint = frame_->hints.find(result);
   bool hasHint = hint != frame_->hints.end();
   std::vector<Buffer> candidates;
-  for (const Value *origin : origins_.of(result)) {
+  for (Value *origin : origins_.of(result)) {
+    if (!sizes_.haveOneCount(origin, result))
+      continue;
     bool isHinted = hasHint && bufferOf(origin).storage() == hint->second.storage();
     candidates.insert(isHinted ? candidates.begin() : candidates.end(), bufferOf(origin));
   }
   if (hasHint)
     candidates.push_back(hint->second);
   auto found = llvm::find_if(candidates, isAvailable);
-  return found == candidates.end() ? allocate(result->type) : reshaped(*found, result->type);
+  if (found != candidates.end())
+    return reshaped(*found, result->type, *extents);
+  if (!extents->empty() && !inLanes_)
+    return std::nullopt;
+  for (Value *&extent : *extents) // the arms may be the first to check it
+    extent = max(extent, i32(0));
+  return allocate(result->type, *extents);
 }
 
 void Lowering::lowerIf(const Op &op) {
@@ -92,9 +110,12 @@ void Lowering::lowerIf(const Op &op) {
   for (Value *result : op.results) {
     if (Buffer view; isBuffered(result) && isBorrowed(result, view.bases))
       borrowed[result->position] = view;
-    else if (isStaticArray(result))
+    else if (isBuffered(result))
       places[result->position] = placeForBranch(result, places);
   }
+  bool handsOn = llvm::any_of(op.results, [&](const Value *result) {
+    return isBuffered(result) && !borrowed[result->position] && !places[result->position];
+  });
 
   // The arms inherit whatever dies here, and each frees the heap blocks that it does not hand on.
   Claims inherited;
@@ -102,8 +123,12 @@ void Lowering::lowerIf(const Op &op) {
     if (place)
       inherited[place->storage()] = {};
   for (auto [storage, claim] : frame_->claims)
-    if (claim.busyUntil == frame_->position)
-      inherited.insert({storage, {.frees = claim.frees && storage->kind == Storage::Kind::Heap}});
+    if (claim.busyUntil == frame_->position) {
+      bool frees = claim.frees && storage->kind == Storage::Kind::Heap &&
+                   (handsOn || !storage->pointer->definedBy(Opcode::Local));
+      if (inherited.insert({storage, {.frees = frees}}).second && frees)
+        moveToHeap(storage->pointer);
+    }
   frame_->claims.remove_if([&](auto &entry) { return inherited.lookup(entry.first).frees; });
 
   auto ownedOf = [&](const auto &all) {
@@ -117,8 +142,10 @@ void Lowering::lowerIf(const Op &op) {
     return lowerBlock(arm, inherited, places, [&] {
       Values yields;
       for (auto [value, view] : llvm::zip(arm.yields, borrowed))
-        if (view)
+        if (view) {
+          moveToHeap(startOf(bufferOf(value).pointer));
           yields.append(join({addressOf(bufferOf(value)), bufferOf(value).dynamicExtents()}));
+        }
       yields.append(deliver(ownedOf(arm.yields), ownedOf(places), "the branch's result"));
       return yields;
     });
@@ -144,18 +171,24 @@ void Lowering::lowerIf(const Op &op) {
 }
 
 /// A map of scalars overwrites an array that dies with it, if each element reads only its own.
-Buffer Lowering::placeForMap(const Op &op, const Value *result) {
-  Values dynamicExtents = lookup(onDynamicAxes(result->type, op.operands));
+Buffer Lowering::placeForMap(const Op &op, Value *result) {
+  Values dynamicExtents = lookup(elementExtents(result));
   if (isBuffered(op.region().yields[result->position]))
     return placeFor(result, dynamicExtents);
 
   auto hint = frame_->hints.find(result);
-  for (const Value *array : frame_->lifetimes.steps()[frame_->position].arrays) {
+  auto hasSameShape = [&](Value *array) {
+    return array->type == result->type &&
+           llvm::all_of(llvm::seq(array->type.rank()), [&](int axis) {
+             return sizes_.agree(sizes_.of(array, axis), sizes_.of(result, axis), op);
+           });
+  };
+  for (Value *array : frame_->lifetimes.steps()[frame_->position].arrays) {
     const Buffer &buffer = bufferOf(array);
     bool isWanted = hint == frame_->hints.end() || hint->second.storage() == buffer.storage() ||
                     (isPooled(hint->second) && isPooled(buffer));
-    if (isWanted && array->type == result->type && buffer.dynamicExtents() == dynamicExtents &&
-        canTake(array) && readsOnlyOwnElement(op, array) && frame_->lifetimes.lastUse(result) >= 0)
+    if (isWanted && canTake(array) && hasSameShape(array) && readsOnlyOwnElement(op, array) &&
+        frame_->lifetimes.lastUse(result) >= 0)
       return buffer;
   }
   return placeFor(result, dynamicExtents);
@@ -222,6 +255,7 @@ bool Lowering::sliceInPlace(const Op &op) {
   for (auto [result, array] : llvm::zip(op.results, slices->arrays)) {
     Buffer slice = bufferOf(array);
     slice.extents[0] = length;
+    slice.offset = convert(slice.offset, Scalar::I64);
     if (slices->start != 0) {
       slice.offset = partOf(slice, select(lt(i32(0), length), start, i32(0))).offset;
       Value *size = mul(convert(length, Scalar::I64), i64(slice.type.element().count()));
@@ -246,7 +280,8 @@ void Lowering::lowerMap(const Op &op) {
       attributes.combine.push_back(how);
       continue;
     }
-    place = how == Combine::Stack ? placeForMap(op, result) : placeFor(result);
+    place = how == Combine::Stack ? placeForMap(op, result)
+                                  : placeFor(result, lookup(elementExtents(result)));
     define(result, *place);
     if (how != Combine::Stack) {
       fill(*place, constant(identityOf(how, result->type.scalar)));
@@ -258,6 +293,7 @@ void Lowering::lowerMap(const Op &op) {
   if (op.has(Threads) && !sharedAccumulators(op).empty())
     attributes.flags &= ~Threads;
 
+  llvm::SaveAndRestore inLanes(inLanes_, inLanes_ || attributes.lanes > 1);
   Values extents = lookup(op.operands);
   auto element = [&](ValueRange indices) { return lowerElement(op, results, indices); };
   if (!inOrder)

@@ -85,6 +85,15 @@ void Lifetimes::use(const Value *array, int position) {
   uses.last = uses.lastOfViews = position;
 }
 
+bool Lifetimes::mayFault(int first, int end) const {
+  for (int position = first; position < end; ++position) {
+    const Op &op = *steps_[position].op;
+    if (op.opcode != Opcode::Accumulate && (effectsOf(op) & Faults))
+      return true;
+  }
+  return false;
+}
+
 bool Lifetimes::isOnlyCopied(const Value *array) const {
   Uses uses = uses_.lookup(array);
   if (uses.count != 1)

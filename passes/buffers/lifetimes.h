@@ -45,6 +45,8 @@ public:
   /// -1 if there is none.
   int lastUse(const ir::Value *array) const { return uses_.lookup(array).last; }
   int birthOf(const ir::Value *array) const { return births_.lookup(array); }
+  /// Whether a step from `first` to before `end` may fault.
+  bool mayFault(int first, int end) const;
   /// Whether an `array` operation's result is only ever copied, once, so that it needs no memory.
   bool isOnlyCopied(const ir::Value *array) const;
   /// Whether a view of part of `array` would still be needed when `array` could change in place.

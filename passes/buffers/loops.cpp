@@ -39,6 +39,24 @@ Lowering::Fate Lowering::fateOf(const Op &loop, const Lifetimes &lifetimes, size
   return fate;
 }
 
+llvm::DenseSet<size_t> Lowering::settledArraysOf(const Op &loop) {
+  llvm::DenseSet<size_t> settled;
+  std::optional<Lifetimes> lifetimes;
+  for (const Value *result : loop.results) {
+    if (result->type.isStatic())
+      continue;
+    if (!lifetimes)
+      lifetimes.emplace(loop.region(), captures_);
+    // Blocks change hands without a copy, but in lanes each lane would have to get its own.
+    Fate fate = inLanes_ ? Fate::InPlace : fateOf(loop, *lifetimes, result->position);
+    if (fate == Fate::HandedOver)
+      return {};
+    if (fate == Fate::InPlace && sizes_.areKept(loop, result->position))
+      settled.insert(result->position);
+  }
+  return settled;
+}
+
 std::vector<Lowering::Pool> Lowering::poolsFor(const Op &loop) {
   LoopView view(loop);
   std::vector<Pool> pools;
@@ -157,11 +175,12 @@ void Lowering::lowerLoop(const Op &op) {
     note("keeps " + pool.type.text() + " in " + std::to_string(pool.size()) +
          " buffers that trade places");
   }
+  llvm::DenseSet<size_t> settled = settledArraysOf(op);
   Places places(op.results.size());
   for (auto [slot, value] : llvm::enumerate(view.initial)) {
     if (!isBuffered(value))
       initial.push_back(lookup(value));
-    else if (!value->type.isStatic())
+    else if (!value->type.isStatic() && !settled.contains(slot))
       initial.append(handOn(value, canTake(value)));
     else if (!pooled.contains(slot))
       places[slot] = takeOrCopy(value, op.results[slot]);

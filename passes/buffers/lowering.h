@@ -2,6 +2,7 @@
 // ports.cpp.
 #pragma once
 
+#include "ir/index/sizes.h"
 #include "passes/buffers/buffer.h"
 #include "passes/buffers/lifetimes.h"
 
@@ -24,7 +25,7 @@ private:
     int busyUntil = -1; ///< the last step that needs what it holds now
   };
   using Claims = llvm::MapVector<const Storage *, Claim>;
-  /// For each yield of a block, the place where a static array must be left.
+  /// For each yield of a block, the place where an array must be left, if it has one.
   using Places = std::vector<std::optional<Buffer>>;
 
   /// The block being lowered.
@@ -41,10 +42,11 @@ private:
   ir::Values lowerBlock(const ir::Block &block, Claims claims, const Places &places,
                         llvm::function_ref<ir::Values()> finish);
   void spreadHints(const ir::Block &block, const Places &places);
-  void spreadHint(ir::Value *last, const Buffer &place);
+  /// The array is known to have the place's size only once the step `sizeKnown` is reached.
+  void spreadHint(ir::Value *last, const Buffer &place, int sizeKnown);
   void freeDeadStorage();
-  /// Copies static arrays to their places. Gives the scalars, and what `handOn` gives for each
-  /// dynamic array. --explain says that a copy was made for `purpose`, if that is not null.
+  /// Copies arrays to their places. Gives the scalars, and what `handOn` gives for each array that
+  /// has none. --explain says that a copy was made for `purpose`, if that is not null.
   ir::Values deliver(ir::ValueRange yields, const Places &places, const char *purpose);
   /// Tells --explain about the current place.
   void note(const std::string &remark) const;
@@ -57,6 +59,8 @@ private:
   Buffer withStorage(Buffer buffer, Storage::Kind kind);
   Buffer own(Buffer buffer, Storage::Kind kind);
   Buffer allocate(const ir::Type &type, ir::ValueRange dynamicExtents = {});
+  /// The dynamic extents of a result, if they are known before its operation runs.
+  std::optional<ir::Values> extentsBefore(ir::Value *result);
   /// Memory for a result: its hinted place if that is free.
   Buffer placeFor(const ir::Value *result, ir::ValueRange dynamicExtents = {});
   /// Whether the storage is ours, and nothing needs its contents after this step.
@@ -90,13 +94,13 @@ private:
   // control.cpp
   void lowerIf(const ir::Op &op);
   bool isBorrowed(ir::Value *array, llvm::SmallVectorImpl<const Storage *> &bases) const;
-  Buffer placeForBranch(ir::Value *result, const Places &taken);
+  std::optional<Buffer> placeForBranch(ir::Value *result, const Places &taken);
   /// Binds each old value to the next of `values`, its place, or a heap block made of `values`.
   void receive(ir::ValueRange old, ir::ValueRange values, const Places &places,
                llvm::function_ref<Buffer(Buffer)> ownBlock);
   void lowerMap(const ir::Op &op);
   bool sliceInPlace(const ir::Op &op);
-  Buffer placeForMap(const ir::Op &op, const ir::Value *result);
+  Buffer placeForMap(const ir::Op &op, ir::Value *result);
   ir::Values lowerElement(const ir::Op &op, const Places &results, ir::ValueRange indices);
   ir::Values runInOrder(ir::ValueRange extents, llvm::ArrayRef<ir::Combine> combine,
                         ir::ValueRange totals, ir::ValueRange indices, Body element);
@@ -114,6 +118,8 @@ private:
   };
   void lowerLoop(const ir::Op &op);
   Fate fateOf(const ir::Op &loop, const Lifetimes &lifetimes, size_t slot);
+  /// The carried arrays of dynamic shape that stay in one place, as a static one does.
+  llvm::DenseSet<size_t> settledArraysOf(const ir::Op &loop);
   std::vector<Pool> poolsFor(const ir::Op &loop);
   Buffer roomIn(const Pool &pool, ir::Value *offset);
   ir::Values chooseRooms(const Pool &pool, std::vector<Buffer> rooms, ir::ValueRange next,
@@ -130,6 +136,8 @@ private:
   Frame *frame_ = nullptr;
   Captures captures_;
   Origins origins_;
+  ir::Sizes sizes_;
+  bool inLanes_ = false;
   std::deque<Storage> storages_;
   std::unordered_map<const ir::Value *, Buffer> buffers_;
 };

@@ -1,6 +1,8 @@
 // Who may overwrite which memory, and when it is freed.
 #include "passes/buffers/lowering.h"
 
+#include "passes/heap.h"
+
 namespace dslc::passes::buffers {
 
 using namespace ir;
@@ -33,28 +35,35 @@ Values Lowering::lowerBlock(const Block &block, Claims claims, const Places &pla
 void Lowering::spreadHints(const Block &block, const Places &places) {
   for (auto [yielded, place] : llvm::zip(block.yields, places))
     if (place)
-      spreadHint(yielded, *place);
+      spreadHint(yielded, *place, 0);
   for (const auto &op : block.ops) {
     if (op->opcode != Opcode::Store || !op->has(Exclusive) || !isBuffered(op->operands[2]) ||
         op->operands[0]->op || op->operands[1]->integer() != 0)
       continue;
     Buffer place{.pointer = lookup(op->operands[0]), .offset = i64(0)};
-    spreadHint(op->operands[2], withStorage(place, Storage::Kind::Lent));
+    auto steps = frame_->lifetimes.steps();
+    auto position = llvm::find_if(steps, [&](const Step &step) { return step.op == op.get(); });
+    spreadHint(op->operands[2], withStorage(place, Storage::Kind::Lent),
+               op->operands[2]->type.isStatic() ? 0 : static_cast<int>(position - steps.begin()));
   }
 }
 
-void Lowering::spreadHint(Value *last, const Buffer &place) {
-  Values pending{last};
+void Lowering::spreadHint(Value *last, const Buffer &place, int sizeKnown) {
+  const Lifetimes &lifetimes = frame_->lifetimes;
+  llvm::SmallVector<std::pair<Value *, int>> pending{{last, sizeKnown}};
   while (!pending.empty()) {
-    Value *array = pending.pop_back_val();
-    // Through a branch or a loop, a dynamic array may change its size.
-    bool keepsSize = array->type.isStatic() || !array->op || array->op->regions.empty() ||
-                     array->op->opcode == Opcode::Accumulate || array->op->opcode == Opcode::Map;
-    if (!keepsSize || buffers_.contains(array) || !frame_->hints.try_emplace(array, place).second)
+    auto [array, known] = pending.pop_back_val();
+    int birth = lifetimes.birthOf(array);
+    // An array that is made before its size is checked might not fit the place.
+    bool isMap = array->definedBy(Opcode::Map) != nullptr;
+    if (buffers_.contains(array) || lifetimes.mayFault(birth + isMap, known) ||
+        !frame_->hints.try_emplace(array, place).second)
       continue;
-    for (Value *origin : origins_.of(array))
-      if (frame_->lifetimes.lastUse(origin) <= frame_->lifetimes.birthOf(array))
-        pending.push_back(origin);
+    for (Value *origin : origins_.of(array)) {
+      bool fits = sizes_.haveOneCount(origin, array);
+      if (lifetimes.lastUse(origin) <= birth && (fits || array->definedBy(Opcode::Reshape)))
+        pending.emplace_back(origin, fits ? known : std::max(known, birth));
+    }
   }
 }
 
@@ -63,10 +72,10 @@ void Lowering::freeDeadStorage() {
     auto [storage, claim] = entry;
     if (!claim.frees || claim.busyUntil > frame_->position)
       return false;
-    if (storage->kind == Storage::Kind::Heap)
-      call("dsl_free", {storage->pointer});
-    else
+    if (storage->pointer->definedBy(Opcode::Local))
       create(Opcode::Release, {storage->pointer}, {});
+    else
+      call("dsl_free", {storage->pointer});
     return true;
   });
 }
@@ -93,7 +102,7 @@ Values Lowering::deliver(ValueRange yields, const Places &places, const char *pu
     };
     if (llvm::none_of(llvm::ArrayRef(moves).take_front(later), overwrites))
       continue;
-    Buffer aside = allocate(source.type);
+    Buffer aside = allocate(source.type, source.dynamicExtents());
     copy(aside, source);
     source = aside;
   }
@@ -130,11 +139,23 @@ Buffer Lowering::own(Buffer buffer, Storage::Kind kind) {
 }
 
 Buffer Lowering::allocate(const Type &type, ValueRange dynamicExtents) {
-  if (type.isStatic())
-    return own(bufferAt(type, makeLocal(type)), Storage::Kind::Local);
-  Buffer buffer = bufferAt(type, nullptr, dynamicExtents);
-  buffer.pointer = makeBlockFor(type.scalar, buffer.extents);
-  return own(buffer, Storage::Kind::Heap);
+  return own(bufferAt(type, makeLocal(type, dynamicExtents), dynamicExtents),
+             type.isStatic() ? Storage::Kind::Local : Storage::Kind::Heap);
+}
+
+std::optional<Values> Lowering::extentsBefore(Value *result) {
+  Values extents;
+  for (auto [axis, extent] : llvm::enumerate(result->type.shape)) {
+    if (extent != dynamicExtent)
+      continue;
+    Size size = sizes_.of(result, static_cast<int>(axis));
+    if (size.source == result)
+      return std::nullopt;
+    extents.push_back(!size.source              ? i32(size.number)
+                      : isBuffered(size.source) ? bufferOf(size.source).extents[size.number]
+                                                : lookup(size.source));
+  }
+  return extents;
 }
 
 Buffer Lowering::placeFor(const Value *result, ValueRange dynamicExtents) {
@@ -180,11 +201,12 @@ Buffer Lowering::takeOrCopy(const Value *array, const Value *result, const Value
 Buffer Lowering::giveAway(const Value *array, bool mayMove) {
   const Buffer &buffer = bufferOf(array);
   if (mayMove && isMovableBlock(buffer)) {
+    moveToHeap(buffer.pointer);
     frame_->claims.erase(buffer.storage());
     return buffer;
   }
   noteCopy(array, whyKept(array));
-  Buffer block = bufferAt(buffer.type, makeBlockFor(buffer.type.scalar, buffer.extents),
+  Buffer block = bufferAt(buffer.type, allocateArray(*this, buffer.type.scalar, buffer.extents),
                           buffer.dynamicExtents());
   copy(block, buffer);
   return block;

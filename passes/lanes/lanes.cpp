@@ -26,7 +26,8 @@ constexpr int64_t longestRepeatedBody = 250;
 bool fitsInLanes(const Block &body) {
   bool fits = true;
   walk(body, [&](const Op &op) {
-    fits &= op.opcode != Opcode::Local || op.attributes.type->count() <= mostPrivateScalars;
+    fits &= op.opcode != Opcode::Local || !op.operands.empty() ||
+            op.attributes.type->count() <= mostPrivateScalars;
   });
   return fits;
 }

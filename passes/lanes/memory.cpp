@@ -1,7 +1,9 @@
 // Loads and stores in lanes.
 #include "ir/ops/views.h"
+#include "passes/heap.h"
 #include "passes/lanes/serial.h"
 #include "passes/lanes/widener.h"
+#include "passes/nests.h"
 #include "passes/passes.h"
 
 namespace dslc::passes {
@@ -10,16 +12,24 @@ using namespace ir;
 
 void Widener::widenLocal(const Op &op) {
   const Type &each = *op.attributes.type;
-  Value *all = create(Opcode::Local, {}, {Scalar::Ptr},
-                      {.type = Type(each.scalar, {each.count() * lanes_})})[0];
+  // Each lane gets as much room as any needs.
+  Values extents = lookup(op.operands);
+  for (Value *&extent : extents)
+    if (isVector(extent))
+      extent = create(Opcode::ReduceLanes, ifRunning(extent, i32(0)), {Scalar::I32},
+                      {.combine = {Combine::Max}})[0];
+  Type room = each.isStatic() ? Type(each.scalar, {each.count() * lanes_}) : each.stacked({lanes_});
+  Value *all = create(Opcode::Local, extents, {Scalar::Ptr}, {.type = room})[0];
   if (variance_.isInterleaved(op.result())) {
     owners_[op.result()] = mask_;
     return bind(op.result(), all);
   }
+  Value *count = each.isStatic() ? i32(each.count())
+                                 : byteCount(*this, Scalar::U8, allExtents(*this, each, extents));
   Value *outer = std::exchange(mask_, nullptr);
   bind(op.results, laneByLane({Scalar::Ptr}, [&](Value *lane) {
-         return create(Opcode::Address, {all, mul(lane, i32(each.count()))}, {Scalar::Ptr},
-                       {.type = each.scalar});
+         return create(Opcode::Address, {all, mul(convert(lane, count->type.scalar), count)},
+                       {Scalar::Ptr}, {.type = each.scalar});
        }));
   mask_ = outer;
 }
@@ -30,8 +40,8 @@ Values Widener::addressOf(const Op &op) {
   if (variance_.isInterleaved(op.operands[0])) {
     if (offset->type.lanes == 1)
       return {pointer, apply(Opcode::Mul, {offset, integer(scalar, lanes_)}, NoWrap)};
-    return {pointer, add(mul(convert(offset, Scalar::I32), splat(Scalar::I32, lanes_)),
-                         laneNumbers(Scalar::I32))};
+    scalar = op.operands[0]->op->operands.empty() ? Scalar::I32 : Scalar::I64;
+    return {pointer, add(mul(convert(offset, scalar), splat(scalar, lanes_)), laneNumbers(scalar))};
   }
   auto ramp = rampOf(offset);
   bool isConsecutive = pointer->type.lanes == 1 && ramp && ramp->stride == 1;
@@ -58,7 +68,9 @@ void Widener::prefetchPanel(const Op &load, ValueRange address) {
   Scalar scalar = load.result()->type.scalar;
   int64_t bytes = int64_t{lanes_} * byteSize(scalar);
   bool hasSpareLoads = bytes <= 2 * cacheLine;
-  if (!panel || panel->attributes.type->count() * bytes <= machine_.firstCacheBytes ||
+  if (!panel ||
+      countOf(*panel->attributes.type) * static_cast<double>(bytes) <=
+          static_cast<double>(machine_.firstCacheBytes) ||
       !hasSpareLoads || !loop || loop->opcode != Opcode::For || loop->results.size() < fewestSums)
     return;
   Value *start = create(Opcode::Address, address, {Scalar::Ptr}, {.type = scalar})[0];

@@ -1,10 +1,11 @@
 #include "passes/ranks/distribute.h"
 
 #include "ir/analysis.h"
+#include "ir/index/sizes.h"
 #include "ir/rewriter.h"
+#include "passes/heap.h"
 #include "passes/nests.h"
 #include "passes/ranks/ownership.h"
-#include "passes/strands/table.h"
 
 namespace dslc::passes {
 namespace {
@@ -59,10 +60,12 @@ private:
     Value *rows = convert(rowCount, Scalar::I32, NoWrap);
     Ownership ownership(*this, rows);
 
-    Values blocks;
-    for (const Value *element : op.region().yields)
-      blocks.push_back(
-          allocateBlock(*this, mul(convert(rows, Scalar::I64), rowLength), element->type.bytes()));
+    Values blocks, counts;
+    for (const Value *element : op.region().yields) {
+      Values own = allExtents(*this, element->type, lookup(elementExtents(element)));
+      blocks.push_back(allocateArray(*this, element->type.scalar, join({extents, own})));
+      counts.push_back(own.empty() ? i64(1) : byteCount(*this, Scalar::U8, own));
+    }
     auto storeElement = [&](ValueRange index) {
       Value *row = index[0];
       for (size_t axis = 1; axis < rowAxes; ++axis)
@@ -71,16 +74,17 @@ private:
         Value *place = mul(convert(row, Scalar::I64), rowLength);
         if (index.size() > 1)
           place = add(place, convert(index.back(), Scalar::I64));
-        for (auto [block, element] : llvm::zip(blocks, inlineBlock(op.region(), index)))
-          store(block, mul(place, i64(element->type.count())), element);
+        for (auto [block, count, element] :
+             llvm::zip(blocks, counts, inlineBlock(op.region(), index)))
+          store(block, mul(place, count), element);
       });
       return Values();
     };
     map(extents, storeElement, {.flags = op.attributes.flags, .lanes = op.attributes.lanes});
 
-    for (auto [result, element, block] : llvm::zip(op.results, op.region().yields, blocks)) {
-      ownership.shareRows(block, mul(rowLength, i64(element->type.bytes())));
-      bind(result, load(result->type, block, i32(0), onDynamicAxes(result->type, extents)));
+    for (auto [result, count, block] : llvm::zip(op.results, counts, blocks)) {
+      ownership.shareRows(block, mul(rowLength, mul(count, i64(byteSize(result->type.scalar)))));
+      bind(result, load(result->type, block, i32(0), lookup(elementExtents(result))));
       call("dsl_free", block);
     }
   }
