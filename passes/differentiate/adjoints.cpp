@@ -11,28 +11,6 @@ using namespace ir;
 
 namespace {
 
-/// Whether a `reshape` only changes which extents are static.
-bool isCast(const Op &op) {
-  const Value *source = op.operands[0];
-  const Shape &from = source->type.shape, &to = op.result()->type.shape;
-  if (from.size() != to.size())
-    return false;
-  ValueRange given = op.operandsFrom(1);
-  for (int axis = 0; axis < std::ssize(to); ++axis) {
-    bool same = to[axis] == from[axis];
-    if (to[axis] == dynamicExtent) {
-      const Op *extent = given[0]->definedBy(Opcode::Extent);
-      same = given[0]->integer() == from[axis] ||
-             (extent && extent->operands[0] == source && extent->attributes.axis == axis);
-      given = given.drop_front();
-    }
-    // The count stays, so the first axis follows from the others.
-    if (!same && axis > 0)
-      return false;
-  }
-  return true;
-}
-
 /// Each pair is an old value, and one that takes its adjoint over as it is.
 void forEachHandOver(const Op &op, llvm::function_ref<void(Value *, Value *)> visit) {
   auto each = [&](ValueRange from, ValueRange to) {
@@ -80,7 +58,7 @@ void Reverser::findViewsAndGrowth() {
   // The adjoint of an array that is changed in place arrives late, so a part of it keeps its own.
   walk(body_, [&](const Op &op) {
     bool isPart = op.opcode == Opcode::Extract && op.result()->type.isArray();
-    if (!isPart && !(op.opcode == Opcode::Reshape && isCast(op)))
+    if (!isPart && !(op.opcode == Opcode::Reshape && sizes_.isCast(op)))
       return;
     bool isWhole = !isPart && placeOf(op.operands[0]).indices.empty();
     if (!changed.contains(op.operands[0]) && !changed.contains(op.result()) &&
@@ -100,7 +78,19 @@ Reverser::Place Reverser::placeOf(Value *old) const {
 
 Value *Reverser::adjointOrZeros(Value *old) {
   Value *adjoint = adjointOf(old);
-  return adjoint ? adjoint : zerosLike(lookup(old));
+  if (adjoint)
+    return adjoint;
+  Value *zeros = filled(extentsOf(old), constant(Constant::zeros(old->type.scalar)));
+  return cast(zeros, old->type.withRole(Role::Data));
+}
+
+Values Reverser::extentsOf(Value *old) {
+  Values all;
+  for (int axis = 0; axis < old->type.rank(); ++axis) {
+    Size size = sizes_.of(old, axis);
+    all.push_back(Size{lookup(size.source), size.number}.build(*this));
+  }
+  return all;
 }
 
 Values Reverser::adjointsOrZeros(ValueRange old) {
@@ -133,7 +123,10 @@ void Reverser::addAdjoint(Value *old, Value *part, ValueRange indices) {
   if (at.empty() && !sum) {
     sum = cast(part, place.array->type);
   } else if (at.empty() && growing_.contains(place.array)) {
-    sum = plus(slice(sum, i32(0), min(extent(sum, 0), extent(part, 0))), part);
+    Values common = extents(sum);
+    for (auto [own, other] : llvm::zip(common, extents(part)))
+      own = own->constant() ? own : min(own, other);
+    sum = plus(slice(sum, i32(0), common), part);
   } else if (at.empty()) {
     sum = plus(sum, part);
   } else if (part->type.isArray()) {
@@ -149,9 +142,7 @@ void Reverser::addAdjoint(Value *old, Value *part, ValueRange indices) {
   adjoints_[place.array] = sum;
 }
 
-Value *Reverser::slice(Value *array, Value *start, Value *length) {
-  Values sizes = extents(array);
-  sizes[0] = length;
+Value *Reverser::slice(Value *array, Value *start, ValueRange sizes) {
   Value *part = map(sizes, [&](ValueRange index) {
     return Values{extract(array, join({add(start, index[0]), index.drop_front()}))};
   })[0];
@@ -160,7 +151,7 @@ Value *Reverser::slice(Value *array, Value *start, Value *length) {
 
 /// The adjoint of `old` without its unused tail, given an array of the right length.
 Value *Reverser::trimmed(const Value *old, Value *adjoint, Value *like) {
-  return adjoint && growing_.contains(old) ? slice(adjoint, i32(0), extent(like, 0)) : adjoint;
+  return adjoint && growing_.contains(old) ? slice(adjoint, i32(0), extents(like)) : adjoint;
 }
 
 /// Adds the adjoint of `from` to that of `to`, which has the same shape.

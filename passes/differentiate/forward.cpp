@@ -3,6 +3,7 @@
 #include "passes/differentiate/forward.h"
 
 #include "ir/analysis.h"
+#include "ir/index/sizes.h"
 #include "passes/differentiate/copier.h"
 #include "passes/differentiate/rules.h"
 
@@ -21,8 +22,12 @@ public:
   Values run(const Block &body, ValueRange operands) {
     size_t count = body.arguments.size();
     for (size_t direction = 0; direction < tangents_.size(); ++direction)
-      for (const Value *argument : body.arguments)
-        setTangent(argument, direction, operands[(direction + 1) * count + argument->position]);
+      for (const Value *argument : body.arguments) {
+        Value *x = operands[argument->position];
+        Value *dx = operands[(direction + 1) * count + argument->position];
+        setTangent(argument, direction,
+                   x->type.isStatic() ? dx : withExtents(*this, dx, x->type, extents(x)));
+      }
     Values results = inlineBlock(body, operands.take_front(count));
     for (size_t direction = 0; direction < tangents_.size(); ++direction)
       for (Value *result : body.yields)

@@ -1,6 +1,7 @@
 #include "passes/differentiate/gather.h"
 
 #include "ir/analysis.h"
+#include "ir/index/sizes.h"
 #include "passes/differentiate/copier.h"
 #include "passes/differentiate/gather_plan.h"
 
@@ -127,12 +128,13 @@ private:
   /// The arm that lacks an export yields zeros for it.
   Type fillOtherArm(Regions &arms, size_t slot) {
     int lacking = arms[0]->yields[slot] ? 1 : 0;
-    Type type = arms[1 - lacking]->yields[slot]->type;
+    Value *other = arms[1 - lacking]->yields[slot];
+    Type type = other->type;
     open(*arms[lacking]);
     Values sizes;
-    for (int64_t extent : type.shape)
-      sizes.push_back(i32(extent));
-    arms[lacking]->yields[slot] = filled(sizes, constant(Constant::zeros(type.scalar)));
+    for (int axis = 0; axis < type.rank(); ++axis)
+      sizes.push_back(Sizes().of(other, axis).build(*this));
+    arms[lacking]->yields[slot] = cast(filled(sizes, constant(Constant::zeros(type.scalar))), type);
     close();
     return type;
   }
@@ -334,12 +336,31 @@ class ScatterRewriter : public Rewriter {
     std::vector<Gather> groups = planGathers(scatter);
     if (groups.empty())
       return bind(op.results, block().append(std::move(draft->ops.back()))->results);
-    Remainder remainder(block(), groups);
-    remainder.location = location;
-    Values results = remainder.run(scatter);
+    auto gather = [&] {
+      Remainder remainder(block(), groups);
+      remainder.location = location;
+      Values results = remainder.run(scatter);
+      for (const Gather &group : groups)
+        GatherBuilder(block(), scatter, group, remainder.exports).addTo(results);
+      return results;
+    };
+    Value *fits = storedValuesFit(groups);
+    bind(op.results,
+         fits ? ifElse(fits, gather, [&] { return Rewriter(block()).clone(scatter); }) : gather());
+  }
+
+  /// Null if they surely do.
+  Value *storedValuesFit(llvm::ArrayRef<Gather> groups) {
+    Value *fits = nullptr;
     for (const Gather &group : groups)
-      GatherBuilder(block(), scatter, group, remainder.exports).addTo(results);
-    bind(op.results, results);
+      for (llvm::ArrayRef<Size> shape : group.unboundedShapes) {
+        Value *count = real(Scalar::F64, 1);
+        for (Size size : shape)
+          count = mul(count, convert(size.build(*this), Scalar::F64));
+        Value *own = le(count, real(Scalar::F64, mostStored));
+        fits = fits ? both(fits, own) : own;
+      }
+    return fits;
   }
 };
 

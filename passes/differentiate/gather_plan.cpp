@@ -3,6 +3,7 @@
 #include "ir/analysis.h"
 #include "ir/builder.h"
 #include "passes/differentiate/rules.h"
+#include <llvm/ADT/Sequence.h>
 
 #include <llvm/ADT/DenseSet.h>
 
@@ -12,8 +13,7 @@ using namespace ir;
 
 namespace {
 
-/// Limits on what is stored, in scalars: in all, and for each step of one dynamic axis.
-constexpr int64_t mostStored = 1 << 24;
+/// So many scalars may be stored for each step of one dynamic axis.
 constexpr int64_t mostStoredPerRow = 1 << 12;
 /// The most arithmetic that is repeated in a loop further in than the one that it came from.
 constexpr int mostRepeatedOps = 4;
@@ -55,11 +55,9 @@ private:
   bool sameCover(const Op &a, const Op &b, const Gather &group) const {
     if (!group.dense || a.operands[0] == b.operands[0])
       return true;
-    auto cover = [&](const Op &op) {
-      return llvm::ArrayRef(op.operands[0]->type.shape).take_front(group.axes.size());
-    };
-    return cover(a) == cover(b) &&
-           (!llvm::is_contained(cover(a), dynamicExtent) || targetOf(a) == targetOf(b));
+    return llvm::all_of(llvm::seq(static_cast<int>(group.axes.size())), [&](int axis) {
+      return sizes_.agree(sizes_.of(targetOf(a), axis), sizes_.of(targetOf(b), axis), accumulate_);
+    });
   }
 
   /// Adds the counters that an index reads. False if it reads the result of a region.
@@ -112,6 +110,8 @@ private:
     std::optional<int64_t> count = extentOf(solved.counter)->integer();
     bool fresh = isZeroFill(targetOf(addition));
     bool similar = length != dynamicExtent && count ? length <= 2 * *count + 8 : fresh && !count;
+    similar |= sizes_.of(extentOf(solved.counter)) ==
+               sizes_.of(targetOf(addition), static_cast<int>(axis));
     bool shifted = llvm::all_of(rest, [&](const Value *term) { return isOuter(term); });
     return similar || (fresh && shifted) ? std::optional(solved) : std::nullopt;
   }
@@ -239,35 +239,42 @@ private:
     return weight;
   }
 
-  /// A map stacks only static elements, and a branch that is not taken gives only static zeros. So
-  /// a map may have dynamic extents only if neither is around it.
-  bool canStack(ValueRange counters) const {
-    return llvm::all_of(counters, [&](const Value *counter) {
-      const Op *holder = counter->argumentOf->parent->parent->parent;
-      while (holder != &accumulate_ && holder->opcode == Opcode::Accumulate)
-        holder = holder->parent->parent;
-      return extentOf(counter)->integer() || holder == &accumulate_;
+  /// Whether some array from outside has all these extents, so that one more like it does no harm.
+  bool areExtentsOfOneArray(llvm::ArrayRef<Size> wanted) const {
+    return llvm::any_of(usedValues(accumulate_), [&](Value *array) {
+      std::vector<Size> left(wanted);
+      for (int axis = 0; axis < array->type.rank(); ++axis)
+        if (auto found = llvm::find(left, sizes_.of(array, axis)); found != left.end())
+          left.erase(found);
+      return left.empty();
     });
   }
 
-  bool canStore(const Value *value) const {
-    Values counters = countersAround(*value->block(), accumulate_);
-    if (counters.empty())
-      return value->type.isStatic();
-    Shape fixed;
-    for (const Value *counter : counters)
-      if (auto extent = extentOf(counter)->integer())
-        fixed.push_back(*extent);
-    size_t dynamicAxes = counters.size() - fixed.size();
-    return value->type.isStatic() && canStack(counters) && dynamicAxes <= 1 &&
-           value->type.stacked(fixed).count() <= (dynamicAxes ? mostStoredPerRow : mostStored);
+  bool canStore(Value *value, Gather &group) const {
+    std::vector<Size> shape, dynamic;
+    for (const Value *counter : countersAround(*value->block(), accumulate_))
+      shape.push_back(sizes_.of(extentOf(counter)));
+    bool isStacked = !shape.empty();
+    for (int axis = 0; axis < value->type.rank(); ++axis)
+      shape.push_back(sizes_.of(value, axis));
+    Type fixed;
+    for (Size size : shape) {
+      if (size.isDefinedWithin(body_))
+        return false;
+      size.source ? dynamic.push_back(size) : fixed.shape.push_back(size.number);
+    }
+    if (isStacked && fixed.count() > (dynamic.empty() ? mostStored : mostStoredPerRow))
+      return false;
+    if (isStacked && dynamic.size() > 1 && !areExtentsOfOneArray(dynamic))
+      group.unboundedShapes.push_back(shape);
+    return true;
   }
 
   /// Keeps the amounts in place if the summed maps are the inner ones already.
   bool keepInPlace(Gather &group) const {
     Values counters = countersAround(*group.additions[0]->parent, accumulate_);
     ValueRange stacked = ValueRange(counters).take_front(group.axes.size());
-    if (!group.dense || stacked.empty() || !canStack(stacked) ||
+    if (!group.dense || stacked.empty() ||
         ValueRange(counters).drop_front(stacked.size()) != ValueRange(group.summed) ||
         (!group.summed.empty() && group.summed[0]->argumentOf == stacked.back()->argumentOf))
       return false;
@@ -293,11 +300,12 @@ private:
     if (weight <= cheapWeight && group.stored.empty())
       return true;
     return keepInPlace(group) ||
-           llvm::all_of(group.stored, [&](const Value *value) { return canStore(value); });
+           llvm::all_of(group.stored, [&](Value *value) { return canStore(value, group); });
   }
 
   const Op &accumulate_;
   const Block &body_;
+  mutable Sizes sizes_;
 };
 
 } // namespace

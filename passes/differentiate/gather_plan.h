@@ -2,12 +2,16 @@
 #pragma once
 
 #include "ir/index/polynomial.h"
+#include "ir/index/sizes.h"
 #include "ir/ir.h"
 #include "passes/nests.h"
 
 #include <llvm/ADT/SetVector.h>
 
 namespace dslc::passes::derivatives {
+
+/// The most scalars that are stored for one value.
+inline constexpr int64_t mostStored = 1 << 24;
 
 /// One axis of the map that replaces some additions.
 struct GatherAxis {
@@ -33,6 +37,8 @@ struct Gather {
   const ir::Op *lastStacked = nullptr;
   /// Values that the old maps store for the new one, since they are too costly to compute again.
   llvm::SmallSetVector<ir::Value *, 4> stored;
+  /// The shapes of those that may turn out too large to store.
+  std::vector<std::vector<ir::Size>> unboundedShapes;
 };
 
 std::vector<Gather> planGathers(const ir::Op &accumulate);

@@ -131,14 +131,20 @@ void Reverser::reverseArray(const Op &op, Value *adjoint) {
     return passAdjoint(op.result(), first, update(adjoint, indices, zerosLike(part)));
   }
   case Opcode::Reshape:
-    return addAdjoint(first, reshape(adjoint, first->type.shape, dynamicExtents(lookup(first))));
+    return addAdjoint(first, create(Opcode::Reshape,
+                                    join({adjoint, onDynamicAxes(first->type, extentsOf(first))}),
+                                    first->type, op.attributes)[0]);
   default: {
     assert(op.opcode == Opcode::Append);
     Value *length = lengthBefore(op);
-    addAdjoint(last, slice(adjoint, length, extent(lookup(last), 0)));
+    addAdjoint(last, slice(adjoint, length, extents(lookup(last))));
     Value *sofar = adjointOf(first);
     bool keepsExcess = growing_.contains(first) && (!sofar || sofar->type.role == Role::Data);
-    return addAdjoint(first, keepsExcess ? adjoint : slice(adjoint, i32(0), length));
+    if (keepsExcess)
+      return addAdjoint(first, adjoint);
+    Values sizes = extentsOf(first);
+    sizes[0] = length;
+    return addAdjoint(first, slice(adjoint, i32(0), sizes));
   }
   }
 }

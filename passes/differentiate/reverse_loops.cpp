@@ -30,14 +30,15 @@ Value *checkTapeLength(Builder &builder, Value *count) {
   return builder.convert(count, Scalar::I32);
 }
 
-Values Reverser::emptyTapes(Value *turns, llvm::ArrayRef<Type> types) {
+Values Reverser::emptyTapes(Value *turns, ValueRange like) {
   Values tapes;
-  for (const Type &type : types) {
-    Values sizes{turns};
-    for (int64_t extent : type.shape)
-      sizes.push_back(i32(extent));
-    tapes.push_back(turns->integer() ? undefined(type.stacked({*turns->integer()}))
-                                     : filled(sizes, constant(Constant::zeros(type.scalar))));
+  for (Value *value : like) {
+    const Type &type = value->type;
+    Type whole = type.stacked({turns->integer().value_or(dynamicExtent)});
+    tapes.push_back(whole.isStatic() ? undefined(whole)
+                                     : cast(filled(join({turns, extentsOf(value)}),
+                                                   constant(Constant::zeros(type.scalar))),
+                                            whole));
   }
   return tapes;
 }
@@ -93,7 +94,8 @@ void Reverser::sweepLoop(const Op &op) {
   Values fixed, dynamic;
   for (auto [argument, next] : llvm::zip(LoopView(op).carried, LoopView(op).next))
     if (argument != next)
-      (argument->type.isStatic() ? fixed : dynamic).push_back(argument);
+      (argument->type.isStatic() || sizes_.areKept(op, slotOf(argument)) ? fixed : dynamic)
+          .push_back(argument);
   LoopRecord result{.tapes = std::vector<Tape>(op.results.size())};
   auto tapeOf = [&](const Value *argument) -> Tape & { return result.tapes[slotOf(argument)]; };
   if (counted) {
@@ -104,7 +106,7 @@ void Reverser::sweepLoop(const Op &op) {
 
   // The first run has the effects. It counts, and a `for` also stores its values of fixed size.
   Values counts(dynamic.size() + 1, i64(0));
-  Values tapes = counted ? emptyTapes(result.turns, typesOf(fixed)) : Values();
+  Values tapes = counted ? emptyTapes(result.turns, fixed) : Values();
   Values first = copyLoop(op, result.turns, join({counts, tapes}), [&](Value *turn, auto extra) {
     Values next{add(extra[0], i64(1))};
     for (auto [array, total] : llvm::zip(dynamic, extra.drop_front()))
@@ -123,12 +125,12 @@ void Reverser::sweepLoop(const Op &op) {
   else
     startRecording();
   Values later = counted ? Values() : fixed;
-  Values state = emptyTapes(result.turns, typesOf(join({later, log.cursors})));
+  Values state = emptyTapes(result.turns, join({later, log.cursors}));
   size_t plainTapes = state.size();
   for (auto [array, total] : llvm::zip(dynamic, ValueRange(counts).drop_front())) {
     Type shape(Scalar::I32, {1 + llvm::count(array->type.shape, dynamicExtent)});
-    state.append({emptyTapes(markTapeLength(*this, total), Type(array->type.scalar))[0],
-                  emptyTapes(result.turns, shape)[0], i32(0)});
+    state.append({emptyTapes(markTapeLength(*this, total), undefined(array->type.scalar))[0],
+                  emptyTapes(result.turns, undefined(shape))[0], i32(0)});
   }
   Values second = withoutEffects(op.region(), [&] {
     return copyLoop(op, result.turns, state, [&](Value *turn, ValueRange extra) {
@@ -179,20 +181,47 @@ std::vector<Reverser::WideTotal> Reverser::wideTotalsFor(const Op &loop, ValueRa
   std::vector<WideTotal> totals;
   for (Value *value : outer) {
     const Type &type = value->type;
-    if (type.scalar != Scalar::F32 || !type.isStatic() ||
-        (inLoop_ && type.count() > largestInInnerLoop))
+    if (type.scalar != Scalar::F32 ||
+        (inLoop_ && (!type.isStatic() || type.count() > largestInInnerLoop)))
       continue;
     if (type.isArray() && isReadOncePerElement(loop, value))
       continue;
+    if (!type.isStatic()) {
+      if (growing_.contains(value) || boundOf(turns) <= longestRunningSum)
+        continue;
+      Value *period = div(real(Scalar::F64, turnsPerSweep), workWithin(loop, loop.region()));
+      for (Value *extent : extentsOf(value))
+        period = mul(period, convert(extent, Scalar::F64));
+      totals.push_back({value, filled(extents(lookup(value)), real(Scalar::F64, 0)),
+                        max(convert(period, Scalar::I32), i32(longestRunningSum))});
+      continue;
+    }
     double period = std::max<double>(longestRunningSum,
                                      turnsPerSweep * countOf(type) / (workOf(loop.region()) + 1));
     if (static_cast<double>(boundOf(turns)) > period)
-      totals.push_back({value, filled(extents(lookup(value)), real(Scalar::F64, 0)),
-                        type.isArray()
-                            ? static_cast<int64_t>(llvm::bit_floor(static_cast<uint64_t>(period)))
-                            : 1});
+      totals.push_back(
+          {value, filled(extents(lookup(value)), real(Scalar::F64, 0)),
+           i32(type.isArray() ? static_cast<int64_t>(llvm::bit_floor(static_cast<uint64_t>(period)))
+                              : 1)});
   }
   return totals;
+}
+
+Value *Reverser::workWithin(const Op &loop, const Block &block) {
+  Value *work = real(Scalar::F64, static_cast<double>(block.ops.size() + 1));
+  for (const auto &op : block.ops) {
+    if (op->regions.empty() || op->opcode == Opcode::If)
+      continue;
+    Value *inner = workWithin(loop, op->region());
+    for (const Value *counter : op->region().arguments)
+      if (Value *extent = extentOf(counter))
+        if (Size size = sizes_.of(extent); !size.isDefinedWithin(loop.region()))
+          inner =
+              mul(inner, convert(max(Size{lookup(size.source), size.number}.build(*this), i32(0)),
+                                 Scalar::F64));
+    work = add(work, inner);
+  }
+  return work;
 }
 
 Value *Reverser::addWide(Value *sum, Value *part, Scalar result) {
@@ -205,10 +234,10 @@ Value *Reverser::addWide(Value *sum, Value *part, Scalar result) {
 Value *Reverser::flush(const WideTotal &total, Value *sum, Value *turn) {
   Value *adjoint = adjointOrZeros(total.value);
   auto move = [&] { return Values{addWide(sum, adjoint, Scalar::F64), zerosLike(adjoint)}; };
-  Value *last = i32(total.period - 1);
-  Values next = total.period == 1 ? move()
-                                  : ifElse(eq(apply(Opcode::And, {turn, last}), last), move,
-                                           [&] { return Values{sum, adjoint}; });
+  Values next = total.period->integer() == 1
+                    ? move()
+                    : ifElse(eq(rem(turn, total.period), sub(total.period, i32(1))), move,
+                             [&] { return Values{sum, adjoint}; });
   adjoints_[total.value] = next[1];
   return next[0];
 }

@@ -2,6 +2,7 @@
 // before its reverse sweep, so a map or a branch stores nothing; only a loop keeps a tape.
 #pragma once
 
+#include "ir/index/sizes.h"
 #include "passes/differentiate/corners.h"
 #include "passes/differentiate/read_log.h"
 
@@ -27,7 +28,7 @@ private:
 
   /// One carried value of a loop, at the start of each turn.
   struct Tape {
-    ir::Value *elements = nullptr; ///< one for each turn; or all scalars, if the shape is dynamic
+    ir::Value *elements = nullptr; ///< one for each turn; or all scalars, if the shape changes
     ir::Value *shapes = nullptr;   ///< then, for each turn, the offset and the dynamic extents
   };
   struct LoopRecord {
@@ -42,7 +43,7 @@ private:
   struct WideTotal {
     ir::Value *value; ///< the old one
     ir::Value *zeros;
-    int64_t period;
+    ir::Value *period;
   };
 
   // reverse.cpp
@@ -63,11 +64,13 @@ private:
   void findViewsAndGrowth();
   Place placeOf(ir::Value *old) const;
   ir::Value *adjointOf(const ir::Value *old) const { return adjoints_.lookup(old); }
+  /// From the earliest values that hold them, so that no array is kept only for its shape.
+  ir::Values extentsOf(ir::Value *old);
   ir::Value *adjointOrZeros(ir::Value *old);
   void addAdjoint(ir::Value *old, ir::Value *part, ir::ValueRange indices = {});
   void passAdjoint(const ir::Value *from, ir::Value *to, ir::Value *adjoint);
   ir::Value *trimmed(const ir::Value *old, ir::Value *adjoint, ir::Value *like);
-  ir::Value *slice(ir::Value *array, ir::Value *start, ir::Value *length);
+  ir::Value *slice(ir::Value *array, ir::Value *start, ir::ValueRange sizes);
   void scatter(ir::Value *accumulator, ir::ValueRange indices, ir::Value *part);
   /// Runs `emit` while each of `arrays` has an accumulator, and gives what it gives.
   ir::Values withAccumulators(ir::ValueRange arrays, Arm emit);
@@ -80,12 +83,15 @@ private:
 
   // reverse_loops.cpp
   void sweepLoop(const ir::Op &op);
-  ir::Values emptyTapes(ir::Value *turns, llvm::ArrayRef<ir::Type> types);
+  /// Room for so many values like each of these. A dynamic shape must be that of an old value.
+  ir::Values emptyTapes(ir::Value *turns, ir::ValueRange like);
   ir::Values record(ir::ValueRange tapes, ir::Value *turn, ir::ValueRange values);
   ir::Value *scalarCount(ir::Value *array, ir::Scalar type);
   ir::Values recordDynamic(ir::Value *array, ir::Value *turn, ir::ValueRange state);
   ir::Value *readTape(const Tape &tape, ir::Value *turn, const ir::Type &type);
   std::vector<WideTotal> wideTotalsFor(const ir::Op &loop, ir::ValueRange outer, ir::Value *turns);
+  /// The operations in a block of the loop, as an f64. It counts one turn of a loop that varies.
+  ir::Value *workWithin(const ir::Op &loop, const ir::Block &block);
   ir::Value *addWide(ir::Value *sum, ir::Value *part, ir::Scalar result);
   ir::Value *flush(const WideTotal &total, ir::Value *sum, ir::Value *turn);
   void reverseLoop(const ir::Op &op);
@@ -94,6 +100,7 @@ private:
   const Activity &activity_;
   const Corners &corners_;
   Adjoints adjoints_;
+  ir::Sizes sizes_; ///< of old values
   bool inLoop_ = false;
   llvm::DenseSet<const ir::Value *> views_;
   /// Sequences that a loop appends to. Their adjoints may be too long, with unused elements at the
