@@ -1,7 +1,9 @@
 #include "passes/fuse/elements.h"
 
 #include "ir/analysis.h"
+#include "ir/index/sizes.h"
 #include "ir/rewriter.h"
+#include "passes/heap.h"
 #include "passes/nests.h"
 
 namespace dslc::passes::fusion {
@@ -23,8 +25,7 @@ struct Opening {
 
   Opening(const Value *array, size_t indices)
       : map(*array->op), stacks(map.attributes.combine[array->position] == Combine::Stack),
-        yielded(map.region().yields[array->position]),
-        indicesLeft(indices - (stacks ? map.operands.size() : 0)),
+        yielded(uncastElementOf(array)), indicesLeft(indices - (stacks ? map.operands.size() : 0)),
         opensInner(yielded->block() == &map.region() && canOpen(yielded, indicesLeft)) {
     llvm::DenseSet<const Value *> needed;
     if (!opensInner)
@@ -52,8 +53,13 @@ public:
         clone(*op);
       }
       ValueRange rest = indices.take_back(opening.indicesLeft);
-      return Values{opening.opensInner ? element(opening.yielded, rest)
-                                       : extract(lookup(opening.yielded), rest)};
+      Value *part = opening.opensInner ? element(opening.yielded, rest)
+                                       : extract(lookup(opening.yielded), rest);
+      if (opening.stacks || part->type.isStatic())
+        return Values{part};
+      Values extents = allExtents(*this, array->type, lookup(elementExtents(array)));
+      return Values{
+          withExtents(*this, part, part->type, ValueRange(extents).drop_front(indices.size()))};
     };
     if (opening.stacks)
       return compute(indices.drop_back(opening.indicesLeft))[0];
@@ -70,6 +76,13 @@ private:
 };
 
 } // namespace
+
+Value *uncastElementOf(const Value *array) {
+  Value *element = array->op->region().yields[array->position];
+  const Op *view = element->definedBy(Opcode::Reshape);
+  return view && view->has(Cast) && view->operands[0]->type == element->type ? view->operands[0]
+                                                                             : element;
+}
 
 bool canOpen(const Value *array, size_t indices) {
   const Op *map = array->definedBy(Opcode::Map);

@@ -5,6 +5,9 @@
 
 namespace dslc::passes::fusion {
 
+/// What a map yields for this result, without the cast that names its extents.
+ir::Value *uncastElementOf(const ir::Value *array);
+
 /// Whether `indices` indices reach into the body of the map that gives this array.
 bool canOpen(const ir::Value *array, size_t indices);
 

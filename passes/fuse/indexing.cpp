@@ -1,10 +1,12 @@
 // Maps are judged in order, each with the work of those that have been fused into it.
 #include "ir/analysis.h"
 #include "ir/index/polynomial.h"
+#include "ir/index/sizes.h"
 #include "ir/rewriter.h"
 #include "passes/fuse/elements.h"
 #include "passes/fuse/steps.h"
 #include "passes/fuse/uses.h"
+#include "passes/heap.h"
 #include "passes/nests.h"
 
 #include <llvm/ADT/SetVector.h>
@@ -139,7 +141,7 @@ private:
   /// Whether the map's elements are the results of an inner map, with little work in between.
   static bool shouldCollapse(const Value *array) {
     const Block &body = array->op->region();
-    const Value *element = body.yields[0];
+    const Value *element = uncastElementOf(array);
     return element->block() == &body && canOpen(element, element->type.rank()) &&
            canOpen(array, array->type.rank()) &&
            isCheapEnough(costOfElement(array, array->type.rank()), 1);
@@ -147,9 +149,7 @@ private:
 
   Value *collapse(Value *array) {
     changed = true;
-    Values sizes;
-    for (auto [axis, extent] : llvm::enumerate(array->type.shape))
-      sizes.push_back(extent == dynamicExtent ? array->op->operands[axis] : i32(extent));
+    Values sizes = allExtents(*this, array->type, elementExtents(array));
     auto element = [&](ValueRange indices) {
       return Values{computeElement(*this, array, indices)};
     };
@@ -157,60 +157,51 @@ private:
   }
 
   /// Reads the map under a reshape, where that takes no division.
-  Value *throughReshape(const Value *array, ValueRange indices) {
+  Value *throughReshape(Value *array, ValueRange indices) {
     const Op *view = array->definedBy(Opcode::Reshape);
     Value *source = view ? view->operands[0] : nullptr;
     if (!source || !source->definedBy(Opcode::Map) ||
         static_cast<int>(indices.size()) != array->type.rank())
       return nullptr;
-    if (isCast(*view))
+    if (sizes_.keepsIndices(*view))
       return extract(source, indices);
-    if (!source->type.isStatic() || !array->type.isStatic() || array->type.count() == 0)
+    if (array->type.count() == 0)
       return nullptr;
     llvm::SmallVector<size_t> ends; // of the run of axes into which each of the source's is split
     size_t axis = 0;
-    for (int64_t extent : source->type.shape) {
+    int inDoubt = 0; // with as many scalars, a last one must be equal too
+    const Shape &shape = array->type.shape;
+    for (auto [own, extent] : llvm::enumerate(source->type.shape)) {
       int64_t covered = 1;
-      while (covered < extent && axis < indices.size())
-        covered *= array->type.shape[axis++];
-      if (covered != extent)
+      while (axis < indices.size() && shape[axis] > 0 &&
+             (extent == dynamicExtent ? shape[axis] == 1 : covered < extent))
+        covered *= shape[axis++];
+      if (extent == dynamicExtent && axis < indices.size() && shape[axis] == dynamicExtent)
+        inDoubt +=
+            sizes_.of(source, static_cast<int>(own)) != sizes_.of(array, static_cast<int>(axis++));
+      else if (covered != extent)
         return nullptr;
       ends.push_back(axis);
     }
+    if (inDoubt > 1 ||
+        llvm::any_of(llvm::drop_begin(shape, axis), [](int64_t n) { return n != 1; }))
+      return nullptr;
     Values joined;
     axis = 0;
     for (size_t end : ends) {
       Value *index = i32(0);
       for (; axis < end; ++axis)
-        index = apply(
-            Opcode::Add,
-            {apply(Opcode::Mul, {index, i32(array->type.shape[axis])}, NoWrap), indices[axis]},
-            NoWrap);
+        index = apply(Opcode::Add,
+                      {apply(Opcode::Mul, {index, extent(array, static_cast<int>(axis))}, NoWrap),
+                       indices[axis]},
+                      NoWrap);
       joined.push_back(index);
     }
     return extract(source, joined);
   }
 
-  /// Whether a reshape of a map's result keeps every extent.
-  static bool isCast(const Op &view) {
-    const Type &from = view.operands[0]->type, &to = view.result()->type;
-    ValueRange given = view.operandsFrom(1);
-    if (from.rank() != to.rank())
-      return false;
-    // With as many scalars, a last extent that is in doubt must be equal too.
-    int inDoubt = 0;
-    for (int axis = 0; axis < to.rank(); ++axis) {
-      const Value *extent = to.shape[axis] == dynamicExtent ? given.front() : nullptr;
-      given = given.drop_front(extent ? 1 : 0);
-      if (from.shape[axis] == dynamicExtent)
-        inDoubt += extent != view.operands[0]->op->operands[axis];
-      else
-        inDoubt += from.shape[axis] != (extent ? extent->integer() : to.shape[axis]);
-    }
-    return inDoubt <= 1;
-  }
-
   Uses uses_;
+  Sizes sizes_;
   llvm::DenseMap<const Value *, Values> fused_; ///< with the arrays that each reads
 };
 

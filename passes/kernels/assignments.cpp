@@ -1,4 +1,6 @@
 // `a[1..<n] = f(a)` starts as a map into a temporary and a loop that copies it back.
+#include "ir/index/sizes.h"
+#include "ir/scalar.h"
 #include "passes/fuse/elements.h"
 #include "passes/fuse/uses.h"
 #include "passes/kernels/dependence.h"
@@ -116,16 +118,54 @@ private:
     return dependences_.isParallel(loop) && (inner.opcode != Opcode::For || isIndependent(inner));
   }
 
+  /// An integer for one value of the size that it is computed from. Nothing if it needs any other.
+  std::optional<Constant> valueAt(Value *integer, Size size, int32_t length, int depth = 0) {
+    constexpr int deepest = 8;
+    if (integer->constant())
+      return *integer->constant();
+    // An extent is often `max(n, 0)`, while what is derived from it starts from `n`.
+    const Op *clamp = size.source ? size.source->definedBy(Opcode::Max) : nullptr;
+    if (sizes_.of(integer) == size || (clamp && clamp->operands[0] == integer))
+      return Constant::integer(Scalar::I32, length);
+    if (!integer->op || !integer->op->is(Elementwise) || depth == deepest)
+      return std::nullopt;
+    llvm::SmallVector<Constant, 3> operands;
+    for (Value *operand : integer->op->operands) {
+      std::optional<Constant> known = valueAt(operand, size, length, depth + 1);
+      if (!known)
+        return std::nullopt;
+      operands.push_back(*known);
+    }
+    return evaluateScalar(integer->op->opcode, integer->type.scalar, operands);
+  }
+
+  /// How much of an axis a slice takes, at a typical length. 0 if that is unknown.
+  double shareOf(Size slice, Size whole) {
+    if (slice == whole)
+      return 1;
+    if (!slice.source && !whole.source)
+      return static_cast<double>(slice.number) / std::max(static_cast<double>(whole.number), 1.0);
+    auto length = whole.source && slice.source && !slice.source->type.isArray()
+                      ? valueAt(slice.source, whole, static_cast<int32_t>(unknownTrips))
+                      : std::nullopt;
+    return length ? static_cast<double>(length->asInteger()) / unknownTrips : 0;
+  }
+
   /// Where the slice starts, if it is a box at a fixed place that holds most of the array.
-  static std::optional<Shape> cornerOfLargeBox(const Assignment &found) {
-    const Type &whole = found.array->type, &box = found.source->type;
-    if (!whole.isStatic() || !box.isStatic() || box.rank() != whole.rank() ||
-        2 * box.count() < whole.count() || indicesOf(*found.update).size() != found.loops.size())
+  std::optional<Shape> cornerOfLargeBox(const Assignment &found) {
+    const Type &whole = found.array->type;
+    if (found.source->type.rank() != whole.rank() ||
+        indicesOf(*found.update).size() != found.loops.size())
+      return std::nullopt;
+    double share = 1;
+    for (int axis = 0; axis < whole.rank(); ++axis)
+      share *= shareOf(sizes_.of(found.source, axis), sizes_.of(found.array, axis));
+    if (2 * share < 1)
       return std::nullopt;
     Shape starts(whole.rank());
     for (auto [loop, index, start] : llvm::zip(found.loops, indicesOf(*found.update), starts)) {
       auto offset = (polynomialOf(index) - Polynomial::variable(LoopView(*loop).counter)).integer();
-      if (!offset)
+      if (offset.value_or(-1) < 0 || *offset > INT32_MAX)
         return std::nullopt;
       start = *offset;
     }
@@ -135,32 +175,39 @@ private:
   /// Writes the box into a new array, and copies what lies around it.
   static Values rebuild(Rewriter &writer, const Assignment &found, const Shape &corner) {
     const Type &whole = found.array->type;
-    return writer.accumulate(writer.undefined(whole), [&](ValueRange fresh) {
-      Shape starts(whole.rank()), lengths = whole.shape;
+    Values extents = writer.extents(found.array);
+    Value *blank = whole.isStatic()
+                       ? writer.undefined(whole)
+                       : writer.cast(writer.filled(extents, writer.undefined(whole.scalar)), whole);
+    return writer.accumulate(blank, [&](ValueRange fresh) {
+      Values starts(whole.rank(), writer.i32(0)), lengths = extents;
       auto sweep = [&](llvm::function_ref<Value *(ValueRange, ValueRange)> element) {
-        Values extents;
-        for (int64_t length : lengths)
-          extents.push_back(writer.i32(length));
-        if (llvm::all_of(lengths, [](int64_t length) { return length > 0; }))
-          writer.map(extents, [&](ValueRange counters) {
-            Values place;
-            for (auto [start, counter] : llvm::zip(starts, counters))
-              place.push_back(writer.apply(Opcode::Add, {counter, writer.i32(start)}, NoWrap));
-            writer.storeAt(fresh[0], place, element(counters, place));
-            return Values();
-          });
+        writer.map(lengths, [&](ValueRange counters) {
+          Values place;
+          for (auto [start, counter] : llvm::zip(starts, counters))
+            place.push_back(writer.apply(Opcode::Add, {counter, start}, NoWrap));
+          writer.storeAt(fresh[0], place, element(counters, place));
+          return Values();
+        });
       };
       auto old = [&](ValueRange, ValueRange place) { return writer.extract(found.array, place); };
-      for (auto [start, length, first, inside] :
-           llvm::zip(starts, lengths, corner, found.source->type.shape)) {
-        int64_t extent = std::exchange(length, first);
+      for (auto [start, length, offset, size] :
+           llvm::zip(starts, lengths, corner, found.map().operands)) {
+        // An empty box may lie outside the array.
+        Value *first = writer.min(writer.i32(offset), length);
+        Value *rest = writer.apply(Opcode::Sub, {length, first}, NoWrap);
+        Value *inside = writer.min(size, rest);
+        length = first;
         sweep(old);
-        start = first + inside;
-        length = extent - start;
+        start = writer.apply(Opcode::Add, {first, inside}, NoWrap);
+        length = writer.apply(Opcode::Sub, {rest, inside}, NoWrap);
         sweep(old);
         start = first;
         length = inside;
       }
+      lengths = found.map().operands;
+      for (auto [start, offset] : llvm::zip(starts, corner))
+        start = writer.i32(offset);
       sweep([&](ValueRange counters, ValueRange) {
         return fusion::computeElement(writer, found.source, counters);
       });
@@ -170,6 +217,7 @@ private:
 
   fusion::Uses uses_;
   Dependences dependences_;
+  Sizes sizes_;
   bool isDraft_ = false;
 };
 

@@ -4,6 +4,7 @@
 #include "passes/kernels/kernels.h"
 #include "passes/nests.h"
 #include "passes/simplify/simplify.h"
+#include <llvm/ADT/SetVector.h>
 
 #include <llvm/Support/SaveAndRestore.h>
 
@@ -24,6 +25,7 @@ public:
 
   llvm::DenseSet<const Op *> covered;
   Conditions conditions;
+  llvm::SetVector<Value *, Values> tests; ///< of checks that are the same in every turn
 
 private:
   /// A check under a branch is there because the corners would fail it.
@@ -33,7 +35,11 @@ private:
           op->opcode == Opcode::Accumulate)
         collect(op->region());
       Conditions own;
-      if (op->opcode != Opcode::Check || !require(op->operands[0], own))
+      if (op->opcode != Opcode::Check)
+        continue;
+      if (!isDefinedWithin(op->operands[0], nest_.region()))
+        tests.insert(op->operands[0]);
+      else if (!require(op->operands[0], own))
         continue;
       covered.insert(op.get());
       for (const Polynomial &condition : own)
@@ -115,6 +121,8 @@ private:
     Value *mayFail = boolean(false);
     for (const Polynomial &condition : test.conditions)
       mayFail = either(mayFail, mayBeNegative(condition));
+    for (Value *same : test.tests)
+      mayFail = either(mayFail, invert(lookup(same)));
     ifThen(mayFail, [&] {
       Rehearsal rehearsal(block(), nest);
       rehearsal.location = location;
