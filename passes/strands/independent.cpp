@@ -2,6 +2,8 @@
 // runs its strand in registers to its end, or to the next pause, and idle lanes take the next ones.
 #include "passes/strands/lowering.h"
 
+#include "passes/heap.h"
+
 namespace dslc::passes {
 
 using namespace ir;
@@ -75,8 +77,11 @@ Values StrandLowering::retire(ValueRange lane, Value *steps) {
 
 Value *StrandLowering::runBlock(const Blocks &blocks, Value *number, Value *steps) {
   Values empty{statusValue(StrandStatus::Dead), i32(0), i32(-1)};
-  for (const Type &leaf : model_.state)
-    empty.push_back(undefined(leaf));
+  for (const auto &[type, extents] : llvm::drop_end(table_.leaves()))
+    empty.push_back(
+        extents.empty()
+            ? undefined(type)
+            : cast(filled(allExtents(*this, type, extents), undefined(type.scalar)), type));
   auto rankIdle = [&](ValueRange lane) {
     return create(Opcode::RankLanes, lt(lane[Row], i32(0)), {Scalar::I32, Scalar::I32});
   };

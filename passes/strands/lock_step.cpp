@@ -89,10 +89,10 @@ void StrandLowering::shareState() {
   check(ne(index, integer(Scalar::Ptr, 0)), "out of memory: cannot index {} strands", count);
   set(index_, index);
 
-  Types columns;
+  std::vector<StateTable::Leaf> columns;
   for (size_t leaf : model_.shared)
-    columns.push_back(model_.state[leaf]);
-  columns.push_back(Scalar::I32);
+    columns.push_back(table_.leaves()[leaf]);
+  columns.push_back({Scalar::I32});
   shared_.emplace(*this, columns).allocate(count);
   auto copyRow = [&](ValueRange slot) {
     Value *row = load(Scalar::I32, rowOfSlot_, slot[0]);
@@ -134,8 +134,8 @@ Value *StrandLowering::stateOfOther(size_t leaf, Value *handle) {
 void StrandLowering::spawn(ValueRange arguments) {
   Values state = inlineBlock(model_.region(StrandInitialize), arguments);
   state.push_back(integer(Scalar::U8, static_cast<int>(StrandStatus::Active)));
-  StateTable child(*this, typesOf(state));
-  Value *node = allocateBlock(*this, i32(1), linkBytes + child.rowBytes());
+  StateTable child(*this, table_.leaves());
+  Value *node = allocateBytes(*this, add(i64(linkBytes), child.rowBytes()));
   child.placeAt(rowOfNode(*this, node));
   for (auto [leaf, value] : llvm::enumerate(state))
     child.store(leaf, i32(0), value);
@@ -160,8 +160,6 @@ void StrandLowering::removeDead() {
 
 /// Appends them by parent, and then in the order of their births.
 void StrandLowering::addNewborn(Value *parents) {
-  Types leaves = model_.state;
-  leaves.push_back(Scalar::U8);
   auto exists = [&](Value *node) { return ne(node, integer(Scalar::Ptr, 0)); };
   forEach(parents, [&](Value *parent) {
     Value *youngest = load(Scalar::Ptr, newborn_, parent);
@@ -177,7 +175,7 @@ void StrandLowering::addNewborn(Value *parents) {
       increase(active_, births);
       forLoop(births, youngest, [&](ValueRange carried) {
         Value *node = carried[1], *next = load(Scalar::Ptr, node, i32(0));
-        StateTable child(*this, leaves);
+        StateTable child(*this, table_.leaves());
         child.placeAt(rowOfNode(*this, node));
         table_.moveRow(sub(sub(count, i32(1)), carried[0]), child, i32(0));
         freeBlocks(node);

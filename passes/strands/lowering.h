@@ -14,7 +14,8 @@ namespace dslc::passes {
 class StrandLowering : public ir::Rewriter {
 public:
   /// Appends to `main`, which no longer holds the operation.
-  StrandLowering(ir::Block &main, const ir::Op &strands, bool isGrid, const Options &options);
+  StrandLowering(ir::Block &main, const ir::Op &strands, const ir::Module &module,
+                 const Options &options);
   void run();
 
 protected:
@@ -85,8 +86,11 @@ private:
                           bool areActive = false);
   ir::Value *strandSet(int status);
   void publish(ir::Value *isFinal);
+  /// The dynamic extents, from `firstAxis` on, that all these rows must have in an output.
+  ir::Values commonExtents(int port, size_t leaf, ir::Value *rows, int firstAxis);
   void publishSequences(int port, const Leaves &leaves, ir::Value *rows);
 
+  const ir::Module &module_;
   StrandModel model_;
   bool isGrid_;
   int lanes_;

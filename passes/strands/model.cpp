@@ -1,6 +1,7 @@
 #include "passes/strands/model.h"
 
 #include "ir/analysis.h"
+#include "ir/index/range.h"
 
 #include <llvm/ADT/DenseSet.h>
 
@@ -26,6 +27,8 @@ Assignments assignmentsIn(const Block &block) {
 
 /// The values that a yield of the block may be, looking through one variable.
 Values sourcesOf(Value *yield, const Assignments &assignments) {
+  if (const Op *cast = yield->definedBy(Opcode::Reshape); cast && cast->has(Cast))
+    return sourcesOf(cast->operands[0], assignments);
   const Op *read = yield->definedBy(Opcode::Get);
   auto found = read ? assignments.find(read->operands[0]) : assignments.end();
   return found == assignments.end() ? Values{yield} : found->second;
@@ -91,6 +94,30 @@ Leaves StrandModel::changedBy(StrandRegion method) const {
   Leaves leaves = all;
   std::erase_if(leaves, [&](size_t leaf) { return !changed[leaf]; });
   return leaves;
+}
+
+std::vector<Size> StrandModel::sharedExtentsOf(size_t leaf) const {
+  Sizes sizes;
+  std::vector<Size> extents;
+  for (int axis = 0; axis < state[leaf].rank(); ++axis) {
+    if (state[leaf].shape[axis] != dynamicExtent)
+      continue;
+    Size first = sizes.of(region(StrandInitialize).yields[leaf], axis);
+    // The table is made before any strand has checked its size.
+    bool mayBeNegative = first.source
+                             ? !first.source->type.isArray() && rangeOf(first.source).low < 0
+                             : first.number < 0;
+    if (mayBeNegative || first.isDefinedWithin(region(StrandInitialize)))
+      return {};
+    for (StrandRegion method : {StrandStart, StrandUpdate, StrandStabilize}) {
+      const Block &block = region(method);
+      Size next = sizes.of(ValueRange(block.yields).take_back(state.size())[leaf], axis);
+      if (next != first && next != Size{block.arguments[leaf], axis})
+        return {};
+    }
+    extents.push_back(first);
+  }
+  return extents;
 }
 
 } // namespace dslc::passes

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "ir/ir.h"
+#include "ir/index/sizes.h"
 
 namespace dslc::passes {
 
@@ -16,6 +16,9 @@ struct StrandModel {
   bool prints(std::initializer_list<ir::StrandRegion> regions) const;
   /// The leaves that a method, or the `stabilize` method after it, may assign.
   Leaves changedBy(ir::StrandRegion method) const;
+
+  /// A leaf's dynamic extents, if they are the same for all strands at all times; otherwise none.
+  std::vector<ir::Size> sharedExtentsOf(size_t leaf) const;
 
   const ir::Op &op;
   ir::Types state;

@@ -1,6 +1,8 @@
 // Sets of strands, and the outputs that are gathered over them.
 #include "passes/strands/lowering.h"
 
+#include "passes/heap.h"
+
 #include <map>
 
 namespace dslc::passes {
@@ -42,12 +44,15 @@ void StrandLowering::publish(Value *isFinal) {
                   both(invert(isFinal), hasStatus(status, StrandStatus::Active)));
   };
   Value *rows = isGrid_ ? strandSet(-1) : strandsWhere(isShown);
-  auto gather = [&](size_t leaf) {
-    if (isGrid_)
-      return load(model_.state[leaf].stacked({dynamicExtent}), table_.column(leaf), i32(0),
-                  get(count_), View);
+  auto gather = [&](int port, size_t leaf) {
+    const StateTable::Leaf &stored = table_.leaves()[leaf];
+    if (isGrid_ && !stored.ownsBlock())
+      return load(stored.type.stacked({dynamicExtent}), table_.column(leaf), i32(0),
+                  join({get(count_), stored.extents}), View);
+    Values extents = stored.ownsBlock() ? commonExtents(port, leaf, rows, 0) : stored.extents;
     return map(extent(rows, 0), [&](ValueRange number) {
-      return Values{table_.load(leaf, extract(rows, number), View)};
+      Value *own = table_.load(leaf, extract(rows, number), View);
+      return Values{withExtents(*this, own, stored.type, allExtents(*this, stored.type, extents))};
     })[0];
   };
 
@@ -55,16 +60,39 @@ void StrandLowering::publish(Value *isFinal) {
   for (size_t leaf : model_.outputs)
     ports[model_.op.attributes.ports[leaf]].push_back(leaf);
   for (const auto &[port, leaves] : ports) {
-    if (!model_.state[leaves[0]].isStatic()) {
+    if (module_.ports[port].type.ends_with("[]")) {
       publishSequences(port, leaves, rows);
       continue;
     }
     Values columns;
     for (size_t leaf : leaves)
-      columns.push_back(gather(leaf));
+      columns.push_back(gather(port, leaf));
     create(Opcode::Output, columns, {}, {.port = port});
   }
   inlineBlock(model_.region(GlobalPublish));
+}
+
+Values StrandLowering::commonExtents(int port, size_t leaf, Value *rows, int firstAxis) {
+  const Type &type = model_.state[leaf];
+  Values common;
+  for (int axis = firstAxis; axis < type.rank(); ++axis) {
+    if (type.shape[axis] != dynamicExtent)
+      continue;
+    auto extentsOfRow = [&](ValueRange number) {
+      Value *own = table_.load(leaf, extract(rows, number), View), *length = extent(own, axis);
+      // An empty sequence has no element that could differ.
+      Value *counts = firstAxis > 0 ? lt(i32(0), extent(own, 0)) : boolean(true);
+      return Values{select(counts, length, i32(INT32_MAX)), select(counts, length, i32(-1)),
+                    length};
+    };
+    Values range = map(extent(rows, 0), extentsOfRow, {.combine = {Combine::Min, Combine::Max}});
+    check(le(range[1], range[0]),
+          "the output '" + module_.ports[port].name +
+              "' must have one shape in all strands, but an extent is {} in one and {} in another",
+          {range[0], range[1]});
+    common.push_back(max(select(lt(range[1], i32(0)), range[2], range[1]), i32(0)));
+  }
+  return common;
 }
 
 /// Publishes the lengths, and then each leaf's elements end to end.
@@ -85,14 +113,18 @@ void StrandLowering::publishSequences(int port, const Leaves &leaves, Value *row
   Values published{sizes[0]}, blocks;
   for (size_t leaf : leaves) {
     const Type &type = model_.state[leaf];
-    int64_t scalars = type.element().count();
-    Value *block = allocateBlock(*this, sizes[1], scalars * byteSize(type.scalar));
+    Values dynamicExtents =
+        join({convert(sizes[1], Scalar::I32), commonExtents(port, leaf, rows, 1)});
+    Values all = allExtents(*this, type, dynamicExtents);
+    Value *block = allocateArray(*this, type.scalar, all);
+    all[0] = i32(1);
+    Value *scalars = byteCount(*this, Scalar::U8, all);
     forLoop(count, i64(0), [&](ValueRange carried) {
       Value *elements = sequence(leaf, carried[0]);
       store(block, carried[1], elements);
-      return Values{add(carried[1], mul(convert(extent(elements, 0), Scalar::I64), i64(scalars)))};
+      return Values{add(carried[1], mul(convert(extent(elements, 0), Scalar::I64), scalars))};
     });
-    published.push_back(load(type, block, i32(0), convert(sizes[1], Scalar::I32), View));
+    published.push_back(load(type, block, i32(0), dynamicExtents, View));
     blocks.push_back(block);
   }
   create(Opcode::Output, published, {}, {.port = port});

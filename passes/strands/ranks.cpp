@@ -15,10 +15,11 @@ bool StrandLowering::canDivide(const Options &options) const {
                                   "follows from its number, which births would keep changing");
   });
   // A string is an address in one process, and what is printed must come in order.
-  auto canSend = [](const Type &leaf) {
-    return leaf.scalar != Scalar::Str && llvm::count(leaf.shape, dynamicExtent) <= 1;
+  auto canSend = [](const StateTable::Leaf &leaf) {
+    return leaf.type.scalar != Scalar::Str &&
+           (!leaf.ownsBlock() || llvm::count(leaf.type.shape, dynamicExtent) == 1);
   };
-  return llvm::all_of(model_.state, canSend) && !model_.prints({StrandUpdate, StrandStabilize});
+  return llvm::all_of(table_.leaves(), canSend) && !model_.prints({StrandUpdate, StrandStabilize});
 }
 
 void StrandLowering::divideStrands() {

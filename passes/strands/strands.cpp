@@ -12,21 +12,29 @@ namespace {
 /// Leaves room to round the count up to whole blocks.
 constexpr int64_t mostStrands = 2'000'000'000;
 
-Types withStatus(Types state) {
-  state.push_back(Scalar::U8);
-  return state;
+std::vector<StateTable::Leaf> leavesWithStatus(Builder &builder, const StrandModel &model) {
+  std::vector<StateTable::Leaf> leaves;
+  for (size_t leaf : model.all) {
+    leaves.push_back({model.state[leaf]});
+    for (Size size : model.sharedExtentsOf(leaf))
+      leaves.back().extents.push_back(size.build(builder));
+  }
+  leaves.push_back({Scalar::U8});
+  return leaves;
 }
 
 } // namespace
 
-StrandLowering::StrandLowering(Block &main, const Op &strands, bool isGrid, const Options &options)
-    : Rewriter(main), model_(strands), isGrid_(isGrid), lanes_(options.lanesFor(model_.real)),
+StrandLowering::StrandLowering(Block &main, const Op &strands, const Module &module,
+                               const Options &options)
+    : Rewriter(main), module_(module), model_(strands),
+      isGrid_(module.strands == Module::Strands::Grid), lanes_(options.lanesFor(model_.real)),
       createsLazily_(!model_.lockStep && !model_.has(GlobalStart) && !model_.has(StrandStart) &&
                      !model_.prints({StrandArguments, StrandInitialize})),
-      table_(*this, withStatus(model_.state)), count_(variable(i32(0))), started_(variable(i32(0))),
-      active_(variable(i32(0))), stable_(variable(i32(0))), steps_(variable(i32(0))),
-      uncreated_(variable(boolean(createsLazily_))), index_(variable(integer(Scalar::Ptr, 0))),
-      divides_(canDivide(options)) {
+      table_(*this, leavesWithStatus(*this, model_)), count_(variable(i32(0))),
+      started_(variable(i32(0))), active_(variable(i32(0))), stable_(variable(i32(0))),
+      steps_(variable(i32(0))), uncreated_(variable(boolean(createsLazily_))),
+      index_(variable(integer(Scalar::Ptr, 0))), divides_(canDivide(options)) {
   location = strands.location;
 }
 
@@ -161,7 +169,7 @@ void StrandLowering::runMethod(StrandRegion method, Value *row) {
         state[leaf] = stateOfOther(leaf, slot_);
     Leaves changed = model_.changedBy(method);
     for (size_t leaf : changed)
-      if (!state[leaf]->type.isStatic())
+      if (table_.leaves()[leaf].ownsBlock())
         state[leaf] = table_.take(leaf, row);
     Values results = inlineBlock(model_.region(method), state);
     state = stabilizeIfStable(results[0], ValueRange(results).drop_front());
@@ -248,7 +256,7 @@ void lowerStrands(Module &module, const Options &options) {
       continue;
     std::unique_ptr<Op> strands = std::move(body.ops.back());
     body.ops.pop_back();
-    StrandLowering(body, *strands, module.strands == Module::Strands::Grid, options).run();
+    StrandLowering(body, *strands, module, options).run();
   }
 }
 

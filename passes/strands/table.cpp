@@ -1,5 +1,7 @@
 #include "passes/strands/table.h"
 
+#include "passes/heap.h"
+
 #include <llvm/Support/MathExtras.h>
 
 namespace dslc::passes {
@@ -8,11 +10,7 @@ using namespace ir;
 
 namespace {
 
-int64_t alignedBytesOf(const Type &type) { return llvm::alignTo(type.bytes(), 8); }
-
-Value *bytesFor(Builder &builder, Value *count, int64_t itemBytes) {
-  return builder.mul(builder.convert(count, Scalar::I64), builder.i64(itemBytes));
-}
+Value *aligned(Builder &b, Value *bytes) { return b.both(b.add(bytes, b.i64(7)), b.i64(-8)); }
 
 Value *checked(Builder &builder, Value *block, Value *bytes) {
   builder.check(builder.ne(block, builder.integer(Scalar::Ptr, 0)),
@@ -22,34 +20,42 @@ Value *checked(Builder &builder, Value *block, Value *bytes) {
 
 } // namespace
 
-Value *allocateBlock(Builder &builder, Value *count, int64_t itemBytes) {
-  Value *bytes = bytesFor(builder, count, itemBytes);
+Value *allocateBytes(Builder &builder, Value *bytes) {
   return checked(builder, builder.call("dsl_alloc", bytes, {Scalar::Ptr})[0], bytes);
 }
 
-StateTable::StateTable(Builder &builder, llvm::ArrayRef<Type> leaves)
-    : builder_(builder), leaves_(leaves) {
-  auto addColumn = [&](const Type &type) {
-    columns_.push_back({type, builder.variable(builder.integer(Scalar::Ptr, 0))});
+Value *allocateBlock(Builder &builder, Value *count, int64_t itemBytes) {
+  return allocateBytes(builder,
+                       builder.mul(builder.convert(count, Scalar::I64), builder.i64(itemBytes)));
+}
+
+StateTable::StateTable(Builder &builder, std::vector<Leaf> leaves)
+    : builder_(builder), leaves_(std::move(leaves)) {
+  auto addColumn = [&](const Leaf &cell) {
+    columns_.push_back({cell, builder.variable(builder.integer(Scalar::Ptr, 0))});
   };
-  for (const Type &leaf : leaves) {
+  for (const Leaf &leaf : leaves_) {
     firstColumn_.push_back(columns_.size());
-    addColumn(leaf.isStatic() ? leaf : Scalar::Ptr);
-    for (int64_t extent : leaf.shape)
-      if (extent == dynamicExtent)
-        addColumn(Scalar::I32);
+    addColumn(leaf.ownsBlock() ? Leaf{Scalar::Ptr} : leaf);
+    for (int64_t extent : leaf.type.shape)
+      if (extent == dynamicExtent && leaf.ownsBlock())
+        addColumn({Scalar::I32});
   }
+}
+
+Value *StateTable::bytesOf(const Column &column, Value *rows) const {
+  const auto &[type, extents] = column.cell;
+  return byteCount(builder_, type.scalar, join({rows, allExtents(builder_, type, extents)}));
 }
 
 void StateTable::allocate(Value *rows) {
   for (const Column &column : columns_)
-    builder_.set(column.address, allocateBlock(builder_, rows, column.type.bytes()));
+    builder_.set(column.address, allocateBytes(builder_, bytesOf(column, rows)));
 }
 
 void StateTable::grow(Value *usedRows, Value *rows) {
   for (const Column &column : columns_) {
-    Value *used = bytesFor(builder_, usedRows, column.type.bytes());
-    Value *bytes = bytesFor(builder_, rows, column.type.bytes());
+    Value *used = bytesOf(column, usedRows), *bytes = bytesOf(column, rows);
     Value *block =
         builder_.call("dsl_grow", {builder_.get(column.address), used, bytes}, {Scalar::Ptr})[0];
     builder_.set(column.address, checked(builder_, block, bytes));
@@ -62,32 +68,36 @@ void StateTable::free() {
 }
 
 void StateTable::placeAt(Value *memory) {
-  int64_t offset = 0;
+  Value *offset = builder_.i64(0);
   for (const Column &column : columns_) {
-    builder_.set(column.address, builder_.create(Opcode::Address, {memory, builder_.i64(offset)},
-                                                 {Scalar::Ptr}, {.type = Scalar::U8})[0]);
-    offset += alignedBytesOf(column.type);
+    builder_.set(column.address, builder_.create(Opcode::Address, {memory, offset}, {Scalar::Ptr},
+                                                 {.type = Scalar::U8})[0]);
+    offset = builder_.add(offset, aligned(builder_, bytesOf(column, builder_.i32(1))));
   }
 }
 
-int64_t StateTable::rowBytes() const {
-  int64_t bytes = 0;
+Value *StateTable::rowBytes() const {
+  Value *bytes = builder_.i64(0);
   for (const Column &column : columns_)
-    bytes += alignedBytesOf(column.type);
+    bytes = builder_.add(bytes, aligned(builder_, bytesOf(column, builder_.i32(1))));
   return bytes;
 }
 
 Value *StateTable::offsetOf(const Column &column, Value *row) const {
-  if (column.type.count() == 1)
+  const auto &[type, extents] = column.cell;
+  if (type.isStatic() && type.count() == 1)
     return row;
-  return builder_.apply(
-      Opcode::Mul, {builder_.convert(row, Scalar::I64), builder_.i64(column.type.count())}, NoWrap);
+  Value *count = type.isStatic()
+                     ? builder_.i64(type.count())
+                     : byteCount(builder_, Scalar::U8, allExtents(builder_, type, extents));
+  return builder_.apply(Opcode::Mul, {builder_.convert(row, Scalar::I64), count}, NoWrap);
 }
 
 Value *StateTable::loadCell(size_t number, Value *row, unsigned flags) const {
   const Column &column = columns_[number];
-  return builder_.load(column.type, builder_.get(column.address), offsetOf(column, row), {},
-                       column.type.isArray() ? flags : 0);
+  const auto &[type, extents] = column.cell;
+  return builder_.load(type, builder_.get(column.address), offsetOf(column, row), extents,
+                       type.isArray() ? flags : 0);
 }
 
 void StateTable::storeCell(size_t number, Value *row, Value *value) const {
@@ -97,7 +107,7 @@ void StateTable::storeCell(size_t number, Value *row, Value *value) const {
 
 Values StateTable::loadExtents(size_t leaf, Value *row) const {
   Values extents;
-  for (int64_t extent : leaves_[leaf].shape)
+  for (int64_t extent : leaves_[leaf].type.shape)
     if (extent == dynamicExtent)
       extents.push_back(loadCell(firstColumn_[leaf] + 1 + extents.size(), row));
   return extents;
@@ -109,19 +119,21 @@ void StateTable::storeExtents(size_t leaf, Value *row, Value *value) const {
 }
 
 Value *StateTable::load(size_t leaf, Value *row, unsigned flags) const {
-  const Type &type = leaves_[leaf];
+  const Type &type = leaves_[leaf].type;
   Value *cell = loadCell(firstColumn_[leaf], row, flags);
-  return type.isStatic() ? cell
-                         : builder_.load(type, cell, builder_.i32(0), loadExtents(leaf, row), View);
+  return !leaves_[leaf].ownsBlock()
+             ? cell
+             : builder_.load(type, cell, builder_.i32(0), loadExtents(leaf, row), View);
 }
 
 Value *StateTable::take(size_t leaf, Value *row) const {
   Value *block = loadCell(firstColumn_[leaf], row);
-  return builder_.create(Opcode::Adopt, join({block, loadExtents(leaf, row)}), leaves_[leaf])[0];
+  return builder_.create(Opcode::Adopt, join({block, loadExtents(leaf, row)}),
+                         leaves_[leaf].type)[0];
 }
 
 void StateTable::store(size_t leaf, Value *row, Value *value) const {
-  if (!leaves_[leaf].isStatic()) {
+  if (leaves_[leaf].ownsBlock()) {
     storeExtents(leaf, row, value);
     value = builder_.create(Opcode::Surrender, value, {Scalar::Ptr})[0];
   }
@@ -131,7 +143,7 @@ void StateTable::store(size_t leaf, Value *row, Value *value) const {
 Values StateTable::blocksOf(llvm::ArrayRef<size_t> leaves, Value *row) const {
   Values blocks;
   for (size_t leaf : leaves)
-    if (!leaves_[leaf].isStatic())
+    if (leaves_[leaf].ownsBlock())
       blocks.push_back(loadCell(firstColumn_[leaf], row));
   return blocks;
 }
@@ -142,9 +154,10 @@ void StateTable::moveRow(Value *row, const StateTable &source, Value *sourceRow)
 }
 
 void StateTable::share(size_t leaf, const Ownership &ownership, Value *replaces) const {
-  Type type = leaves_[leaf];
-  if (type.isStatic())
-    return ownership.shareRows(column(leaf), builder_.i64(type.bytes()));
+  if (!leaves_[leaf].ownsBlock())
+    return ownership.shareRows(column(leaf),
+                               bytesOf(columns_[firstColumn_[leaf]], builder_.i32(1)));
+  Type type = leaves_[leaf].type;
   llvm::erase(type.shape, dynamicExtent);
   Value *lengths = builder_.get(columns_[firstColumn_[leaf] + 1].address);
   ownership.shareSequences(column(leaf), lengths, type.bytes(), replaces);
