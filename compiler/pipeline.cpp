@@ -17,6 +17,7 @@
 #include "passes/scatters.h"
 #include "passes/schedule/choose.h"
 #include "passes/simplify/simplify.h"
+#include "passes/specialize.h"
 #include "passes/static_eval.h"
 #include "passes/strands/strands.h"
 #include "passes/structure/structure.h"
@@ -42,6 +43,8 @@ const Pass pipeline[] = {
   {"strands", Always, passes::lowerStrands, "turns strands into maps and loops over their state"},
 
   {"structure", Always, passes::structure, "turns jumps into branches, and variables into values"},
+  // Before anything that treats static sizes better than others.
+  {"specialize", Optimizing, passes::specialize, "adds a version for the default sizes"},
 
   {"simplify", Optimizing, passes::simplify, "folds, shares, hoists, proves checks and unrolls"},
 
