@@ -46,7 +46,8 @@ class SizeWriter(Writer):
         return self.random.choice(self.sizes[n]) if n in dynamic else self.const(n)
 
     def reshape(self, array, shape, flag=""):
-        operands = ", ".join(v.name for v in [array, *(self.size(n) for n in shape if n in dynamic)])
+        sizes = [self.size(n) for n in shape if n in dynamic]
+        operands = ", ".join(v.name for v in [array, *sizes])
         return self.op("reshape", operands + flag, shape=shape)
 
     def map(self, extents, body, combine="stack", element=()):
