@@ -54,4 +54,10 @@ const Expr &rootOf(const Expr &place) {
   return *root;
 }
 
+llvm::ArrayRef<const Expr *> targetsOf(const Stmt &assignment) {
+  if (assignment.target->kind == ExprKind::Tuple)
+    return assignment.target->operands;
+  return assignment.target;
+}
+
 } // namespace dslc::ast

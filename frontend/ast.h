@@ -10,6 +10,7 @@
 
 #include <cstdint>
 #include <deque>
+#include <llvm/ADT/ArrayRef.h>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -130,6 +131,8 @@ enum class ExprKind {
   Call,                  ///< `operands[0](arguments)`. The reduction `f{e | …}` is `f({e | …})`
   Index,                 ///< `operands[0][operands[1], …]`, with at least one index
   WholeAxis,             ///< `:` as an index
+  Step,                  ///< `operands[1]::operands[0]` as an index; the first part is optional
+  AnyExtent,             ///< `?` in a shape
   Member,                ///< `operands[0].name`, also of a module or a strand set
   Identity,              ///< `identity[operands[0]]`
   Zeros,                 ///< `zeros[operands]`
@@ -162,6 +165,9 @@ bool anyWithin(const Expr &expr, llvm::function_ref<bool(const Expr &)> predicat
 /// What stands before all the indices and members: the `p` of `p.w[0]`.
 const Expr &rootOf(const Expr &place);
 
+/// The places that an assignment changes.
+llvm::ArrayRef<const Expr *> targetsOf(const Stmt &assignment);
+
 enum class Linkage { Internal, Export, Extern };
 
 /// `function result name<generics>(parameters)`, with `= value;`, a `body`, or (extern) neither.
@@ -184,7 +190,7 @@ enum class StmtKind {
   Destructure, ///< `qualifier auto (names) = value;`, where the qualifier is none or `const`
   Formula,     ///< `type name(names[0]) = value;`
   Assign,      ///< `target op= value;`, or with no `op` a plain `=`. The target is a name with
-               ///< any indices and members after it
+               ///< any indices and members after it, or a tuple of such
   Call,        ///< `value;`, which is a call
   If,          ///< `if (value) body else otherwise`, where `otherwise` is optional
   Foreach,     ///< `foreach (type name in value) body`

@@ -142,6 +142,8 @@ TokenKind Scanner::scan() {
       "×"     { return Token::Times; }
       "⊗"     { return Token::CircledTimes; }
       ":"     { return Token::Colon; }
+      "::"    { return fullOnly(Token::ColonColon, "a step"); }
+      "?" [ \t\r\n]* [,\]] { cursor = start + 1; return fullOnly(Token::Question, "an extent '?'"); }
       "^"     { return Token::Caret; }
       ".."    { return dialect == ast::Dialect::Diderot1 ? Token::Span : Token::DotDot; }
       "..<"   { return fullOnly(Token::DotDotLess, "'..<'"); }

@@ -70,6 +70,7 @@ template <class T, class U> static std::vector<T> append(std::vector<T> list, U 
 %token DotDot ".." DotDotLess "..<" BarBar "||" AmpAmp "&&" Less "<" LessEqual "<=" Equal "=="
 %token NotEqual "!=" GreaterEqual ">=" Greater ">" Plus "+" Minus "-" At "@" Star "*" Slash "/"
 %token Percent "%" CircledStar "⊛" Bullet "•" Times "×" CircledTimes "⊗" Colon ":" Caret "^"
+%token ColonColon "::" Question "?"
 
 %precedence WithoutElse
 %precedence "else"
@@ -82,7 +83,7 @@ template <class T, class U> static std::vector<T> append(std::vector<T> list, U 
 
 %type <ast::Expr *> expr binary unary power exponent base postfix derivative operand index place
 %type <ast::Expr *> initializer strand_call condition
-%type <Exprs> exprs optional_exprs indices shape
+%type <Exprs> exprs optional_exprs indices shape targets
 %type <ast::Type *> type keyword_type result element
 %type <std::vector<const ast::Type *>> types
 %type <ast::Stmt *> stmt block variable function
@@ -145,6 +146,7 @@ stmt
   | "import" name ";"                           { $$ = stmt.importModule(@$, $2); }
   | "import" String ";"                         { $$ = stmt.importFile(@$, @2); }
   | place assignment expr ";"                   { $$ = stmt.assign(@$, $1, @2, $2, $3); }
+  | "(" targets ")" "=" expr ";"                { $$ = stmt.assign(@$, expr.parenthesized(@1.to(@3), $2), @4, None, $5); }
   | place ";"                                   { $$ = stmt.call(@$, $1); }
   | condition stmt %prec WithoutElse            { $$ = stmt.branch(@$, $1, $2, nullptr); }
   | condition stmt "else" stmt                  { $$ = stmt.branch(@$, $1, $2, $4); }
@@ -166,6 +168,10 @@ stmt
 condition
   : "if" "(" expr ")"                           { $$ = $3; }
   | BrokenHead                                  { $$ = expr.name(@$); }
+
+targets
+  : place "," place                             { $$ = {$1, $3}; }
+  | targets "," place                           { $$ = append($1, $3); }
 
 assignment
   : "="                                         { $$ = None; }
@@ -356,6 +362,7 @@ operand
   | String                                      { $$ = expr.string(@1); }
   | "true"                                      { $$ = expr.boolean(@1, true); }
   | "false"                                     { $$ = expr.boolean(@1, false); }
+  | "?"                                         { $$ = expr.list(ExprKind::AnyExtent, @$, {}); }
   | "(" exprs ")"                               { $$ = expr.parenthesized(@$, $2); }
   | "|" expr "|"                                { $$ = expr.unary(@$, @1, Norm, $2); }
   | "[" exprs "]"                               { $$ = expr.list(ExprKind::Tensor, @$, $2); }
@@ -384,6 +391,8 @@ indices
 index
   : expr
   | ":"                                         { $$ = expr.list(ExprKind::WholeAxis, @$, {}); }
+  | "::" expr                                   { $$ = expr.list(ExprKind::Step, @$, {$2}); }
+  | expr "::" expr                              { $$ = expr.list(ExprKind::Step, @$, {$3, $1}); }
 
 arguments
   : %empty                                      {}

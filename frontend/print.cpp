@@ -130,6 +130,8 @@ void TreePrinter::put(const Expr *expr) {
   case ExprKind::Call: return form("call", expr->operands, expr->arguments);
   case ExprKind::Index: return form("index", expr->operands);
   case ExprKind::WholeAxis: return put(":");
+  case ExprKind::Step: return form("step", expr->operands);
+  case ExprKind::AnyExtent: return put("?");
   case ExprKind::Member: return form(".", expr->operands, expr->name);
   case ExprKind::Identity: return form("identity", expr->operands);
   case ExprKind::Zeros: return form("zeros", expr->operands);

@@ -27,11 +27,11 @@ inline std::string listed(llvm::ArrayRef<std::string> items, const std::string &
   return text;
 }
 
-/// "[2,3]"
-inline std::string shapeText(llvm::ArrayRef<int64_t> shape) {
+/// "[2,3]", or with `open` in the place of each -1.
+inline std::string shapeText(llvm::ArrayRef<int64_t> shape, const char *open = "?") {
   std::string text;
   for (int64_t extent : shape)
-    text += (text.empty() ? "" : ",") + std::to_string(extent);
+    text += (text.empty() ? "" : ",") + (extent == -1 ? open : std::to_string(extent));
   return "[" + text + "]";
 }
 

@@ -54,7 +54,7 @@ function E _zero<E>(E x) = E(0);
 
 function auto zeros_like(auto x) = _zero(x);
 
-function auto full(const auto shape, auto value) = tabulate(shape, function(auto at) = value);
+function auto full(auto shape, auto value) = tabulate(shape, function(auto at) = value);
 
 function auto concat(auto a, auto b, const int axis = 0) {
     assert(_is_tensor(a) && _is_tensor(b) && rank(a) == rank(b) && rank(a) > 0,
@@ -64,13 +64,24 @@ function auto concat(auto a, auto b, const int axis = 0) {
     const int k = axis + n if axis < 0 else axis;
     assert(all{ i == k || shape(a)[i] == shape(b)[i] | i in 0..<n },
            "cannot join", type_of(a), "and", type_of(b), "along axis", axis, ": their other axes differ");
-    const int first = shape(a)[k];
+    int first = shape(a)[k];
     const auto E = element_type(where(true, element_type(a)(0), element_type(b)(0)))
         if element_type(a) != element_type(b) else element_type(a);
     return tabulate(
         shape(a)[0..<k] @ (first + shape(b)[k]) @ shape(a)[k + 1..<n],
         function(auto at) = E(_at(a, at)) if at[k] < first
             else E(_at(b, at[0..<k], at[k] - first, at[k + 1..<n])));
+}
+
+// The places where a mask is true come first, and their number beside them.
+function auto _places<n>(tensor<bool>[n] mask) {
+    auto places = full({n}, int32(0));
+    int32 found = 0;
+    foreach (int i in 0..<n) {
+        places[found] = int32(i);
+        found += int32(mask[i]);
+    }
+    return (places, found);
 }
 
 // ---- Powers of two, which scale without rounding ----
@@ -471,5 +482,6 @@ function auto prefilter(auto source) {
     const int d = length(size(source));
     auto first = _prefilter_along(source, 0);
     auto second = _prefilter_along(first, 1) if d > 1 else first;
-    return _prefilter_along(second, 2) if d > 2 else second;
+    auto third = _prefilter_along(second, 2) if d > 2 else second;
+    return _prefilter_along(third, 3) if d > 3 else third;
 }

@@ -23,7 +23,9 @@ bool assignsAny(const ast::Stmt *stmt, const llvm::StringSet<> &names) {
   if (!stmt)
     return false;
   if (stmt->kind == StmtKind::Assign)
-    return names.contains(rootOf(*stmt->target).name.text);
+    return llvm::any_of(targetsOf(*stmt), [&](const ast::Expr *target) {
+      return names.contains(rootOf(*target).name.text);
+    });
   return assignsAny(stmt->body, names) || assignsAny(stmt->otherwise, names) ||
          llvm::any_of(stmt->statements, [&](const ast::Stmt *s) { return assignsAny(s, names); });
 }

@@ -1,5 +1,7 @@
 #include "frontend/check/context.h"
 
+#include "frontend/check/sizes/sizes.h"
+
 namespace dslc::checker {
 namespace {
 
@@ -59,7 +61,7 @@ bool Context::isStandard(SourceRange range) const {
 
 Diagnostic &Context::place(Diagnostic &diagnostic) {
   size_t shown = 0;
-  for (auto [call, isBuiltin] : llvm::reverse(calls)) {
+  for (auto [call, isBuiltin, isProbe] : llvm::reverse(calls)) {
     if (isStandard(call->range))
       continue;
     std::string types;
@@ -86,11 +88,13 @@ Diagnostic &Context::place(Diagnostic &diagnostic) {
 }
 
 Diagnostic &Context::error(SourceRange range, const llvm::Twine &message) {
-  return hasGivenUp_ || isMuted ? ignored_ = {} : place(diagnostics.error(range, message));
+  return hasGivenUp_ || frame->setting.isMuted ? ignored_ = {}
+                                               : place(diagnostics.error(range, message));
 }
 
 Diagnostic &Context::warning(SourceRange range, const llvm::Twine &message) {
-  return hasGivenUp_ || isMuted ? ignored_ = {} : place(diagnostics.warning(range, message));
+  return hasGivenUp_ || frame->setting.isMuted ? ignored_ = {}
+                                               : place(diagnostics.warning(range, message));
 }
 
 Value Context::fail(SourceRange range, const llvm::Twine &message, Arguments marked) {
@@ -102,7 +106,7 @@ Value Context::fail(SourceRange range, const llvm::Twine &message, Arguments mar
 }
 
 void Context::giveUp(SourceRange range, const llvm::Twine &message) {
-  llvm::SaveAndRestore heard(isMuted, false);
+  llvm::SaveAndRestore heard(frame->setting.isMuted, false);
   error(range, message);
   hasGivenUp_ = true;
 }
@@ -171,13 +175,24 @@ Snapshot *Context::takeSnapshot() {
 }
 
 Value Context::undefined(const Type &type) {
-  Value value{type};
+  if (type.is(Kind::Field))
+    return unknown(type);
+  Value value{type.withoutSizes()};
   value.level = level;
   for (const ir::Type &leaf : aliases.leavesOf(type))
     value.leaves.push_back(b.undefined(leaf));
+  return value;
+}
+
+Value Context::unknown(const Type &type) {
+  Value value{type.withoutSizes()};
+  value.level = level;
+  for (const ir::Type &leaf : aliases.leavesOf(type))
+    value.leaves.push_back(b.unknown(leaf));
+  knowSizes(*this, value.leaves, type);
   if (type.is(Kind::Field)) {
     auto field = std::make_shared<Field>();
-    field->at = [type](Context &c, ir::Value *) { return c.undefined(type.element()); };
+    field->at = [type](Context &c, Probe &, ir::Value *) { return c.unknown(type.element()); };
     value.field = field;
   }
   return value;
@@ -201,8 +216,9 @@ Context::Nesting::Nesting(Context &context, SourceRange range) : context_(contex
 bool Context::hasRoomFor(int64_t more, SourceRange range) {
   if (visits_ + more > maxVisits || b.operationCount() > maxOperations)
     giveUp(range, llvm::Twine("the program is too large once each call is expanded in place; ") +
-                      (probed ? "a field is expanded at each probe, and grows with each derivative"
-                              : "use a loop instead of repeating calls"));
+                      (llvm::any_of(calls, std::mem_fn(&ActiveCall::isProbe))
+                           ? "a field is expanded at each probe, and grows with each derivative"
+                           : "use a loop instead of repeating calls"));
   return !hasGivenUp_;
 }
 

@@ -7,7 +7,7 @@
 #include "ir/evaluator.h"
 
 #include <llvm/ADT/DenseMap.h>
-#include <llvm/ADT/MapVector.h>
+#include <llvm/ADT/DenseSet.h>
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/ADT/StringRef.h>
 #include <llvm/Support/SaveAndRestore.h>
@@ -71,6 +71,7 @@ struct Definition {
   /// These are known from the declaration on, unless it is generic or in the standard library.
   std::vector<Type> parameterTypes;
   std::optional<Type> resultType;
+  bool hasSizes = false; ///< those types have run-time sizes, which each call must find anew
   bool hasErrors = false;
   int64_t visits = 0; ///< what a call takes to expand, if it was checked on its own
 };
@@ -81,6 +82,20 @@ struct Flow {
   std::vector<const Symbol *> unassigned;
 
   void merge(const Flow &other);
+};
+
+/// A function that is being checked on its own, and whose code will be discarded.
+struct Trial {
+  int level;                 ///< of its parameters
+  int64_t skippedVisits = 0; ///< of the calls that were not expanded
+};
+
+/// What a call passes to the function that it expands.
+struct Setting {
+  bool isDead = false;     ///< in an arm that a static condition rules out
+  bool isMuted = false;    ///< in an attempt whose messages do not count
+  int derivativeOrder = 0; ///< how many derivatives are being taken
+  Trial *trial = nullptr;
 };
 
 /// The function, method or top level whose statements are being checked.
@@ -99,6 +114,7 @@ struct Frame {
   const Scope *globals = nullptr; ///< at the top level of a file
   Place place = Place::TopLevel;
   bool isGeneric = false;
+  Setting setting;
   int unwritten = 0; ///< not 0 in statements that are checked but can never run
   int branches = 0;  ///< the run-time branches and loops around the statement
   bool hasCells = false;
@@ -117,7 +133,11 @@ struct Input {
   bool isDefined = false; ///< by -D
   /// The leaves of the default as the port would give them, unless it is a file.
   ir::Values defaults;
+  SourceRange lastRead;
 };
+
+/// Inputs that are fixed at their defaults, each with what needs it while compiling.
+using FixedInputs = std::map<std::string, std::string, std::less<>>;
 
 struct StrandInfo {
   const ast::Strand *syntax = nullptr;
@@ -128,16 +148,6 @@ struct StrandInfo {
   bool isVisible = false;
 
   Type handle() const { return {.kind = Kind::Handle, .structure = &state}; }
-};
-
-/// Values of fields at points within one probe, so that a field used twice is written once.
-using ProbedValues = std::map<std::pair<const Field *, const ir::Value *>, Value>;
-
-/// The images in a field's initialiser whose files are absent, and a guess at the type of each.
-struct AbsentImages {
-  std::vector<Type> candidates;
-  /// The number of each load's candidate. An attempt adds the loads that it meets.
-  llvm::MapVector<const ast::Expr *, size_t> choices;
 };
 
 /// The square of a length or of a root, which has no corner at zero: see norms.h.
@@ -175,42 +185,37 @@ public:
   Flow flow;
   Snapshot *snapshot = nullptr;
   int level = 0;
-  int reads = staticLevel;  ///< the level of what the current expression has read so far
-  bool isDead = false;      ///< in an arm that a static condition rules out
-  int derivativeOrder = 0;  ///< how many derivatives are being taken here
-  bool isInDefault = false; ///< of an input
-  /// The type of the declaration being checked, for a load with no better hint.
-  const Type *declaredType = nullptr;
+  int reads = staticLevel; ///< the level of what the current expression has read so far
   struct ActiveCall {
     const Call *call;
     bool isBuiltin;
+    bool isProbe = false;
   };
   std::vector<ActiveCall> calls;
-  /// The function that is being checked on its own, and whose code will be discarded.
-  struct Trial {
-    int level;                 ///< of its parameters
-    int64_t skippedVisits = 0; ///< of the calls that were not expanded
-  };
-  Trial *trial = nullptr;
-  ProbedValues *probed = nullptr;
-  AbsentImages *absentImages = nullptr;
-  bool isMuted = false; ///< in an attempt whose messages do not count
+  bool isDead() const { return frame->setting.isDead; }
+  int derivativeOrder() const { return frame->setting.derivativeOrder; }
 
   // ---- What is known of values, by their leaves ----
   llvm::DenseMap<const ir::Value *, Square> squares;
   llvm::DenseMap<const ir::Value *, GridPoint> gridPoints;
+  llvm::DenseSet<const ir::Value *> simplestSizes; ///< that `simplest` can do no more for
+  llvm::DenseSet<const ir::Op *> sizingOperations; ///< that run-time sizes depend on
 
   // ---- What the program has declared ----
   const ast::Program *program = nullptr;
   Scope *prelude = nullptr;
   StrandInfo strand;
   std::map<int, Input> inputs; ///< by port
+  /// Those to fix where they are declared, and those that were fixed after they had given a size.
+  FixedInputs fixedEarly, fixedTooLate;
   std::vector<std::pair<int, Symbol *>> outputs;
   std::vector<std::string> definableNames;
   /// The first assignment to each declared name, by the address of its text.
   llvm::DenseMap<const char *, SourceRange> assignments;
   std::vector<const ast::Expr *> oversizedLiterals; ///< too large for `int`, and not adapted yet
   std::map<std::string, Value> loads;
+  /// The type that a load has if its file is absent and nothing expects a type of it.
+  llvm::DenseMap<const ast::Expr *, Type> absentFiles;
   std::map<std::string, Value> modules; ///< one that is still being read is void
   std::vector<std::unique_ptr<ast::Program>> programs;
   std::vector<const SourceFile *> standardFiles;
@@ -247,6 +252,8 @@ public:
   /// An i32 of the IR as an `int`.
   Value asInt(ir::Value *index) { return Value::of(b.convert(index, aliases.integer)); }
   Value undefined(const Type &type);
+  /// Stands for any value of the type, in code that will be discarded. It is never static.
+  Value unknown(const Type &type);
   /// The leaves with exactly the types of `Aliases::leavesOf`, as cells and regions need them.
   ir::Values canonical(const Value &value);
 

@@ -1,5 +1,6 @@
 #include "frontend/check/emitter.h"
 
+#include "frontend/check/types.h"
 #include "ir/scalar.h"
 
 #include <llvm/ADT/STLExtras.h>
@@ -60,6 +61,17 @@ Values Emitter::enclose(std::unique_ptr<Block> region) {
   return create(Opcode::Scope, {}, types, {}, regionsOf(std::move(region)));
 }
 
+Values Emitter::loops(ValueRange counts, ValueRange initial,
+                      llvm::function_ref<Values(ValueRange, ValueRange)> body) {
+  if (counts.empty())
+    return body({}, initial);
+  return forLoop(counts[0], initial, [&](ValueRange turn) {
+    return loops(counts.drop_front(), turn.drop_front(), [&](ValueRange inner, ValueRange carried) {
+      return body(join({turn[0], inner}), carried);
+    });
+  });
+}
+
 Values Emitter::integers(llvm::ArrayRef<int64_t> values) {
   Values constants;
   for (int64_t value : values)
@@ -87,6 +99,11 @@ ir::Value *Emitter::zeros(const ir::Type &type) {
   return filled(integers(shape), constant(Constant::zeros(type.scalar)));
 }
 
+ir::Value *Emitter::zerosOf(ir::Scalar scalar, ValueRange extents) {
+  ir::Type type(scalar, shapeOf(extents));
+  return type.isStatic() ? zeros(type) : filled(extents, constant(Constant::zeros(scalar)));
+}
+
 ir::Value *Emitter::convertAll(ir::Value *value, ir::Scalar to) {
   if (value->type.scalar == to)
     return value;
@@ -104,13 +121,17 @@ ir::Value *Emitter::foldElementwise(const Op &op) {
   if (op.opcode == Opcode::Select && isConstant(op.operands[0]))
     return op.operands[*op.operands[0]->integer() ? 1 : 2];
   bool isLogical = op.opcode == Opcode::And || op.opcode == Opcode::Or;
-  if (isLogical && op.result()->type.scalar == ir::Scalar::Bool && isConstant(op.operands[0])) {
-    bool isNeutral = (*op.operands[0]->integer() != 0) == (op.opcode == Opcode::And);
-    return op.operands[isNeutral ? 1 : 0];
-  }
+  for (int side : {0, 1})
+    if (isLogical && op.result()->type.scalar == ir::Scalar::Bool &&
+        isConstant(op.operands[side])) {
+      bool isNeutral = (*op.operands[side]->integer() != 0) == (op.opcode == Opcode::And);
+      return op.operands[isNeutral ? 1 - side : side];
+    }
   if (op.opcode == Opcode::Add && op.operands[0]->integer() == 0)
     return op.operands[1];
   if ((op.opcode == Opcode::Add || op.opcode == Opcode::Sub) && op.operands[1]->integer() == 0)
+    return op.operands[0];
+  if (op.opcode == Opcode::Mul && op.operands[1]->integer() == 1)
     return op.operands[0];
   if (!llvm::all_of(op.operands, isConstant))
     return nullptr;
@@ -160,6 +181,8 @@ ir::Value *Emitter::fold(const Op &op) {
     return foldElementwise(op);
   if (op.opcode == Opcode::Extract)
     return foldExtract(op);
+  if (op.opcode == Opcode::Extent)
+    return foldExtent(op);
   if (op.opcode == Opcode::Array && llvm::all_of(op.operands, isConstant) &&
       op.result()->type.count() <= largestFoldedArray)
     return constant(stackConstants(op));
@@ -172,6 +195,13 @@ Values Emitter::insert(std::unique_ptr<Op> op) {
   if (ir::Value *folded = fold(*op))
     return {folded};
   ++operationCount_;
+  if (op->opcode == Opcode::If || op->opcode == Opcode::Scope)
+    for (const ir::Value *result : op->results) {
+      llvm::SmallVector<Alternative, 2> alternatives;
+      for (const auto &region : op->regions)
+        alternatives.push_back({region->yields[result->position], region.get()});
+      knowSharedExtents(result, alternatives);
+    }
   return Builder::insert(std::move(op));
 }
 

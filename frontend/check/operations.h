@@ -2,7 +2,7 @@
 // error value or nothing. Unless it says otherwise, it is not given the error value.
 #pragma once
 
-#include "frontend/check/context.h"
+#include "frontend/check/sizes/sizes.h"
 
 namespace dslc::checker {
 
@@ -18,8 +18,9 @@ Value settled(Value value);
 std::optional<Scalar> commonScalar(const Context &c, Scalar a, Scalar b);
 /// The type that all the values coerce to, once their literals have adapted.
 std::optional<Type> commonType(Context &c, llvm::MutableArrayRef<Value> values);
-/// Reports nothing.
-std::optional<Value> tryCoerce(Context &c, const Value &value, const Type &type);
+/// Reports nothing, though sizes may be compared at run time.
+std::optional<Value> tryCoerce(Context &c, const Value &value, const Type &type,
+                               const llvm::Twine &subject = "this value");
 /// `subject` is what has the type, such as "the variable 'x'". Accepts the error value.
 Value coerce(Context &c, const Value &value, const Type &type, const llvm::Twine &subject);
 /// A tensor or an image with its elements converted.
@@ -35,9 +36,11 @@ std::optional<Constants> require(Context &c, ir::ValueRange values, SourceRange 
                                  const llvm::Twine &subject);
 /// The value with constants as its leaves. Accepts the error value.
 Value makeStatic(Context &c, const Value &value, const llvm::Twine &subject);
+/// What may keep a value from being computed while compiling.
+enum class Leeway { None, Derivatives, RunTime };
 /// Likewise for what `compute` gives, whose faults count too and whose code is dropped.
 Value evaluateNow(Context &c, llvm::function_ref<Value()> compute, const llvm::Twine &subject,
-                  bool allowsDerivatives = false);
+                  Leeway leeway = Leeway::None);
 std::optional<int64_t> staticInteger(Context &c, const Value &value, const llvm::Twine &subject);
 std::optional<bool> staticBool(Context &c, const Value &value, const llvm::Twine &subject);
 std::optional<ir::Shape> staticIntegers(Context &c, const Value &value, const llvm::Twine &subject);
@@ -45,25 +48,16 @@ std::optional<ir::Shape> staticIntegers(Context &c, const Value &value, const ll
 std::optional<bool> decide(Context &c, const Value &condition);
 std::string constantText(const ir::Constant &scalar);
 
-// ---- values/differences.cpp ----
-
-/// `last - first`, if that is plainly the same on every run.
-std::optional<int64_t> knownDifference(ir::Value *first, ir::Value *last);
-std::optional<int64_t> requireDifference(Context &c, ir::Value *first, ir::Value *last,
-                                         SourceRange range, const llvm::Twine &subject);
-
 // ---- tensors/arrays.cpp ----
 
-/// Tests the extents and the rank of a new tensor.
-bool checkShape(Context &c, llvm::ArrayRef<int64_t> shape, SourceRange range);
 /// These test what a sequence and an image may hold. They accept the error type.
 bool checkElementType(Context &c, const Type &element, SourceRange range);
 bool checkSampleType(Context &c, const Type &sample, SourceRange range);
 /// Stacks values of type `element`, as a tensor or as a fixed sequence.
 Value stack(Context &c, Kind kind, const Type &element, Arguments parts);
 using ElementAt = llvm::function_ref<Value(ir::ValueRange)>;
-/// A tensor whose leading axes have this shape.
-Value tabulate(Context &c, llvm::ArrayRef<int64_t> shape, SourceRange range, ElementAt element);
+/// A tensor whose leading axes have these extents.
+Value tabulate(Context &c, ir::ValueRange extents, SourceRange range, ElementAt element);
 /// Maps over the extents: the type is that of one element, and each leaf has gained the axes.
 Value mapElements(Context &c, ir::ValueRange extents, ElementAt element,
                   ir::Attributes attributes = {});
@@ -74,6 +68,10 @@ Value indexSequence(Context &c, ir::ValueRange indices);
 /// An integer in i32, or in i64 if that might not hold it.
 ir::Value *widenedIndex(Context &c, ir::Value *index);
 ir::Value *lengthOf(Context &c, const Value &whole);
+/// Joins two arrays on their first axis. Their other extents must agree, unless one is empty.
+ir::Value *appendRows(Context &c, ir::Value *first, ir::Value *second);
+/// The array stretched to these extents, with which its own have been found to broadcast.
+Value stretched(Context &c, ir::Value *array, ir::ValueRange extents, SourceRange range);
 /// Axis `k` of the result is axis `order[k]` of the tensor.
 Value permuteAxes(Context &c, const Value &tensor, llvm::ArrayRef<int64_t> order);
 
@@ -82,7 +80,6 @@ Value permuteAxes(Context &c, const Value &tensor, llvm::ArrayRef<int64_t> order
 using Pointwise = std::function<Value(Context &, Arguments)>;
 /// Applies a function of scalars to tensors, sequences, structs, images and fields.
 Value lift(Context &c, const Call &call, const Pointwise &function);
-std::optional<ir::Shape> broadcastShape(llvm::ArrayRef<int64_t> a, llvm::ArrayRef<int64_t> b);
 /// The indices, among those of a broadcast shape, of an operand with this shape.
 ir::Values broadcastIndex(Context &c, llvm::ArrayRef<int64_t> shape, ir::ValueRange index);
 
@@ -125,6 +122,10 @@ Value coercePoint(Context &c, const Value &point, int dimension, const llvm::Twi
 ir::Values coordinatesOf(Context &c, ir::Value *point);
 ir::Value *pointOf(Context &c, ir::ValueRange coordinates);
 ir::Values worldToIndex(Context &c, const Value &image, ir::Value *point);
+/// One component of a convolution at a point of the index space, differentiated so often along each
+/// axis. It reads the samples one by one, and so serves where the IR's `probe` does not.
+ir::Value *convolveAt(Context &c, const Value &image, ir::Kernel kernel, ir::ValueRange position,
+                      llvm::ArrayRef<int> orders, ir::ValueRange component);
 /// The sample at these i32 indices, fastest axis first, under the image's border control.
 Value sampleAt(Context &c, const Value &image, ir::ValueRange index, bool clampsByDefault);
 

@@ -43,12 +43,15 @@ void checkProgram(Context &c, const ast::Program &program) {
   reportUnusedDefinitions(c);
 }
 
-std::optional<ir::Module> checkOnThisStack(const ast::Program &program, const CheckOptions &options,
-                                           SourceManager &sources, Diagnostics &diagnostics) {
-  Context c(options, sources, diagnostics);
-  checkProgram(c, program);
-  if (diagnostics.hasErrors())
-    return std::nullopt;
+/// One check of the whole program.
+struct Attempt {
+  std::optional<ir::Module> module;
+  Diagnostics diagnostics;
+  FixedInputs fixed;
+  std::vector<std::string> sizingInputs; ///< that have defaults, but stayed options
+};
+
+ir::Module finish(Context &c, const ast::Program &program) {
   ir::Function main{.name = "main",
                     .body = std::move(c.main),
                     .location = {ir::intern(program.file->name()), 1, 1}};
@@ -60,17 +63,75 @@ std::optional<ir::Module> checkOnThisStack(const ast::Program &program, const Ch
   return std::move(c.module);
 }
 
+/// An input that sizes tensors stays an option, unless the program checks only if it is fixed.
+class InputFixer {
+public:
+  InputFixer(const ast::Program &program, const CheckOptions &options, SourceManager &sources)
+      : program_(program), options_(options), sources_(sources) {}
+
+  Attempt run() {
+    Attempt free = attempt({});
+    if (free.module || free.sizingInputs.empty())
+      return free;
+    std::vector<std::string> guessed;
+    Attempt best{.fixed = free.fixed, .sizingInputs = free.sizingInputs};
+    while (!best.module && !best.sizingInputs.empty()) {
+      for (const std::string &name : best.sizingInputs)
+        best.fixed.emplace(guessed.emplace_back(name), "a size that must be static");
+      best = attempt(best.fixed);
+    }
+    if (!best.module)
+      return std::move(best.diagnostics.errorCount() < free.diagnostics.errorCount() ? best : free);
+    for (const std::string &name : guessed) {
+      FixedInputs fewer = best.fixed;
+      fewer.erase(name);
+      if (fewer.size() == free.fixed.size())
+        break;
+      if (Attempt other = attempt(fewer); other.module)
+        best = std::move(other);
+    }
+    return best;
+  }
+
+private:
+  /// Starts again if an input is fixed after it has given a size, so that the size is static too.
+  Attempt attempt(FixedInputs fixed) {
+    while (true) {
+      Attempt result{.fixed = fixed};
+      Context c(options_, sources_, result.diagnostics);
+      c.fixedEarly = fixed;
+      checkProgram(c, program_);
+      fixed.merge(c.fixedTooLate);
+      if (fixed.size() > result.fixed.size())
+        continue;
+      for (const ir::Port &port : c.module.ports)
+        if (port.sizesTensors && !fixed.contains(port.name))
+          result.sizingInputs.push_back(port.name);
+      if (!result.diagnostics.hasErrors())
+        result.module = finish(c, program_);
+      return result;
+    }
+  }
+
+  const ast::Program &program_;
+  const CheckOptions &options_;
+  SourceManager &sources_;
+};
+
 } // namespace
 
 std::optional<ir::Module> check(const ast::Program &program, const CheckOptions &options,
                                 SourceManager &sources, Diagnostics &diagnostics) {
   // Expanding calls in place recurses deeply. Context::Nesting keeps it within this much.
   constexpr unsigned stackBytes = 256 << 20;
-  std::optional<ir::Module> module;
+  Attempt attempt;
   llvm::thread worker(std::optional(stackBytes),
-                      [&] { module = checkOnThisStack(program, options, sources, diagnostics); });
+                      [&] { attempt = InputFixer(program, options, sources).run(); });
   worker.join();
-  return module;
+  for (Diagnostic &message : attempt.diagnostics.all())
+    (message.severity == Severity::Error ? diagnostics.error({}, "") : diagnostics.note({}, "")) =
+        std::move(message);
+  return std::move(attempt.module);
 }
 
 } // namespace dslc

@@ -14,8 +14,9 @@ void findAssignments(Context &c, const ast::Program &program);
 // ---- statements/type_syntax.cpp ----
 
 Type resolveType(Context &c, const ast::Type &syntax);
-std::optional<ir::Shape> resolveShape(Context &c, llvm::ArrayRef<const ast::Expr *> sizes,
-                                      SourceRange range);
+/// The extents of a new tensor.
+std::optional<ir::Values> resolveExtents(Context &c, llvm::ArrayRef<const ast::Expr *> sizes,
+                                         SourceRange range);
 void declareStruct(Context &c, const ast::Stmt &stmt);
 
 // ---- statements/expressions.cpp ----
@@ -35,10 +36,10 @@ Value shortCircuit(Context &c, const ast::Expr &expr);
 // ---- tensors/indexing.cpp ----
 
 Value indexExpression(Context &c, const ast::Expr &expr);
-/// Follows the indices and members of `target` into `whole`, and replaces that part by what
-/// `change` makes of it. `change` gets the part's type, and a way to read it.
-Value replacePart(Context &c, const Value &whole, const ast::Expr &target,
-                  llvm::function_ref<Value(const Type &, llvm::function_ref<Value()>)> change);
+/// Gives the new value of a place. It gets the place's type, and a way to read the old value.
+using Change = llvm::function_ref<Value(const Type &, llvm::function_ref<Value()>)>;
+/// Follows the indices and members of `target` into `whole`, and replaces that part.
+Value replacePart(Context &c, const Value &whole, const ast::Expr &target, Change change);
 
 // ---- tensors/iteration.cpp ----
 
@@ -109,8 +110,9 @@ void statement(Context &c, const ast::Stmt &stmt);
 /// In the current scope.
 void statements(Context &c, llvm::ArrayRef<const ast::Stmt *> list);
 void warnOfUnusedVariables(Context &c);
-/// Gives it cells if the program assigns it.
-Symbol &declareVariable(Context &c, ast::Name name, Role role, Value value);
+/// Gives it cells if the program assigns it. It then keeps its sizes, but for a declared `?`.
+Symbol &declareVariable(Context &c, ast::Name name, Role role, Value value,
+                        const std::optional<Type> &declared = {});
 Symbol &variableStatement(Context &c, const ast::Stmt &stmt, Role role);
 void destructure(Context &c, const ast::Stmt &stmt, Role role);
 void assign(Context &c, const ast::Stmt &stmt);
@@ -120,6 +122,8 @@ void assign(Context &c, const ast::Stmt &stmt);
 void declareInput(Context &c, const ast::Stmt &stmt);
 /// Makes an input take its default, since `subject` needs it while compiling.
 bool fixInput(Context &c, int port, SourceRange range, const llvm::Twine &subject);
+/// Notes that a run-time size depends on this port.
+void noteSizingInput(Context &c, int port);
 /// The text that -D gives this name, or null.
 const std::string *findDefinition(const Context &c, std::string_view name);
 Value definedConstant(Context &c, const ast::Stmt &stmt, const Type &type);
@@ -138,11 +142,15 @@ bool reportReading(Context &c, const ir::PortReading &reading, SourceRange range
 Value portValue(Context &c, int port, const Type &type);
 /// Converts between the leaves of a value and those of a port, which differ for images.
 ir::Values toPortLeaves(Context &c, const Value &value);
-Value fromPortLeaves(Context &c, const Type &type, ir::ValueRange leaves);
+/// `subject` names the port if its sizes are not those of the type.
+Value fromPortLeaves(Context &c, const Type &type, ir::ValueRange leaves,
+                     const llvm::Twine &subject = "this value");
 ir::Types portLeafTypes(const Context &c, const Type &type);
 
 // ---- ports/loads.cpp ----
 
+/// Gives the loads in an expression the type to have if their files are absent.
+void expectLoads(Context &c, const ast::Expr &expr, const Type &type);
 /// An initialiser or a result, coerced to its declared type, which also guides the loads in it.
 Value declaredValue(Context &c, const ast::Expr &expr, const Type &type,
                     const llvm::Twine &subject);

@@ -1,5 +1,6 @@
 #include "frontend/check/types.h"
 
+#include <functional>
 #include <llvm/ADT/STLExtras.h>
 
 namespace dslc::checker {
@@ -39,6 +40,21 @@ bool Type::holdsDynamicSequence() const {
     return true;
   return !is(Kind::Handle) &&
          llvm::any_of(members(), [](const Type &member) { return member.holdsDynamicSequence(); });
+}
+
+bool Type::hasSizes() const {
+  if (llvm::any_of(sizes.ofAxis, [](const ir::Value *size) { return size != nullptr; }))
+    return true;
+  return !is(Kind::Handle) && llvm::any_of(members(), std::mem_fn(&Type::hasSizes));
+}
+
+Type Type::withoutSizes() const {
+  Type type = *this;
+  type.sizes = {};
+  if (isData())
+    for (Type &part : type.parts)
+      part = part.withoutSizes();
+  return type;
 }
 
 bool Type::isValueType() const {
@@ -84,6 +100,23 @@ bool coercesTo(Scalar from, Scalar to) {
     return ir::isInteger(from) || from == Scalar::F32;
   return ir::isInteger(from) && ir::isInteger(to) && ir::byteSize(to) > ir::byteSize(from) &&
          (ir::isSigned(to) || ir::isUnsigned(from));
+}
+
+bool isStatic(llvm::ArrayRef<int64_t> shape) {
+  return !llvm::is_contained(shape, ir::dynamicExtent);
+}
+
+bool canAgree(llvm::ArrayRef<int64_t> a, llvm::ArrayRef<int64_t> b) {
+  return std::equal(a.begin(), a.end(), b.begin(), b.end(), [](int64_t x, int64_t y) {
+    return x == y || x == ir::dynamicExtent || y == ir::dynamicExtent;
+  });
+}
+
+ir::Shape shapeOf(ir::ValueRange extents) {
+  ir::Shape shape;
+  for (const ir::Value *extent : extents)
+    shape.push_back(extent->integer().value_or(ir::dynamicExtent));
+  return shape;
 }
 
 int64_t countOf(llvm::ArrayRef<int64_t> shape) { return ir::Type(Scalar::Bool, shape).count(); }

@@ -35,6 +35,7 @@ inline int declaredContinuity(uint64_t k) {
 }
 
 inline constexpr int maxRank = 32;
+inline constexpr int maxDimension = 4;    ///< of an image or a field
 inline constexpr size_t maxLeaves = 4096; ///< of a struct or a tuple
 
 /// The leaves of an image. The first three are those of its port.
@@ -58,17 +59,28 @@ struct Adjective {
   bool operator==(const Adjective &) const { return true; }
 };
 
+/// For each axis of a shape, the i32 that a run-time extent must equal; null for `?`. Declared
+/// types and the values of fields have them. They are compared at run time, so they tell no types
+/// apart.
+struct Sizes {
+  std::vector<ir::Value *> ofAxis;
+
+  ir::Value *operator[](size_t axis) const { return axis < ofAxis.size() ? ofAxis[axis] : nullptr; }
+  bool operator==(const Sizes &) const { return true; }
+};
+
 struct Type {
   Kind kind = Kind::Error;
   Scalar scalar = Scalar::Bool;         ///< of a tensor or an image
   int dimension = 0;                    ///< of an image or a field
   int continuity = 0;                   ///< of a field or a kernel
   int64_t length = 0;                   ///< of a sequence; may be ir::dynamicExtent
-  ir::Shape shape;                      ///< of a tensor, or of an image's sample
+  ir::Shape shape;                      ///< of a tensor or an image's sample; likewise
   const Structure *structure = nullptr; ///< of a struct or a handle
   /// A tuple's members; or the one type that a sequence holds, a field gives or a name stands for.
   std::vector<Type> parts;
   Adjective adjective;
+  Sizes sizes;
 
   static Type tensor(Scalar scalar, llvm::ArrayRef<int64_t> shape = {});
   static Type sequence(Type element, int64_t length = ir::dynamicExtent);
@@ -91,6 +103,12 @@ struct Type {
   llvm::ArrayRef<Type> members() const;
   bool holds(Kind other) const;
   bool holdsDynamicSequence() const;
+  /// Whether it, or a part of it, asks for a size that is known only at run time.
+  bool hasSizes() const;
+  Type withoutSizes() const;
+  /// What is left without all sequences.
+  const Type &innermost() const { return is(Kind::Sequence) ? element().innermost() : *this; }
+  Type &innermost() { return is(Kind::Sequence) ? parts[0].innermost() : *this; }
   /// Whether it can be printed, and be a constant or a strand's state.
   bool isValueType() const;
   /// Whether it can be the element of a sequence.
@@ -114,6 +132,11 @@ Type elementTypeOf(const Type &type);
 inline bool isNumeric(Scalar scalar) { return ir::isInteger(scalar) || ir::isFloat(scalar); }
 /// Whether `from` becomes `to` with no conversion written.
 bool coercesTo(Scalar from, Scalar to);
+bool isStatic(llvm::ArrayRef<int64_t> shape);
+/// Whether the shapes have one rank, and differ in no extent that is static in both.
+bool canAgree(llvm::ArrayRef<int64_t> a, llvm::ArrayRef<int64_t> b);
+/// The shape of these extents, which is static where they are constants.
+ir::Shape shapeOf(ir::ValueRange extents);
 int64_t countOf(llvm::ArrayRef<int64_t> shape);
 const char *sizedName(Scalar scalar); ///< "float32"
 

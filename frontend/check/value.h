@@ -7,6 +7,7 @@
 #include <llvm/ADT/STLExtras.h>
 
 #include <functional>
+#include <map>
 
 namespace dslc::checker {
 
@@ -37,7 +38,7 @@ struct Wider {
 
 struct Value {
   Type type;
-  /// An extent that is dynamic in the type may be static here.
+  /// Unless it is a tensor, an extent that is dynamic in the type may be static here.
   ir::Values leaves;
   SourceRange range;
   int level = staticLevel;
@@ -70,10 +71,11 @@ struct Value {
   bool isTotal() const { return wider() && wide.isTotal; }
   /// Of a struct or a tuple.
   Value member(size_t number) const {
-    const Type &part = type.members()[number];
-    return {part,
-            ir::Values(ir::ValueRange(leaves).slice(type.firstLeafOf(number), part.leafCount())),
-            range, level};
+    Type part = type.members()[number].withoutSizes();
+    ir::Values own(ir::ValueRange(leaves).slice(type.firstLeafOf(number), part.leafCount()));
+    if (part.is(Kind::Tensor))
+      part.shape = own[0]->type.shape;
+    return {part, own, range, level};
   }
 };
 
@@ -105,6 +107,13 @@ struct Callable {
   Snapshot *snapshot = nullptr;
 };
 
+/// One probe that a program wrote.
+struct Probe {
+  SourceRange range;
+  /// The values of fields at points, so that a field used twice is written once.
+  std::map<std::pair<const Field *, const ir::Value *>, Value> values;
+};
+
 /// A field is a way to write the IR of its value at a point.
 struct Field {
   /// An image that `inside` must test, and the support of the kernel applied to it.
@@ -113,9 +122,9 @@ struct Field {
     int support = 0;
   };
   std::vector<Domain> domains;
-  std::function<Value(Context &, ir::Value *point)> at;
+  std::function<Value(Context &, Probe &, ir::Value *point)> at;
   /// If set, writes the derivative of any order directly.
-  std::function<Value(Context &, ir::Value *point, int order)> derivativeAt;
+  std::function<Value(Context &, Probe &, ir::Value *point, int order)> derivativeAt;
 };
 
 } // namespace dslc::checker

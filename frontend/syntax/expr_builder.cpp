@@ -245,8 +245,6 @@ Type *ExprBuilder::placeAsType(const Expr *place) {
   for (; !suffixes.empty(); suffixes.pop_back()) {
     const Expr *suffix = suffixes.back();
     const Expr *length = suffix->operands.size() == 2 ? suffix->operands[1] : nullptr;
-    if (length && length->kind == ExprKind::WholeAxis)
-      diagnostics.error(length->range, "expected a length; a dynamic sequence has empty brackets");
     result = sequenceType(suffix->range, result, suffix->focus, length);
   }
   return result;
@@ -286,6 +284,8 @@ Type *ExprBuilder::kernelType(SourceRange range, SourceRange continuity) {
 
 Type *ExprBuilder::sequenceType(SourceRange range, const Type *element, SourceRange bracket,
                                 const Expr *length) {
+  if (length && (length->kind == ExprKind::WholeAxis || length->kind == ExprKind::AnyExtent))
+    diagnostics.error(length->range, "expected a length; a dynamic sequence has empty brackets");
   if (bracket.text() == "{")
     needsVersion1(bracket.to(range), "a sequence type with braces");
   else

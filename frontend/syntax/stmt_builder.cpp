@@ -80,18 +80,21 @@ void StmtBuilder::checkSuffixes(const Expr *place) {
 
 Stmt *StmtBuilder::assign(SourceRange range, const Expr *target, SourceRange symbol, Operator op,
                           const Expr *value) {
-  const Expr *root = &rootOf(*target);
-  checkSuffixes(target);
-  if (root->kind != ExprKind::Name)
-    diagnostics.error(symbol, "cannot assign to the result of a call").mark(root->range);
-  else if (root != target)
-    needsFull(target->range, "assignment to a part of a variable");
-  return add({.kind = StmtKind::Assign,
-              .range = range,
-              .focus = symbol,
-              .op = op,
-              .target = target,
-              .value = value});
+  Stmt *assignment = add({.kind = StmtKind::Assign,
+                          .range = range,
+                          .focus = symbol,
+                          .op = op,
+                          .target = target,
+                          .value = value});
+  for (const Expr *place : targetsOf(*assignment)) {
+    const Expr *root = &rootOf(*place);
+    checkSuffixes(place);
+    if (root->kind != ExprKind::Name)
+      diagnostics.error(symbol, "cannot assign to the result of a call").mark(root->range);
+    else if (root != place)
+      needsFull(place->range, "assignment to a part of a variable");
+  }
+  return assignment;
 }
 
 Stmt *StmtBuilder::call(SourceRange range, const Expr *place) {

@@ -40,6 +40,27 @@ Value withVarying(Value value, ir::ValueRange leaves) {
   return settled(value);
 }
 
+void knowSameExtents(Context &c, ir::ValueRange arrays, ir::ValueRange models) {
+  for (auto [array, model] : llvm::zip(arrays, models))
+    if (!array->type.isStatic())
+      c.b.knowExtents(array, c.b.extents(model));
+}
+
+/// Writes a derivative. Its first results, `copies` times over, are shaped as its region's yields.
+ir::Values createDerivative(Context &c, Opcode opcode, ir::ValueRange operands,
+                            llvm::ArrayRef<ir::Type> types, ir::Attributes attributes,
+                            ir::Regions regions, int copies = 1) {
+  std::vector<ir::Values> extents;
+  for (ir::Value *yield : regions[0]->yields)
+    extents.push_back(yield->type.isStatic() ? ir::Values()
+                                             : c.b.extentsOutside(yield, *regions[0]));
+  ir::Values results =
+      c.b.create(opcode, operands, types, std::move(attributes), std::move(regions));
+  for (size_t number = 0; number < copies * extents.size(); ++number)
+    c.b.knowExtents(results[number], extents[number % extents.size()]);
+  return results;
+}
+
 /// A derivative has the geometry of its value, and is zero outside a constant border.
 Value asDerivative(Context &c, const Value &value, ir::ValueRange leaves) {
   if (value.is(Kind::Image))
@@ -60,6 +81,11 @@ bool isReal(const Value &value) {
   return value.type.isData() && !value.leaves.empty() &&
          llvm::all_of(varying(value),
                       [](ir::Value *leaf) { return ir::isFloat(leaf->type.scalar); });
+}
+
+/// A run-time size is taken to be larger than any static one.
+int64_t countOrMany(const Type &tensor) {
+  return isStatic(tensor.shape) ? countOf(tensor.shape) : INT64_MAX;
 }
 
 Value pairOf(const Value &first, const Value &second) {
@@ -136,18 +162,18 @@ public:
     if (!x().is(Kind::Tensor))
       return c_.fail(x().range,
                      "'jacobian' and 'hessian' take reals and tensors only, not " + c_.text(x()));
-    int64_t inputs = countOf(x().type.shape);
+    int64_t inputs = countOrMany(x().type);
     if (inputs >= 1 && inputs <= mostDirectionsAtOnce)
       return smallJacobian(inputs);
     // This call prints, if the function does. The others repeat it quietly.
     Value y = invoke(c_, function_, call_);
     if (!checkTensorResult(y))
       return {};
-    auto row = [&](ir::ValueRange index) { return jacobianRow(index); };
-    if (countOf(y.type.shape) < inputs)
-      return tabulate(c_, y.type.shape, call_.range, row);
+    auto row = [&](ir::ValueRange index) { return jacobianRow(y, index); };
+    if (countOrMany(y.type) < inputs)
+      return tabulate(c_, c_.b.extents(y.leaf()), call_.range, row);
     auto column = [&](ir::ValueRange index) { return jacobianColumn(index); };
-    return inputAxesLast(y, tabulate(c_, x().type.shape, call_.range, column));
+    return inputAxesLast(y, tabulate(c_, c_.b.extents(x().leaf()), call_.range, column));
   }
 
 private:
@@ -159,8 +185,9 @@ private:
   }
 
   std::unique_ptr<ir::Block> region(Value &y) {
-    llvm::SaveAndRestore order(c_.derivativeOrder, c_.derivativeOrder + 1);
+    llvm::SaveAndRestore order(c_.frame->setting.derivativeOrder, c_.derivativeOrder() + 1);
     return c_.b.makeBlock(ir::typesOf(varying(x())), [&](ir::ValueRange leaves) {
+      knowSameExtents(c_, leaves, varying(x()));
       Call inner = call_;
       inner.arguments[wrt_] = withVarying(x(), leaves);
       y = invoke(c_, function_, inner);
@@ -204,8 +231,9 @@ private:
     ir::Types types;
     for (int i = 0; i <= directions; ++i)
       types.append(ir::typesOf(body->yields));
-    return c_.b.create(Opcode::Jvp, ir::join({varying(x()), tangents}), types,
-                       {.flags = flags, .directions = directions}, ir::regionsOf(std::move(body)));
+    return createDerivative(c_, Opcode::Jvp, ir::join({varying(x()), tangents}), types,
+                            {.flags = flags, .directions = directions},
+                            ir::regionsOf(std::move(body)), directions + 1);
   }
 
   /// The value and the derivative.
@@ -213,29 +241,34 @@ private:
                 unsigned flags) {
     size_t count = body->yields.size();
     ir::Types types = ir::typesOf(ir::join({body->yields, varying(x())}));
-    ir::Values results = c_.b.create(Opcode::Vjp, ir::join({varying(x()), cotangents}), types,
-                                     {.flags = flags}, ir::regionsOf(std::move(body)));
+    ir::Values results = createDerivative(c_, Opcode::Vjp, ir::join({varying(x()), cotangents}),
+                                          types, {.flags = flags}, ir::regionsOf(std::move(body)));
+    knowSameExtents(c_, ir::ValueRange(results).drop_front(count), varying(x()));
     y.leaves = ir::Values(ir::ValueRange(results).take_front(count));
     return pairOf(y, asDerivative(c_, x(), ir::ValueRange(results).drop_front(count)));
   }
 
   /// The tensor that is 1 at one index and 0 elsewhere.
-  ir::Value *unit(const Type &type, ir::ValueRange at) {
-    return c_.b.map(c_.b.integers(type.shape), [&](ir::ValueRange index) {
+  ir::Value *unit(ir::Value *model, ir::ValueRange at) {
+    const ir::Type &type = model->type;
+    ir::Value *tensor = c_.b.map(c_.b.extents(model), [&](ir::ValueRange index) {
       ir::Value *isHere = c_.b.boolean(true);
       for (auto [a, b] : llvm::zip(index, at))
         isHere = c_.b.both(isHere, c_.b.eq(a, b));
       return ir::Values{c_.b.convert(isHere, type.scalar)};
     })[0];
+    return c_.b.cast(tensor, type);
   }
 
   /// The derivative of one component of the result, by reverse mode.
-  Value jacobianRow(ir::ValueRange index) {
+  Value jacobianRow(const Value &model, ir::ValueRange index) {
     Value y;
     auto body = region(y);
     if (!y)
       return abandon(std::move(body));
-    return reverse(std::move(body), y, {unit(y.type, index)}, ir::Quiet).member(1);
+    return reverse(std::move(body), y, {c_.b.cast(unit(model.leaf(), index), y.leaf()->type)},
+                   ir::Quiet)
+        .member(1);
   }
 
   /// The derivative along one component of the argument, by forward mode.
@@ -244,7 +277,7 @@ private:
     auto body = region(y);
     if (!y)
       return abandon(std::move(body));
-    return Value::of(forward(std::move(body), {unit(x().type, index)}, 1, ir::Quiet)[1]);
+    return Value::of(forward(std::move(body), {unit(x().leaf(), index)}, 1, ir::Quiet)[1]);
   }
 
   Value inputAxesLast(const Value &y, const Value &columns) {
@@ -272,9 +305,13 @@ private:
     ir::Values results = forward(std::move(body), tangents, static_cast<int>(inputs), 0);
     if (x().type.isScalar())
       return Value::of(results[1]);
-    ir::Value *columns = c_.b.array(ir::ValueRange(results).drop_front());
+    std::vector<Value> parts;
+    for (ir::Value *column : llvm::drop_begin(results))
+      parts.push_back(Value::of(column));
+    ir::Value *columns = stack(c_, Kind::Tensor, y.type, parts).leaf();
     if (x().type.rank() > 1)
-      columns = c_.b.reshape(columns, results[0]->type.stacked(x().type.shape).shape);
+      columns =
+          c_.b.withExtents(columns, ir::join({c_.b.extents(x().leaf()), c_.b.extents(results[0])}));
     return inputAxesLast(y, Value::of(columns));
   }
 
@@ -371,7 +408,7 @@ Value stopGradient(Context &c, const Call &call) {
   if (!value.type.isData())
     return cannotApply(c, call);
   for (ir::Value *&leaf : value.leaves)
-    if (c.derivativeOrder > 0 && ir::isFloat(leaf->type.scalar))
+    if (c.derivativeOrder() > 0 && ir::isFloat(leaf->type.scalar))
       leaf = c.b.create(Opcode::StopGradient, {leaf}, {leaf->type})[0];
   return value;
 }
@@ -385,6 +422,7 @@ Value callWithDerivative(Context &c, const Value &function, const Value &derivat
     return c.fail(x.range, "cannot differentiate with respect to " + c.text(x));
   ir::Values leaves = varying(x);
   auto first = c.b.makeBlock(ir::typesOf(leaves), [&](ir::ValueRange inner) {
+    knowSameExtents(c, inner, leaves);
     y = invoke(c, function, {function.callable->name, call.range, {withVarying(x, inner)}});
     if (y && (!isReal(y) || y.type.holds(Kind::Image)))
       y = c.fail(call.range,
@@ -392,6 +430,7 @@ Value callWithDerivative(Context &c, const Value &function, const Value &derivat
     return c.canonical(y);
   });
   auto second = c.b.makeBlock(ir::typesOf(ir::join({leaves, leaves})), [&](ir::ValueRange inner) {
+    knowSameExtents(c, inner, ir::join({leaves, leaves}));
     dy = invoke(c, derivative,
                 {derivative.callable->name,
                  call.range,
@@ -401,15 +440,28 @@ Value callWithDerivative(Context &c, const Value &function, const Value &derivat
     dy = coerce(c, dy, y.type, "the result of the derivative");
     return c.canonical(dy);
   });
-  if (!dy || c.derivativeOrder == 0) {
+  // A tangent of another size than the result would be read out of bounds.
+  if (dy && c.derivativeOrder() > 0)
+    c.b.within(*second, [&] {
+      for (auto [value, tangent] : llvm::zip(first->yields, second->yields)) {
+        ir::Values wanted = c.b.extentsOutside(value, *first), given = c.b.extents(tangent);
+        Agreement agreement(c);
+        for (auto [extent, own] : llvm::zip(wanted, given))
+          agreement.require(extent = extent ? extent : own, own);
+        agreement.check([&](Message &message) {
+          message << "the result of the derivative has shape " << given << ", not " << wanted;
+        });
+      }
+    });
+  if (!dy || c.derivativeOrder() == 0) {
     c.b.discard(std::move(first));
     c.b.discard(std::move(second));
     // Outside every derivative it is the function itself, which the evaluator can run.
     return dy ? invoke(c, function, {function.callable->name, call.range, {x}}) : dy;
   }
   ir::Types types = ir::typesOf(first->yields);
-  return {y.type, c.b.create(Opcode::WithDerivative, leaves, types, {},
-                             ir::regionsOf(std::move(first), std::move(second)))};
+  return {y.type, createDerivative(c, Opcode::WithDerivative, leaves, types, {},
+                                   ir::regionsOf(std::move(first), std::move(second)))};
 }
 
 Value withDerivative(Context &c, const Call &outer) {
@@ -421,7 +473,7 @@ Value withDerivative(Context &c, const Call &outer) {
     return c.fail(function.range, "'with_derivative' takes a function of one parameter");
   return derived(function, function.callable->name,
                  [function, derivative](Context &c, const Call &call) {
-                   if (c.derivativeOrder == 0 && c.isStandard(derivative.range))
+                   if (c.derivativeOrder() == 0 && c.isStandard(derivative.range))
                      return invoke(c, function, call);
                    return callWithDerivative(c, function, derivative, call);
                  });

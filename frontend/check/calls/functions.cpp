@@ -44,6 +44,21 @@ Type commonResult(Context &c, const Frame &frame) {
   return {};
 }
 
+/// Notes the run-time extents that the results of all the `return` statements have.
+void knowSharedExtents(Context &c, const Frame &frame, const ir::Block &block,
+                       const Value &result) {
+  if (frame.resultType)
+    knowSizes(c, result.leaves, *frame.resultType);
+  if (result.type.holds(Kind::Sequence))
+    return;
+  for (auto [number, leaf] : llvm::enumerate(result.leaves)) {
+    std::vector<Emitter::Alternative> alternatives;
+    for (const Frame::Return &exit : frame.returns)
+      alternatives.push_back({exit.value.leaves[number], &block});
+    c.b.knowSharedExtents(leaf, alternatives);
+  }
+}
+
 /// Makes each early `return` leave its value in cells, which `block` declares first and reads last.
 Value gatherReturns(Context &c, Frame &frame, ir::Block &block) {
   if (frame.returns.empty())
@@ -68,6 +83,7 @@ Value gatherReturns(Context &c, Frame &frame, ir::Block &block) {
     for (ir::Value *cell : cells)
       result.leaves.push_back(c.b.get(cell));
   });
+  knowSharedExtents(c, frame, block, result);
   frame.hasCells = true;
   return result;
 }
@@ -94,42 +110,49 @@ Value expandStatements(Context &c, const Definition &function, Frame &frame) {
   return result;
 }
 
+void requireStaticSizes(Context &c, const Type &type, SourceRange range) {
+  for (ir::Value *size : type.sizes.ofAxis)
+    if (size)
+      require(c, {size}, range, "a size in a signature for C");
+  for (const Type &member : type.is(Kind::Handle) ? llvm::ArrayRef<Type>() : type.members())
+    requireStaticSizes(c, member, range);
+}
+
 /// Checks a body on parameters that stand for any values, so that its errors show even if nothing
 /// calls it, and show once.
-void checkOnItsOwn(Context &c, Definition &function, bool isExported) {
+void checkOnItsOwn(Context &c, Definition &function, ast::Linkage linkage) {
   size_t errors = c.diagnostics.errorCount();
-  for (const ast::Parameter &parameter : function.parameters) {
-    Type type = resolveType(c, *parameter.type);
-    if (type.is(Kind::Void) || type.is(Kind::Tuple))
-      type = c.fail(parameter.type->range, "a parameter cannot be " + c.text(type)).type;
-    function.parameterTypes.push_back(type);
-  }
-  if (declaresResult(function))
-    function.resultType = resolveType(c, *function.result);
   llvm::SaveAndRestore reads(c.reads);
   llvm::SaveAndRestore flow(c.flow, {});
   LocalScope scope(c);
   InnerLevel level(c);
-  Context::Trial trial{c.level};
-  llvm::SaveAndRestore tried(c.trial, &trial);
+  Trial trial{c.level};
+  llvm::SaveAndRestore tried(c.frame->setting.trial, &trial);
   int64_t visits = c.visits();
-  ir::Types leaves;
-  for (const Type &type : function.parameterTypes)
-    leaves.append(c.aliases.leavesOf(type));
-  c.b.discard(c.b.makeBlock(leaves, [&](ir::ValueRange remaining) {
-    for (auto [parameter, type] : llvm::zip(function.parameters, function.parameterTypes)) {
+  // C needs one signature, so the sizes in its types must be static.
+  auto declared = [&](const ast::Type &syntax) {
+    Type type = resolveType(c, syntax);
+    function.hasSizes |= type.hasSizes();
+    if (linkage != ast::Linkage::Internal)
+      requireStaticSizes(c, type, syntax.range);
+    return type;
+  };
+  c.b.scratch([&] {
+    for (const ast::Parameter &parameter : function.parameters) {
+      Type type = declared(*parameter.type);
+      if (type.is(Kind::Void) || type.is(Kind::Tuple))
+        type = c.fail(parameter.type->range, "a parameter cannot be " + c.text(type)).type;
+      function.parameterTypes.push_back(type.withoutSizes());
       if (parameter.defaultValue)
         coerce(c, expression(c, *parameter.defaultValue, &type), type,
                "the parameter " + quoted(parameter.name.text));
-      Value value = c.undefined(type);
-      value.leaves = ir::Values(remaining.take_front(value.leaves.size()));
-      remaining = remaining.drop_front(value.leaves.size());
-      declareParameter(c, parameter.name, value);
+      declareParameter(c, parameter.name, c.unknown(type));
     }
-    if (!isExported && (function.value || function.body))
+    if (declaresResult(function))
+      function.resultType = declared(*function.result).withoutSizes();
+    if (linkage != ast::Linkage::Export && (function.value || function.body))
       expandBody(c, function, {});
-    return ir::Values();
-  }));
+  });
   function.hasErrors = errors != c.diagnostics.errorCount();
   function.visits = std::min<int64_t>(c.visits() - visits + trial.skippedVisits, INT32_MAX);
 }
@@ -139,14 +162,15 @@ void checkOnItsOwn(Context &c, Definition &function, bool isExported) {
 std::optional<Value> skipCall(Context &c, const Definition &function, Arguments arguments) {
   constexpr int64_t mostVisitsExpanded = 200;
   const std::optional<Type> &type = function.resultType;
-  if (!c.trial || function.visits <= mostVisitsExpanded || !type ||
+  Trial *trial = c.frame->setting.trial;
+  if (!trial || function.visits <= mostVisitsExpanded || !type ||
       !(type->isData() || type->is(Kind::Void)) ||
-      llvm::all_of(arguments, [&](const Value &value) { return value.level > c.trial->level; }))
+      llvm::all_of(arguments, [&](const Value &value) { return value.level > trial->level; }))
     return std::nullopt;
-  c.trial->skippedVisits += function.visits;
-  c.reads = std::min(c.reads, c.trial->level);
-  Value result = c.undefined(*type);
-  result.level = c.trial->level;
+  trial->skippedVisits += function.visits;
+  c.reads = std::min(c.reads, trial->level);
+  Value result = c.unknown(*type);
+  result.level = trial->level;
   return result;
 }
 
@@ -181,13 +205,12 @@ Value expandBody(Context &c, const Definition &function, Arguments arguments) {
   Frame frame{.program = function.program,
               .place = function.place,
               .isGeneric = function.isGeneric,
+              .setting = c.frame->setting,
               .function = &function,
-              .resultType = function.resultType};
+              .resultType = function.hasSizes ? std::nullopt : function.resultType};
   llvm::SaveAndRestore inner(c.frame, &frame);
   llvm::SaveAndRestore flow(c.flow, {true, c.flow.unassigned});
   llvm::SaveAndRestore snapshot(c.snapshot, function.snapshot ? function.snapshot : c.snapshot);
-  llvm::SaveAndRestore<const Type *> declared(c.declaredType, nullptr);
-  llvm::SaveAndRestore<AbsentImages *> absent(c.absentImages, nullptr);
   if (!frame.resultType && declaresResult(function))
     frame.resultType = resolveType(c, *function.result);
   size_t errors = c.diagnostics.errorCount(), oversized = c.oversizedLiterals.size();
@@ -239,7 +262,7 @@ void declareFunction(Context &c, const ast::Function &syntax) {
                                    " function cannot be generic, since C needs one signature");
     function->hasErrors = true;
   } else if (!function->isGeneric && (isExtern || !c.isStandard(syntax.name.range))) {
-    checkOnItsOwn(c, *function, isExported);
+    checkOnItsOwn(c, *function, isExported || isExtern ? syntax.linkage : ast::Linkage::Internal);
     size_t errors = c.diagnostics.errorCount();
     if (isExtern && !function->hasErrors)
       checkExternSignature(c, *function);
@@ -256,7 +279,7 @@ Value closure(Context &c, const ast::Expr &expr) {
   function->parameters = expr.parameters;
   function->isGeneric |= hasGenericParameter(expr.parameters);
   if (!function->isGeneric && c.calls.empty())
-    checkOnItsOwn(c, *function, false);
+    checkOnItsOwn(c, *function, ast::Linkage::Internal);
   return function->hasErrors ? Value() : functionValue({function->name, function});
 }
 
@@ -272,7 +295,7 @@ void declareFormula(Context &c, const ast::Stmt &stmt) {
       closureDefinition(c, std::string(stmt.name.text), stmt.name.range, *stmt.value);
   function.resultType = result.type.element();
   auto field = std::make_shared<Field>();
-  field->at = [function, name = stmt.names[0]](Context &c, ir::Value *point) {
+  field->at = [function, name = stmt.names[0]](Context &c, Probe &, ir::Value *point) {
     LocalScope scope(c, function.environment);
     InnerLevel level(c);
     Value argument = Value::of(point);
@@ -285,7 +308,8 @@ void declareFormula(Context &c, const ast::Stmt &stmt) {
     llvm::SaveAndRestore reads(c.reads);
     ir::Types point = c.aliases.leavesOf(pointType(c, result.type.dimension));
     c.b.discard(c.b.makeBlock(point, [&](ir::ValueRange arguments) {
-      if (!field->at(c, arguments[0]))
+      Probe probe{stmt.name.range};
+      if (!field->at(c, probe, arguments[0]))
         result = {};
       return ir::Values();
     }));

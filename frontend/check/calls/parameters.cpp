@@ -25,7 +25,7 @@ public:
         if (argument && argument->literal.has_value() == literals) {
           parameter_ = &parameter;
           argument_ = argument;
-          if (!match(*parameter.type, argument->type))
+          if (!match(*parameter.type, sizedType(c_, *argument)))
             return false;
         }
     for (auto [name, found] : llvm::zip(function_.generics, found_)) {
@@ -53,8 +53,21 @@ private:
   }
 
   std::string describe(const Value &value) const {
-    return value.is(Kind::TypeName) ? c_.text(value.type.element())
-                                    : constantText(*value.leaf()->constant());
+    return value.is(Kind::TypeName)   ? c_.text(value.type.element())
+           : value.leaf()->constant() ? constantText(*value.leaf()->constant())
+                                      : "a size";
+  }
+
+  /// Extents that are known only at run time are compared when the arguments are coerced.
+  bool canBeOne(const Value &a, const Value &b) const {
+    if (a.is(Kind::TypeName) != b.is(Kind::TypeName))
+      return false;
+    if (!a.is(Kind::TypeName))
+      return !a.leaf()->constant() || !b.leaf()->constant() || describe(a) == describe(b);
+    Type first = a.type.element();
+    if (canAgree(first.shape, b.type.element().shape))
+      first.shape = b.type.element().shape;
+    return first == b.type.element();
   }
 
   bool bind(size_t number, const Value &value) {
@@ -63,8 +76,11 @@ private:
       found = {value, argument_};
       return true;
     }
-    if (describe(found.value) == describe(value))
+    if (canBeOne(found.value, value)) {
+      if (!value.is(Kind::TypeName) && value.leaf()->constant())
+        found = {value, argument_};
       return true;
+    }
     if (value.is(Kind::TypeName) && found.value.is(Kind::TypeName) &&
         value.type.element().isScalar() && found.value.type.element().isScalar()) {
       std::vector<Value> both{c_.undefined(found.value.type.element()),
@@ -82,17 +98,20 @@ private:
     return false;
   }
 
-  bool matchSize(const ast::Expr &size, int64_t extent) {
+  /// `runTime` gives an extent that is not static, if it is known.
+  bool matchSize(const ast::Expr &size, int64_t extent, ir::Value *runTime = nullptr) {
     auto number =
         size.kind == ast::ExprKind::Name ? genericNumber(function_, size.name.text) : std::nullopt;
-    return !number || bind(*number, c_.integer(extent));
+    if (!number || extent != ir::dynamicExtent)
+      return !number || bind(*number, c_.integer(extent));
+    return runTime ? bind(*number, c_.asInt(simplest(c_, runTime))) : doesNotFit();
   }
 
   bool matchShape(const ast::Type &pattern, const Type &type) {
     if (pattern.shape.size() != type.shape.size())
       return doesNotFit();
-    for (auto [size, extent] : llvm::zip(pattern.shape, type.shape))
-      if (!matchSize(*size, extent))
+    for (auto [axis, size] : llvm::enumerate(pattern.shape))
+      if (!matchSize(*size, type.shape[axis], type.sizes[axis]))
         return false;
     return !pattern.element || match(*pattern.element, Type::tensor(type.scalar));
   }
@@ -103,7 +122,7 @@ private:
       auto number = pattern.module ? std::nullopt : genericNumber(function_, pattern.name.text);
       if (!number || type.is(Kind::Unknown))
         return true;
-      return type.isData() ? bind(*number, Value::naming(type)) : doesNotFit();
+      return type.isData() ? bind(*number, Value::naming(type.withoutSizes())) : doesNotFit();
     }
     case ast::TypeKind::Tensor:
       return type.is(Kind::Tensor) ? matchShape(pattern, type) : doesNotFit();
@@ -226,7 +245,7 @@ Value bindOne(Context &c, const Definition &function, size_t number, const Value
               const Call &call) {
   const ast::Parameter &parameter = function.parameters[number];
   std::optional<Type> type;
-  if (!function.parameterTypes.empty())
+  if (!function.parameterTypes.empty() && !function.hasSizes)
     type = function.parameterTypes[number];
   else if (!parameter.type->isAuto())
     type = resolveType(c, *parameter.type);

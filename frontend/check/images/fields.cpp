@@ -12,25 +12,22 @@ using ast::Operator;
 namespace {
 
 /// How often each axis is differentiated. Derivatives commute, so this names a component.
-using Orders = std::array<int, 3>;
+using Orders = std::array<int, maxDimension>;
 
 Orders raised(Orders orders, int axis, int by = 1) {
   orders[axis] += by;
   return orders;
 }
 
-/// The place of the probe that is being written.
-SourceRange probeRange(const Context &c) { return c.calls.back().call->range; }
-
-Value fieldAt(Context &c, const Field &field, ir::Value *point) {
-  Context::Nesting nesting(c, probeRange(c));
+Value fieldAt(Context &c, Probe &probe, const Field &field, ir::Value *point) {
+  Context::Nesting nesting(c, probe.range);
   if (!nesting)
     return {};
-  auto known = c.probed->find({&field, point});
-  if (known != c.probed->end() &&
+  auto known = probe.values.find({&field, point});
+  if (known != probe.values.end() &&
       llvm::all_of(known->second.leaves, [&](ir::Value *leaf) { return c.b.isVisible(leaf); }))
     return known->second;
-  return (*c.probed)[{&field, point}] = field.at(c, point);
+  return probe.values[{&field, point}] = field.at(c, probe, point);
 }
 
 Value fieldValue(Type type, Field field) {
@@ -70,7 +67,7 @@ class ConvolutionProbe {
 public:
   ConvolutionProbe(Context &c, const Value &image, ir::Kernel kernel, ir::ValueRange position,
                    ir::ValueRange component)
-      : c_(c), image_(image), kernel_(kernel) {
+      : c_(c), image_(image), kernel_(kernel), position_(position), component_(component) {
     ir::Value *fill = c.b.extract(image.leaves[ImageFill], component);
     operands_ =
         ir::join({{image.leaf(), image.leaves[ImageBorder], c.b.convert(fill, c.aliases.real)},
@@ -85,6 +82,8 @@ public:
       return result;
     int dimension = image_.type.dimension;
     auto axis = static_cast<int>(llvm::find_if(world, [](int n) { return n > 0; }) - world.begin());
+    if (axis >= dimension && dimension > 3)
+      return result = convolveAt(c_, image_, kernel_, position_, index, component_);
     if (axis >= dimension)
       return result = c_.b.create(
                  ir::Opcode::Probe, operands_, {c_.aliases.real},
@@ -101,50 +100,54 @@ private:
   Context &c_;
   const Value &image_;
   ir::Kernel kernel_;
-  ir::Values operands_;
+  ir::Values position_, component_, operands_;
   std::map<std::pair<Orders, Orders>, ir::Value *> known_;
 };
 
 /// Writes the components of a small shape one by one, so that each probe names its own.
-ir::Value *eachComponent(Context &c, llvm::ArrayRef<int64_t> shape, const ir::Values &taken,
+ir::Value *eachComponent(Context &c, ir::ValueRange extents, const ir::Values &taken,
                          llvm::function_ref<ir::Value *(ir::ValueRange)> component) {
   constexpr int64_t mostWrittenOut = 16;
-  if (shape.empty() || countOf(shape) == 0 || countOf(shape) > mostWrittenOut)
-    return c.b.map(c.b.integers(shape), [&](ir::ValueRange index) {
+  ir::Shape shape = shapeOf(extents);
+  if (shape.empty() || !isStatic(shape) || countOf(shape) == 0 || countOf(shape) > mostWrittenOut)
+    return c.b.map(extents, [&](ir::ValueRange index) {
       return ir::Values{component(ir::join({taken, index}))};
     })[0];
   ir::Values parts;
   for (int64_t i = 0; i < shape[0]; ++i)
-    parts.push_back(eachComponent(c, shape.drop_front(), ir::join({taken, c.b.i32(i)}), component));
+    parts.push_back(
+        eachComponent(c, extents.drop_front(), ir::join({taken, c.b.i32(i)}), component));
   return c.b.array(parts);
 }
 
-Value probeConvolution(Context &c, const Value &image, ir::Kernel kernel, ir::Value *point,
-                       int order) {
+Value probeConvolution(Context &c, SourceRange range, const Value &image, ir::Kernel kernel,
+                       ir::Value *point, int order) {
   ir::Values position = worldToIndex(c, image, point);
-  return Value::of(eachComponent(c, image.type.shape, {}, [&](ir::ValueRange component) {
-    ConvolutionProbe probe(c, image, kernel, position, component);
-    auto derivative = [&](Orders orders) {
-      return c.hasRoomFor(0, probeRange(c)) ? probe.derivative(orders)
-                                            : c.b.real(c.aliases.real, 0);
-    };
-    return SymmetricTensor(c, image.type.dimension, derivative).build(order);
-  }));
+  ir::Values extents = c.b.extents(image.leaf());
+  return Value::of(eachComponent(
+      c, ir::ValueRange(extents).drop_front(image.type.dimension), {},
+      [&](ir::ValueRange component) {
+        ConvolutionProbe probe(c, image, kernel, position, component);
+        auto derivative = [&](Orders orders) {
+          return c.hasRoomFor(0, range) ? probe.derivative(orders) : c.b.real(c.aliases.real, 0);
+        };
+        return SymmetricTensor(c, image.type.dimension, derivative).build(order);
+      }));
 }
 
 /// The distinct derivatives of one order: each level of `jvp` yields no component twice.
-std::map<Orders, ir::Value *> distinctDerivatives(Context &c, const Field &field,
+std::map<Orders, ir::Value *> distinctDerivatives(Context &c, Probe &probe, const Field &field,
                                                   ir::ValueRange coordinates, int order) {
   std::map<Orders, ir::Value *> lower, derivatives;
   if (order == 0) {
-    if (Value value = fieldAt(c, field, pointOf(c, coordinates)))
+    if (Value value = fieldAt(c, probe, field, pointOf(c, coordinates)))
       derivatives[{}] = value.leaf();
     return derivatives;
   }
   auto region = c.b.makeBlock(ir::typesOf(coordinates), [&](ir::ValueRange inner) {
     for (auto [varying, coordinate] : llvm::zip(inner, coordinates))
       varyGridPoint(c, varying, coordinate);
-    lower = distinctDerivatives(c, field, inner, order - 1);
+    lower = distinctDerivatives(c, probe, field, inner, order - 1);
     return llvm::to_vector<4>(llvm::make_second_range(lower));
   });
   auto dimension = static_cast<int>(coordinates.size());
@@ -155,9 +158,13 @@ std::map<Orders, ir::Value *> distinctDerivatives(Context &c, const Field &field
       operands.push_back(c.b.real(c.aliases.real, axis == direction));
     types.append(yielded);
   }
+  ir::Values extents =
+      lower.empty() ? ir::Values() : c.b.extentsOutside(region->yields[0], *region);
   ir::Values results =
       c.b.create(ir::Opcode::Jvp, operands, types, {.flags = ir::Ieee, .directions = dimension},
                  ir::regionsOf(std::move(region)));
+  for (const ir::Value *result : results)
+    c.b.knowExtents(result, extents);
   size_t next = lower.size();
   for (int direction = 0; direction < dimension; ++direction)
     for (Orders orders : llvm::make_first_range(lower))
@@ -165,19 +172,21 @@ std::map<Orders, ir::Value *> distinctDerivatives(Context &c, const Field &field
   return derivatives;
 }
 
-Value differentiateAt(Context &c, const Field &field, ir::Value *point, int order) {
+Value differentiateAt(Context &c, Probe &probe, const Field &field, ir::Value *point, int order) {
   if (field.derivativeAt)
-    return field.derivativeAt(c, point, order);
-  llvm::SaveAndRestore deeper(c.derivativeOrder, c.derivativeOrder + order);
+    return field.derivativeAt(c, probe, point, order);
+  llvm::SaveAndRestore deeper(c.frame->setting.derivativeOrder, c.derivativeOrder() + order);
   ir::Values coordinates = coordinatesOf(c, point);
-  auto derivatives = distinctDerivatives(c, field, coordinates, order);
+  auto derivatives = distinctDerivatives(c, probe, field, coordinates, order);
   if (derivatives.empty())
     return {};
-  ir::Shape shape = derivatives.begin()->second->type.shape;
-  return Value::of(eachComponent(c, shape, {}, [&](ir::ValueRange component) {
-    auto derivative = [&](Orders orders) { return c.b.extract(derivatives[orders], component); };
-    return SymmetricTensor(c, static_cast<int>(coordinates.size()), derivative).build(order);
-  }));
+  return Value::of(
+      eachComponent(c, c.b.extents(derivatives.begin()->second), {}, [&](ir::ValueRange component) {
+        auto derivative = [&](Orders orders) {
+          return c.b.extract(derivatives[orders], component);
+        };
+        return SymmetricTensor(c, static_cast<int>(coordinates.size()), derivative).build(order);
+      }));
 }
 
 int lowered(int continuity) {
@@ -187,12 +196,13 @@ int lowered(int continuity) {
 /// The field of first derivatives, whose index comes last.
 Value derivativeField(const Value &operand) {
   Field field{operand.field->domains};
-  field.derivativeAt = [base = operand.field](Context &c, ir::Value *point, int order) {
-    Context::Nesting nesting(c, probeRange(c));
-    return nesting ? differentiateAt(c, *base, point, order + 1) : Value();
+  field.derivativeAt = [base = operand.field](Context &c, Probe &probe, ir::Value *point,
+                                              int order) {
+    Context::Nesting nesting(c, probe.range);
+    return nesting ? differentiateAt(c, probe, *base, point, order + 1) : Value();
   };
-  field.at = [base = operand.field](Context &c, ir::Value *point) {
-    return differentiateAt(c, *base, point, 1);
+  field.at = [base = operand.field](Context &c, Probe &probe, ir::Value *point) {
+    return differentiateAt(c, probe, *base, point, 1);
   };
   Type type = operand.type;
   type.continuity = lowered(type.continuity);
@@ -217,7 +227,7 @@ std::string derivativeObstacle(Operator op, const Type &field) {
     return "it takes a scalar field; write ∇⊗ for the derivative of a tensor field";
   if (op == Operator::Jacobian && value.isScalar() && d > 1)
     return "it takes a tensor field; write ∇ for the gradient of a scalar field";
-  if (op == Operator::Curl && (d == 1 || value.shape != ir::Shape{d}))
+  if (op == Operator::Curl && (d == 1 || d > 3 || value.shape != ir::Shape{d}))
     return "it takes a field of type (2)[2] or (3)[3]";
   if (op == Operator::Divergence && (value.isScalar() || value.shape.back() != d))
     return "the last axis of its values must have length " + std::to_string(d);
@@ -258,12 +268,12 @@ Value liftOverFields(Context &c, const Call &call, Pointwise function) {
     addDomains(field.domains, *operand.field);
   }
   auto apply = [operands = call.arguments, function = std::move(function), location = c.b.location,
-                snapshot = c.takeSnapshot()](Context &c, ir::Value *point) {
+                snapshot = c.takeSnapshot()](Context &c, Probe &probe, ir::Value *point) {
     std::vector<Value> values = operands;
     for (Value &value : values)
       if (value.is(Kind::Field)) {
         SourceRange range = value.range;
-        value = point ? fieldAt(c, *value.field, point) : c.undefined(value.type.element());
+        value = point ? fieldAt(c, probe, *value.field, point) : c.unknown(value.type.element());
         value.range = range;
       }
     llvm::SaveAndRestore formed(c.snapshot, snapshot);
@@ -272,7 +282,13 @@ Value liftOverFields(Context &c, const Call &call, Pointwise function) {
   };
   Value trial;
   int reads = c.reads;
-  c.b.scratch([&] { trial = apply(c, nullptr); });
+  Probe none{call.range};
+  auto discarded = c.b.detached([&] { trial = apply(c, none, nullptr); });
+  if (trial.is(Kind::Tensor) && !isStatic(trial.type.shape)) {
+    ir::Values extents = c.b.extentsOutside(trial.leaf(), *discarded);
+    trial.type.sizes.ofAxis.assign(extents.begin(), extents.end());
+  }
+  c.b.discard(std::move(discarded));
   c.reads = reads;
   if (!trial)
     return {};
@@ -294,13 +310,17 @@ Value convolve(Context &c, const Call &call) {
   if (image.type.scalar == Scalar::Bool)
     image = withElements(c, image, Scalar::U8);
   Field field{{{image, ir::supportOf(kernel.kernel)}}};
-  field.derivativeAt = [image, kind = kernel.kernel](Context &c, ir::Value *point, int order) {
-    return probeConvolution(c, image, kind, point, order);
+  field.derivativeAt = [image, kind = kernel.kernel](Context &c, Probe &probe, ir::Value *point,
+                                                     int order) {
+    return probeConvolution(c, probe.range, image, kind, point, order);
   };
-  field.at = [at = field.derivativeAt](Context &c, ir::Value *point) { return at(c, point, 0); };
-  return fieldValue(
-      Type::field(kernel.type.continuity, image.type.dimension, c.realType(image.type.shape)),
-      std::move(field));
+  field.at = [at = field.derivativeAt](Context &c, Probe &probe, ir::Value *point) {
+    return at(c, probe, point, 0);
+  };
+  Type value = c.realType(image.type.shape);
+  value.sizes = sizedType(c, image).sizes;
+  return fieldValue(Type::field(kernel.type.continuity, image.type.dimension, value),
+                    std::move(field));
 }
 
 bool hasContinuity(Context &c, const Value &field, int continuity) {
@@ -349,10 +369,9 @@ Value probe(Context &c, const Value &field, const Call &call) {
                             "the point at which " + c.text(field) + " is probed");
   if (!point)
     return {};
-  ProbedValues probed;
-  llvm::SaveAndRestore cache(c.probed, &probed);
-  c.calls.push_back({&call, /*isBuiltin=*/true});
-  Value value = fieldAt(c, *field.field, point.leaf());
+  Probe probe{call.range};
+  c.calls.push_back({.call = &call, .isBuiltin = true, .isProbe = true});
+  Value value = fieldAt(c, probe, *field.field, point.leaf());
   c.calls.pop_back();
   return value;
 }

@@ -27,11 +27,12 @@ Value constantBorder(Context &c, const Call &call) {
       !tryCoerce(c, wanted, Type::tensor(image.type.scalar, wanted.type.shape)))
     if (auto wider = commonScalar(c, image.type.scalar, wanted.type.scalar))
       image = withElements(c, image, *wider);
-  Value fill = coerce(c, wanted, Type::tensor(image.type.scalar, image.type.shape),
-                      "the value outside the image");
+  Type sample = Type::tensor(image.type.scalar, image.type.shape);
+  sample.sizes = sizedType(c, image).sizes;
+  Value fill = coerce(c, wanted, sample, "the value outside the image");
   if (!fill)
     return {};
-  image.leaves[ImageFill] = fill.leaf();
+  image.leaves[ImageFill] = c.b.cast(fill.leaf(), image.leaves[ImageFill]->type);
   return withBorder(c, image, ir::Border::Constant);
 }
 
@@ -141,9 +142,9 @@ Value makeImageBuiltin(Context &c, const Call &call) {
   int64_t dimension = sizes.is(Kind::Sequence) && sizes.type.element().isInteger()
                           ? sizes.leaf()->type.shape[0]
                           : 0;
-  if (dimension < 1 || dimension > 3)
-    return c.fail(sizes.range,
-                  "expected int[1], int[2] or int[3] for the sizes, found " + c.text(sizes));
+  if (dimension < 1 || dimension > maxDimension)
+    return c.fail(sizes.range, "expected int[1], int[2], int[3] or int[4] for the sizes, found " +
+                                   c.text(sizes));
   ir::Values grid = coerceGeometry(c, *(*matched)[1], *(*matched)[2], static_cast<int>(dimension));
   if (grid.empty())
     return {};
@@ -165,8 +166,8 @@ Value makeImageBuiltin(Context &c, const Call &call) {
 Value toImage(Context &c, const Call &call) {
   const Value &tensor = call.arguments[0], &origin = call.arguments[1];
   int64_t dimension = origin.type.rank() == 1 ? origin.type.shape[0] : 1;
-  if (dimension < 1 || dimension > 3)
-    return c.fail(origin.range, "an image has 1, 2 or 3 axes, but the origin is " + c.text(origin));
+  if (dimension < 1 || dimension > maxDimension)
+    return c.fail(origin.range, "an image has 1 to 4 axes, but the origin is " + c.text(origin));
   if (!tensor.is(Kind::Tensor) || tensor.type.scalar == Scalar::Str ||
       tensor.type.rank() < dimension)
     return cannotApply(c, call,
@@ -177,13 +178,11 @@ Value toImage(Context &c, const Call &call) {
 
 Value samplesOf(Context &c, const Call &call) {
   const Value &image = call.arguments[0];
-  auto sizes = require(c, gridExtents(c, image), image.range, "the size of the image in 'samples'");
-  if (!sizes)
-    return {};
-  ir::Type type = image.leaf()->type;
-  for (auto [extent, size] : llvm::zip(type.shape, *sizes))
-    extent = size.asInteger();
-  return Value::of(c.b.cast(image.leaf(), type));
+  ir::Values extents = c.b.extents(image.leaf());
+  for (ir::Value *&extent : extents)
+    extent = simplest(c, extent);
+  bool isPlain = shapeOf(extents) == image.leaf()->type.shape;
+  return Value::of(isPlain ? image.leaf() : c.b.withExtents(image.leaf(), extents));
 }
 
 Value nearest(Context &c, const Call &call) {

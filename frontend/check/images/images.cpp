@@ -1,6 +1,7 @@
 // The leaves of an image: its samples, its geometry and its border control.
 #include "frontend/check/images/grid_points.h"
 #include "frontend/check/operations.h"
+#include "ir/kernels.h"
 
 namespace dslc::checker {
 namespace {
@@ -45,6 +46,47 @@ ir::Value *redirect(Context &c, ir::Value *border, ir::Value *index, ir::Value *
   return b.select(repeats, repeated, b.min(b.max(index, b.i32(0)), last));
 }
 
+/// What a kernel reads along one axis. Each is an array with an element for each sample.
+struct Taps {
+  ir::Value *weights, *indices;
+  ir::Value *areRead; ///< false where a constant border stands for the sample
+};
+
+Taps tapsAlong(Context &c, ir::Kernel kernel, int order, ir::Value *x, ir::Value *border,
+               ir::Value *extent) {
+  Emitter &b = c.b;
+  Scalar real = x->type.scalar;
+  int support = ir::supportOf(kernel);
+  ir::Value *whole = b.apply(ir::Opcode::Floor, {x}), *fraction = b.sub(x, whole);
+  ir::Value *base = b.min(b.max(b.convert(whole, Scalar::I32), b.i32(-(1 << 30))), b.i32(1 << 30));
+  ir::Value *redirects = b.invert(hasBorder(c, border, ir::Border::Constant));
+  ir::Values weights, indices, areRead;
+  for (int tap = 0; tap < 2 * support; ++tap) {
+    ir::Value *weight = b.real(real, 0), *index = b.add(base, b.i32(tap + 1 - support));
+    std::vector<double> polynomial = ir::weightPolynomial(kernel, order, tap);
+    for (double coefficient : llvm::reverse(polynomial))
+      weight = b.mulAdd(weight, fraction, b.real(real, coefficient));
+    weights.push_back(weight);
+    indices.push_back(redirect(c, border, index, extent));
+    areRead.push_back(b.either(redirects, b.inRange(index, extent)));
+  }
+  return {b.array(weights), b.array(indices), b.array(areRead)};
+}
+
+ir::Value *weightedSum(Emitter &b, llvm::ArrayRef<Taps> axes, const ir::Values &index,
+                       ir::Value *isRead,
+                       llvm::function_ref<ir::Value *(ir::ValueRange, ir::Value *)> sample) {
+  if (axes.empty())
+    return sample(index, isRead);
+  const Taps &taps = axes.front();
+  return b.reduce(ir::Combine::Add, b.extents(taps.weights), [&](ir::ValueRange tap) {
+    ir::Value *inner =
+        weightedSum(b, axes.drop_front(), ir::join({index, b.extract(taps.indices, tap)}),
+                    b.both(isRead, b.extract(taps.areRead, tap)), sample);
+    return ir::Values{b.apply(ir::Opcode::Mul, {b.extract(taps.weights, tap), inner}, ir::Fusable)};
+  })[0];
+}
+
 std::string placeholders(int count, const char *separator) {
   std::string text = "{}";
   for (int i = 1; i < count; ++i)
@@ -76,7 +118,10 @@ Value withSamples(Context &c, const Value &image, ir::Value *samples) {
   Value result{Type::image(sample.scalar, image.type.dimension, sample.shape), image.leaves};
   result.leaves[ImageSamples] = samples;
   result.leaves[ImageBorder] = c.b.i32(static_cast<int>(ir::Border::None));
-  result.leaves[ImageFill] = c.b.zeros(sample);
+  ir::Values extents;
+  for (int axis = image.type.dimension; axis < samples->type.rank(); ++axis)
+    extents.push_back(c.b.extent(samples, axis));
+  result.leaves[ImageFill] = c.b.zerosOf(sample.scalar, extents);
   return result;
 }
 
@@ -95,7 +140,7 @@ void checkSameGrid(Context &c, const Value &first, const Value &other, SourceRan
   ir::Value *areEqual = c.b.boolean(true);
   for (auto [size, otherSize] : llvm::zip(sizes, otherSizes))
     areEqual = c.b.both(areEqual, size == otherSize ? c.b.boolean(true) : c.b.eq(size, otherSize));
-  if (areEqual->integer() == 0 && !c.isDead && c.calls.empty() && c.frame->branches == 0)
+  if (areEqual->integer() == 0 && !c.isDead() && c.calls.empty() && c.frame->branches == 0)
     c.fail(range, std::string("the images have different sizes") + advice, {first, other});
   std::string size = placeholders(first.type.dimension, " x ");
   if (first.leaf() != other.leaf())
@@ -182,7 +227,33 @@ Value sampleAt(Context &c, const Value &image, ir::ValueRange index, bool clamps
     return b.ifElse(isConstant, fill, redirected);
   };
   // Indices within the image have a path of their own, on which neighbouring lanes read a row.
-  return Value::of(b.ifElse(b.either(isRequired, isWithin), within, outside)[0]);
+  ir::Value *sample = b.ifElse(b.either(isRequired, isWithin), within, outside)[0];
+  if (!sample->type.isStatic())
+    b.knowExtents(sample, b.extents(image.leaf()));
+  return Value::of(sample);
+}
+
+ir::Value *convolveAt(Context &c, const Value &image, ir::Kernel kernel, ir::ValueRange position,
+                      llvm::ArrayRef<int> orders, ir::ValueRange component) {
+  Emitter &b = c.b;
+  Scalar real = c.aliases.real;
+  ir::Value *border = image.leaves[ImageBorder];
+  ir::Value *fill = b.convert(b.extract(image.leaves[ImageFill], component), real);
+  ir::Values extents = gridExtents(c, image);
+  ir::Value *hasSamples = b.boolean(true);
+  for (ir::Value *extent : extents)
+    hasSamples = b.both(hasSamples, b.lt(b.i32(0), extent));
+  auto convolved = [&] {
+    std::vector<Taps> taps;
+    for (auto [x, order, extent] : llvm::zip(position, orders, llvm::reverse(extents)))
+      taps.insert(taps.begin(), tapsAlong(c, kernel, order, x, border, extent));
+    auto sample = [&](ir::ValueRange index, ir::Value *isRead) {
+      ir::Value *stored = b.extract(image.leaf(), ir::join({index, component}));
+      return b.select(isRead, b.convert(stored, real), fill);
+    };
+    return ir::Values{weightedSum(b, taps, {}, b.boolean(true), sample)};
+  };
+  return b.ifElse(hasSamples, convolved, [&] { return ir::Values{fill}; })[0];
 }
 
 } // namespace dslc::checker

@@ -14,14 +14,38 @@ std::string oneLine(std::string_view text) {
   return line;
 }
 
+void forgetReads(Context &c) {
+  for (Input &input : llvm::make_second_range(c.inputs))
+    input.lastRead = {};
+}
+
+/// Of the inputs read since `forgetReads`.
+bool readsOnlyDefinedInputs(Context &c) {
+  for (const Input &input : llvm::make_second_range(c.inputs))
+    if (input.lastRead && !input.isDefined)
+      return bool(c.fail(input.lastRead, "a default cannot read the input " +
+                                             quoted(input.declaration->name.text) +
+                                             " unless -D fixes it"));
+  return true;
+}
+
+bool canBeFixed(const Context &c, int port) {
+  const Input &input = c.inputs.at(port);
+  return !input.symbol->value.type.holds(Kind::Image) &&
+         (!input.defaults.empty() || !c.module.ports[port].file.empty());
+}
+
 Value defaultValue(Context &c, const ast::Stmt &stmt, const std::optional<Type> &type) {
-  llvm::SaveAndRestore inDefault(c.isInDefault, true);
-  llvm::SaveAndRestore declared(c.declaredType, type ? &*type : nullptr);
   std::string subject = "the default of " + quoted(stmt.name.text);
-  Value value = expression(c, *stmt.value, c.declaredType);
+  if (type)
+    expectLoads(c, *stmt.value, *type);
+  Value value = expression(c, *stmt.value, type ? &*type : nullptr);
+  if (!readsOnlyDefinedInputs(c))
+    return {};
   if (value && !value.isStatic())
     return c.fail(value.range, subject + " must be known while compiling");
-  return type ? coerce(c, value, *type, subject) : value;
+  // Its sizes count only if it is used.
+  return type ? coerce(c, value, type->withoutSizes(), subject) : value;
 }
 
 /// The port's leaves, or else those of the default.
@@ -31,7 +55,8 @@ Value givenOrDefault(Context &c, int port, const Type &type, const Value &fallba
   auto given = [&] {
     return c.b.create(ir::Opcode::Input, {}, portLeafTypes(c, type), {.port = port});
   };
-  return fromPortLeaves(c, type, c.b.ifElse(isGiven, given, [&] { return defaults; }));
+  return fromPortLeaves(c, type, c.b.ifElse(isGiven, given, [&] { return defaults; }),
+                        quoted(c.module.ports[port].name));
 }
 
 } // namespace
@@ -51,6 +76,7 @@ void declareInput(Context &c, const ast::Stmt &stmt) {
     type = resolveType(c, *stmt.type);
   if (type && !type->is(Kind::Error) && !isPortType(*type))
     type = c.fail(stmt.type->range, "an input cannot be " + c.text(*type)).type;
+  forgetReads(c);
   Value fallback = stmt.value && !hasFile ? defaultValue(c, stmt, type) : Value();
   if (!type && fallback && (!isPortType(fallback.type) || fallback.type.holds(Kind::Unknown)))
     fallback = c.fail(fallback.range, "an input cannot be " + c.text(fallback));
@@ -64,10 +90,12 @@ void declareInput(Context &c, const ast::Stmt &stmt) {
   const std::string *definition = findDefinition(c, stmt.name.text);
   c.inputs[port] = {&stmt, nullptr, definition != nullptr};
   c.module.ports[port].help = stmt.text;
-  if (hasFile && !definition)
+  if (hasFile && !definition) {
     setDefaultFile(c, port, *type, *stmt.value);
-  else if (fallback)
+    readsOnlyDefinedInputs(c);
+  } else if (fallback) {
     c.module.ports[port].defaultText = oneLine(stmt.value->range.text());
+  }
   bool isValid = true;
   if (definition) {
     c.module.ports[port].fixed = *definition;
@@ -78,9 +106,17 @@ void declareInput(Context &c, const ast::Stmt &stmt) {
   if (isValid)
     value = fallback && !definition ? givenOrDefault(c, port, *type, fallback)
                                     : portValue(c, port, *type);
-  Symbol &symbol = declareVariable(c, stmt.name, Role::Input, value);
+  Symbol &symbol = declareVariable(c, stmt.name, Role::Input, value, type);
   symbol.port = port;
   c.inputs[port].symbol = &symbol;
+  if (auto early = c.fixedEarly.find(stmt.name.text); early != c.fixedEarly.end() && value)
+    fixInput(c, port, stmt.name.range, early->second);
+}
+
+void noteSizingInput(Context &c, int number) {
+  ir::Port &port = c.module.ports[number];
+  if (port.role == ir::Port::Role::Input && !port.fixed && canBeFixed(c, number))
+    port.sizesTensors = true;
 }
 
 bool fixInput(Context &c, int number, SourceRange range, const llvm::Twine &subject) {
@@ -94,7 +130,7 @@ bool fixInput(Context &c, int number, SourceRange range, const llvm::Twine &subj
   Input &input = c.inputs[number];
   ast::Name name = input.declaration->name;
   bool isImage = input.symbol->value.type.holds(Kind::Image);
-  if (isImage || (input.defaults.empty() && c.module.ports[number].file.empty())) {
+  if (!canBeFixed(c, number)) {
     c.error(range, needs + ", but it needs the input " + quoted(name.text) +
                        (isImage ? ", which is read at run time" : ", which has no default"))
         .note(name.range, "fix the input with -D " + std::string(name.text) + "=...");
@@ -108,6 +144,8 @@ bool fixInput(Context &c, int number, SourceRange range, const llvm::Twine &subj
   ir::Port &port = c.module.ports[number];
   port.fixed = leaves ? port.defaultText : port.file;
   port.leaves = leaves;
+  if (std::exchange(port.sizesTensors, false))
+    c.fixedTooLate.emplace(name.text, subject.str());
   if (!reportReading(c, ir::readFixedPort(c.module, port), name.range))
     return false;
   c.diagnostics.note(name.range, "the input " + quoted(name.text) +

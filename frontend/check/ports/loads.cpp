@@ -96,10 +96,9 @@ std::optional<Type> typeOfLoad(Context &c, const ast::Expr &expr, const File &fi
     return *expected;
   if (!file.path.empty())
     return typeFromFile(c, kind, file);
-  if (kind == Kind::Image && c.absentImages)
-    return c.absentImages->candidates[c.absentImages->choices[&expr]];
-  if (c.declaredType && canHold(kind, *c.declaredType))
-    return *c.declaredType;
+  if (auto declared = c.absentFiles.find(&expr);
+      declared != c.absentFiles.end() && canHold(kind, declared->second))
+    return declared->second;
   c.error(file.range, "the type of \"" + file.name +
                           "\" is unknown, since the file cannot be read now; "
                           "load it into a variable with a declared type");
@@ -148,10 +147,20 @@ std::vector<Type> imagesBehind(const Context &c, const Type &field) {
   return images;
 }
 
+std::vector<const ast::Expr *> loadsWithin(const Context &c, const ast::Expr &expr) {
+  std::vector<const ast::Expr *> loads;
+  anyWithin(expr, [&](const ast::Expr &part) {
+    if (isLoad(c, part))
+      loads.push_back(&part);
+    return false;
+  });
+  return loads;
+}
+
 /// Moves on to the next combination of guesses. After the last, it returns to the first.
-bool advance(AbsentImages &images) {
-  for (size_t &choice : llvm::make_second_range(images.choices)) {
-    choice = (choice + 1) % images.candidates.size();
+bool nextGuess(llvm::MutableArrayRef<size_t> choices, size_t candidates) {
+  for (size_t &choice : choices) {
+    choice = (choice + 1) % candidates;
     if (choice != 0)
       return true;
   }
@@ -159,7 +168,7 @@ bool advance(AbsentImages &images) {
 }
 
 bool hasType(Context &c, const ast::Expr &expr, const Type &type) {
-  llvm::SaveAndRestore muted(c.isMuted, true);
+  llvm::SaveAndRestore muted(c.frame->setting.isMuted, true);
   llvm::SaveAndRestore flow(c.flow);
   llvm::SaveAndRestore reads(c.reads);
   bool fits = false;
@@ -167,32 +176,44 @@ bool hasType(Context &c, const ast::Expr &expr, const Type &type) {
   return fits;
 }
 
-/// Leaves the first guesses with which the expression has its type, or else the likeliest.
+/// Leaves the first guesses with which a field's initialiser has its type, or else the likeliest.
 void guessAbsentImages(Context &c, const ast::Expr &expr, const Type &type) {
   constexpr int mostAttempts = 256;
+  std::vector<const ast::Expr *> loads = loadsWithin(c, expr);
+  std::erase_if(loads, [](const ast::Expr *load) { return loadedKind(*load) != Kind::Image; });
+  if (loads.empty())
+    return;
+  std::vector<Type> candidates = imagesBehind(c, type);
+  std::vector<size_t> choices(loads.size());
   for (int attempt = 0; attempt < mostAttempts; ++attempt) {
+    for (auto [load, choice] : llvm::zip(loads, choices))
+      c.absentFiles[load] = candidates[choice];
     if (hasType(c, expr, type))
       return;
-    if (!advance(*c.absentImages))
+    if (!nextGuess(choices, candidates.size()))
       break;
   }
-  c.absentImages->choices.clear();
+  for (const ast::Expr *load : loads)
+    c.absentFiles[load] = candidates[0];
 }
 
 } // namespace
 
+void expectLoads(Context &c, const ast::Expr &expr, const Type &type) {
+  for (const ast::Expr *load : loadsWithin(c, expr))
+    c.absentFiles[load] = type;
+}
+
 Value declaredValue(Context &c, const ast::Expr &expr, const Type &type,
                     const llvm::Twine &subject) {
-  auto loadsImage = [](const ast::Expr &part) { return part.kind == ast::ExprKind::LoadImage; };
-  bool guesses = type.is(Kind::Field) && anyWithin(expr, loadsImage);
-  AbsentImages images;
-  llvm::SaveAndRestore absent(c.absentImages, guesses ? &images : nullptr);
-  llvm::SaveAndRestore declared(c.declaredType, &type);
-  if (guesses) {
-    images.candidates = imagesBehind(c, type);
+  expectLoads(c, expr, type);
+  if (type.is(Kind::Field))
     guessAbsentImages(c, expr, type);
-  }
-  return coerce(c, expression(c, expr, &type), type, subject);
+  Value value = expression(c, expr, &type);
+  llvm::SaveAndRestore location(c.b.location);
+  if (type.hasSizes() || !isStatic(value.type.innermost().shape))
+    c.locate(expr.range);
+  return coerce(c, value, type, subject);
 }
 
 bool isLoad(const Context &c, const ast::Expr &expr) {
@@ -213,20 +234,23 @@ Value load(Context &c, const ast::Expr &expr, const Type *expected) {
   auto type = typeOfLoad(c, expr, *file, expected);
   if (!type)
     return {};
-  if (c.isMuted)
+  if (c.frame->setting.isMuted)
     return c.undefined(*type);
   std::string key = file->name + '\0' + file->path + '\0' + file->member + '\0' + portText(*type);
   if (!c.loads.contains(key))
-    c.loads[key] = makePort(c, *file, *type);
+    c.loads[key] = makePort(c, *file, type->withoutSizes());
   Value value = c.loads[key];
   c.reads = std::min(c.reads, value.level);
-  if (value)
-    value.type = *type;
+  if (!value)
+    return value;
+  if (!value.is(Kind::Tensor))
+    value.type = type->withoutSizes();
+  if (type->hasSizes())
+    checkSizes(c, value, *type, "the file \"" + file->name + "\"");
   return value;
 }
 
 void setDefaultFile(Context &c, int number, const Type &type, const ast::Expr &expr) {
-  llvm::SaveAndRestore inDefault(c.isInDefault, true);
   auto file = fileOf(c, expr);
   if (!file)
     return;

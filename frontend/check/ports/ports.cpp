@@ -12,6 +12,22 @@ std::string portBehind(const Context &c, const ir::Value *leaf) {
   return input ? c.module.ports[input->attributes.port].name : "";
 }
 
+/// A file may hold anything, so each struct in a sequence is tested too.
+void checkLeafSizes(Context &c, const Value &value, const Type &type, const llvm::Twine &subject) {
+  const Type &inner = type.innermost();
+  if (!inner.is(Kind::Struct)) {
+    checkSizes(c, value, type, subject);
+    return;
+  }
+  for (auto [number, member] : llvm::enumerate(inner.members())) {
+    Type column = type;
+    column.innermost() = member;
+    ir::ValueRange leaves = ir::ValueRange(value.leaves).drop_front(inner.firstLeafOf(number));
+    checkLeafSizes(c, {column.withoutSizes(), ir::Values(leaves.take_front(member.leafCount()))},
+                   column, subject);
+  }
+}
+
 } // namespace
 
 const ir::Value *withoutCasts(const ir::Value *leaf) {
@@ -48,15 +64,22 @@ ir::Values toPortLeaves(Context &c, const Value &value) {
   return leaves;
 }
 
-Value fromPortLeaves(Context &c, const Type &type, ir::ValueRange leaves) {
-  if (type.is(Kind::Image))
-    return makeImage(c, leaves[ImageSamples], leaves[ImageOrigin], leaves[ImageDirections]);
-  if (!type.is(Kind::Struct))
-    return {type, ir::Values(leaves)};
+Value fromPortLeaves(Context &c, const Type &type, ir::ValueRange leaves,
+                     const llvm::Twine &subject) {
+  if (!type.is(Kind::Struct)) {
+    Value value = type.is(Kind::Image)    ? makeImage(c, leaves[ImageSamples], leaves[ImageOrigin],
+                                                      leaves[ImageDirections])
+                  : type.is(Kind::Tensor) ? Value::of(leaves[0])
+                                          : Value{type.withoutSizes(), ir::Values(leaves)};
+    if (value && type.hasSizes())
+      checkLeafSizes(c, value, type, subject);
+    return value;
+  }
   Value value{type};
-  for (const Type &member : type.members()) {
+  for (auto [member, name] : llvm::zip(type.members(), type.structure->names)) {
     size_t count = portLeafTypes(c, member).size();
-    Value part = fromPortLeaves(c, member, leaves.take_front(count));
+    Value part = fromPortLeaves(c, member, leaves.take_front(count),
+                                "the member " + quoted(name) + " of " + subject);
     if (!part)
       return part;
     value.leaves.append(part.leaves);
@@ -91,7 +114,7 @@ Value portValue(Context &c, int port, const Type &type) {
   if (const auto &known = c.module.ports[port].leaves)
     for (auto [leaf, constant] : llvm::zip(leaves, *known))
       leaf = c.b.cast(leaf, constant.type());
-  return fromPortLeaves(c, type, leaves);
+  return fromPortLeaves(c, type, leaves, quoted(c.module.ports[port].name));
 }
 
 bool checkOutputType(Context &c, const Symbol &symbol, bool allowsStrings) {

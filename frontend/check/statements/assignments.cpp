@@ -54,7 +54,10 @@ private:
       for (ast::Name name : stmt->names)
         declare(name);
       return;
-    case ast::StmtKind::Assign: record(rootOf(*stmt->target).name); return;
+    case ast::StmtKind::Assign:
+      for (const ast::Expr *target : targetsOf(*stmt))
+        record(rootOf(*target).name);
+      return;
     default: visitNested(*stmt);
     }
   }

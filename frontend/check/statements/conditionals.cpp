@@ -12,7 +12,7 @@ struct Arm {
 
 /// `isTaken` is nothing where only the run decides.
 Arm checkArm(Context &c, std::optional<bool> isTaken, llvm::function_ref<Value()> evaluate) {
-  llvm::SaveAndRestore dead(c.isDead, c.isDead || isTaken == false);
+  llvm::SaveAndRestore dead(c.frame->setting.isDead, c.isDead() || isTaken == false);
   llvm::SaveAndRestore branches(c.frame->branches, c.frame->branches + (isTaken != true));
   Arm arm;
   arm.block = c.b.detached([&] { arm.value = evaluate(); });
@@ -29,9 +29,10 @@ std::optional<Type> unify(Context &c, const ast::Expr &expr, Arm &first, Arm &se
     auto isLiteral = [](const Value &value) {
       return value.literal || value.operands || value.wider();
     };
-    bool takesHint = expected && expected->isData() && llvm::any_of(values, isLiteral) &&
+    bool takesHint = expected && expected->isData() &&
+                     (llvm::any_of(values, isLiteral) || !isStatic(expected->shape)) &&
                      llvm::all_of(values, adapts);
-    type = takesHint ? *expected : commonType(c, values);
+    type = takesHint ? expected->withoutSizes() : commonType(c, values);
   });
   for (Arm *arm : {&first, &second})
     c.b.within(*arm->block, [&] {

@@ -109,8 +109,8 @@ Value tuple(Context &c, const ast::Expr &expr) {
 
 /// `zeros`, `nan` and `identity`
 Value constantTensor(Context &c, const ast::Expr &expr, const Type *expected) {
-  auto shape = resolveShape(c, expr.operands, expr.range);
-  if (!shape)
+  std::optional<ir::Values> extents = resolveExtents(c, expr.operands, expr.range);
+  if (!extents)
     return {};
   bool adapts = expected && expected->isNumericTensor() &&
                 (expr.kind != ExprKind::Nan || expected->isFloatTensor());
@@ -121,17 +121,18 @@ Value constantTensor(Context &c, const ast::Expr &expr, const Type *expected) {
     return value;
   };
   if (expr.kind == ExprKind::Zeros)
-    return exact(Value::of(c.b.zeros({scalar, *shape})));
+    return exact(Value::of(c.b.zerosOf(scalar, *extents)));
   if (expr.kind == ExprKind::Nan) {
     static const ast::Expr nan{.kind = ExprKind::Real,
                                .real = std::numeric_limits<double>::quiet_NaN()};
-    if (shape->empty())
+    if (extents->empty())
       return literalValue(c, {&nan});
-    return Value::of(c.b.filled(c.b.integers(*shape), c.b.real(scalar, nan.real)));
+    return Value::of(c.b.filled(*extents, c.b.real(scalar, nan.real)));
   }
-  return exact(tabulate(c, {shape->front(), shape->front()}, expr.range, [&](ir::ValueRange index) {
-    return Value::of(c.b.convert(c.b.eq(index[0], index[1]), scalar));
-  }));
+  return exact(
+      tabulate(c, {extents->front(), extents->front()}, expr.range, [&](ir::ValueRange index) {
+        return Value::of(c.b.convert(c.b.eq(index[0], index[1]), scalar));
+      }));
 }
 
 Value moduleMember(Context &c, const Value &module, ast::Name name) {
@@ -208,6 +209,8 @@ Value visit(Context &c, const ast::Expr &expr, const Type *expected) {
   case ExprKind::Call: return callExpression(c, expr, expected);
   case ExprKind::Index: return indexExpression(c, expr);
   case ExprKind::WholeAxis: return c.fail(expr.range, "':' alone can only be an index");
+  case ExprKind::Step: return c.fail(expr.range, "'::' can only be part of an index");
+  case ExprKind::AnyExtent: return c.fail(expr.range, "'?' can only be an extent in a type");
   case ExprKind::Member: return member(c, expr);
   case ExprKind::Identity:
   case ExprKind::Zeros:
@@ -260,14 +263,15 @@ Value readSymbol(Context &c, Symbol &symbol, SourceRange range) {
     std::erase(unassigned, &symbol);
   }
   if (symbol.role == Role::Input && value) {
-    if (c.isInDefault && !c.inputs[symbol.port].isDefined)
-      return c.fail(range, "a default cannot read the input " + quoted(symbol.name.text) +
-                               " unless -D fixes it");
+    c.inputs[symbol.port].lastRead = range;
     value.level = c.module.ports[symbol.port].fixed ? staticLevel : 0;
   }
   c.reads = std::min(c.reads, value.level);
-  if (symbol.hasCells)
+  if (symbol.hasCells) {
     value.leaves = readCells(c, symbol, snapshot);
+    knowSizes(c, value.leaves, value.type);
+    value.type = value.type.withoutSizes();
+  }
   return value;
 }
 

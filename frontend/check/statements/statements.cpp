@@ -16,7 +16,7 @@ void scoped(Context &c, const ast::Stmt *stmt) {
 
 /// Checks code that can never run, and writes none of it.
 void checkUnwritten(Context &c, llvm::function_ref<void()> check) {
-  llvm::SaveAndRestore dead(c.isDead, true);
+  llvm::SaveAndRestore dead(c.frame->setting.isDead, true);
   llvm::SaveAndRestore flow(c.flow);
   llvm::SaveAndRestore reads(c.reads);
   llvm::SaveAndRestore unwritten(c.frame->unwritten, c.frame->unwritten + 1);
@@ -73,19 +73,26 @@ void foreachStatement(Context &c, const ast::Stmt &stmt) {
   Iterable source = iterableOf(c, *stmt.value, Iteration::Loop);
   Type type = stmt.type->isAuto() ? source.element : resolveType(c, *stmt.type);
   bool isEmptyLiteral = stmt.value->kind == ast::ExprKind::Sequence && stmt.value->operands.empty();
-  bool fits = source && type == source.element;
+  Type expected = source.element;
+  if (canAgree(expected.shape, type.shape))
+    expected.shape = type.shape;
+  bool fits = source && type == expected;
   if (source && !fits && !type.is(Kind::Error) && !isEmptyLiteral)
     c.error(stmt.type->range, "the loop's variable is declared " + c.text(type) +
                                   ", but the elements are " + c.text(source.element))
         .mark(stmt.value->range);
   ir::Value *count = fits ? source.count : c.b.i32(0);
-  llvm::SaveAndRestore dead(c.isDead, c.isDead || count->integer() == 0);
+  llvm::SaveAndRestore dead(c.frame->setting.isDead, c.isDead() || count->integer() == 0);
   loopStatement(c, stmt, [&](llvm::function_ref<void()> body) {
     c.b.forLoop(count, {}, [&](ir::ValueRange index) {
       LocalScope scope(c);
       Value element = fits ? source.at(index[0]) : c.undefined(type.isData() ? type : Type());
       element.level = std::min(c.level, source.level);
-      declareVariable(c, stmt.name, Role::Local, element);
+      if (stmt.type->isAuto())
+        declareVariable(c, stmt.name, Role::Local, element);
+      else
+        declareVariable(c, stmt.name, Role::Local,
+                        withShapeOf(c, element, type, quoted(stmt.name.text)), type);
       if (fits && source.keeps)
         c.b.ifThen(source.keeps(element), body);
       else
@@ -102,7 +109,7 @@ void whileStatement(Context &c, const ast::Stmt &stmt) {
     c.b.loop(c.b.boolean(true), {}, [&](ir::ValueRange) {
       Value test = condition(c, *stmt.value);
       known = decide(c, test);
-      llvm::SaveAndRestore dead(c.isDead, c.isDead || known == false);
+      llvm::SaveAndRestore dead(c.frame->setting.isDead, c.isDead() || known == false);
       ir::Value *goes = test ? test.leaf() : c.b.boolean(false);
       if (known == true)
         body();

@@ -1,14 +1,43 @@
 // From types as they are written to types.
 #include "frontend/check/advice.h"
 #include "frontend/check/syntax.h"
+#include "frontend/check/values/wider.h"
 
 namespace dslc::checker {
 namespace {
 
 bool isTypeName(const Symbol &symbol) { return symbol.value.is(Kind::TypeName); }
 
+Leeway sizeLeeway(const Context &c) {
+  return c.frame->program->dialect == ast::Dialect::Full ? Leeway::RunTime : Leeway::None;
+}
+
 std::optional<int64_t> sizeOf(Context &c, const ast::Expr &expr, const char *subject) {
   return staticInteger(c, evaluateNow(c, [&] { return expression(c, expr); }, subject), subject);
+}
+
+/// Null after an error.
+ir::Value *extentOf(Context &c, const ast::Expr &expr, Leeway leeway) {
+  Value size = evaluateNow(c, [&] { return expression(c, expr); }, "a size", leeway);
+  if (size.type.isInteger())
+    return asExtent(c, wholeTotal(size).leaf(), expr.range);
+  coerce(c, size, c.intType(), "a size");
+  return nullptr;
+}
+
+/// Gives a tensor type the shape that was written, with its run-time sizes.
+std::optional<Type> writtenShape(Context &c, const ast::Type &syntax) {
+  Type type = c.realType();
+  bool isValid = true;
+  for (const ast::Expr *expr : syntax.shape) {
+    bool isOpen = expr->kind == ast::ExprKind::AnyExtent;
+    ir::Value *size = isOpen ? nullptr : extentOf(c, *expr, sizeLeeway(c));
+    isValid &= isOpen || size;
+    std::optional<int64_t> known = size ? size->integer() : std::nullopt;
+    type.shape.push_back(known.value_or(ir::dynamicExtent));
+    type.sizes.ofAxis.push_back(known ? nullptr : size);
+  }
+  return isValid && checkShape(c, type.shape, syntax.range) ? std::optional(type) : std::nullopt;
 }
 
 Type namedInModule(Context &c, const ast::Type &syntax) {
@@ -61,9 +90,9 @@ std::optional<Scalar> elementsOf(Context &c, const ast::Type &syntax) {
 
 std::optional<int> dimensionOf(Context &c, const ast::Type &syntax) {
   auto dimension = sizeOf(c, *syntax.dimension, "a dimension");
-  if (dimension && (*dimension < 1 || *dimension > 3)) {
+  if (dimension && (*dimension < 1 || *dimension > maxDimension)) {
     c.error(syntax.dimension->range,
-            "the dimension must be 1, 2 or 3, not " + std::to_string(*dimension));
+            "the dimension must be 1, 2, 3 or 4, not " + std::to_string(*dimension));
     return std::nullopt;
   }
   return dimension;
@@ -77,7 +106,8 @@ Type withAdjective(Context &c, const ast::Type &syntax, Type image) {
   auto [word, range] = syntax.name;
   if (syntax.name && word != "spatial" && word != "multichannel")
     return c.fail(range, "an image can be 'spatial' or 'multichannel', not " + quoted(word)).type;
-  bool holdsVectors = ir::isFloat(image.scalar) && image.dimension > 1 && !image.shape.empty() &&
+  bool holdsVectors = ir::isFloat(image.scalar) && image.dimension > 1 && image.dimension <= 3 &&
+                      !image.shape.empty() &&
                       (image.shape.back() == image.dimension || image.shape.back() == 3);
   if (word == "spatial" && !holdsVectors)
     return c
@@ -94,10 +124,10 @@ Type sequence(Context &c, const ast::Type &syntax) {
   bool isValid = checkElementType(c, element, syntax.range);
   if (!syntax.length)
     return isValid ? Type::sequence(element) : Type();
-  auto length = resolveShape(c, {syntax.length}, syntax.range);
+  ir::Value *length = extentOf(c, *syntax.length, Leeway::None);
   if (!isValid || !length)
     return {};
-  Type type = Type::sequence(element, length->front());
+  Type type = Type::sequence(element, *length->integer());
   auto fits = [&](const ir::Type &leaf) { return checkShape(c, leaf.shape, syntax.range); };
   return llvm::all_of(c.aliases.leavesOf(type), fits) ? type : Type();
 }
@@ -115,15 +145,14 @@ Type tuple(Context &c, const ast::Type &syntax) {
 
 } // namespace
 
-std::optional<ir::Shape> resolveShape(Context &c, llvm::ArrayRef<const ast::Expr *> sizes,
-                                      SourceRange range) {
-  ir::Shape shape;
+std::optional<ir::Values> resolveExtents(Context &c, llvm::ArrayRef<const ast::Expr *> sizes,
+                                         SourceRange range) {
+  ir::Values extents;
   for (const ast::Expr *expr : sizes)
-    if (auto size = sizeOf(c, *expr, "a size"); size && checkShape(c, {*size}, expr->range))
-      shape.push_back(*size);
-  if (shape.size() != sizes.size() || !checkShape(c, shape, range))
+    extents.push_back(extentOf(c, *expr, sizeLeeway(c)));
+  if (llvm::is_contained(extents, nullptr) || !checkNewShape(c, extents, range))
     return std::nullopt;
-  return shape;
+  return extents;
 }
 
 Type resolveType(Context &c, const ast::Type &syntax) {
@@ -137,14 +166,17 @@ Type resolveType(Context &c, const ast::Type &syntax) {
   }
   auto scalar = elementsOf(c, syntax);
   auto dimension = syntax.dimension ? dimensionOf(c, syntax) : 0;
-  auto shape = resolveShape(c, syntax.shape, syntax.range);
-  if (!scalar || !dimension || !shape)
+  std::optional<Type> type = writtenShape(c, syntax);
+  if (!scalar || !dimension || !type)
     return {};
+  type->scalar = *scalar;
   if (syntax.kind == ast::TypeKind::Tensor)
-    return Type::tensor(*scalar, *shape);
-  if (syntax.kind == ast::TypeKind::Image)
-    return withAdjective(c, syntax, Type::image(*scalar, *dimension, *shape));
-  return Type::field(continuityOf(syntax), *dimension, c.realType(*shape));
+    return *type;
+  if (syntax.kind == ast::TypeKind::Field)
+    return Type::field(continuityOf(syntax), *dimension, *type);
+  type->kind = Kind::Image;
+  type->dimension = *dimension;
+  return withAdjective(c, syntax, *type);
 }
 
 void declareStruct(Context &c, const ast::Stmt &stmt) {

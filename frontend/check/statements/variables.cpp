@@ -40,7 +40,7 @@ Value constantValue(Context &c, const ast::Stmt &stmt, std::optional<Type> type)
                                        (isGlobal ? "; give it one here, or with -D " +
                                                        std::string(stmt.name.text) + "=..."
                                                  : ""));
-  return evaluateNow(c, [&] { return initialValue(c, stmt, type); }, subject, true);
+  return evaluateNow(c, [&] { return initialValue(c, stmt, type); }, subject, Leeway::Derivatives);
 }
 
 std::string assignmentObstacle(const Context &c, const Symbol &symbol) {
@@ -86,15 +86,63 @@ Symbol *assignedSymbol(Context &c, const ast::Expr &target) {
   return symbol->hasCells ? symbol : nullptr;
 }
 
+void assignTo(Context &c, Symbol &symbol, const ast::Expr &target, Change change) {
+  auto readWhole = [&] { return readSymbol(c, symbol, rootOf(target).range); };
+  const Type &type = symbol.value.type;
+  Value before, changed;
+  if (target.kind == ast::ExprKind::Name) {
+    std::string subject = quoted(target.range.text());
+    changed = change(type, readWhole);
+    c.locate(target.range);
+    changed = coerce(c, changed, type,
+                     type.hasSizes() ? subject + ", which is declared with no '?'" : subject);
+  } else {
+    before = readWhole();
+    changed = replacePart(c, before, target, change);
+  }
+  std::erase(c.flow.unassigned, &symbol);
+  if (!changed)
+    return;
+  for (auto [number, leaf] : llvm::enumerate(c.canonical(changed)))
+    if (!before || leaf != before.leaves[number])
+      c.b.set(symbol.value.leaves[number], leaf);
+}
+
+Value tupleOf(Context &c, const Value &value, size_t count) {
+  if (!value || (value.is(Kind::Tuple) && value.type.parts.size() == count))
+    return value;
+  return c.fail(value.range,
+                "expected a tuple of " + std::to_string(count) + " values, found " + c.text(value));
+}
+
+/// All the values are computed before any is assigned.
+void assignEach(Context &c, const ast::Stmt &stmt) {
+  llvm::ArrayRef<const ast::Expr *> targets = targetsOf(stmt);
+  Value tuple = tupleOf(c, expression(c, *stmt.value), targets.size());
+  for (auto [number, target] : llvm::enumerate(targets)) {
+    Value member = !tuple           ? tuple
+                   : tuple.operands ? (*tuple.operands)[number]
+                                    : tuple.member(number);
+    if (Symbol *symbol = assignedSymbol(c, *target))
+      assignTo(c, *symbol, *target,
+               [&](const Type &, llvm::function_ref<Value()>) { return member; });
+  }
+}
+
 } // namespace
 
-Symbol &declareVariable(Context &c, ast::Name name, Role role, Value value) {
+Symbol &declareVariable(Context &c, ast::Name name, Role role, Value value,
+                        const std::optional<Type> &declared) {
   // A total is the same number in both its forms, so a name for it can keep the wider one.
   Wider total = value.isTotal() ? value.wide : Wider();
   value = settled(value);
   value.wide = total;
   bool hasCells = value.type.isData() && c.assignments.contains(name.text.data());
   if (hasCells) {
+    if (declared)
+      value.type = *declared;
+    else if (!value.is(Kind::Sequence))
+      value.type = sizedType(c, value);
     value.leaves = c.canonical(value);
     for (ir::Value *&leaf : value.leaves)
       leaf = c.b.variable(leaf);
@@ -121,7 +169,7 @@ Symbol &variableStatement(Context &c, const ast::Stmt &stmt, Role role) {
     // The declared type lets later errors show. An integer might be a size, and draw false ones.
     if (!value && type && (type->isData() || type->is(Kind::Field)) && !type->isInteger())
       value = c.undefined(*type);
-    return declareVariable(c, stmt.name, role, value);
+    return declareVariable(c, stmt.name, role, value, type);
   }
   if (!type || (!type->isData() && !type->is(Kind::Error))) {
     c.error(stmt.name.range, quoted(stmt.name.text) + " needs a value, since it is declared " +
@@ -131,9 +179,8 @@ Symbol &variableStatement(Context &c, const ast::Stmt &stmt, Role role) {
   Value initial = c.undefined(*type);
   // Other strands can read state that its owner has not assigned yet.
   if (role == Role::State)
-    for (ir::Value *&leaf : initial.leaves)
-      leaf = c.b.zeros(leaf->type);
-  Symbol &symbol = declareVariable(c, stmt.name, role, initial);
+    initial.leaves = zerosOfType(c, *type);
+  Symbol &symbol = declareVariable(c, stmt.name, role, initial, type);
   if (symbol.value)
     c.flow.unassigned.push_back(&symbol);
   return symbol;
@@ -143,10 +190,8 @@ void destructure(Context &c, const ast::Stmt &stmt, Role role) {
   llvm::SaveAndRestore reads(c.reads);
   bool isConst = stmt.qualifier == ast::Qualifier::Const;
   auto evaluate = [&] { return expression(c, *stmt.value); };
-  Value tuple = isConst ? evaluateNow(c, evaluate, "a constant", true) : evaluate();
-  if (tuple && (!tuple.is(Kind::Tuple) || tuple.type.parts.size() != stmt.names.size()))
-    tuple = c.fail(tuple.range, "expected a tuple of " + std::to_string(stmt.names.size()) +
-                                    " values, found " + c.text(tuple));
+  Value tuple = isConst ? evaluateNow(c, evaluate, "a constant", Leeway::Derivatives) : evaluate();
+  tuple = tupleOf(c, tuple, stmt.names.size());
   for (auto [number, name] : llvm::enumerate(stmt.names)) {
     Value member = tuple ? checkStorable(c, tuple.member(number), name.range) : tuple;
     // One must name every member, so there is no warning of one that is not read.
@@ -158,35 +203,26 @@ void destructure(Context &c, const ast::Stmt &stmt, Role role) {
 
 void assign(Context &c, const ast::Stmt &stmt) {
   const ast::Expr &target = *stmt.target;
+  if (target.kind == ast::ExprKind::Tuple)
+    return assignEach(c, stmt);
   Symbol *symbol = assignedSymbol(c, target);
   if (!symbol) {
     if (!isLoad(c, *stmt.value))
       expression(c, *stmt.value);
     return;
   }
-  auto change = [&](const Type &type, llvm::function_ref<Value()> read) {
-    llvm::SaveAndRestore declared(c.declaredType, &type);
-    bool isCompound = stmt.op != ast::Operator::None;
-    Value old = isCompound ? read() : Value();
+  assignTo(c, *symbol, target, [&](const Type &type, llvm::function_ref<Value()> read) {
+    expectLoads(c, *stmt.value, type);
+    if (stmt.op == ast::Operator::None)
+      return expression(c, *stmt.value, &type);
+    Value old = read();
     old.range = target.range;
-    Value value = expression(c, *stmt.value, isCompound ? nullptr : &type);
-    if (isCompound) {
-      c.locate(stmt.focus);
-      value = old && value ? binary(c, stmt.op, old, value, stmt.focus) : Value();
-      value.range = stmt.focus.to(stmt.value->range);
-    }
-    return coerce(c, value, type, quoted(target.range.text()));
-  };
-  auto readWhole = [&] { return readSymbol(c, *symbol, rootOf(target).range); };
-  Value before = target.kind == ast::ExprKind::Name ? Value() : readWhole();
-  Value changed =
-      before ? replacePart(c, before, target, change) : change(symbol->value.type, readWhole);
-  std::erase(c.flow.unassigned, symbol);
-  if (!changed)
-    return;
-  for (auto [number, leaf] : llvm::enumerate(c.canonical(changed)))
-    if (!before || leaf != before.leaves[number])
-      c.b.set(symbol->value.leaves[number], leaf);
+    Value value = expression(c, *stmt.value);
+    c.locate(stmt.focus);
+    value = old && value ? binary(c, stmt.op, old, value, stmt.focus) : Value();
+    value.range = stmt.focus.to(stmt.value->range);
+    return value;
+  });
 }
 
 } // namespace dslc::checker

@@ -126,7 +126,8 @@ private:
         c_.locate(stmt->focus);
         Symbol &symbol = *symbols.emplace_back(&variableStatement(c_, *stmt, Role::State));
         reportOversizedLiterals(c_, 0);
-        addMember(stmt->name, symbol.value.type, stmt->type->range, outputPort(*stmt, symbol));
+        addMember(stmt->name, symbol.value.type.withoutSizes(), stmt->type->range,
+                  outputPort(*stmt, symbol));
       }
       if (strand_.initialize)
         statement(c_, *strand_.initialize.body);

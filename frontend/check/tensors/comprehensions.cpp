@@ -19,6 +19,16 @@ public:
       for (ir::Value *cell : cells_.leaves)
         block->yields.push_back(c_.b.get(cell));
     });
+    // Even with no elements, the sequence has their sizes where those are the same for any.
+    for (auto [cell, row] : llvm::zip(cells_.leaves, rows_)) {
+      if (row->type.isStatic())
+        continue;
+      ir::Values extents = c_.b.extentsOutside(row, *block);
+      extents[0] = c_.b.i32(0);
+      if (!llvm::is_contained(extents, nullptr))
+        cell->op->operands[0] =
+            c_.b.cast(c_.b.zerosOf(row->type.scalar, extents), cell->op->operands[0]->type);
+    }
     return {cells_.type, c_.b.enclose(std::move(block))};
   }
 
@@ -30,14 +40,16 @@ public:
       for (const ir::Type &leaf : c_.aliases.leavesOf(cells_.type))
         cells_.leaves.push_back(c_.b.variable(c_.b.cast(c_.b.zeros(leaf), leaf)));
     });
-    for (auto [cell, leaf] : llvm::zip(cells_.leaves, element.leaves))
-      c_.b.set(cell, c_.b.append(c_.b.get(cell), c_.b.array({leaf})));
+    rows_ = stack(c_, Kind::Sequence, element.type, {element}).leaves;
+    for (auto [cell, row] : llvm::zip(cells_.leaves, rows_))
+      c_.b.set(cell, appendRows(c_, c_.b.get(cell), row));
   }
 
 private:
   Context &c_;
   ir::Block *outer_ = nullptr;
   Value cells_;
+  ir::Values rows_;
 };
 
 /// Iterators that do not depend on one another, and so can be the axes of one map.
@@ -59,12 +71,9 @@ public:
       return body();
 
     Group group = nextGroup(clauses);
-    if (!group.isValid())
+    if (!group.isValid() || !checkNewShape(c_, group.counts, expr_.range))
       return abandon(group);
-    ir::Shape shape;
-    for (ir::Value *count : group.counts)
-      shape.push_back(*count->integer());
-    Value result = tabulate(c_, shape, expr_.range, [&](ir::ValueRange index) {
+    Value result = tabulate(c_, group.counts, expr_.range, [&](ir::ValueRange index) {
       return enter(group, index, [&](ir::Value *) { return tensor(group.rest); });
     });
     // As a sum along an axis does, it may go back to the type of its terms, if it fits.
@@ -135,8 +144,9 @@ private:
       Iterable iterable;
       auto block = c_.b.detached([&] { iterable = iterableOf(c_, *clauses[0].value, use_); });
       // An inner source is not evaluated at all when an outer one is empty.
-      bool mayBeSkipped = llvm::any_of(group.counts, [](ir::Value *count) {
-        return count && count->integer().value_or(0) == 0;
+      // A tensor's shape needs it even then.
+      bool mayBeSkipped = llvm::any_of(group.counts, [&](ir::Value *count) {
+        return count && count->integer().value_or(use_ == Iteration::Tensor) == 0;
       });
       if (iterable && !group.counts.empty() &&
           (ir::contains(*block, ir::Opcode::Print) ||
@@ -196,9 +206,12 @@ private:
       return {};
     auto axes = static_cast<int>(group.counts.size());
     for (ir::Value *&leaf : result.leaves)
-      if (axes > 1)
-        leaf = c_.b.reshape(leaf, leaf->type.element(axes).stacked({ir::dynamicExtent}).shape,
-                            {length});
+      if (axes > 1) {
+        ir::Type type = leaf->type.element(axes).stacked({ir::dynamicExtent});
+        ir::Values extents =
+            ir::join({length, ir::ValueRange(c_.b.extents(leaf)).drop_front(axes)});
+        leaf = c_.b.reshape(leaf, type.shape, ir::onDynamicAxes(type, extents));
+      }
     result.type = Type::sequence(result.type);
     return result;
   }
@@ -240,18 +253,24 @@ private:
     if (!test)
       return reduce(clauses);
     Value value;
-    auto neutral = [&] {
+    auto counted = c_.b.detached([&] { value = reduce(clauses); });
+    counted->yields = value.leaves;
+    auto neutral = c_.b.makeBlock({}, [&](ir::ValueRange) {
       ir::Values leaves;
       for (ir::Value *leaf : value.leaves) {
+        ir::Values extents = c_.b.extentsOutside(leaf, *counted);
+        if (llvm::is_contained(extents, nullptr)) {
+          c_.error(expr_.range, "the size of these terms is unknown where the condition is false");
+          return value.leaves;
+        }
         ir::Combine how = combine[std::min(leaves.size(), combine.size() - 1)];
-        leaves.push_back(c_.b.filled(c_.b.integers(leaf->type.shape),
-                                     c_.b.constant(ir::identityOf(how, leaf->type.scalar))));
+        ir::Value *identity = c_.b.constant(ir::identityOf(how, leaf->type.scalar));
+        leaves.push_back(c_.b.cast(c_.b.filled(extents, identity), leaf->type));
       }
       return leaves;
-    };
-    ir::Values leaves =
-        c_.b.ifElse(test, [&] { return (value = reduce(clauses)).leaves; }, neutral);
-    return {value.type, leaves};
+    });
+    return {value.type, c_.b.create(ir::Opcode::If, {test}, ir::typesOf(value.leaves), {},
+                                    ir::regionsOf(std::move(counted), std::move(neutral)))};
   }
 
   Context &c_;

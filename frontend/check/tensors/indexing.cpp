@@ -1,66 +1,84 @@
 // Parts of values: reading them, and replacing them.
 #include "frontend/check/syntax.h"
+#include "frontend/check/tensors/axis.h"
 
 namespace dslc::checker {
 namespace {
 
-/// One index as it was written: a point, `:`, or a range.
-struct Subscript {
-  SourceRange range;
-  Value start; ///< the error value for `:`
-  Value end;   ///< the error value unless it is a range
-  bool includesEnd = false;
-  bool isConstant = false;
-};
-
-/// The selected part of one axis. A point has no count, and drops the axis.
-struct Axis {
-  ir::Value *start = nullptr;
-  ir::Value *count = nullptr;
-};
-
-bool isConstant(const Context &c, const ast::Expr &expr) {
-  return !anyWithin(expr, [&](const ast::Expr &part) {
-    const Symbol *symbol = part.kind == ast::ExprKind::Name ? c.find(part.name) : nullptr;
-    return symbol && symbol->role != Role::Constant && symbol->role != Role::Definition;
-  });
-}
-
-/// A short sequence of ints stands for that many indices.
-bool addIndexTuple(Context &c, const Value &value, std::vector<Subscript> &subscripts) {
-  if (!value.is(Kind::Sequence))
-    return false;
-  if (value.type.length == 0)
-    return true;
-  if (!value.type.element().isInteger() || !value.leaf()->type.isStatic() ||
-      value.leaf()->type.shape[0] > maxRank)
-    return false;
-  for (int64_t i = 0; i < value.leaf()->type.shape[0]; ++i)
-    subscripts.push_back({value.range, elementOf(c, value, c.b.i32(i))});
-  return true;
-}
-
-std::optional<std::vector<Subscript>> evaluateSubscripts(Context &c, const ast::Expr &expr) {
-  std::vector<Subscript> subscripts;
-  bool isValid = true;
-  for (const ast::Expr *index : llvm::drop_begin(expr.operands)) {
-    if (index->kind == ast::ExprKind::WholeAxis) {
-      subscripts.push_back({index->range});
-    } else if (isRange(*index)) {
-      auto ends = rangeEnds(c, *index);
-      isValid &= ends.has_value();
-      if (ends)
-        subscripts.push_back({index->range, ends->first, ends->second,
-                              index->op == ast::Operator::Range, isConstant(c, *index)});
-    } else if (Value value = expression(c, *index); value.type.isInteger()) {
-      subscripts.push_back({index->range, value, {}, false, isConstant(c, *index)});
-    } else if (!addIndexTuple(c, value, subscripts)) {
-      if (value)
-        c.error(index->range, "an index must be an integer or a range, not " + c.text(value));
-      isValid = false;
+bool checkImageSubscripts(Context &c, const Type &image, llvm::ArrayRef<Subscript> subscripts,
+                          SourceRange range) {
+  for (const Subscript &subscript : subscripts)
+    if (!subscript.isPoint()) {
+      c.error(subscript.range, "an image cannot be sliced; samples(...) gives a tensor that can");
+      return false;
     }
+  if (std::ssize(subscripts) != image.dimension)
+    c.error(range, c.text(image) + " takes " + counted(image.dimension, "index", "indices") +
+                       ", not " + std::to_string(subscripts.size()));
+  return std::ssize(subscripts) == image.dimension;
+}
+
+/// From the indices of a part to those of the whole.
+using Placement = std::function<ir::Values(ir::ValueRange)>;
+
+/// What one list of subscripts makes of the axes that it indexes.
+struct Narrowing {
+  std::vector<Axis> axes; ///< one with a table has only a count: the length that it indexes
+  ir::Values tables;      ///< for each axis, or null
+  ir::Values counts;      ///< the extents of the result
+  size_t firstPicked = 0, pickedRank = 0; ///< among those, the tables' common axes
+
+  ir::Values place(Context &c, ir::ValueRange offsets) const {
+    ir::ValueRange picked = offsets.slice(firstPicked, pickedRank);
+    ir::Values others =
+        ir::join({offsets.take_front(firstPicked), offsets.drop_front(firstPicked + pickedRank)});
+    ir::Values index;
+    auto next = others.begin();
+    for (auto [axis, table] : llvm::zip(axes, tables))
+      if (table)
+        index.push_back(checkedIndex(
+            c, c.b.extract(table, broadcastIndex(c, table->type.shape, picked)), axis.count));
+      else
+        index.push_back(axis.count ? axis.at(c.b, *next++) : axis.start);
+    index.append(next, others.end());
+    return index;
   }
-  return isValid ? std::optional(subscripts) : std::nullopt;
+};
+
+/// As in NumPy, the tables broadcast together. Their axes stand where they do if no slice comes
+/// between them and the points, and otherwise first.
+bool addPickedAxes(Context &c, llvm::ArrayRef<Subscript> subscripts, Narrowing &narrowing) {
+  ir::Values picked;
+  for (auto [subscript, axis] : llvm::zip(subscripts, narrowing.axes)) {
+    if (!subscript.table)
+      continue;
+    Agreement agreement(c);
+    auto compare = [&, range = subscript.range](bool mayAgree, const char *words, ir::ValueRange a,
+                                                const char *more, ir::ValueRange b) {
+      if (!mayAgree)
+        c.error(range, words + shapeText(shapeOf(a)) + more + shapeText(shapeOf(b)));
+      agreement.check([&](Message &message) { message << words << a << more << b; });
+      return mayAgree;
+    };
+    ir::Value *mask = subscript.maskExtent;
+    if (mask && !compare(agreement.of(mask, axis.count), "a mask of shape ", mask,
+                         " cannot select from an axis of shape ", axis.count))
+      return false;
+    ir::Values own = c.b.extents(subscript.table);
+    auto both = agreement.broadcast(picked, own);
+    if (!compare(both.has_value(), "indices of shape ", picked,
+                 " do not broadcast with those of shape ", own))
+      return false;
+    picked = *both;
+  }
+  auto isSlice = [](const Subscript &each) { return !each.table && !each.isPoint(); };
+  llvm::ArrayRef<Subscript> rest = subscripts.drop_while(isSlice);
+  if (llvm::all_of(rest.drop_until(isSlice), isSlice) && !picked.empty())
+    narrowing.firstPicked = subscripts.size() - rest.size();
+  narrowing.pickedRank = picked.size();
+  narrowing.counts.insert(narrowing.counts.begin() + narrowing.firstPicked, picked.begin(),
+                          picked.end());
+  return true;
 }
 
 /// Some of the leaves of a value, and a part of their leading axes.
@@ -81,7 +99,7 @@ public:
 
   bool select(llvm::ArrayRef<Subscript> subscripts, SourceRange range) {
     if (type_.is(Kind::Tensor) && subscripts.size() <= type_.shape.size())
-      return selectFromTensor(subscripts);
+      return selectFromTensor(subscripts, range);
     if (type_.is(Kind::Sequence) && subscripts.size() == 1 && type_.leafCount() != 0)
       return selectFromSequence(subscripts[0]);
     if (type_.is(Kind::Image))
@@ -98,24 +116,50 @@ public:
   }
 
   Value read() {
-    dropWholeAxes();
-    ir::Values counts;
-    for (const Axis &axis : axes_)
-      if (axis.count)
-        counts.push_back(axis.count);
-    return {type_, c_.b.map(counts, [&](ir::ValueRange offsets) {
-              ir::Values index = indexAt(offsets), parts;
-              for (ir::Value *leaf : leaves())
-                parts.push_back(c_.b.extract(leaf, index));
-              return parts;
-            })};
+    Value part{type_.withoutSizes(), c_.b.map(counts_, [&](ir::ValueRange offsets) {
+                 ir::Values index = place_(offsets), parts;
+                 for (ir::Value *leaf : leaves())
+                   parts.push_back(c_.b.extract(leaf, index));
+                 return parts;
+               })};
+    return part.is(Kind::Tensor) ? Value::of(part.leaf()) : part;
+  }
+
+  /// A tensor that is assigned through indices is first stretched, as in NumPy.
+  Value fitted(const Value &given, const llvm::Twine &subject) {
+    if (!isIndexed_ || !type_.is(Kind::Tensor) || !given.is(Kind::Tensor))
+      return coerce(c_, given, type_, subject);
+    ir::Values extents = extentsOf(leaves()[0]);
+    Type wanted = Type::tensor(type_.scalar, shapeOf(extents));
+    wanted.sizes.ofAxis.assign(extents.begin(), extents.end());
+    Type narrower = wanted;
+    size_t missing = std::max(wanted.rank() - given.type.rank(), 0);
+    narrower.shape.erase(narrower.shape.begin(), narrower.shape.begin() + missing);
+    narrower.sizes.ofAxis.assign(extents.begin() + missing, extents.end());
+    for (auto [extent, own] : llvm::zip(narrower.shape, given.type.shape))
+      extent = own == 1 ? 1 : extent;
+    if (narrower == wanted || !canAgree(narrower.shape, given.type.shape))
+      return coerce(c_, given, wanted, subject);
+    Value part = coerce(c_, given, narrower, subject);
+    return part ? stretched(c_, part.leaf(), extents, given.range) : part;
   }
 
   Value replaced(const Value &part) {
-    dropWholeAxes();
     ir::Values parts = c_.canonical(part);
+    if (isIndexed_ && !part.is(Kind::Tensor))
+      checkSameExtents(parts);
+    ir::Values changed =
+        c_.b.loops(counts_, leaves(), [&](ir::ValueRange offsets, ir::ValueRange arrays) {
+          ir::Values index = place_(offsets), results;
+          for (auto [array, leaf] : llvm::zip(arrays, parts)) {
+            ir::Type wanted = array->type.element(static_cast<int>(index.size()));
+            results.push_back(
+                c_.b.update(array, index, c_.b.cast(c_.b.extract(leaf, offsets), wanted)));
+          }
+          return results;
+        });
     Value result = whole_;
-    llvm::copy(write(leaves(), parts, {}), result.leaves.begin() + firstLeaf_);
+    llvm::copy(changed, result.leaves.begin() + firstLeaf_);
     return result;
   }
 
@@ -124,169 +168,106 @@ private:
     return ir::ValueRange(whole_.leaves).slice(firstLeaf_, type_.leafCount());
   }
 
-  void dropWholeAxes() {
-    while (!axes_.empty() && axes_.back().count && axes_.back().start->integer() == 0 &&
-           axes_.back().count->integer() == leaves()[0]->type.shape[axes_.size() - 1])
-      axes_.pop_back();
+  /// Of what is selected from a leaf.
+  ir::Values extentsOf(ir::Value *leaf) {
+    ir::Values extents = counts_;
+    for (int axis = depth_; axis < leaf->type.rank(); ++axis)
+      extents.push_back(c_.b.extent(leaf, axis));
+    return extents;
   }
 
-  ir::Values indexAt(ir::ValueRange offsets) {
-    ir::Values index;
-    for (const Axis &axis : axes_) {
-      index.push_back(axis.count ? c_.b.apply(ir::Opcode::Add, {axis.start, offsets[0]}, ir::NoWrap)
-                                 : axis.start);
-      offsets = offsets.drop_front(axis.count ? 1 : 0);
-    }
-    return index;
-  }
-
-  /// A loop for each range after those whose offsets are given.
-  ir::Values write(ir::ValueRange arrays, ir::ValueRange parts, const ir::Values &offsets) {
-    if (const Axis *axis = keptAxis(offsets.size()))
-      return c_.b.forLoop(axis->count, arrays, [&](ir::ValueRange carried) {
-        return write(carried.drop_front(), parts, ir::join({offsets, carried[0]}));
+  /// The elements of a sequence all have one size, whatever `?` their type has.
+  void checkSameExtents(ir::ValueRange parts) {
+    for (auto [leaf, part] : llvm::zip(leaves(), parts)) {
+      ir::Values wanted = extentsOf(leaf), given = c_.b.extents(part);
+      Agreement agreement(c_);
+      for (auto [extent, own] : llvm::zip(wanted, given))
+        agreement.require(extent, own);
+      agreement.check([&](Message &message) {
+        message << "a part of shape " << wanted << " cannot be replaced by one of shape " << given;
       });
-    ir::Values index = indexAt(offsets), results;
-    for (auto [array, part] : llvm::zip(arrays, parts)) {
-      ir::Type wanted = array->type.element(static_cast<int>(index.size()));
-      results.push_back(c_.b.update(array, index, c_.b.cast(c_.b.extract(part, offsets), wanted)));
     }
-    return results;
   }
 
-  Axis *keptAxis(size_t number) {
-    for (Axis &axis : axes_)
-      if (axis.count && number-- == 0)
-        return &axis;
-    return nullptr;
-  }
-
-  /// Axis `number` of what is selected now.
-  Axis &axisOf(size_t number) {
-    if (Axis *axis = keptAxis(number))
-      return *axis;
-    ir::Value *count = c_.b.extent(whole_.leaves[firstLeaf_], static_cast<int>(axes_.size()));
-    return axes_.emplace_back(Axis{c_.b.i32(0), count});
-  }
-
-  bool isCertain(const Subscript &subscript, ir::Value *isValid) const {
-    return subscript.isConstant && isValid->integer() == 0 && !c_.isDead &&
-           !type_.isDynamicSequence() && !type_.is(Kind::Image);
-  }
-
-  bool narrowToPoint(Axis &axis, const Subscript &subscript) {
-    ir::Value *index = widenedIndex(c_, subscript.start.leaf());
-    ir::Value *isValid = c_.b.inRange(index, c_.b.convert(axis.count, index->type.scalar));
-    if (isCertain(subscript, isValid)) {
-      c_.error(subscript.range, "index " + constantText(*subscript.start.leaf()->constant()) +
-                                    " is out of range for an axis of length " +
-                                    std::to_string(*axis.count->integer()) + ", in " +
-                                    c_.text(type_));
-      return false;
-    }
-    c_.b.check(isValid, "index {} is out of range for an axis of length {}",
-               {subscript.start.leaf(), axis.count});
-    axis = {c_.b.add(axis.start, c_.b.convert(index, Scalar::I32)), nullptr};
-    return true;
-  }
-
-  bool narrowToRange(Axis &axis, const Subscript &subscript, std::optional<int64_t> difference) {
-    Emitter &b = c_.b;
-    ir::Value *start = widenedIndex(c_, subscript.start.leaf());
-    Scalar scalar = start->type.scalar;
-    ir::Value *zero = b.integer(scalar, 0), *count;
-    if (difference) {
-      count = b.integer(scalar, std::clamp<int64_t>(*difference, -1, INT32_MAX - 1) +
-                                    subscript.includesEnd);
-      count = b.max(count, zero);
-    } else {
-      ir::Value *end = widenedIndex(c_, subscript.end.leaf());
-      count = b.select(b.lt(end, start), zero,
-                       b.add(b.sub(end, start), b.integer(scalar, subscript.includesEnd)));
-    }
-    ir::Value *lastStart = b.sub(b.convert(axis.count, scalar), count);
-    ir::Value *isValid =
-        b.both(b.le(zero, count), b.both(b.le(zero, start), b.le(start, lastStart)));
-    bool isTooLong =
-        lastStart->integer().value_or(0) < 0 && !c_.isDead && !type_.isDynamicSequence();
-    if (isTooLong || isCertain(subscript, isValid)) {
-      c_.error(subscript.range, "this slice leaves an axis of length " +
-                                    std::to_string(*axis.count->integer()) + ", in " +
-                                    c_.text(type_));
-      return false;
-    }
-    b.check(isValid, "the slice of {} elements from index {} leaves an axis of length {}",
-            {count, start, axis.count});
-    axis = {b.add(axis.start, b.convert(start, Scalar::I32)), b.convert(count, Scalar::I32)};
-    return true;
-  }
-
-  bool selectFromTensor(llvm::ArrayRef<Subscript> subscripts) {
-    ir::Shape shape;
-    for (const Subscript &subscript : subscripts) {
-      Axis &axis = axisOf(shape.size());
-      if (subscript.end) {
-        auto difference = requireDifference(c_, subscript.start.leaf(), subscript.end.leaf(),
-                                            subscript.range, "the length of a slice");
-        if (!difference || !narrowToRange(axis, subscript, difference))
-          return false;
-      } else if (subscript.start && !narrowToPoint(axis, subscript)) {
+  /// Narrows the first axes of what is selected now.
+  bool narrowBy(llvm::ArrayRef<Subscript> subscripts) {
+    ir::Values lengths = counts_;
+    for (int axis = depth_; lengths.size() < subscripts.size(); ++axis)
+      lengths.push_back(c_.b.extent(whole_.leaves[firstLeaf_], axis));
+    Narrowing narrowing;
+    for (auto [subscript, length] : llvm::zip(subscripts, lengths)) {
+      auto axis = subscript.table ? Axis{nullptr, length} : narrow(c_, type_, length, subscript);
+      if (!axis)
         return false;
-      }
-      if (axis.count)
-        shape.push_back(*axis.count->integer());
+      narrowing.axes.push_back(*axis);
+      narrowing.tables.push_back(subscript.table);
     }
-    llvm::append_range(shape, llvm::drop_begin(type_.shape, subscripts.size()));
-    type_.shape = shape;
+    // Whole axes at the end need no loop.
+    auto isWhole = [](const Axis &axis, ir::Value *length) {
+      return axis.start && axis.start->integer() == 0 && axis.count && !axis.step &&
+             areSameSize(axis.count, length);
+    };
+    while (lengths.size() > counts_.size() && isWhole(narrowing.axes.back(), lengths.back())) {
+      narrowing.axes.pop_back();
+      lengths.pop_back();
+    }
+    for (const Axis &axis : narrowing.axes)
+      if (axis.start && axis.count)
+        narrowing.counts.push_back(axis.count);
+    if (!addPickedAxes(c_, subscripts, narrowing))
+      return false;
+    place_ = [&c = c_, before = place_, known = counts_.size(), narrowing](ir::ValueRange offsets) {
+      ir::Values index = narrowing.place(c, offsets);
+      return ir::join({before(ir::ValueRange(index).take_front(known)),
+                       ir::ValueRange(index).drop_front(known)});
+    };
+    depth_ += static_cast<int>(lengths.size() - counts_.size());
+    counts_ =
+        ir::join({narrowing.counts, ir::ValueRange(lengths).drop_front(narrowing.axes.size())});
+    isIndexed_ = true;
     return true;
+  }
+
+  bool selectFromTensor(llvm::ArrayRef<Subscript> subscripts, SourceRange range) {
+    if (!narrowBy(subscripts))
+      return false;
+    type_ = Type::tensor(type_.scalar, shapeOf(counts_));
+    llvm::append_range(type_.shape, llvm::drop_begin(leaves()[0]->type.shape, depth_));
+    return checkShape(c_, type_.shape, range);
   }
 
   bool selectFromSequence(const Subscript &subscript) {
-    Axis &axis = axisOf(0);
-    if (subscript.end) {
-      auto difference = knownDifference(subscript.start.leaf(), subscript.end.leaf());
-      if (!narrowToRange(axis, subscript, difference))
-        return false;
-      type_.length =
-          difference && subscript.isConstant ? *axis.count->integer() : ir::dynamicExtent;
-    } else if (subscript.start) {
-      if (!narrowToPoint(axis, subscript))
-        return false;
+    if (subscript.table && subscript.table->type.rank() > 1)
+      return bool(c_.fail(subscript.range, "the indices of a sequence have one axis"));
+    if (!narrowBy(subscript))
+      return false;
+    if (subscript.isPoint()) {
       type_ = Type(type_.element());
+    } else if (subscript.start || subscript.step || subscript.table) {
+      std::optional<int64_t> count = extentsOf(leaves()[0])[0]->integer();
+      bool isFixed = subscript.isConstant && (subscript.end || !type_.isDynamicSequence());
+      type_.length = count && isFixed ? *count : ir::dynamicExtent;
     }
     return true;
   }
 
-  bool selectFromImage(llvm::ArrayRef<Subscript> subscripts, SourceRange range);
+  bool selectFromImage(llvm::ArrayRef<Subscript> subscripts, SourceRange range) {
+    if (!checkImageSubscripts(c_, type_, subscripts, range) ||
+        !narrowBy(std::vector<Subscript>(subscripts.rbegin(), subscripts.rend())))
+      return false;
+    type_ = Type::tensor(type_.scalar, type_.shape);
+    return true;
+  }
 
   Context &c_;
   Value whole_;
   Type type_;
   size_t firstLeaf_ = 0;
-  std::vector<Axis> axes_;
+  bool isIndexed_ = false;
+  int depth_ = 0;     ///< how many axes of the leaves `place_` gives
+  ir::Values counts_; ///< the extents of what it takes
+  Placement place_ = [](ir::ValueRange) { return ir::Values(); };
 };
-
-bool checkImageSubscripts(Context &c, const Type &image, llvm::ArrayRef<Subscript> subscripts,
-                          SourceRange range) {
-  for (const Subscript &subscript : subscripts)
-    if (!subscript.start || subscript.end) {
-      c.error(subscript.range, "an image cannot be sliced; samples(...) gives a tensor that can");
-      return false;
-    }
-  if (std::ssize(subscripts) != image.dimension)
-    c.error(range, c.text(image) + " takes " + counted(image.dimension, "index", "indices") +
-                       ", not " + std::to_string(subscripts.size()));
-  return std::ssize(subscripts) == image.dimension;
-}
-
-bool Selection::selectFromImage(llvm::ArrayRef<Subscript> subscripts, SourceRange range) {
-  if (!checkImageSubscripts(c_, type_, subscripts, range))
-    return false;
-  for (const Subscript &subscript : llvm::reverse(subscripts))
-    narrowToPoint(axisOf(0), subscript);
-  type_ = Type::tensor(type_.scalar, type_.shape);
-  return true;
-}
 
 Value readSample(Context &c, const Value &image, llvm::ArrayRef<Subscript> subscripts,
                  SourceRange range) {
@@ -332,14 +313,16 @@ Value indexExpression(Context &c, const ast::Expr &expr) {
                                : read(c, {whole});
 }
 
-Value replacePart(Context &c, const Value &whole, const ast::Expr &target,
-                  llvm::function_ref<Value(const Type &, llvm::function_ref<Value()>)> change) {
+Value replacePart(Context &c, const Value &whole, const ast::Expr &target, Change change) {
   Selection selection(c, whole);
-  if (!follow(c, selection, target))
-    return change({}, [] { return Value(); });
+  if (!whole || !follow(c, selection, target)) {
+    change({}, [] { return Value(); });
+    return {};
+  }
   if (selection.type().isDynamicSequence() && target.kind == ast::ExprKind::Index)
     return c.fail(target.range, "a slice that is assigned must have constant ends");
   Value part = change(selection.type(), [&] { return selection.read(); });
+  part = selection.fitted(part, quoted(target.range.text()));
   return part ? selection.replaced(part) : part;
 }
 

@@ -54,10 +54,8 @@ Iterable rangeIterable(Context &c, const ast::Expr &source, Iteration use) {
     llvm::SaveAndRestore location(c.b.location);
     c.locate(source.focus);
     iterable.count = rangeCount(c, first, end, includesEnd);
-  } else if (auto span =
-                 requireDifference(c, first, end, source.range, "the length of a tensor's axis")) {
-    int64_t count = std::max<int64_t>(std::min(*span, INT64_MAX - 1) + includesEnd, 0);
-    iterable.count = checkShape(c, {count}, source.range) ? c.b.i32(count) : nullptr;
+  } else {
+    iterable.count = rangeLength(c, first, end, includesEnd, source.range);
   }
   return iterable;
 }
@@ -111,10 +109,8 @@ Iterable iterableOf(Context &c, const ast::Expr &source, Iteration use) {
           ? whole.type.element()
           : Type::tensor(whole.type.scalar, llvm::ArrayRef(whole.type.shape).drop_front());
   iterable.at = [&c, whole](ir::Value *index) { return elementOf(c, whole, index); };
-  if (use == Iteration::Tensor) {
-    auto count = require(c, {iterable.count}, source.range, "the length of a tensor's axis");
-    iterable.count = count ? c.b.constant(count->front()) : nullptr;
-  }
+  if (use == Iteration::Tensor && whole.is(Kind::Sequence))
+    iterable.count = asExtent(c, iterable.count, source.range);
   return iterable;
 }
 

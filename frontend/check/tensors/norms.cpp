@@ -68,7 +68,7 @@ ir::Value *undefinedSlope(Emitter &b, ir::Value *x) {
 /// Nested derivatives look after each root that may be zero, which `withCorner` makes needless.
 ir::Value *rootOfSquares(Context &c, ir::Value *squares) {
   Emitter &b = c.b;
-  if (c.derivativeOrder < 2)
+  if (c.derivativeOrder() < 2)
     return b.apply(Opcode::Sqrt, {squares});
   ir::Value *vanishes = isZero(b, squares);
   ir::Value *root = b.apply(Opcode::Sqrt, {b.select(vanishes, number(b, squares, 1), squares)});
@@ -79,10 +79,11 @@ ir::Value *rootOfSquares(Context &c, ir::Value *squares) {
 /// derivatives of such a function cannot be had by the chain rule.
 ir::Value *withCorner(Context &c, ir::Value *length, ir::Value *tensor) {
   Emitter &b = c.b;
-  if (c.derivativeOrder == 0)
+  if (c.derivativeOrder() == 0)
     return length;
   auto undefined = [&](ir::Value *x) { return undefinedSlope(b, x); };
-  ir::Value *atZero = c.derivativeOrder == 1 ? number(b, length, 0) : sumOver(b, tensor, undefined);
+  ir::Value *atZero =
+      c.derivativeOrder() == 1 ? number(b, length, 0) : sumOver(b, tensor, undefined);
   return b.select(isZero(b, length), atZero, length);
 }
 
@@ -160,7 +161,7 @@ ir::ValueRange factorsOf(const ir::Value *value) {
 
 /// Looking into variables takes time, and matters only from the second order on.
 const ir::Value *lengthBehind(const Context &c, const ir::Value *value) {
-  return c.derivativeOrder > 1 ? original(value) : value;
+  return c.derivativeOrder() > 1 ? original(value) : value;
 }
 
 bool hasSquare(const Context &c, const ir::Value *value) {
@@ -233,7 +234,7 @@ ir::Value *power(Context &c, Opcode opcode, ir::Value *base, ir::Value *exponent
   ir::Value *times = b.convert(half, Scalar::I32);
   ir::Value *isEven = b.both(b.lt(b.i32(0), times), b.eq(b.convert(times, p->type.scalar), half));
   // Past the order of the derivative, any power is flat at zero.
-  ir::Value *isFlat = b.lt(number(b, p, c.derivativeOrder * (square->isSteep ? 2 : 1)), p);
+  ir::Value *isFlat = b.lt(number(b, p, c.derivativeOrder() * (square->isSteep ? 2 : 1)), p);
   ir::Value *atZero = b.select(isEven, b.apply(Opcode::PowInt, {square->value, times}),
                                b.select(isFlat, number(b, p, 0), usual));
   return b.select(isZero(b, base), atZero, usual);
@@ -247,7 +248,7 @@ ir::Value *cosine(Context &c, ir::Value *x) {
   if (!square)
     return usual;
   ir::Value *one = number(b, x, 1), *series = one;
-  for (int k = 2 * c.derivativeOrder; k > 0; k -= 2)
+  for (int k = 2 * c.derivativeOrder(); k > 0; k -= 2)
     series = b.sub(one, b.div(b.mul(square->value, series), number(b, x, k * (k - 1))));
   return b.select(isZero(b, x), series, usual);
 }
@@ -297,7 +298,7 @@ ir::Value *applyWithCorners(Context &c, Opcode opcode, ir::ValueRange operands) 
   const ir::Constant *exponent = isPower ? operands[1]->constant() : nullptr;
   if (exponent && exponent->asReal() == 2 && c.squares.contains(x) && !c.squares[x].isSteep)
     return c.squares[x].value;
-  if (c.derivativeOrder == 0 || !ir::isFloat(x->type.scalar))
+  if (c.derivativeOrder() == 0 || !ir::isFloat(x->type.scalar))
     return b.apply(opcode, operands);
   if (isPower)
     return power(c, opcode, x, operands[1]);
@@ -308,7 +309,7 @@ ir::Value *applyWithCorners(Context &c, Opcode opcode, ir::ValueRange operands) 
   ir::Value *result = b.apply(opcode, operands);
   if (opcode == Opcode::Sqrt) {
     c.squares[result] = {x, /*isSteep=*/true};
-  } else if (opcode == Opcode::Abs && c.derivativeOrder > 1) {
+  } else if (opcode == Opcode::Abs && c.derivativeOrder() > 1) {
     result = withCorner(c, result, x);
     c.squares[result] = {b.mul(x, x)};
   }

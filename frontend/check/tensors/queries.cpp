@@ -4,27 +4,30 @@
 namespace dslc::checker {
 namespace {
 
-/// Defines a function whose result is static, since it reads only its argument's type.
+/// Defines a function that reads only its argument's type and sizes, and so is static if they are.
 void defineQuery(Context &c, std::string_view name,
                  std::function<Value(Context &, const Call &, const Type &)> query) {
   auto run = [query](Context &c, const Call &call) {
     c.reads = staticLevel;
-    return query(c, call, call.arguments[0].type);
+    return query(c, call, sizedType(c, call.arguments[0]));
   };
   defineBuiltin(c, name, {"x"}, run, Fields::Pass);
 }
 
-/// A tensor's shape, that of a field's values, or the lengths of fixed sequences and then that.
-std::optional<ir::Shape> shapeOf(const Type &type) {
-  if (type.is(Kind::Tensor))
-    return type.shape;
+/// A tensor's extents, those of a field's values, or the lengths of fixed sequences and then those.
+/// A field's may be null.
+std::optional<ir::Values> extentsOf(Context &c, const Type &type) {
   if (type.is(Kind::Field))
-    return shapeOf(type.element());
-  auto shape =
-      type.is(Kind::Sequence) && !type.isDynamicSequence() ? shapeOf(type.element()) : std::nullopt;
-  if (shape)
-    shape->insert(shape->begin(), type.length);
-  return shape;
+    return extentsOf(c, type.element());
+  ir::Values extents;
+  if (type.is(Kind::Tensor)) {
+    for (auto [axis, extent] : llvm::enumerate(type.shape))
+      extents.push_back(extent == ir::dynamicExtent ? type.sizes[axis] : c.b.i32(extent));
+    return extents;
+  }
+  bool isFixed = type.is(Kind::Sequence) && !type.isDynamicSequence();
+  auto inner = isFixed ? extentsOf(c, type.element()) : std::nullopt;
+  return inner ? std::optional(ir::join({c.b.i32(type.length), *inner})) : std::nullopt;
 }
 
 Value hasNoShape(Context &c, const Call &call, const Type &type) {
@@ -43,17 +46,35 @@ Value length(Context &c, const Call &call) {
   return c.asInt(lengthOf(c, whole));
 }
 
+/// Counts as static wherever the compiler can compute it, although it came through a parameter.
+Value asSize(Context &c, const Call &call) {
+  Value size = settled(call.arguments[0]);
+  if (size.leaves.size() == 1 && isSizeLike(size.leaf()))
+    size.leaves = {simplest(c, size.leaf())};
+  if (size.is(Kind::Tensor))
+    size.type.shape = size.leaf()->type.shape;
+  c.reads = staticLevel;
+  return size;
+}
+
 } // namespace
 
 void defineQueries(Context &c) {
+  defineBuiltin(c, "_size", {"x"}, asSize);
+  defineBuiltin(c, "_is_static", {"x"}, [](Context &c, const Call &call) {
+    return Value::of(
+        c.b.boolean(llvm::all_of(asSize(c, call).leaves, std::mem_fn(&ir::Value::constant))));
+  });
   defineBuiltin(c, "length", {"x"}, length);
   defineQuery(c, "shape", [](Context &c, const Call &call, const Type &type) {
-    auto shape = shapeOf(type);
-    return shape ? indexSequence(c, c.b.integers(*shape)) : hasNoShape(c, call, type);
+    auto extents = extentsOf(c, type);
+    if (extents && llvm::is_contained(*extents, nullptr))
+      return cannotApply(c, call, "the size of its values may differ from point to point");
+    return extents ? indexSequence(c, *extents) : hasNoShape(c, call, type);
   });
   defineQuery(c, "rank", [](Context &c, const Call &call, const Type &type) {
-    auto shape = shapeOf(type);
-    return shape ? c.integer(std::ssize(*shape)) : hasNoShape(c, call, type);
+    auto extents = extentsOf(c, type);
+    return extents ? c.integer(std::ssize(*extents)) : hasNoShape(c, call, type);
   });
   defineQuery(c, "type_of",
               [](Context &, const Call &, const Type &type) { return Value::naming(type); });

@@ -151,15 +151,10 @@ private:
           reduction_.nans == Nans::Spread ? b.ne(witness, none) : b.eq(witness, none);
       ir::Value *nan = b.real(working_, std::numeric_limits<double>::quiet_NaN());
       // As a factor, the NaN reaches the derivative too.
-      return c_.derivativeOrder == 0 ? b.select(isNan, nan, total)
-                                     : b.mul(total, b.select(isNan, nan, b.real(working_, 1)));
+      return c_.derivativeOrder() == 0 ? b.select(isNan, nan, total)
+                                       : b.mul(total, b.select(isNan, nan, b.real(working_, 1)));
     }
-    // A total that has wrapped is at least 2^64 from the true one, and so from its estimate.
-    ir::Value *error = b.apply(ir::Opcode::Abs, {b.sub(witness, b.convert(total, Scalar::F64))});
-    b.check(b.invert(b.lt(b.real(Scalar::F64, 0x1p63), error)),
-            "the total, about {}, does not fit in 64 bits; convert the integers to reals first",
-            {witness});
-    return total;
+    return unwrapped(c_, total, witness);
   }
 
   Context &c_;
@@ -177,14 +172,6 @@ std::optional<int64_t> staticCount(ir::ValueRange leaves) {
     count += leaf->type.count();
   }
   return count;
-}
-
-/// Whether a comprehension's terms are the elements of some data, rather than the results of
-/// integer arithmetic, which wraps. The standard library's are sizes and indices.
-bool addsUpData(const Context &c, const ast::Expr &term, Scalar scalar) {
-  using enum ast::ExprKind;
-  return !c.isStandard(term.range) && scalar != Scalar::Bool &&
-         (ir::byteSize(scalar) < 4 || llvm::is_contained({Name, Index, Member}, term.kind));
 }
 
 /// One element of a comprehension, if it can be combined.
@@ -257,9 +244,23 @@ Value reduceWhole(Context &c, Reduction reduction, const Call &call, const Value
 /// The arguments of a reduction of a whole value.
 struct Request {
   Value whole;
-  std::optional<int> axis;
+  std::optional<llvm::SmallVector<int>> axes; ///< in ascending order
   bool keepsAxis = false;
 };
+
+/// An int, or several in braces or parentheses.
+std::optional<ir::Shape> axesIn(Context &c, const Value &given) {
+  if (given.is(Kind::Sequence))
+    return staticIntegers(c, given, "the axes");
+  ir::Shape axes;
+  for (size_t number = 0; number < std::max<size_t>(given.type.parts.size(), 1); ++number) {
+    auto axis = staticInteger(c, given.is(Kind::Tuple) ? given.member(number) : given, "the axis");
+    if (!axis)
+      return std::nullopt;
+    axes.push_back(*axis);
+  }
+  return axes;
+}
 
 std::optional<Request> requestOf(Context &c, const Call &call) {
   auto matched = matchArguments(c, call, {"x", "axis", "keepdims"}, 1);
@@ -279,17 +280,25 @@ std::optional<Request> requestOf(Context &c, const Call &call) {
   }
   if (!(*matched)[1])
     return request;
-  auto axis = staticInteger(c, *(*matched)[1], "the axis");
-  if (!axis)
+  std::optional<ir::Shape> axes = axesIn(c, *(*matched)[1]);
+  if (!axes)
     return std::nullopt;
   const Value &whole = request.whole;
   bool isArray = (whole.is(Kind::Tensor) || whole.is(Kind::Sequence)) && !whole.leaves.empty();
   int rank = !isArray ? 0 : whole.type.holds(Kind::Struct) ? 1 : whole.leaf()->type.rank();
-  if (*axis < -rank || *axis >= rank) {
-    c.fail((*matched)[1]->range, c.text(whole) + " has no axis " + std::to_string(*axis), {whole});
-    return std::nullopt;
+  request.axes.emplace();
+  for (int64_t axis : *axes) {
+    bool exists = -rank <= axis && axis < rank;
+    if (!exists || llvm::is_contained(*request.axes, (axis + rank) % rank)) {
+      c.fail((*matched)[1]->range,
+             exists ? "the axis " + std::to_string(axis) + " is named twice"
+                    : c.text(whole) + " has no axis " + std::to_string(axis),
+             {whole});
+      return std::nullopt;
+    }
+    request.axes->push_back(static_cast<int>((axis + rank) % rank));
   }
-  request.axis = static_cast<int>(*axis < 0 ? *axis + rank : *axis);
+  llvm::sort(*request.axes);
   return request;
 }
 
@@ -310,39 +319,57 @@ Type reducedType(Type type, int axis, bool keepsAxis, Scalar scalar) {
   return type;
 }
 
-using Line = llvm::function_ref<ir::Value *(ir::Value *)>;
+using Slab = llvm::function_ref<ir::Value *(ir::ValueRange)>;
 
-/// Applies `reduce` to each line of a leaf. It gets the length, and a way to read the line.
-ir::Value *alongAxis(Context &c, const Request &request, ir::Value *leaf,
-                     llvm::function_ref<ir::Value *(ir::Value *, Line)> reduce) {
-  int axis = *request.axis;
+ir::Values reducedExtents(Context &c, const Request &request, ir::Value *leaf) {
+  ir::Values extents;
+  for (int axis : *request.axes)
+    extents.push_back(c.b.extent(leaf, axis));
+  return extents;
+}
+
+/// Calls `reduce` for each place on the other axes, with a way to read along the reduced ones.
+ir::Value *alongAxes(Context &c, const Request &request, ir::Value *leaf,
+                     llvm::function_ref<ir::Value *(Slab)> reduce) {
   ir::Values extents = c.b.extents(leaf);
-  ir::Value *length = std::exchange(extents[axis], c.b.i32(1));
-  if (!request.keepsAxis)
-    extents.erase(extents.begin() + axis);
+  for (int axis : llvm::reverse(*request.axes))
+    if (request.keepsAxis)
+      extents[axis] = c.b.i32(1);
+    else
+      extents.erase(extents.begin() + axis);
   return c.b.map(extents, [&](ir::ValueRange outer) {
-    return ir::Values{reduce(length, [&](ir::Value *position) {
-      return c.b.extract(leaf, ir::join({outer.take_front(axis), position,
-                                         outer.drop_front(axis + request.keepsAxis)}));
+    return ir::Values{reduce([&](ir::ValueRange inner) {
+      ir::Values index(outer);
+      for (auto [axis, position] : llvm::zip(*request.axes, inner))
+        if (request.keepsAxis)
+          index[axis] = position;
+        else
+          index.insert(index.begin() + axis, position);
+      return c.b.extract(leaf, index);
     })};
   })[0];
 }
 
-Value withoutAxis(const Request &request, Value result) {
-  result.type =
-      reducedType(request.whole.type, *request.axis, request.keepsAxis, result.leaf()->type.scalar);
-  if (!result.is(Kind::Tensor))
+Value withoutAxes(const Request &request, Value result) {
+  Scalar scalar = result.leaf()->type.scalar;
+  result.type = reducedType(request.whole.type, -1, false, scalar);
+  for (int axis : llvm::reverse(*request.axes))
+    result.type = reducedType(result.type, axis, request.keepsAxis, scalar);
+  if (result.is(Kind::Tensor))
+    result.type.shape = result.leaf()->type.shape;
+  else
     result.wide = {};
   return result;
 }
 
-Value reduceAlongAxis(Context &c, Reduction reduction, const Request &request) {
+Value reduceAlongAxes(Context &c, Reduction reduction, const Request &request) {
   Value result;
   for (ir::Value *leaf : request.whole.leaves) {
-    Reducer reducer(c, reduction, leaf->type.scalar, c.b.extent(leaf, *request.axis)->integer());
-    ir::Value *totals = alongAxis(c, request, leaf, [&](ir::Value *length, Line line) {
-      return reducer.finish(
-          reducer.over({length}, [&](ir::ValueRange index) { return line(index[0]); }), length);
+    ir::Values extents = reducedExtents(c, request, leaf);
+    ir::Value *count = extents.size() == 1 ? extents[0] : c.b.elementCount(extents);
+    Reducer reducer(c, reduction, leaf->type.scalar, count->integer());
+    ir::Value *totals = alongAxes(c, request, leaf, [&](Slab slab) {
+      return reducer.finish(reducer.over(extents, slab), count);
     });
     if (request.whole.type.holds(Kind::Struct))
       result.leaves.push_back(totals->type.scalar == leaf->type.scalar
@@ -351,7 +378,7 @@ Value reduceAlongAxis(Context &c, Reduction reduction, const Request &request) {
     else
       result = reducer.valueOf(totals);
   }
-  return withoutAxis(request, result);
+  return withoutAxes(request, result);
 }
 
 Value withAxesOfOne(Context &c, const Request &request, const Value &scalar) {
@@ -373,10 +400,10 @@ Value reduceValue(Context &c, Reduction reduction, const Call &call) {
     return {};
   // A sequence of tensors or structs adds up as the comprehension that made it would.
   const Type &type = request->whole.type;
-  if (!request->axis && reduction.combine == Combine::Add && type.is(Kind::Sequence) &&
+  if (!request->axes && reduction.combine == Combine::Add && type.is(Kind::Sequence) &&
       !type.element().isScalar() && !type.element().is(Kind::Unknown))
-    request->axis = 0;
-  if (!request->axis)
+    request->axes = {{0}};
+  if (!request->axes)
     return withAxesOfOne(c, *request, reduceWhole(c, reduction, call, request->whole));
   for (const ir::Value *leaf : request->whole.leaves) {
     auto scalar = workingScalar(c, reduction, leaf->type.scalar);
@@ -384,15 +411,15 @@ Value reduceValue(Context &c, Reduction reduction, const Call &call) {
         request->whole.type.holds(Kind::Handle))
       return wrongElements(c, reduction, call.range, request->whole);
   }
-  return reduceAlongAxis(c, reduction, *request);
+  return reduceAlongAxes(c, reduction, *request);
 }
 
 /// The first place that holds the extreme, or the first NaN, as NumPy has it.
-ir::Value *placeOfExtreme(Context &c, Combine combine, ir::Value *length, Line line) {
+ir::Value *placeOfExtreme(Context &c, Combine combine, ir::Value *length, Slab line) {
   Emitter &b = c.b;
   b.check(b.lt(b.i32(0), length), "there is no least or greatest of no elements");
   auto number = [&](ir::Value *position) {
-    ir::Value *element = line(position);
+    ir::Value *element = line({position});
     return element->type.scalar == Scalar::Bool ? b.convert(element, Scalar::I32) : element;
   };
   ir::Value *best = b.reduce(combine, {length},
@@ -413,11 +440,13 @@ Value argExtreme(Context &c, Combine combine, const Call &call) {
   if (whole.leaves.size() != 1 || whole.type.holds(Kind::Struct) ||
       whole.type.holds(Kind::Handle) || whole.leaf()->type.scalar == Scalar::Str)
     return cannotApply(c, call, "it takes a tensor or a sequence of numbers");
-  auto find = [&](ir::Value *length, Line line) {
-    return placeOfExtreme(c, combine, length, line);
-  };
-  if (request->axis)
-    return withoutAxis(*request, Value::of(alongAxis(c, *request, whole.leaf(), find)));
+  if (request->axes && request->axes->size() != 1)
+    return cannotApply(c, call, "it takes one axis");
+  if (request->axes) {
+    ir::Value *length = reducedExtents(c, *request, whole.leaf())[0];
+    auto find = [&](Slab line) { return placeOfExtreme(c, combine, length, line); };
+    return withoutAxes(*request, Value::of(alongAxes(c, *request, whole.leaf(), find)));
+  }
   ir::Value *flat = whole.leaf(), *length = c.b.elementCount(c.b.extents(flat));
   c.b.check(c.b.le(length, c.b.i64(INT32_MAX)), "{} elements are too many to number", {length});
   length = c.b.convert(c.b.min(length, c.b.i64(INT32_MAX)), Scalar::I32);
@@ -427,8 +456,8 @@ Value argExtreme(Context &c, Combine combine, const Call &call) {
     flat = c.b.reshape(flat, {*length->integer()});
   else if (flat->type.rank() > 1)
     flat = c.b.reshape(flat, {ir::dynamicExtent}, {length});
-  auto line = [&](ir::Value *position) { return c.b.extract(flat, {position}); };
-  return withAxesOfOne(c, *request, Value::of(find(length, line)));
+  auto line = [&](ir::ValueRange index) { return c.b.extract(flat, index); };
+  return withAxesOfOne(c, *request, Value::of(placeOfExtreme(c, combine, length, line)));
 }
 
 } // namespace
@@ -446,7 +475,8 @@ Value reduction(Context &c, const Call &call, const ast::Expr &comprehension) {
     if (!element.is(Kind::Tensor))
       return element;
     ir::Value *wider = element.wider();
-    kind.wraps |= !addsUpData(c, term, element.type.scalar);
+    // The standard library's comprehensions add up sizes and indices.
+    kind.wraps |= c.isStandard(term.range) || element.type.scalar == Scalar::Bool;
     element.leaves = reducer.emplace(c, kind, element.type.scalar).terms(element.leaf());
     isOfLiterals = wider && !kind.isExtreme() && element.leaves.size() == 1;
     if (isOfLiterals)

@@ -6,48 +6,97 @@
 namespace dslc::checker {
 namespace {
 
-/// The one array of a tensor, or of a sequence of tensors whose length is static.
+/// The one array of a tensor, or of a sequence of tensors.
 ir::Value *arrayOf(Context &c, const Call &call, const Value &value) {
   if (!elementTypeOf(value.type).isScalar() || value.leaves.size() != 1) {
     cannotApply(c, call, "it takes a tensor");
     return nullptr;
   }
-  ir::Type type = value.leaf()->type;
-  if (!type.isStatic()) {
-    auto length = require(c, {lengthOf(c, value)}, value.range, "the length of this sequence");
-    if (!length)
-      return nullptr;
-    type.shape[0] = length->front().asInteger();
+  ir::Values extents = c.b.extents(value.leaf());
+  if (!value.is(Kind::Sequence) || extents[0]->constant())
+    return value.leaf();
+  extents[0] = asExtent(c, extents[0], value.range);
+  return c.b.withExtents(value.leaf(), extents);
+}
+
+/// The number of elements over the product of the other extents, whose common factors cancel first,
+/// so that the answer is static where it can be. It is in i64.
+ir::Value *remainingExtent(Emitter &b, ir::Values have, ir::ValueRange others) {
+  ir::Values divisors;
+  for (ir::Value *other : others) {
+    auto same = llvm::find_if(have, [&](ir::Value *own) { return areSameSize(own, other); });
+    if (same == have.end() || other->constant())
+      divisors.push_back(other);
+    else
+      have.erase(same);
   }
-  return c.b.cast(value.leaf(), type);
+  return b.div(b.elementCount(have), b.elementCount(divisors));
 }
 
 Value reshape(Context &c, const Call &call) {
-  ir::Value *array = arrayOf(c, call, call.arguments[0]);
-  auto wanted = staticIntegers(c, call.arguments[1], "the shape");
+  Emitter &b = c.b;
+  const Value &whole = call.arguments[0], &shape = call.arguments[1];
+  ir::Value *array = arrayOf(c, call, whole);
+  std::optional<ir::Values> wanted = integersOf(c, shape, "the shape");
   if (!array || !wanted)
     return {};
-  ir::Shape shape = *wanted;
-  auto free = llvm::find(shape, -1);
-  if (free != shape.end())
-    *free = 1;
-  if (!checkShape(c, shape, call.arguments[1].range))
+  ir::Values have = b.extents(array), extents;
+  auto free = llvm::find_if(*wanted, [](ir::Value *size) { return size->integer() == -1; });
+  for (ir::Value *const &size : *wanted)
+    if (&size != free && !extents.emplace_back(asExtent(c, size, shape.range)))
+      return {};
+  if (!checkNewShape(c, extents, shape.range))
     return {};
-  int64_t count = array->type.count();
-  if (free != shape.end() && countOf(shape) != 0)
-    *free = count / countOf(shape);
-  if (countOf(shape) != count)
+  if (free != wanted->end()) {
+    ir::Value *rest = asExtent(c, remainingExtent(b, have, extents), shape.range);
+    if (!rest)
+      return {};
+    // Beside a static 0 any size would do.
+    bool isOpen = b.elementCount(extents)->integer() == 0;
+    extents.insert(extents.begin() + (free - wanted->begin()), isOpen ? b.i32(1) : rest);
+  }
+  ir::Value *count = b.elementCount(have);
+  Agreement agreement(c);
+  if (!agreement.of(count, b.elementCount(extents))) {
+    std::string text;
+    for (const ir::Value *size : *wanted)
+      text += (text.empty() ? "" : ",") + std::to_string(*size->integer());
     return c.fail(call.range,
-                  "cannot reshape " + c.text(call.arguments[0]) + ", which has " +
-                      counted(count, "element") + ", to " + shapeText(*wanted),
+                  "cannot reshape " + c.text(whole) + ", which has " +
+                      counted(*count->integer(), "element") + ", to [" + text + "]",
                   call.arguments);
-  if (!checkShape(c, shape, call.arguments[1].range))
+  }
+  agreement.check([&](Message &message) {
+    (message << "cannot reshape ").add(c, sizedType(c, Value::of(array)));
+    message << ", which has " << count << " elements, to " << *wanted;
+  });
+  if (!checkShape(c, shapeOf(extents), shape.range))
     return {};
-  if (shape.empty())
-    return Value::of(c.b.element(array, ir::Shape(array->type.rank(), 0)));
+  if (extents.empty())
+    return Value::of(b.element(array, ir::Shape(array->type.rank(), 0)));
   if (!array->type.isArray())
-    return Value::of(c.b.filled(c.b.integers(shape), array));
-  return Value::of(shape == array->type.shape ? array : c.b.reshape(array, shape));
+    return Value::of(b.filled(extents, array));
+  if (llvm::equal(have, extents))
+    return Value::of(array);
+  return Value::of(b.withExtents(array, extents));
+}
+
+Value toTensor(Context &c, const Call &call) {
+  const Value &sequence = call.arguments[0];
+  if (sequence.is(Kind::Sequence) && sequence.type.element().is(Kind::Unknown))
+    return Value::of(c.b.zeros({c.aliases.real, {0}}));
+  if (!sequence.is(Kind::Sequence) || !sequence.type.innermost().is(Kind::Tensor))
+    return cannotApply(c, call, "it takes a sequence of scalars or tensors");
+  return Value::of(c.canonical(sequence)[0]);
+}
+
+Value toSequence(Context &c, const Call &call) {
+  const Value &tensor = call.arguments[0];
+  if (!tensor.is(Kind::Tensor) || tensor.type.isScalar())
+    return cannotApply(c, call, "it takes a tensor with at least one axis");
+  llvm::ArrayRef<int64_t> shape = tensor.type.shape;
+  return {Type::sequence(Type::tensor(tensor.type.scalar, shape.drop_front()), shape[0]),
+          tensor.leaves};
 }
 
 Value transpose(Context &c, const Call &call) {
@@ -69,17 +118,18 @@ Value transpose(Context &c, const Call &call) {
     axis += axis < 0 ? rank : 0;
   if (!std::is_permutation(order.begin(), order.end(), all.begin(), all.end()))
     return c.fail((*matched)[1]->range,
-                  shapeText(*given) + " does not name each axis of " + c.text(tensor) + " once",
+                  shapeText(*given, "-1") + " does not name each axis of " + c.text(tensor) +
+                      " once",
                   {tensor});
   return permuteAxes(c, tensor, order);
 }
 
 Value tabulateBuiltin(Context &c, const Call &call) {
-  auto shape = staticIntegers(c, call.arguments[0], "the shape");
-  if (!shape)
+  std::optional<ir::Values> extents = extentsFrom(c, call.arguments[0]);
+  if (!extents)
     return {};
   const Value &function = call.arguments[1];
-  return tabulate(c, *shape, call.range, [&](ir::ValueRange index) {
+  return tabulate(c, *extents, call.range, [&](ir::ValueRange index) {
     Value at = indexSequence(c, index);
     at.range = function.range;
     at.level = c.level;
@@ -92,16 +142,23 @@ Value tabulateBuiltin(Context &c, const Call &call) {
 
 Value broadcastTo(Context &c, const Call &call) {
   ir::Value *array = arrayOf(c, call, call.arguments[0]);
-  auto shape = staticIntegers(c, call.arguments[1], "the shape");
-  if (!array || !shape)
+  std::optional<ir::Values> extents = extentsFrom(c, call.arguments[1]);
+  if (!array || !extents)
     return {};
-  if (broadcastShape(array->type.shape, *shape) != *shape)
+  Agreement agreement(c);
+  bool fits = array->type.rank() <= std::ssize(*extents);
+  ir::Values have = c.b.extents(array);
+  for (auto [own, extent] : llvm::zip(llvm::reverse(have), llvm::reverse(*extents)))
+    fits &= own->integer() == 1 || agreement.of(own, extent);
+  if (!fits)
     return c.fail(call.range,
-                  "cannot broadcast " + c.text(call.arguments[0]) + " to " + shapeText(*shape),
+                  "cannot broadcast " + c.text(call.arguments[0]) + " to " +
+                      shapeText(shapeOf(*extents)),
                   call.arguments);
-  return tabulate(c, *shape, call.arguments[1].range, [&](ir::ValueRange index) {
-    return Value::of(c.b.extract(array, broadcastIndex(c, array->type.shape, index)));
+  agreement.check([&](Message &message) {
+    (message << "cannot broadcast ").add(c, sizedType(c, Value::of(array))) << " to " << *extents;
   });
+  return stretched(c, array, *extents, call.arguments[1].range);
 }
 
 Type withScalar(Type type, Scalar scalar) {
@@ -122,21 +179,42 @@ Value withLiteralsAs(Context &c, const Value &value, Scalar scalar) {
 /// `values` has the last axes of those of the indices and of a row.
 ir::Values scatter(Context &c, ir::Value *target, ir::Value *indices, ir::Value *values) {
   Emitter &b = c.b;
-  ir::Value *rows = b.extent(target, 0);
-  auto addRow = [&](ir::Value *sum, ir::ValueRange at) {
-    ir::Value *row = widenedIndex(c, b.extract(indices, at));
-    b.check(b.inRange(row, b.convert(rows, row->type.scalar)),
-            "index {} is out of range for an axis of length {}", {row, rows});
-    return b.map(b.integers(target->type.element().shape), [&](ir::ValueRange within) {
-      ir::Values source = ir::join({at, within});
-      ir::Value *value = b.extract(values, ir::ValueRange(source).take_back(values->type.rank()));
-      b.addAt(sum, ir::join({b.convert(row, Scalar::I32), within}),
-              b.convert(value, target->type.scalar));
-      return ir::Values();
-    });
+  Scalar scalar = target->type.scalar;
+  ir::Values extents = b.extents(target);
+  ir::ValueRange row = ir::ValueRange(extents).drop_front();
+  auto rowAt = [&](ir::ValueRange at) {
+    ir::Value *number = widenedIndex(c, b.extract(indices, at));
+    b.check(b.inRange(number, b.convert(extents[0], number->type.scalar)),
+            "index {} is out of range for an axis of length {}", {number, extents[0]});
+    return b.convert(number, Scalar::I32);
   };
-  return b.accumulate({target}, [&](ir::ValueRange sums) {
-    return b.map(b.extents(indices), [&](ir::ValueRange at) { return addRow(sums[0], at); });
+  auto valueAt = [&](ir::ValueRange at, ir::ValueRange within) {
+    ir::Values source = ir::join({at, within});
+    return b.convert(b.extract(values, ir::ValueRange(source).take_back(values->type.rank())),
+                     scalar);
+  };
+  if (ir::isFloat(scalar))
+    return b.accumulate({target}, [&](ir::ValueRange sums) {
+      return b.map(b.extents(indices), [&](ir::ValueRange at) {
+        ir::Value *number = rowAt(at);
+        return b.map(row, [&](ir::ValueRange within) {
+          b.addAt(sums[0], ir::join({number, within}), valueAt(at, within));
+          return ir::Values();
+        });
+      });
+    });
+  // Integers are added in turn, so that each addition can be tested.
+  std::string text = "the sum of {} and {} does not fit in " + c.text(Type::tensor(scalar)) +
+                     "; scatter into a tensor of a wider type";
+  return b.loops(b.extents(indices), {target}, [&](ir::ValueRange at, ir::ValueRange before) {
+    ir::Value *number = rowAt(at);
+    return b.loops(row, before, [&](ir::ValueRange within, ir::ValueRange sums) {
+      ir::Values place = ir::join({number, within});
+      ir::Value *old = b.extract(sums[0], place), *term = valueAt(at, within);
+      ir::Value *sum = b.add(old, term);
+      b.check(b.eq(b.lt(term, b.integer(scalar, 0)), b.lt(sum, old)), text, {old, term});
+      return ir::Values{b.update(sums[0], place, sum)};
+    });
   });
 }
 
@@ -152,20 +230,23 @@ Value scatterAdd(Context &c, const Call &call) {
     return cannotApply(
         c, call,
         "it takes a tensor, integer indices along its first axis, and what to add at each");
-  ir::Type part = target.leaf()->type.element();
-  const ir::Type &given = values.leaf()->type;
-  ir::Type wanted = part.stacked(indices.leaf()->type.shape);
-  bool isShared = given.shape == part.shape || !given.isArray(); // one value for every index
-  bool fits = given.rank() == wanted.rank();
-  for (auto [a, b] : llvm::zip(given.shape, wanted.shape))
-    fits &= a == b || a == ir::dynamicExtent || b == ir::dynamicExtent;
-  if (!coercesTo(given.scalar, part.scalar) || (!fits && !isShared))
+  ir::Values rows = c.b.extents(indices.leaf()), given = c.b.extents(values.leaf());
+  ir::Values wanted = ir::join({rows, ir::ValueRange(c.b.extents(target.leaf())).drop_front()});
+  // With no axes of the indices, one value serves them all.
+  bool fits =
+      llvm::is_contained({wanted.size(), wanted.size() - rows.size(), size_t(0)}, given.size());
+  Agreement agreement(c);
+  for (auto [own, extent] : llvm::zip(llvm::reverse(given), llvm::reverse(wanted)))
+    fits &= agreement.of(own, extent) != nullptr;
+  if (!coercesTo(values.leaf()->type.scalar, target.leaf()->type.scalar) || !fits)
     return cannotApply(c, call,
                        "the values need the target's element type, and a row of it for each index");
-  if (fits && indices.leaf()->type.isArray()) {
-    ir::Values lengths{lengthOf(c, indices), lengthOf(c, values)};
-    c.b.check(c.b.eq(lengths[0], lengths[1]), "scatter_add has {} indices but {} values", lengths);
-  }
+  agreement.check([&](Message &message) {
+    if (wanted.size() == 1 && rows.size() == 1)
+      message << "scatter_add has " << rows[0] << " indices but " << given[0] << " values";
+    else
+      message << "scatter_add needs values of shape " << wanted << ", but has " << given;
+  });
   return {target.type, scatter(c, target.leaf(), indices.leaf(), values.leaf())};
 }
 
@@ -175,14 +256,16 @@ Value uncheckedElement(Context &c, const Call &call) {
     return cannotApply(c, call);
   ir::Values index;
   for (const Value &part : llvm::drop_begin(call.arguments)) {
-    if (!elementTypeOf(part.type).isInteger() || !part.leaf()->type.isStatic())
+    ir::Value *positions = elementTypeOf(part.type).isInteger() ? part.leaf() : nullptr;
+    if (positions && !positions->type.isStatic())
+      positions = simplest(c, positions);
+    if (!positions || !positions->type.isStatic())
       return cannotApply(c, call, "an index is an integer, or a sequence of static length");
-    for (ir::Value *position : coordinatesOf(c, part.leaf()))
+    for (ir::Value *position : coordinatesOf(c, positions))
       index.push_back(c.b.convert(position, Scalar::I32));
   }
   ir::Value *array = call.arguments[0].leaf();
-  if (std::ssize(index) > array->type.rank() ||
-      !array->type.element(static_cast<int>(index.size())).isStatic())
+  if (std::ssize(index) > array->type.rank())
     return cannotApply(c, call, "the number of indices is wrong");
   return Value::of(c.b.extract(array, index));
 }
@@ -191,6 +274,8 @@ Value uncheckedElement(Context &c, const Call &call) {
 
 void defineShapes(Context &c) {
   defineBuiltin(c, "reshape", {"x", "shape"}, reshape);
+  defineBuiltin(c, "to_tensor", {"s"}, toTensor);
+  defineBuiltin(c, "to_sequence", {"x"}, toSequence);
   defineBuiltin(c, "transpose", transpose);
   defineBuiltin(c, "tabulate", {"shape", "f"}, tabulateBuiltin);
   defineBuiltin(c, "broadcast_to", {"x", "shape"}, broadcastTo);

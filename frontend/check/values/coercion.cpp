@@ -50,7 +50,7 @@ std::optional<Type> join(const Context &c, const Type &a, const Type &b) {
     return a;
   if (a.is(Kind::Unknown))
     return b;
-  if (a.kind != b.kind || a.shape != b.shape || a.dimension != b.dimension ||
+  if (a.kind != b.kind || !canAgree(a.shape, b.shape) || a.dimension != b.dimension ||
       a.structure != b.structure || a.parts.size() != b.parts.size() || !a.isData())
     return std::nullopt;
   Type joined = a;
@@ -58,6 +58,9 @@ std::optional<Type> join(const Context &c, const Type &a, const Type &b) {
   if (!scalar)
     return std::nullopt;
   joined.scalar = *scalar;
+  for (auto [extent, other] : llvm::zip(joined.shape, b.shape))
+    if (extent != other)
+      extent = ir::dynamicExtent;
   if (a.length != b.length)
     joined.length = ir::dynamicExtent;
   for (auto [part, other] : llvm::zip(joined.parts, b.parts)) {
@@ -81,7 +84,7 @@ std::optional<Value> coerceOperands(Context &c, const Value &value, const Type &
 }
 
 std::optional<Value> coerceTensor(Context &c, const Value &value, const Type &type) {
-  if (value.type.shape != type.shape)
+  if (!canAgree(value.type.shape, type.shape))
     return std::nullopt;
   if (value.literal && fits(*value.literal, type.scalar)) {
     std::erase(c.oversizedLiterals, value.literal->source);
@@ -91,10 +94,18 @@ std::optional<Value> coerceTensor(Context &c, const Value &value, const Type &ty
     return Value::of(exact);
   if (value.operands && value.type.scalar != type.scalar)
     return coerceOperands(c, value,
-                          Type::tensor(type.scalar, llvm::ArrayRef(type.shape).drop_front()));
+                          Type::tensor(type.scalar, llvm::ArrayRef(value.type.shape).drop_front()));
   if (!coercesTo(value.type.scalar, type.scalar))
     return std::nullopt;
   return withElements(c, value, type.scalar);
+}
+
+/// Whether the types differ at most in which extents of their tensors are static.
+bool differInSizesAlone(Type a, const Type &b) {
+  if (!canAgree(a.innermost().shape, b.innermost().shape))
+    return false;
+  a.innermost().shape = b.innermost().shape;
+  return a == b;
 }
 
 std::optional<Value> coerceSequence(Context &c, const Value &value, const Type &type) {
@@ -105,17 +116,17 @@ std::optional<Value> coerceSequence(Context &c, const Value &value, const Type &
     result = stack(c, Kind::Sequence, type.element(), {});
   else if (value.operands)
     result = coerceOperands(c, value, type.element());
-  else if (value.type.element() != type.element())
+  else if (!differInSizesAlone(value.type.element(), type.element()))
     return std::nullopt;
   if (result)
-    result->type = type;
+    result->type = type.withoutSizes();
   return result;
 }
 
 std::optional<Value> coerceTuple(Context &c, const Value &value, const Type &type) {
   if (value.type.parts.size() != type.parts.size())
     return std::nullopt;
-  Value result{type};
+  Value result{type.withoutSizes()};
   for (auto [number, member] : llvm::enumerate(type.parts)) {
     auto part =
         tryCoerce(c, value.operands ? (*value.operands)[number] : value.member(number), member);
@@ -128,15 +139,16 @@ std::optional<Value> coerceTuple(Context &c, const Value &value, const Type &typ
 
 std::optional<Value> coerceField(Context &c, const Value &value, const Type &type) {
   const Type &from = value.type.element(), &to = type.element();
-  if (value.type.dimension != type.dimension || !from.is(Kind::Tensor) || from.shape != to.shape ||
-      !coercesTo(from.scalar, to.scalar) || !hasContinuity(c, value, type.continuity))
+  if (value.type.dimension != type.dimension || !from.is(Kind::Tensor) ||
+      !canAgree(from.shape, to.shape) || !coercesTo(from.scalar, to.scalar) ||
+      !hasContinuity(c, value, type.continuity))
     return std::nullopt;
   Value result = value;
-  if (from != to)
+  if (from != to || to.hasSizes())
     result = liftOverFields(c, {"", value.range, {value}}, [to](Context &c, Arguments values) {
-      return withElements(c, values[0], to.scalar);
+      return withShapeOf(c, withElements(c, values[0], to.scalar), to, "the value of this field");
     });
-  result.type = type;
+  result.type.continuity = type.continuity;
   result.claimedContinuity = 0;
   return result;
 }
@@ -148,7 +160,7 @@ std::optional<Value> coerceByKind(Context &c, const Value &value, const Type &ty
   case Kind::Tuple: return coerceTuple(c, value, type);
   case Kind::Field: return coerceField(c, value, type);
   case Kind::Image:
-    if (value.type.dimension != type.dimension || value.type.shape != type.shape ||
+    if (value.type.dimension != type.dimension || !canAgree(value.type.shape, type.shape) ||
         !coercesTo(value.type.scalar, type.scalar))
       return std::nullopt;
     return withElements(c, value, type.scalar);
@@ -230,12 +242,13 @@ std::optional<Type> commonType(Context &c, llvm::MutableArrayRef<Value> values) 
   return type;
 }
 
-std::optional<Value> tryCoerce(Context &c, const Value &value, const Type &type) {
+std::optional<Value> tryCoerce(Context &c, const Value &value, const Type &type,
+                               const llvm::Twine &subject) {
   if (value.type.kind != type.kind)
     return std::nullopt;
   auto result = coerceByKind(c, value, type);
   if (result) {
-    result = settled(*result);
+    result = withShapeOf(c, settled(*result), type, subject);
     result->range = value.range;
     result->level = value.level;
     if (!type.adjective.word.empty())
@@ -247,7 +260,7 @@ std::optional<Value> tryCoerce(Context &c, const Value &value, const Type &type)
 Value coerce(Context &c, const Value &value, const Type &type, const llvm::Twine &subject) {
   if (!value || type.is(Kind::Error))
     return {};
-  if (auto result = tryCoerce(c, value, type))
+  if (auto result = tryCoerce(c, value, type, subject))
     return *result;
   if (value.literal && isInteger(*value.literal) && type.isInteger()) {
     std::erase(c.oversizedLiterals, value.literal->source);
@@ -257,7 +270,7 @@ Value coerce(Context &c, const Value &value, const Type &type, const llvm::Twine
   Diagnostic &error = c.error(value.range, "expected " + c.text(type) + " for " + subject +
                                                ", found " + c.text(value));
   const Type &found = value.type;
-  if (found.kind == type.kind && found.shape == type.shape && found.isNumericTensor() &&
+  if (found.kind == type.kind && canAgree(found.shape, type.shape) && found.isNumericTensor() &&
       isNumeric(type.scalar) && !c.isStandard(value.range))
     error.note("this may lose information, so write the conversion: " +
                c.text(Type::tensor(type.scalar)) + "(...)");

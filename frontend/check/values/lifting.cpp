@@ -27,18 +27,22 @@ Value mismatch(Context &c, const Call &call, const Value &a, const Value &b, con
 }
 
 Value liftOverTensors(Context &c, const Call &call, const Pointwise &function) {
-  ir::Shape shape;
+  Agreement agreement(c);
+  ir::Values extents;
+  const Value *widest = nullptr;
   for (const Value &argument : call.arguments) {
-    if (!argument.is(Kind::Tensor))
+    if (!argument.is(Kind::Tensor) || argument.type.isScalar())
       continue;
-    for (const Value &other : call.arguments)
-      if (other.is(Kind::Tensor) && !broadcastShape(argument.type.shape, other.type.shape))
-        return mismatch(c, call, argument, other, "their shapes do not broadcast");
-    shape = *broadcastShape(shape, argument.type.shape);
+    auto both = agreement.broadcast(extents, c.b.extents(argument.leaf()));
+    if (!both)
+      return mismatch(c, call, *widest, argument, "their shapes do not broadcast");
+    widest = *both == extents ? widest : &argument;
+    extents = *both;
   }
-  if (shape.empty())
+  if (extents.empty())
     return function(c, call.arguments);
-  return tabulate(c, shape, call.range, [&](ir::ValueRange index) {
+  agreement.check(call, "their shapes do not broadcast");
+  return tabulate(c, extents, call.range, [&](ir::ValueRange index) {
     std::vector<Value> scalars = call.arguments;
     for (Value &scalar : scalars)
       if (scalar.is(Kind::Tensor) && !scalar.type.isScalar()) {
@@ -137,19 +141,6 @@ Value lift(Context &c, const Call &call, const Pointwise &function) {
                                   : liftOverImages(c, call, function, *first);
   }
   return liftOverTensors(c, call, function);
-}
-
-std::optional<ir::Shape> broadcastShape(llvm::ArrayRef<int64_t> a, llvm::ArrayRef<int64_t> b) {
-  if (a.size() < b.size())
-    std::swap(a, b);
-  ir::Shape shape(a);
-  for (auto [extent, other] : llvm::zip(llvm::reverse(shape), llvm::reverse(b))) {
-    if (extent == 1)
-      extent = other;
-    else if (other != 1 && other != extent)
-      return std::nullopt;
-  }
-  return shape;
 }
 
 ir::Values broadcastIndex(Context &c, llvm::ArrayRef<int64_t> shape, ir::ValueRange index) {

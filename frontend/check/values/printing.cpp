@@ -28,7 +28,10 @@ public:
       addElements(value);
       addText(value.is(Kind::Tensor) ? "]" : "}");
     } else {
-      addText(c_.text(value.is(Kind::TypeName) ? value.type.element() : value.type));
+      Message type;
+      type.add(c_, value.is(Kind::TypeName) ? value.type.element() : value.type);
+      format += type.text;
+      scalars.append(type.scalars);
     }
   }
 
@@ -67,7 +70,10 @@ private:
     return true;
   }
 
-  void addElements(const Value &whole) {
+  void addElements(Value whole) {
+    if (whole.is(Kind::Sequence) && whole.leaves.size() == 1 && isSizeLike(whole.leaf()) &&
+        !mayLoop_)
+      whole.leaves = {simplest(c_, whole.leaf())};
     ir::Value *length = lengthOf(c_, whole);
     if (isShort(whole)) {
       for (int64_t i = 0; i < *length->integer(); ++i) {
@@ -112,7 +118,9 @@ std::string filledIn(Context &c, const Formatter &formatter) {
   const std::string &format = formatter.format;
   for (size_t i = 0, next = 0; i < format.size(); ++i) {
     if (format.compare(i, 2, "{}") == 0) {
-      ir::Evaluation scalar = c.quickEvaluator.evaluate({formatter.scalars[next++]});
+      ir::Value *value = formatter.scalars[next++];
+      ir::Evaluation scalar =
+          c.quickEvaluator.evaluate({isSizeLike(value) ? simplest(c, value) : value});
       text += scalar ? constantText(scalar.value()) : "?";
     } else {
       text += format[i];
@@ -151,7 +159,7 @@ Value assertion(Context &c, const Call &call) {
   if (!c.isStandard(call.range) || call.arguments.size() == 1)
     formatter.addText(call.arguments.size() == 1 ? "assertion failed" : "assertion failed: ");
   addMessage(formatter, Arguments(call.arguments).drop_front());
-  if (known && c.frame->branches == 0 && c.frame->returns.empty() && !c.isDead) {
+  if (known && c.frame->branches == 0 && c.frame->returns.empty() && !c.isDead()) {
     c.error(call.range, filledIn(c, formatter)).mark(test.range);
     // What follows in a generic function relies on the assertion.
     if (c.frame->isGeneric)

@@ -68,13 +68,23 @@ std::optional<Constants> constantsOf(ir::ValueRange values) {
   return constants;
 }
 
+bool dependsOnTheRun(const ir::Evaluation &result) {
+  return !result && (result.failure->kind == Failure::Kind::NotStatic ||
+                     result.failure->kind == Failure::Kind::UnfixedInput);
+}
+
 /// Evaluates, and fixes inputs until that works. After an error it gives nothing.
 std::optional<ir::Evaluation> evaluateFixing(Context &c, ir::ValueRange values, SourceRange range,
                                              const llvm::Twine &subject) {
   if (auto constants = constantsOf(values))
     return ir::Evaluation{*constants, std::nullopt};
+  ir::Values wanted(values);
+  if (ir::Evaluation whole = c.evaluator.evaluate(wanted); !dependsOnTheRun(whole))
+    return whole;
+  for (ir::Value *&value : wanted)
+    value = isSizeLike(value) ? simplest(c, value) : value;
   while (true) {
-    ir::Evaluation result = c.evaluator.evaluate(values);
+    ir::Evaluation result = c.evaluator.evaluate(wanted);
     if (result || result.failure->kind != Failure::Kind::UnfixedInput)
       return result;
     if (!fixInput(c, result.failure->port, range, subject))
@@ -106,6 +116,8 @@ bool areStaticButForDerivatives(Context &c, ir::ValueRange values, SourceRange r
 Value withConstants(Context &c, Value value, const Constants &constants) {
   for (auto [leaf, constant] : llvm::zip(value.leaves, constants))
     leaf = c.b.constant(constant);
+  if (value.is(Kind::Tensor))
+    value.type.shape = value.leaf()->type.shape;
   value.level = staticLevel;
   return settled(value);
 }
@@ -128,13 +140,23 @@ Value makeStatic(Context &c, const Value &value, const llvm::Twine &subject) {
 }
 
 Value evaluateNow(Context &c, llvm::function_ref<Value()> compute, const llvm::Twine &subject,
-                  bool allowsDerivatives) {
+                  Leeway leeway) {
   llvm::SaveAndRestore reads(c.reads);
   Value value;
-  auto block = c.b.detached([&] { value = compute(); });
-  auto result = evaluateFixing(c, value.leaves, value.range, subject);
-  bool isLeftForLater =
-      result && !*result && allowsDerivatives && result->failure->kind == Failure::Kind::Derivative;
+  std::optional<ir::Evaluation> result;
+  auto block = c.b.detached([&] {
+    value = compute();
+    if (leeway != Leeway::RunTime)
+      result = evaluateFixing(c, value.leaves, value.range, subject);
+    else if (value.leaves.empty() || !c.simplestSizes.contains(value.leaf()))
+      result = c.evaluator.evaluate(value.leaves);
+  });
+  if (leeway == Leeway::RunTime && (!result || dependsOnTheRun(*result))) {
+    c.b.splice(std::move(block));
+    return value;
+  }
+  bool isLeftForLater = leeway == Leeway::Derivatives && result && !*result &&
+                        result->failure->kind == Failure::Kind::Derivative;
   if (!value.type.isData() || isLeftForLater) {
     c.b.splice(std::move(block));
     if (!isLeftForLater)
@@ -149,7 +171,7 @@ Value evaluateNow(Context &c, llvm::function_ref<Value()> compute, const llvm::T
     // A folded value, such as a shape, does not justify running all that was written beside it.
     ir::Evaluator &evaluator = constantsOf(value.leaves) ? c.quickEvaluator : c.evaluator;
     failure = evaluator.runChecks(*block, 0);
-    if (failure && (failure->kind != Failure::Kind::Fault || c.isDead)) {
+    if (failure && (failure->kind != Failure::Kind::Fault || c.isDead())) {
       failure.reset();
       keepsCode = true;
     }
@@ -202,7 +224,13 @@ std::optional<bool> decide(Context &c, const Value &condition) {
     return *known != 0;
   ir::Evaluator &evaluator = c.frame->isGeneric ? c.evaluator : c.quickEvaluator;
   ir::Evaluation result = evaluator.evaluate(condition.leaves);
-  return result ? std::optional(result.value().asBool()) : std::nullopt;
+  if (result)
+    return result.value().asBool();
+  // A test of a shape may be settled by its static extents alone.
+  std::optional<int64_t> known = c.frame->isGeneric && dependsOnTheRun(result)
+                                     ? simplest(c, condition.leaf())->integer()
+                                     : std::nullopt;
+  return known ? std::optional(*known != 0) : std::nullopt;
 }
 
 std::string constantText(const ir::Constant &scalar) {

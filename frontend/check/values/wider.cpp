@@ -26,12 +26,20 @@ Value widened(Context &c, const Value &value, Scalar scalar) {
   return tryCoerce(c, value, Type::tensor(scalar, value.type.shape)).value_or(value);
 }
 
+/// The first application has made them already.
+void eraseSizeChecks(ir::Block &block) {
+  std::erase_if(block.ops, [](const auto &op) { return op->opcode == ir::Opcode::Check; });
+  for (auto &op : block.ops)
+    if (op->opcode == ir::Opcode::Scope)
+      eraseSizeChecks(op->region());
+}
+
 /// What the operation gives in 64 bits, or null.
 ir::Value *applyAgain(Context &c, const Call &call, Operation apply, const Type &type) {
   bool isReal = type.isFloatTensor();
   Type wanted = Type::tensor(isReal ? Scalar::F64 : Scalar::I64, type.shape);
   auto holdsReals = [](const Value &argument) { return argument.type.isFloatTensor(); };
-  llvm::SaveAndRestore muted(c.isMuted, true);
+  llvm::SaveAndRestore muted(c.frame->setting.isMuted, true);
   // With no real among the arguments, the operation makes its own of the integers.
   llvm::SaveAndRestore real(
       c.aliases.real, llvm::any_of(call.arguments, holdsReals) ? c.aliases.real : Scalar::F64);
@@ -43,6 +51,8 @@ ir::Value *applyAgain(Context &c, const Call &call, Operation apply, const Type 
         argument = widened(c, argument, wanted.scalar);
     result = apply(again);
   });
+  if (!isStatic(type.shape))
+    eraseSizeChecks(*block);
   if (result.type != wanted || ir::contains(*block, ir::Opcode::Check)) {
     c.b.discard(std::move(block));
     return nullptr;
@@ -178,6 +188,19 @@ Value totalOf(Context &c, ir::Value *exact, Scalar scalar) {
   bool isShort = ir::byteSize(exact->type.scalar) < 8;
   total.wide = {total.leaf(), isShort ? c.b.convertAll(exact, Scalar::I64) : exact, true};
   return total;
+}
+
+ir::Value *unwrapped(Context &c, ir::Value *total, ir::Value *estimate) {
+  Emitter &b = c.b;
+  return b.map(b.extents(total), [&](ir::ValueRange index) {
+    ir::Value *own = b.extract(total, index), *rough = b.extract(estimate, index);
+    // A total that has wrapped is at least 2^64 from the true one, and so from its estimate.
+    ir::Value *error = b.apply(ir::Opcode::Abs, {b.sub(rough, b.convert(own, Scalar::F64))});
+    b.check(b.invert(b.lt(b.real(Scalar::F64, 0x1p63), error)),
+            "the total, about {}, does not fit in 64 bits; convert the integers to reals first",
+            {rough});
+    return ir::Values{own};
+  })[0];
 }
 
 ir::Value *fromWider(Context &c, const Value &value, Scalar scalar) {

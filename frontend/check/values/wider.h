@@ -20,6 +20,8 @@ Value withChosenLiteral(Context &c, Value result, ir::Value *test, Arguments arm
 
 /// `exact` as a tensor of `scalar`. The program stops if it uses that form of what does not fit.
 Value totalOf(Context &c, ir::Value *exact, Scalar scalar);
+/// Stops the program if a 64-bit total has wrapped, which its estimate in float64 shows.
+ir::Value *unwrapped(Context &c, ir::Value *total, ir::Value *estimate);
 /// The value with these elements, made from its wider form; or null if that does not apply.
 ir::Value *fromWider(Context &c, const Value &value, Scalar scalar);
 /// A total in its 64 bits, and any other value as it is.

@@ -1,5 +1,5 @@
 // The distance between the ends of a range, which may be static when neither end is.
-#include "frontend/check/operations.h"
+#include "frontend/check/sizes/sizes.h"
 #include "ir/analysis.h"
 #include "ir/index/polynomial.h"
 
@@ -39,8 +39,7 @@ bool areEqual(const ir::Value *a, const ir::Value *b, int depth) {
 }
 
 /// Nothing is shared yet, so two variables of the polynomial may be one value computed twice.
-ir::Polynomial difference(ir::Value *first, ir::Value *last) {
-  ir::Polynomial span = ir::polynomialOf(last) - ir::polynomialOf(first);
+ir::Polynomial withEqualsMerged(ir::Polynomial span) {
   ir::Values variables = span.variables();
   for (ir::Value *variable : variables) {
     ir::Value *earliest = *llvm::find_if(variables, [&](const ir::Value *other) {
@@ -52,28 +51,36 @@ ir::Polynomial difference(ir::Value *first, ir::Value *last) {
   return span;
 }
 
+ir::Polynomial difference(ir::Value *first, ir::Value *last) {
+  return withEqualsMerged(ir::polynomialOf(last) - ir::polynomialOf(first));
+}
+
 } // namespace
 
 std::optional<int64_t> knownDifference(ir::Value *first, ir::Value *last) {
   return difference(first, last).integer();
 }
 
-std::optional<int64_t> requireDifference(Context &c, ir::Value *first, ir::Value *last,
-                                         SourceRange range, const llvm::Twine &subject) {
-  ir::Polynomial span = difference(first, last);
-  // A static factor may cancel another that is not.
+ir::Value *rangeLength(Context &c, ir::Value *first, ir::Value *end, bool includesEnd,
+                       SourceRange range) {
+  ir::Polynomial span = difference(first, end);
+  // A static factor may cancel another that is not, so the cheap ones go first.
   for (ir::Value *variable : span.variables())
     if (!span.slope(variable).value_or(0).integer())
       if (ir::Evaluation known = c.quickEvaluator.evaluate({variable}))
         span = span.with(variable, known.value().asInteger());
-  while (!span.integer()) {
-    ir::Value *variable = span.variables()[0];
-    auto constants = require(c, {variable}, range, subject);
-    if (!constants)
-      return std::nullopt;
-    span = span.with(variable, constants->front().asInteger());
-  }
-  return span.integer();
+  for (ir::Value *variable : span.variables())
+    if (ir::Value *simpler = span.mentions(variable) ? simplest(c, variable) : variable;
+        simpler != variable)
+      span = span.with(variable, ir::polynomialOf(simpler));
+  span = withEqualsMerged(span);
+  if (std::optional<int64_t> known = span.integer())
+    return asExtent(c, c.b.i64(std::min(*known, INT64_MAX - 1) + includesEnd), range,
+                    Negative::Empty);
+  Scalar scalar = coercesTo(first->type.scalar, Scalar::I32) ? Scalar::I32 : Scalar::I64;
+  auto converted = [&](ir::Value *variable) { return c.b.convert(variable, scalar); };
+  return asExtent(c, (span + int64_t(includesEnd)).build(c.b, scalar, converted), range,
+                  Negative::Empty);
 }
 
 } // namespace dslc::checker
