@@ -13,15 +13,12 @@ print(I[1]);
 print(I[0, :]);
 // CHECK: :[[@LINE+1]]:7: error: cannot apply 'size' to field#2(2)[]: it takes an image
 print(size(F));
-// CHECK: :[[@LINE+2]]:15: error: the size of the image in 'samples' must be known while compiling, but it needs the input 'I', which is read at run time
-// CHECK: note: fix the input with -D I=...
-print(samples(I));
 // CHECK: :[[@LINE+1]]:12: error: cannot apply '+' to image(2)[] and image(3)[]: their dimensions differ
 auto a = I + J;
 // CHECK: :[[@LINE+1]]:24: error: an image cannot hold string
 auto b = make_image(I, function(int[2] at) = "a");
-// CHECK: :[[@LINE+1]]:21: error: expected int[1], int[2] or int[3] for the sizes, found int[4]
-auto c = make_image({1, 2, 3, 4}, 0, 1, sin);
+// CHECK: :[[@LINE+1]]:21: error: expected int[1], int[2], int[3] or int[4] for the sizes, found int[5]
+auto c = make_image({1, 2, 3, 4, 5}, 0, 1, sin);
 // CHECK: :[[@LINE+1]]:10: error: cannot apply 'make_image' to field#2(2)[] and a function: it takes an image and a function, or else sizes, an origin, directions and a function
 auto d = make_image(F, sin);
 // CHECK: :[[@LINE+1]]:29: error: expected tensor<float64>[2] for the origin, found int
@@ -30,8 +27,8 @@ auto e = make_image({2, 2}, 0, identity[2], sin);
 auto f = sample(I, I);
 // CHECK: :[[@LINE+1]]:10: error: cannot apply 'to_image' to tensor[2], tensor[2] and tensor[2,2]: it takes a tensor with at least as many axes as the origin has components
 auto g = to_image([1, 2], [0, 0], identity[2]);
-// CHECK: :[[@LINE+1]]:38: error: an image has 1, 2 or 3 axes, but the origin is tensor[4]
-auto h = to_image(zeros[2, 2, 2, 2], zeros[4], identity[4]);
+// CHECK: :[[@LINE+1]]:38: error: an image has 1 to 4 axes, but the origin is tensor[5]
+auto h = to_image(zeros[2, 2, 2, 2], zeros[5], identity[5]);
 // CHECK: :[[@LINE+1]]:20: error: expected tensor[2] for the value outside the image, found int
 auto i = border(V, 0);
 // CHECK: :[[@LINE+1]]:10: error: 'prefilter' takes an image, not real

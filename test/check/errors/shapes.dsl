@@ -26,14 +26,8 @@ print(m[0.5]);
 print(m[0, 1..3]);
 // CHECK: :[[@LINE+1]]:12: error: this slice leaves an axis of length 3, in tensor[2,3]
 print(m[0, k..<k + 4]);
-// CHECK: :[[@LINE+2]]:12: error: the length of a slice must be known while compiling
-// CHECK: note: it reads 'steps', which the program assigns
-print(m[0, 0..steps]);
 // CHECK: :[[@LINE+1]]:1: error: a slice that is assigned must have constant ends
 list[k..steps] = {};
-// CHECK: :[[@LINE+2]]:18: error: the length of a tensor's axis must be known while compiling
-// CHECK: note: it reads 'steps', which the program assigns
-print([ i | i in 0..steps ]);
 // CHECK: :[[@LINE+1]]:18: error: cannot iterate over int
 print({ i | i in k });
 // CHECK: :[[@LINE+1]]:9: error: a sequence cannot hold int[], since its elements must all have one size

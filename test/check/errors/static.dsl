@@ -5,7 +5,7 @@
 input int free;
 input image(2)[] scan;
 input int rows = 2;
-print(zeros[rows]);
+real[rows] pair = {1, 2};
 // CHECK: :[[@LINE+2]]:1: error: cannot assign to the input 'rows', which is fixed
 // CHECK: note: a size needs it while compiling
 rows = 3;
@@ -34,8 +34,8 @@ const int f = spin(1);
 function real square(real x) = x * x;
 // CHECK: :[[@LINE+1]]:13: error: a size cannot depend on a derivative
 print(zeros[int(grad(square)(1.0))]);
-// CHECK: :[[@LINE+2]]:42: error: a size must be known while compiling
+// CHECK: :[[@LINE+2]]:34: error: a size must be known while compiling
 // CHECK: note: it reads 'n', which has a value only at run time
-function int sized(int n) = length(zeros[n]);
+function int sized(int n) { real[n] s; return 1; }
 // CHECK: :[[@LINE+1]]:1: error: assertion failed: order 1 2
 assert(1 > 2, "order", 1, 2);

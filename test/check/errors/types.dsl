@@ -3,9 +3,9 @@
 // RUN:   | FileCheck %s --implicit-check-not=error: --implicit-check-not=warning:
 
 input int n;
-// CHECK: :[[@LINE+2]]:8: error: a size must be known while compiling, but it needs the input 'n', which has no default
+// CHECK: :[[@LINE+2]]:6: error: a size must be known while compiling, but it needs the input 'n', which has no default
 // CHECK: note: fix the input with -D n=...
-tensor[n] a = zeros[2];
+real[n] a = {1, 2};
 // CHECK: :[[@LINE+1]]:8: error: a size must be from 0 to 2147483647, but this one is -1
 tensor[-1] b = zeros[2];
 // CHECK: :[[@LINE+2]]:8: error: expected int for a size, found real
@@ -19,8 +19,8 @@ tensor[1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1] e = 0;
 tensor<vec2>[2] f = zeros[2];
 // CHECK: :[[@LINE+1]]:13: error: an image cannot have elements of type string
 input image<string>(2)[] g;
-// CHECK: :[[@LINE+1]]:13: error: the dimension must be 1, 2 or 3, not 4
-input image(4)[] h;
+// CHECK: :[[@LINE+1]]:13: error: the dimension must be 1, 2, 3 or 4, not 5
+input image(5)[] h;
 struct Ragged { int[] row; }
 // CHECK: :[[@LINE+1]]:1: error: a sequence cannot hold Ragged, since its elements must all have one size
 Ragged[] i = {};
