@@ -39,6 +39,14 @@ bool canRunEarlier(const Op &op) {
   return true;
 }
 
+/// The array of which a result is a changed copy, or null. The checker's loops carry only such.
+ir::Value *changedArray(const Op &op, size_t result) {
+  if (op.opcode == Opcode::For)
+    return ir::LoopView(op).initial[result];
+  bool changes = op.opcode == Opcode::Update || op.opcode == Opcode::Accumulate;
+  return changes && result < op.operands.size() ? op.operands[result] : nullptr;
+}
+
 } // namespace
 
 void Emitter::knowExtents(const ir::Value *array, ValueRange last) {
@@ -60,8 +68,7 @@ Emitter::Origin Emitter::originOf(ir::Value *array, int axis) const {
     if (op && (op->opcode == Opcode::Extract || op->opcode == Opcode::StopGradient)) {
       axis += static_cast<int>(op->operands.size()) - 1;
       array = op->operands[0];
-    } else if (ir::Value *earlier =
-                   op && op->opcode != Opcode::If ? ir::sizedLike(array) : nullptr) {
+    } else if (ir::Value *earlier = op ? changedArray(*op, array->position) : nullptr) {
       array = earlier;
     } else {
       return {nullptr, array, axis};

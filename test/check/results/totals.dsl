@@ -7,6 +7,9 @@
 // RUN: not %t.exe --fault 4 2>&1 | FileCheck %s --check-prefix=PRODUCT64
 // RUN: not %t.exe --fault 5 2>&1 | FileCheck %s --check-prefix=AXIS
 // RUN: not %t.exe --fault 6 2>&1 | FileCheck %s --check-prefix=MEMBER
+// RUN: not %t.exe --fault 7 2>&1 | FileCheck %s --check-prefix=MATRIX
+// RUN: not %t.exe --fault 8 2>&1 | FileCheck %s --check-prefix=DOT64
+// RUN: not %t.exe --fault 9 2>&1 | FileCheck %s --check-prefix=SCATTER
 
 input int fault = 0;
 input uint8 level = 200;
@@ -37,6 +40,10 @@ print("cancels ", sum([huge, huge, -huge]), " ", product(concat(full({40}, huge)
 // CHECK-NEXT: dot 8000000000000000000
 print("dot ", full({2}, big) • full({2}, big), "\n");
 
+// CHECK-NEXT: matrix [16000000000,16000000000] [32,32] 6000000003
+auto fours = full({2, 2}, side);
+print("matrix ", matmul(full({2}, big), fours), " ", (fours • fours)[0], " ", sum{ x + 1 | x in three }, "\n");
+
 // CHECK-NEXT: constant 6000000000
 const int64 constant = sum(full({3}, 2000000000));
 print("constant ", constant, "\n");
@@ -58,3 +65,9 @@ if (fault == 5) { print(sum(full({2, 2}, big), axis=1)[0]); }
 // MEMBER: the total 400 does not fit in uint8
 struct Count { uint8 n; }
 if (fault == 6) { print(sum({Count(level), Count(level)})); }
+// MATRIX: the total 16000000000 does not fit in int
+if (fault == 7) { tensor<int>[2,2] squared = full({2, 2}, big) • fours; print(squared); }
+// DOT64: does not fit in 64 bits
+if (fault == 8) { print(full({2}, huge) • full({2}, huge)); }
+// SCATTER: the sum of 200 and 200 does not fit in uint8
+if (fault == 9) { print(scatter_add(bytes, [0], level)); }
