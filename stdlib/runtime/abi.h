@@ -5,7 +5,7 @@
  *
  *   scalar   bool string int8 int16 int32 int64 uint8 uint16 uint32 uint64 float32 float64
  *   type     scalar                        one leaf
- *            tensor<scalar>[2,3]           one leaf
+ *            tensor<scalar>[2,?]           one leaf; the value brings the extent of each ?
  *            type[4]   type[]              each leaf of the element gains a first axis
  *            Name{a:type,b:type}           the members' leaves, in order
  *            image<scalar>(d)[3]           samples (slowest axis first, then the value's shape),

@@ -147,7 +147,7 @@ TEST_F(Tables, AmbiguityIsNamed) {
 TEST_F(Tables, Faults) {
   EXPECT_THAT(parse(pairs, "1,2\n3,4,5\n"), HasSubstr("3 cells on line 2, but 2 on line 1"));
   EXPECT_THAT(parse(pairs, "1,2\n3,4\n5\n"), HasSubstr("1 cell on line 3"));
-  EXPECT_THAT(parse(pairs, "1,2,3\n"), HasSubstr("3 columns, expected shape [N,2]"));
+  EXPECT_THAT(parse(pairs, "1,2,3\n"), HasSubstr("3 columns, expected shape [?,2]"));
   EXPECT_THAT(parse(pairs, "1,2\n3,\"4\n"), HasSubstr("quote on line 2 that is never closed"));
   EXPECT_THAT(parse(pairs, "Dear all,\nno data today.\n"), HasSubstr("no table of numbers"));
   EXPECT_THAT(parse("uint8[]", "1\n256\n"), HasSubstr("does not fit in uint8"));

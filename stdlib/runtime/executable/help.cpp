@@ -31,9 +31,9 @@ Text synopsisOf(const Port &input) {
   int64_t count = leaf.shape.count();
   Text text;
   text.print("-%s", input.declared->name);
-  if (input.type.isStruct || count < 0)
+  if (input.type.isStruct || leaf.shape.first(leaf.outerRank).isDynamic())
     text.append(" FILE");
-  else if (count > mostShown)
+  else if (count < 0 || count > mostShown)
     text.print(" %s...|FILE", placeholderOf(leaf.scalar));
   else
     for (int64_t component = 0; component < count; ++component)

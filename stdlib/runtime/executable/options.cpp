@@ -3,6 +3,7 @@
 #include "stdlib/runtime/executable/suggestion.h"
 #include "stdlib/runtime/thread_pool.h"
 
+#include <algorithm>
 #include <cmath>
 #include <cstring>
 
@@ -34,7 +35,7 @@ bool canHoldVectors(const Port &port) {
   int64_t last = leaf.shape.rank ? leaf.shape[leaf.shape.rank - 1] : 0;
   if (port.type.isStruct || !isFloating(leaf.scalar) || (last != 2 && last != 3))
     return false;
-  return port.type.isImage() ? leaf.outerRank > 1 && last >= leaf.outerRank
+  return port.type.isImage() ? leaf.outerRank > 1 && last >= std::min(leaf.outerRank, 3)
                              : port.isOfStrands() && leaf.shape.rank == 1;
 }
 

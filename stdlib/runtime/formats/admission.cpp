@@ -9,16 +9,18 @@ namespace {
 
 class Admission {
 public:
-  Admission(Report &report, const LeafType &type, Geometry &geometry, Facts &facts)
-      : report(report), files(report.files), type(type), dim(type.outerRank), geometry(geometry),
-        facts(facts), grid(facts.grid), samples(facts.samples) {}
+  Admission(Report &report, const LeafType &type, const Shape &shape, Geometry &geometry,
+            Facts &facts)
+      : report(report), files(report.files), type(type), shape(shape),
+        dim(std::min(type.outerRank, 3)), geometry(geometry), facts(facts), grid(facts.grid),
+        samples(facts.samples) {}
 
   bool admit(TensorMap &change) {
     if (grid.isSlice && dim < 3)
       geometry = grid.plane.after(geometry);
     if (!geometry.isFinite())
       return report.fail("has an origin or an axis direction that is not a finite number");
-    if (!geometry.spans(dim))
+    if (!geometry.spans(type.outerRank))
       return report.fail("has axis directions that are zero or parallel");
     bool hasThickness = dim == 2 && std::fabs(geometry.spacing(2) - 1) > 1e-6;
     convertLengths();
@@ -94,10 +96,12 @@ private:
     }
   }
 
-  Shape sample() const { return type.shape.from(dim); }
+  Shape sample() const { return shape.from(type.outerRank); }
 
   /// Whether the file, or the lack of any other word on them, makes the components spatial.
   bool seemSpatial(const Tensors &tensors) const {
+    if (type.inner().endsDynamic())
+      return false;
     if (samples.areTensors())
       return tensors.side == dim || grid.isSlice;
     return samples.components == Components::Unstated && tensors.side == dim &&
@@ -157,9 +161,18 @@ private:
   void remember() {
     if (!files.space[0] && dim > 1)
       std::snprintf(files.space, sizeof files.space, "%s", grid.space.str());
-    KnownImage image = {
-        Text(type.port.name), Text(type.member.view()), dim, sample(), geometry, facts,
-        Text(facts.keys)};
+    KnownImage image = {Text(type.port.name),
+                        Text(type.member.view()),
+                        dim,
+                        sample(),
+                        geometry.withoutTime(),
+                        facts,
+                        Text(facts.keys)};
+    if (type.outerRank == spaceTime) {
+      image.sample = shape.first(1).then(sample());
+      image.facts.samples.isOnFifthAxis = false;
+      image.facts.samples.series = samples.series.along(geometry.time);
+    }
     image.facts.keys = image.keys.view();
     KnownImage *earlier = std::ranges::find_if(
         files.images, [&](const KnownImage &other) { return isOwnEntry(other); });
@@ -169,7 +182,8 @@ private:
   Report &report;
   Files &files;
   const LeafType &type;
-  const int dim;
+  const Shape &shape;
+  const int dim; // in space
   Geometry &geometry;
   Facts &facts;
   GridFacts &grid;
@@ -181,9 +195,9 @@ private:
 
 } // namespace
 
-bool admitImage(Report &report, const LeafType &type, Geometry &geometry, Facts facts,
-                TensorMap &change) {
-  return Admission(report, type, geometry, facts).admit(change);
+bool admitImage(Report &report, const LeafType &type, const Shape &shape, Geometry &geometry,
+                Facts facts, TensorMap &change) {
+  return Admission(report, type, shape, geometry, facts).admit(change);
 }
 
 } // namespace dslc::formats

@@ -9,7 +9,7 @@ namespace dslc::formats {
 /// Checks the geometry, and changes it and the facts to those that the program holds: millimetres,
 /// the run's space, and for a slice coordinates in its plane. The run then knows the image, and the
 /// caller applies `change` to its samples.
-[[nodiscard]] bool admitImage(Report &report, const LeafType &type, Geometry &geometry, Facts facts,
-                              TensorMap &change);
+[[nodiscard]] bool admitImage(Report &report, const LeafType &type, const Shape &shape,
+                              Geometry &geometry, Facts facts, TensorMap &change);
 
 } // namespace dslc::formats

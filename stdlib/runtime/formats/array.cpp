@@ -15,6 +15,7 @@ List<Array> arraysOfValue(const Type &type, std::span<const Leaf> leaves) {
       array.data = leaves[index].data;
     }
     array.gridRank = type.isSequence;
+    array.declared = leaf.inner();
     if (leaf.role != LeafType::Samples)
       continue;
     array.layout = Array::Image;
@@ -38,23 +39,27 @@ List<Array> arraysOfStrands(const Type &type, std::span<const Leaf> leaves, cons
     int outer = skipped;
     while (outer < leaf.outerRank && leaf.shape[outer] == 1 && !type.isStruct)
       ++outer; // a sequence of one counts as its element
+    Shape value =
+        leaves.empty() ? leaf.shape.from(outer) : leaves[index].shape.from(1 + outer - skipped);
     arrays.add({.scalar = leaf.scalar,
-                .shape = strands.then(leaf.shape.from(outer)),
+                .shape = strands.then(value),
                 .data = leaves.empty() ? nullptr : leaves[index].data,
                 .layout = grid.rank ? Array::Grid : Array::Collection,
                 .gridRank = strands.rank,
                 .valueIsSequence = outer < leaf.outerRank,
                 .name = leaf.member.view(),
-                .port = leaf.port});
+                .port = leaf.port,
+                .declared = leaf.inner()});
   }
   return arrays;
 }
 
 bool Picture::find(Report &report, const Array &array, bool allowsPages) {
-  const Shape &shape = array.shape;
-  int gridRank = array.gridRank;
+  bool isFilm = allowsPages && array.hasTimeAxis();
+  Shape shape = array.shape.from(isFilm);
+  int gridRank = array.gridRank - isFilm;
   if (array.layout == Array::Tensor) {
-    bool hasChannels = shape.rank == 4 || (shape.rank == 3 && shape[2] > 0 && shape[2] <= 4 &&
+    bool hasChannels = shape.rank == 4 || (shape.rank == 3 && shape[2] != 0 && shape[2] <= 4 &&
                                            (shape[2] >= 3 || !allowsPages));
     gridRank = shape.rank - hasChannels;
   }
@@ -64,10 +69,10 @@ bool Picture::find(Report &report, const Array &array, bool allowsPages) {
     grid = grid.squeezed();
   if (grid.rank > (allowsPages ? 3 : 2))
     return report.fail("cannot hold %d axes; name it %s*.nrrd", grid.rank,
-                       grid.rank == 3 ? "*.tif, *.nii or " : "*.npy or ");
+                       grid.rank == 3 || array.hasTimeAxis() ? "*.tif, *.nii or " : "*.npy or ");
   if (channels > (allowsPages ? UINT16_MAX : 4))
     return report.fail("cannot hold %" PRId64 " components in a pixel; name it *.nrrd", channels);
-  if (shape.count() == 0)
+  if (array.shape.count() == 0)
     return report.fail("cannot hold an empty image");
   int64_t *extents[] = {&width, &height, &pages};
   for (int axis = 0; axis < grid.rank; ++axis)

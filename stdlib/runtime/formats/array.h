@@ -23,7 +23,12 @@ struct Array {
   Geometry geometry;
   string_view name; // of a struct's member
   ImagePort port;
+  Shape declared; // a value's shape, as the type has it
 
+  bool hasTimeAxis() const { return layout == Image && gridRank == spaceTime; }
+  int spaceRank() const { return gridRank - hasTimeAxis(); }
+  /// Whether a file has axes for a value. One whose length happens to be 1 keeps them.
+  bool hasValueAxes() const { return valueShape().count() != 1 || declared.isDynamic(); }
   Shape grid() const { return shape.first(gridRank); }
   Shape valueShape() const { return shape.from(gridRank); }
   uint64_t bytes() const { return shape.count() * sizeOf(scalar); }

@@ -131,6 +131,15 @@ double secondsIn(string_view unit) {
                                                                         : 0;
 }
 
+bool Series::isKnown() const { return step != 0 || secondsIn(unit.view()) > 0; }
+
+Series Series::along(const Geometry::Time &time) const {
+  Series series = {time.step, time.start, unit};
+  if (secondsIn(unit.view()) > 0)
+    series.unit = "s";
+  return series;
+}
+
 int MatrixPacking::positionOf(int row, int column) const {
   int low = std::min(row, column), high = std::max(row, column);
   return isMasked + (!isSymmetric ? row * side + column

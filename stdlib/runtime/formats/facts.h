@@ -61,6 +61,10 @@ struct Series {
   double step = 0; // 0 if unknown
   double start = 0;
   Word unit; // such as "s", "ms", "us" or "Hz"
+
+  bool isKnown() const;
+  /// The positions along the fourth axis of an image, which are in seconds if `unit` is of time.
+  Series along(const Geometry::Time &time) const;
 };
 
 /// The seconds in a unit of time such as "ms" or "min"; 0 for any other word.
@@ -84,6 +88,10 @@ struct SampleFacts {
   Word intentName;
 
   bool areTensors() const { return components >= Components::Vector; }
+  /// Whether they say that the first of a sample's `rank` axes is no series.
+  bool lackSeries(int rank) const {
+    return rank == 0 || isOnFifthAxis || (rank == 1 && components > Components::List);
+  }
 };
 
 struct Facts {
@@ -104,7 +112,7 @@ void printFactKeys(Text &text, const Facts &facts);
 /// False if the value is malformed. A name that is unknown may come from a later version.
 [[nodiscard]] bool parseFact(string_view name, string_view value, Facts &facts);
 
-/// An image that the run has read, as the program holds it.
+/// An image that the run has read, as the program holds it; but time is the first axis of a sample.
 struct KnownImage {
   Text port, member;
   int dim = 0;

@@ -52,6 +52,10 @@ struct ReadOptions {
 /// How many of the words that follow an option are its value: at least 1 unless there are none.
 size_t countWords(const Type &type, std::span<const char *const> following);
 
+/// The shape that the brackets of a literal such as "[[1,2],[3,4]]", "1,2" or "1" show. False if
+/// they do not match, or if its rows differ in shape.
+[[nodiscard]] bool shapeOfLiteral(string_view text, Shape &shape);
+
 /// Reads a value as an option spells it: a word per component, components with commas or spaces
 /// between them, or a file name. The message does not name the option.
 [[nodiscard]] bool readWords(Files &files, const Type &type, std::span<const char *const> words,

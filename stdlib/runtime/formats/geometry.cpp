@@ -64,15 +64,38 @@ Geometry axesOfPlane(const Geometry &geometry, int dim) {
   return orthonormal(plane, 3);
 }
 
+/// Calls visit(entry, row, column) for an image's map, whose column `dim` is its origin.
+template <typename Map, typename Visit> void forEachEntry(Map &map, int dim, Visit visit) {
+  for (int row = 0; row < dim; ++row) {
+    visit(row < 3 ? map.origin[row] : map.time.start, row, dim);
+    for (int axis = 0; axis < std::min(dim, 3); ++axis)
+      visit(row < 3 ? map.steps[axis][row] : map.time.delays[axis], row, axis);
+    if (dim == spaceTime)
+      visit(row < 3 ? map.time.drift[row] : map.time.step, row, 3);
+  }
+}
+
+/// The volume that the four steps span, once each has length 1.
+double unitVolume(const Geometry &geometry) {
+  const Geometry::Time &time = geometry.time;
+  double volume = time.step * geometry.determinant();
+  double lengths = std::hypot(std::sqrt(dot(time.drift, time.drift)), time.step);
+  for (int axis = 0; axis < 3; ++axis) {
+    Geometry minor = geometry;
+    std::ranges::copy(time.drift, minor.steps[axis]);
+    volume -= time.delays[axis] * minor.determinant();
+    lengths *= std::hypot(geometry.spacing(axis), time.delays[axis]);
+  }
+  return std::fabs(volume) / lengths;
+}
+
 } // namespace
 
 Geometry Geometry::of(int dim, const double *origin, const double *directions) {
   Geometry geometry;
-  for (int row = 0; row < dim; ++row) {
-    geometry.origin[row] = origin[row];
-    for (int axis = 0; axis < dim; ++axis)
-      geometry.steps[axis][row] = directions[row * dim + axis];
-  }
+  forEachEntry(geometry, dim, [&](double &entry, int row, int column) {
+    entry = column == dim ? origin[row] : directions[row * dim + column];
+  });
   return geometry;
 }
 
@@ -81,11 +104,9 @@ Geometry Geometry::scaling(double factor) {
 }
 
 void Geometry::storeIn(int dim, double *originLeaf, double *directionsLeaf) const {
-  for (int row = 0; row < dim; ++row) {
-    originLeaf[row] = origin[row];
-    for (int axis = 0; axis < dim; ++axis)
-      directionsLeaf[row * dim + axis] = steps[axis][row];
-  }
+  forEachEntry(*this, dim, [&](double entry, int row, int column) {
+    (column == dim ? originLeaf[row] : directionsLeaf[row * dim + column]) = entry;
+  });
 }
 
 double Geometry::spacing(int axis) const {
@@ -99,13 +120,15 @@ double Geometry::determinant() const {
 }
 
 bool Geometry::isFinite() const {
-  for (int axis = 0; axis < 3; ++axis)
-    if (!std::isfinite(origin[axis]) || !std::isfinite(spacing(axis)))
-      return false;
-  return true;
+  bool areFinite = true;
+  forEachEntry(*this, spaceTime,
+               [&](double entry, int, int) { areFinite &= std::isfinite(entry); });
+  return areFinite;
 }
 
 bool Geometry::spans(int dim) const {
+  if (dim == spaceTime)
+    return unitVolume(*this) > 1e-12;
   Geometry units = *this;
   for (int axis = 0; axis < dim; ++axis)
     if (!(orthonormalise(units, axis) > 1e-12)) // more than rounding leaves of parallel steps
@@ -114,13 +137,22 @@ bool Geometry::spans(int dim) const {
 }
 
 bool Geometry::isOnlySpacing() const {
-  return *this == Geometry{.steps = {{spacing(0), 0, 0}, {0, spacing(1), 0}, {0, 0, spacing(2)}}};
+  return withoutTime() ==
+         Geometry{.steps = {{spacing(0), 0, 0}, {0, spacing(1), 0}, {0, 0, spacing(2)}}};
+}
+
+Geometry Geometry::withoutTime() const {
+  Geometry space = *this;
+  space.time = {};
+  return space;
 }
 
 Geometry Geometry::after(const Geometry &inner) const {
-  Geometry result = {.steps = {}};
+  Geometry result = {.steps = {}, .time = inner.time};
   for (int row = 0; row < 3; ++row) {
+    result.time.drift[row] = 0;
     for (int between = 0; between < 3; ++between) {
+      result.time.drift[row] += steps[between][row] * inner.time.drift[between];
       result.origin[row] += steps[between][row] * inner.origin[between];
       for (int axis = 0; axis < 3; ++axis)
         result.steps[axis][row] += steps[between][row] * inner.steps[axis][between];

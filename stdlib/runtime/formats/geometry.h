@@ -8,8 +8,20 @@ namespace dslc::formats {
 /// An affine map: x goes to origin + x[0] steps[0] + x[1] steps[1] + x[2] steps[2]. An image's
 /// leads from its indices to the world.
 struct Geometry {
+  /// The fourth row and column, which only an image in space and time has.
+  struct Time {
+    double start = 0, step = 1;
+    double delays[3] = {}; // the time that a step along each axis of space takes
+    double drift[3] = {};  // how far a step along the fourth axis moves in space
+
+    /// Whether the fourth axis is all of time, and nothing else.
+    bool isApart() const { return *this == Time{start, step}; }
+    bool operator==(const Time &) const = default;
+  };
+
   double origin[3] = {};
   double steps[3][3] = {{1, 0, 0}, {0, 1, 0}, {0, 0, 1}};
+  Time time;
 
   /// From an image's leaves.
   static Geometry of(int dim, const double *origin, const double *directions);
@@ -23,7 +35,8 @@ struct Geometry {
   bool spans(int dim) const;
   /// Whether it only stretches each axis, as a file without an orientation can say.
   bool isOnlySpacing() const;
-  /// The map that applies `inner` and then this one.
+  Geometry withoutTime() const;
+  /// The map that applies `inner` and then this one, which leaves time as it is.
   Geometry after(const Geometry &inner) const;
   Geometry inverse() const;
   bool operator==(const Geometry &) const = default;

@@ -25,7 +25,8 @@ struct Header {
   uint32_t reversedAxes = 0; // a bit for each axis of `shape` that the file has back to front
   MatrixPacking matrix;
 
-  Geometry geometry; // in the file's unit and space
+  /// In the file's unit and space. A fourth axis is the first of a sample, and is among the facts.
+  Geometry geometry;
   Facts facts;
   Text keys; // the bytes of `facts.keys`
 
@@ -33,6 +34,8 @@ struct Header {
   uint64_t storedBytes() const { return shape.count() * sizeOf(scalar); }
   /// The shape once matrices are unpacked.
   Shape unpackedShape() const;
+  /// Gives an axis of `shape` another place in it, and leaves the samples where the file has them.
+  void moveAxis(int from, int to);
 };
 
 /// How a file's array becomes a leaf.
@@ -43,6 +46,7 @@ struct Fit {
   int unitAxes = 0;  // those that it does not keep, as in GridFacts
 };
 
-[[nodiscard]] bool fitToType(Report &report, const Header &header, const LeafType &type, Fit &fit);
+/// For an image in space and time, it first makes the header's series the slowest axis of its grid.
+[[nodiscard]] bool fitToType(Report &report, Header &header, const LeafType &type, Fit &fit);
 
 } // namespace dslc::formats

@@ -13,9 +13,9 @@ namespace {
 enum class Kinship { None, SameDimension, SameGrid, OnItsGrid, Copy };
 
 Kinship kinshipOf(const KnownImage &image, const Array &array) {
-  if (array.layout != Array::Image || image.dim != array.gridRank)
+  if (array.layout != Array::Image || image.dim != array.spaceRank())
     return Kinship::None;
-  if (!(image.geometry == array.geometry))
+  if (image.geometry != array.geometry.withoutTime())
     return Kinship::SameDimension;
   if (image.port.empty() || image.port.view() != array.port.gridOf)
     return Kinship::SameGrid;
@@ -50,21 +50,22 @@ GridFacts gridFactsOf(const Files &files, const Array &array) {
     return kinship >= Kinship::SameGrid || image.facts.grid.orientation != Orientation::None;
   });
   GridFacts grid = image ? image->facts.grid : GridFacts{.orientation = Orientation::Given};
-  if (array.layout == Array::Grid || (array.layout == Array::Image && array.gridRank == 3 &&
+  if (array.layout == Array::Grid || (array.layout == Array::Image && array.spaceRank() == 3 &&
                                       grid.orientation != Orientation::Unnamed))
     grid.space = files.space;
   return grid;
 }
 
 void inheritSamples(const Files &files, const Array &array, Facts &facts) {
-  Shape sample = array.valueShape();
+  Shape sample = array.shape.first(array.hasTimeAxis()).then(array.valueShape());
   auto [image, kinship] = closest(files, array, [&](const KnownImage &image, Kinship kinship) {
     // Three numbers are as often a colour as a vector, and a vector's signs may be changed.
     Kinship onItsGrid = array.port.gridOf.empty() ? Kinship::SameGrid : Kinship::OnItsGrid;
     Kinship needed = sample.count() == 1                                    ? Kinship::Copy
                      : image.facts.samples.components == Components::Vector ? onItsGrid
                                                                             : Kinship::None;
-    return image.sample == sample && kinship >= needed;
+    bool isOtherKind = array.hasTimeAxis() && image.facts.samples.lackSeries(sample.rank);
+    return image.sample == sample && kinship >= needed && !isOtherKind;
   });
   if (!image)
     return;
@@ -79,10 +80,30 @@ void inheritSamples(const Files &files, const Array &array, Facts &facts) {
   }
 }
 
+/// A series keeps its time step whatever its length, unless the grid has a time of its own.
+void inheritSeries(const Files &files, const Array &array, SampleFacts &samples) {
+  auto isSeries = [](const KnownImage &image, Kinship) {
+    const SampleFacts &own = image.facts.samples;
+    return own.series.isKnown() && !own.lackSeries(image.sample.rank);
+  };
+  // Up to four components whose number the program fixes are a vector or a colour.
+  bool mayBeSeries = array.hasTimeAxis() || array.declared.startsDynamic() ||
+                     (array.declared.rank > 0 && array.declared[0] > 4);
+  if (const KnownImage *source = closest(files, array, isSeries).image;
+      source && mayBeSeries && !samples.series.isKnown() && samples.components <= Components::List)
+    samples.series = source->facts.samples.series;
+  if (!array.hasTimeAxis())
+    return;
+  if (!samples.series.isKnown())
+    samples.series.unit = "s";
+  samples.series = samples.series.along(array.geometry.time);
+}
+
 void heedDeclaration(const Array &array, SampleFacts &samples) {
   Declared declared = array.port.declared;
   bool wereSpatial = samples.areTensors() && samples.declared != Declared::Multichannel;
-  if (declared == Declared::Spatial && !isFloating(array.scalar)) // as in int16(warp)
+  bool canBeSpatial = isFloating(array.scalar) && Tensors::in(array.valueShape(), samples).side;
+  if (declared == Declared::Spatial && !canBeSpatial) // as in int16(warp)
     declared = Declared::Multichannel;
   if (declared == Declared::Spatial && !wereSpatial) {
     bool areVectors = Tensors::in(array.valueShape(), samples).areVectors();
@@ -90,9 +111,12 @@ void heedDeclaration(const Array &array, SampleFacts &samples) {
                .series = samples.series};
   } else if (wereSpatial && (declared == Declared::Multichannel || !isFloating(array.scalar))) {
     samples = {.components = Components::List, .series = samples.series};
-  } else if (declared == Declared::Multichannel && samples.components == Components::Unstated) {
+  } else if ((declared == Declared::Multichannel || array.declared.isDynamic()) &&
+             samples.components == Components::Unstated) {
     samples.components = Components::List;
   }
+  // Otherwise nothing could tell the extents again.
+  samples.keepsAxes |= array.declared.isDynamic() && array.valueShape().rank > 1;
   if (declared != Declared::Nothing)
     samples.declared = declared;
 }
@@ -103,6 +127,7 @@ Facts factsOf(const Files &files, const Array &array) {
   Facts facts = {gridFactsOf(files, array)};
   SampleFacts &samples = facts.samples;
   inheritSamples(files, array, facts);
+  inheritSeries(files, array, samples);
   heedDeclaration(array, samples);
   Tensors tensors = Tensors::in(array.valueShape(), samples);
   if (samples.components == Components::Symmetric && !samples.packing.side && tensors.matrix.side &&

@@ -167,12 +167,13 @@ void setSizes(NiftiHeader &nifti, const Shape &grid, const Shape &axes,
   nifti.dim[0] = std::max(grid.rank, 1);
   for (int axis = 0; axis < grid.rank; ++axis)
     nifti.dim[grid.rank - axis] = grid[axis];
-  if (axes.count() == 1)
+  if (axes.rank == 0)
     return;
   bool hasComponents =
       (nifti.intent >= NiftiHeader::MatrixIntent && nifti.intent <= NiftiHeader::VectorIntent) ||
       nifti.intent == NiftiHeader::RgbIntent || nifti.intent == NiftiHeader::RgbaIntent;
-  bool skipsFourth = (hasComponents && axes.rank == 1) || (samples.isOnFifthAxis && axes.rank < 4);
+  bool skipsFourth = grid.rank == spaceTime || (hasComponents && axes.rank == 1) ||
+                     (samples.isOnFifthAxis && axes.rank < 4);
   nifti.dim[0] = 3 + skipsFourth;
   for (int axis = 0; axis < axes.rank; ++axis)
     nifti.dim[++nifti.dim[0]] = axes[axis];
@@ -242,7 +243,11 @@ bool writeNifti(Output &out, const Array &original) {
   Outgoing image(out.report, original);
   Array &array = image.array;
   const SampleFacts &samples = image.facts.samples;
-  if (array.layout == Array::Tensor || array.gridRank > 3)
+  const Geometry::Time &time = array.geometry.time;
+  if (!time.isApart() || time.step < 0)
+    return out.report.fail("cannot hold axes that mix space and time, or time that runs backwards; "
+                           "name it *.nrrd or *.npz");
+  if (array.layout == Array::Tensor || array.spaceRank() > 3)
     array.gridRank = std::min(array.shape.rank, 3);
   bool isPlaced = array.layout == Array::Image || image.isSpatial();
   bool hasSpace = isPlaced && findSpaceFor(image, out.report);
@@ -260,7 +265,10 @@ bool writeNifti(Output &out, const Array &original) {
   nifti.bitpix = 8 * int64_t(sizeOf(type.scalar)) * type.components;
   nifti.slope = 1;
   Shape axes = array.shape.first(array.shape.rank - (type.components > 1)).from(array.gridRank);
-  if (axes.rank > 4 || !(samples.keepsAxes || samples.areTensors()))
+  if (axes.count() == 1 && !array.declared.isDynamic())
+    axes = {};
+  else if (axes.rank > 4 - array.hasTimeAxis() ||
+           (axes.rank > 1 && !(samples.keepsAxes || samples.areTensors())))
     axes = {1, {axes.count()}};
   setIntent(nifti, samples, axes, inRas, type);
   setSizes(nifti, array.grid(), axes, samples);

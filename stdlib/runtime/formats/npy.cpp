@@ -126,12 +126,20 @@ private:
       header.shape.add(extent);
     }
     header.axes = Header::Exact;
-    int rank = header.gridRank = header.shape.rank;
+    int rank = header.shape.rank;
+    // An archive's geometry has told it already.
+    int knownGrid = std::exchange(header.gridRank, rank);
     for (int axis = 0; axis < rank; ++axis)
       header.storageOrder.add(isFortran ? rank - 1 - axis : axis);
     if (isComplex) {
       header.storageOrder.add(rank);
       header.shape.add(2);
+    }
+    if (knownGrid >= 3 && knownGrid <= rank && knownGrid != reading.type->outerRank) {
+      if (knownGrid == spaceTime)
+        header.moveAxis(0, 3);
+      header.gridRank = 3;
+      header.axes = Header::Labelled;
     }
     return reading.checkSize();
   }

@@ -49,7 +49,7 @@ public:
     if (!entry)
       return report.fail("has no member %s; it holds %s", quoted(member).str(),
                          listMembers().str());
-    if (reading.wantedComponents() > 0 && !readGeometry(reading, member))
+    if (reading.wantsImage() && !readGeometry(reading, member))
       return false;
     Text subject(report.subject.view());
     report.subject.print(" (member %s)", quoted(memberName(*entry)).str());
@@ -87,11 +87,24 @@ private:
                                         report.fail("is corrupt: its checksum does not match"));
   }
 
+  /// An image in space and time may be read as a series of volumes, and the other way round.
+  bool findDimension(string_view origin, int &dim) {
+    Value unused;
+    Reading reading(report, nullptr, unused);
+    if (!read(reading, origin))
+      return false;
+    if (int64_t own = reading.header.shape.count(); dim >= 3 && (own == 3 || own == spaceTime))
+      dim = int(own);
+    return true;
+  }
+
   bool readGeometry(Reading &image, string_view member) {
-    int dim = image.type->outerRank;
     Text names[] = {joined(member, "origin"), joined(member, "directions")};
     if (!find(names[0].view()) || !find(names[1].view()))
       return true;
+    int dim = image.type->outerRank;
+    if (!findDimension(names[0].view(), dim))
+      return false;
     Value value;
     for (int rank : {1, 2}) {
       LeafType type = {LeafType::Plain, Scalar::Float64, {rank, {dim, dim}}};
@@ -101,7 +114,15 @@ private:
     }
     image.header.geometry = Geometry::of(dim, static_cast<const double *>(value.leaves[0].data),
                                          static_cast<const double *>(value.leaves[1].data));
-    return readFacts(image.header, joined(member, "header").view());
+    if (!readFacts(image.header, joined(member, "header").view()))
+      return false;
+    image.header.gridRank = dim;
+    if (Series &series = image.header.facts.samples.series; dim == spaceTime) {
+      if (!series.isKnown())
+        series.unit = "s";
+      series = series.along(image.header.geometry.time);
+    }
+    return true;
   }
 
   bool readFacts(Header &header, string_view member) {
@@ -155,7 +176,7 @@ bool addFacts(ZipWriter &zip, const Files &files, const Array &image) {
 
 bool addGeometry(ZipWriter &zip, const Array &image) {
   int dim = image.gridRank;
-  double origin[3], directions[9];
+  double origin[spaceTime], directions[spaceTime * spaceTime];
   image.geometry.storeIn(dim, origin, directions);
   return addMember(zip, joined(image.name, "origin").view(),
                    {Scalar::Float64, {1, {dim}}, origin}) &&

@@ -19,6 +19,11 @@ struct Axis {
   Vector direction;
 
   bool hasKind() const { return !isOneOf(kind, {"", "???", "none"}); }
+  bool hasRange() const { return std::isfinite(min + max); }
+  double stepInRange() const {
+    int64_t intervals = size - isNodeCentred;
+    return intervals > 0 ? (max - min) / double(intervals) : 1;
+  }
 };
 
 MatrixPacking packingOf(string_view kind) {
@@ -109,8 +114,8 @@ constexpr AxisField axisFields[] = {
 
 class AxesReader {
 public:
-  AxesReader(Report &report, const NrrdFields &fields, int wantedDim, Header &header)
-      : report(report), fields(fields), wantedDim(wantedDim), header(header), facts(header.facts),
+  AxesReader(Report &report, const NrrdFields &fields, const LeafType *image, Header &header)
+      : report(report), fields(fields), image(image), header(header), facts(header.facts),
         isDiderot(report.files.readsAsDiderot) {}
 
   bool read(Shape &sizes) {
@@ -126,6 +131,7 @@ public:
     else
       placeByExtents();
     describeSamples();
+    describeSeries();
     return readFrame() && readKeys();
   }
 
@@ -187,6 +193,9 @@ private:
                        vector.length, spaceDimension);
   }
 
+  bool wantsTime() const { return image && image->outerRank == spaceTime; }
+  bool hasLabels() const { return spaceDimension || std::ranges::any_of(axes, &Axis::hasKind); }
+
   void findSpatialAxes() {
     auto directed =
         std::ranges::count_if(axes, [](const Axis &axis) { return axis.direction.length > 0; });
@@ -199,14 +208,20 @@ private:
         axis.isSpatial = axis.direction.length > 0 || directed == 0;
       spatial += axis.isSpatial;
     }
+    for (int axis = 0; wantsTime() && !hasLabels() && spatial > spaceTime; --spatial)
+      axes[axis++].isSpatial = false;
     // A series of volumes is a volume of series, as in NIfTI.
     for (Axis &axis : axes)
       if (spatial == 4 && axis.isSpatial && sameWord(axis.kind, "time")) {
         axis.isSpatial = false;
         --spatial;
       }
-    if (spatial == 4 && spaceDimension == 4)
-      axes.back().isSpatial = false;
+    if (spatial == 4 && (spaceDimension == 4 || wantsTime() || (image && hasLabels()))) {
+      auto slowest =
+          std::find_if(std::reverse_iterator(axes.end()), std::reverse_iterator(axes.begin()),
+                       [](const Axis &axis) { return axis.isSpatial; });
+      slowest->isSpatial = false;
+    }
     // The layout of a sequence.
     if (axes.size() == 2 && !spaceDimension && !axes[0].hasKind() && !axes[1].isSpatial)
       axes[0].isSpatial = false;
@@ -225,7 +240,7 @@ private:
         lastAxis = index;
       }
     }
-    if (!spaceDimension && std::ranges::none_of(axes, &Axis::hasKind))
+    if (!hasLabels() && !wantsTime())
       header.axes = Header::Unlabelled;
     const Axis &last = axes[lastAxis];
     if (!last.isSpatial)
@@ -242,6 +257,7 @@ private:
       return;
     common = common > 0 ? common : millimetres;
     header.geometry.origin[row] *= millimetres / common;
+    header.geometry.time.drift[row] *= millimetres / common;
     for (int axis = 0; axis < std::min(header.gridRank, 3); ++axis)
       header.geometry.steps[axis][row] *= millimetres / common;
   }
@@ -257,12 +273,16 @@ private:
     for (const Axis &axis : axes) {
       if (!axis.isSpatial || next == 3)
         continue;
+      header.geometry.time.delays[next] = axis.direction.components[3];
       if (axis.direction.length > 0)
         std::copy_n(axis.direction.components, 3, header.geometry.steps[next]);
       else if (hasDirections && !std::isnan(axis.spacing) && !isDiderot)
         header.geometry.steps[next][next] = axis.spacing;
       ++next;
     }
+    for (const Axis &axis : axes)
+      if (!axis.isSpatial && axis.direction.length == spaceTime)
+        std::copy_n(axis.direction.components, 3, header.geometry.time.drift);
     string_view units = fields["spaceunits"];
     for (int row = 0; row < 3; ++row)
       useUnit(row, nextQuoted(units));
@@ -273,20 +293,19 @@ private:
 
   /// Without kinds, it is the type that says whether the fastest axes hold components.
   void placeByExtents() {
-    auto hasRange = [](const Axis &axis) { return std::isfinite(axis.min + axis.max); };
-    bool hasComponents = header.axes == Header::Unlabelled && wantedDim > 0;
-    int skipped = hasComponents ? std::max(int(axes.size()) - wantedDim, 0) : 0;
+    bool hasComponents = header.axes == Header::Unlabelled && image && image->inner().count() != 1;
+    int skipped = hasComponents ? std::max(int(axes.size()) - image->outerRank, 0) : 0;
     std::span<const Axis> grid(axes.begin() + skipped, axes.end());
     bool usesEnds = !isDiderot || std::ranges::all_of(grid, [&](const Axis &axis) {
-      return !axis.isSpatial || hasRange(axis);
+      return !axis.isSpatial || axis.hasRange();
     });
     int next = 0;
     for (const Axis &axis : grid) {
       if (!axis.isSpatial || next == 3)
         continue;
-      double step = std::isnan(axis.spacing) ? 1 : axis.spacing;
-      if (int64_t intervals = axis.size - axis.isNodeCentred; usesEnds && hasRange(axis))
-        step = intervals > 0 ? (axis.max - axis.min) / double(intervals) : 1;
+      double step = usesEnds && axis.hasRange() ? axis.stepInRange()
+                    : std::isnan(axis.spacing)  ? 1
+                                                : axis.spacing;
       double margin = axis.isNodeCentred ? 0 : step / 2;
       if (usesEnds && std::isfinite(axis.min))
         header.geometry.origin[next] = axis.min + margin;
@@ -312,12 +331,28 @@ private:
     if (fastest->hasKind() && fastest->direction.length == 0 && !header.matrix.side &&
         !isOneOf(fastest->kind, {"domain", "space"}))
       samples.nrrdKind = fastest->kind;
+  }
 
-    bool isInSpaceTime = slowest->direction.length == 4;
-    double step = isInSpaceTime ? slowest->direction.components[3] : slowest->spacing;
-    double start = isInSpaceTime ? origin.components[3] : slowest->min;
-    samples.series = {std::isfinite(step) ? step : 0, std::isfinite(start) ? start : 0};
-    samples.series.unit = isInSpaceTime ? timeUnit : slowest->unit;
+  /// The series is the slowest axis of a sample. One of length 1 counts if it has a step.
+  void describeSeries() {
+    const Axis *slowest = nullptr;
+    for (const Axis &axis : axes)
+      if (!axis.isSpatial && (axis.size > 1 || axis.direction.length || !std::isnan(axis.spacing)))
+        slowest = &axis;
+    if (!slowest)
+      return;
+    double step = slowest->spacing, start = slowest->min;
+    bool isInSpaceTime = slowest->direction.length == spaceTime;
+    if (isInSpaceTime) {
+      step = slowest->direction.components[3];
+      start = origin.components[3];
+    } else if (std::isnan(step) && slowest->hasRange()) {
+      step = slowest->stepInRange();
+      start += slowest->isNodeCentred ? 0 : step / 2;
+    }
+    Series &series = facts.samples.series;
+    series = {std::isfinite(step) ? step : 0, std::isfinite(start) ? start : 0};
+    series.unit = isInSpaceTime ? timeUnit : slowest->unit;
   }
 
   bool readFrame() {
@@ -359,7 +394,7 @@ private:
 
   Report &report;
   const NrrdFields &fields;
-  int wantedDim;
+  const LeafType *image;
   Header &header;
   Facts &facts;
   const bool isDiderot;
@@ -371,9 +406,9 @@ private:
 
 } // namespace
 
-bool readNrrdAxes(Report &report, const NrrdFields &fields, int wantedDim, Header &header,
+bool readNrrdAxes(Report &report, const NrrdFields &fields, const LeafType *image, Header &header,
                   Shape &sizes) {
-  return AxesReader(report, fields, wantedDim, header).read(sizes);
+  return AxesReader(report, fields, image, header).read(sizes);
 }
 
 } // namespace dslc::formats

@@ -8,8 +8,8 @@ namespace dslc::formats {
 constexpr int maxNrrdRank = 16;
 
 /// Fills in the header's axes and geometry. `sizes` lists the axes as the file does, fastest first.
-/// `wantedDim` is the dimension of an image with components that is to be read, or else 0.
-[[nodiscard]] bool readNrrdAxes(Report &report, const NrrdFields &fields, int wantedDim,
+/// `image` is the type of the image that is to be read, or else null.
+[[nodiscard]] bool readNrrdAxes(Report &report, const NrrdFields &fields, const LeafType *image,
                                 Header &header, Shape &sizes);
 
 } // namespace dslc::formats

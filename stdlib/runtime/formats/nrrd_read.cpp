@@ -59,8 +59,8 @@ public:
 
   bool read() {
     Shape sizes;
-    int wantedDim = reading.wantedComponents() > 1 ? reading.type->outerRank : 0;
-    if (!fields.read(source) || !readNrrdAxes(report, fields, wantedDim, header, sizes) ||
+    const LeafType *image = reading.wantsImage() ? reading.type : nullptr;
+    if (!fields.read(source) || !readNrrdAxes(report, fields, image, header, sizes) ||
         !reading.checkSize() || !readEncoding() || !findDataFiles())
       return false;
     // Every part is checked before the first is read.

@@ -46,24 +46,35 @@ void printRepeated(Text &text, const char *word, int count) {
     text.append(' ').append(word);
 }
 
+/// The columns of a map of `dim` axes.
+void printSteps(Text &text, const Geometry &map, int dim) {
+  double origin[spaceTime], directions[spaceTime * spaceTime], step[spaceTime];
+  map.storeIn(dim, origin, directions);
+  for (int axis = 0; axis < dim; ++axis) {
+    copyStrided(directions + axis, dim, step, 1, sizeof(double), dim);
+    printVector(text, step, dim);
+  }
+}
+
 void printGeometry(Text &text, const Array &array, const Facts &facts, int sampleRank) {
   int dim = array.gridRank;
   const char *space = facts.grid.space.str();
-  if (const char *name = dim == 3 ? nrrdNameOfSpace(space) : nullptr)
-    text.print("space: %s\n", name);
+  if (const char *name = dim >= 3 ? nrrdNameOfSpace(space) : nullptr)
+    text.print("space: %s%s\n", name, array.hasTimeAxis() ? "-time" : "");
   else
     text.print("space dimension: %d\n", dim);
   printRepeated(text.append("space directions:"), "none", sampleRank);
-  for (int axis = 0; axis < dim; ++axis)
-    printVector(text, array.geometry.steps[axis], dim);
-  if (facts.grid.millimetres > 0)
-    printRepeated(text.append("\nspace units:"), "\"mm\"", dim);
-  if (facts.samples.hasFrame) {
-    text.append("\nmeasurement frame:");
-    for (int axis = 0; axis < dim; ++axis)
-      printVector(text, facts.samples.frame.steps[axis], dim);
-  }
-  printVector(text.append("\nspace origin:"), array.geometry.origin, dim);
+  printSteps(text, array.geometry, dim);
+  bool hasLengths = facts.grid.millimetres > 0;
+  if (hasLengths || array.hasTimeAxis())
+    printRepeated(text.append("\nspace units:"), hasLengths ? "\"mm\"" : "\"\"", array.spaceRank());
+  if (array.hasTimeAxis())
+    text.print(" \"%s\"", facts.samples.series.unit.str());
+  if (facts.samples.hasFrame)
+    printSteps(text.append("\nmeasurement frame:"), facts.samples.frame, dim);
+  const Geometry &map = array.geometry;
+  double origin[] = {map.origin[0], map.origin[1], map.origin[2], map.time.start};
+  printVector(text.append("\nspace origin:"), origin, dim);
   text.append('\n');
   if (*space && dim == 2)
     text.append(planeSpaceKey).append(space).append('\n');
@@ -89,7 +100,7 @@ void printSeries(Text &text, const Series &series, int sampleRank, int gridRank)
 Text headerOf(const Array &array, Facts facts) {
   bool isTensor = array.layout == Array::Tensor;
   Shape grid = isTensor ? array.shape : array.grid(), axes;
-  if ((!isTensor && array.valueShape().count() != 1) || grid.rank == 0)
+  if ((!isTensor && array.hasValueAxes()) || grid.rank == 0)
     axes = {1, {array.valueShape().count()}};
   if (axes.rank && (facts.samples.keepsAxes || facts.samples.areTensors()) &&
       array.shape.rank <= maxNrrdRank)
@@ -103,14 +114,15 @@ Text headerOf(const Array &array, Facts facts) {
     text.print(" %" PRId64, sizes[axis]);
   if (!isTensor) {
     text.append("\nkinds:");
-    if (array.valueShape().count() != 1)
+    if (array.hasValueAxes())
       printRepeated(text.print(" %s", kindOf(array, facts.samples, axes).str()), "list",
                     axes.rank - 1);
-    printRepeated(text, array.layout == Array::Collection ? "list" : "space", array.gridRank);
+    printRepeated(text, array.layout == Array::Collection ? "list" : "space", array.spaceRank());
+    printRepeated(text, "time", array.hasTimeAxis());
   }
   text.append('\n');
   if (array.layout == Array::Image) {
-    if (axes.rank > 0)
+    if (axes.rank > 0 && !array.hasTimeAxis())
       printSeries(text, facts.samples.series, axes.rank, grid.rank);
     printGeometry(text, array, facts, axes.rank);
     // What the fields imply needs no key.
@@ -152,12 +164,13 @@ bool writeNrrd(Output &out, const Array &original) {
   Outgoing image(out.report, original);
   Array &array = image.array;
   const Facts &facts = image.facts;
-  // ITK sees no space in a 2-D file and takes it for LPS, as it does the vectors of any warp.
+  // ITK sees no space in a 2-D or 4-D file and takes it for LPS, as it does the vectors of any
+  // warp.
   bool isWarp =
       facts.samples.components == Components::Vector && facts.samples.declared == Declared::Spatial;
   bool isFlat = staysFlat(array, facts.grid);
   Word space = facts.grid.space;
-  if (array.layout == Array::Image && (isWarp || isFlat))
+  if (array.layout == Array::Image && (isWarp || isFlat || array.hasTimeAxis()))
     space = "LPS";
   if (!image.convertTo(space.view(), space.view()) ||
       !image.packMatrices(/*listsLowerTriangle=*/false))

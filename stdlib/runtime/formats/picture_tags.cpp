@@ -43,9 +43,12 @@ void orient(Header &header, int orientation) {
 bool wantsColours(const Reading &reading, int gridRank, bool ifUntyped) {
   if (!reading.type)
     return ifUntyped;
-  if (reading.type->role == LeafType::Samples)
-    return reading.wantedComponents() > 1;
   const Shape &shape = reading.type->shape;
+  if (shape.endsDynamic() &&
+      shape.rank > (reading.wantsImage() ? reading.type->outerRank : gridRank))
+    return ifUntyped;
+  if (reading.wantsImage())
+    return reading.wantedComponents() != 1;
   return shape.rank > gridRank && (shape[shape.rank - 1] == 3 || shape[shape.rank - 1] == 4);
 }
 
@@ -54,7 +57,7 @@ bool areInks(const SampleFacts &samples) { return samples.intentName.view() == "
 bool acceptInks(Reading &reading, int inks) {
   reading.header.facts.samples.intentName = "CMYK";
   int64_t wanted = reading.wantedComponents();
-  return wanted == 0 || wanted == inks ||
+  return wanted <= 0 || wanted == inks ||
          reading.report.fail("holds CMYK inks, which are %d components; save it as RGB", inks);
 }
 

@@ -1,4 +1,5 @@
 // Tells a file's format from its content, and hands it to that format's reader.
+#include "stdlib/runtime/formats/matching.h"
 #include "stdlib/runtime/formats/readers.h"
 
 #include <algorithm>
@@ -73,6 +74,12 @@ Format formatOf(string_view start) {
   return isText(start) && !describeStranger(start) ? Format::Table : Format::Unknown;
 }
 
+/// A tensor of no rows is written so, by NumPy too.
+bool mayBeEmptyTable(const Type &type, string_view path) {
+  return !type.isStruct && type.leaves[0].outerRank == 0 && type.leaves[0].shape.startsDynamic() &&
+         (hasEnding(path, ".csv") || hasEnding(path, ".tsv") || hasEnding(path, ".txt"));
+}
+
 class InputFile {
 public:
   InputFile(Files &files, const char *noun, const char *path)
@@ -80,7 +87,7 @@ public:
     files.error.clear();
   }
 
-  bool open() {
+  bool open(bool mayBeEmpty = false) {
     if (!source.open(path))
       return false;
     char buffer[512];
@@ -96,8 +103,9 @@ public:
         return false;
       start = {buffer, got};
     }
-    if (start.empty())
+    if (start.empty() && !mayBeEmpty)
       return report.fail("is empty (0 bytes)");
+    isEmpty = start.empty();
     format = formatOf(start);
     if (format == Format::Unknown) {
       const char *stranger = describeStranger(start);
@@ -130,6 +138,7 @@ public:
   Report report;
   Source source;
   Format format = Format::Unknown;
+  bool isEmpty = false;
 
 private:
   /// For the formats that are not read from front to back.
@@ -162,8 +171,16 @@ bool readFile(Files &files, const Type &type, const char *path, Value &value,
               const ReadOptions &options) {
   value = Value();
   InputFile file(files, type.isImage() ? "image file" : "file", path);
-  if (!file.open())
+  if (!file.open(mayBeEmptyTable(type, path)))
     return false;
+  if (const LeafType &leaf = type.leaves[0]; file.isEmpty) {
+    file.report.warn("is empty (0 bytes), so it is taken for a table of no rows");
+    Block &none = value.storage.add();
+    if (!none.allocate(0))
+      return file.report.outOfMemory(0);
+    value.leaves.add({leaf.scalar, withDynamicAs(0, leaf.shape), none.data()});
+    return true;
+  }
   if (!type.isStruct) {
     Reading reading(file.report, &type.leaves[0], value);
     return file.read(reading, options) && reading.finish();

@@ -12,11 +12,19 @@ namespace {
 /// Elements converted at once, and bytes read at once; both stay in the cache.
 constexpr size_t pieceLength = 2048, bufferSize = 1 << 17;
 
+/// Gives the fourth axis the positions of the file's series, in seconds.
+void placeInTime(Geometry::Time &time, const Series &series) {
+  double seconds = secondsIn(series.unit.view()) > 0 ? secondsIn(series.unit.view()) : 1;
+  bool lacksStep = series.step == 0 && time.isApart();
+  time.step = lacksStep ? 1 : series.step * seconds;
+  time.start = series.start * seconds;
+  for (double &delay : time.delays)
+    delay *= seconds;
+}
+
 } // namespace
 
-int64_t Reading::wantedComponents() const {
-  return type && type->role == LeafType::Samples ? type->shape.from(type->outerRank).count() : 0;
-}
+int64_t Reading::wantedComponents() const { return wantsImage() ? type->inner().count() : 0; }
 
 bool Reading::checkSize() {
   return header.shape.count() >= 0 ||
@@ -207,8 +215,12 @@ bool Reading::enterWorld() {
   // ITK calls the pixels of a photograph vectors too, but no vector lacks a sign.
   if (header.scalar >= Scalar::UInt8 && header.scalar <= Scalar::UInt64 && !header.isScaled())
     facts.samples.declared = Declared::Multichannel;
+  if (type->outerRank == spaceTime)
+    placeInTime(fit.geometry.time, facts.samples.series);
+  else
+    fit.geometry.time = {};
   TensorMap change;
-  if (!admitImage(report, *type, fit.geometry, facts, change))
+  if (!admitImage(report, *type, fit.shape, fit.geometry, facts, change))
     return false;
   change.apply(type->scalar, samples.data(), fit.shape.count());
   return true;
@@ -218,7 +230,7 @@ bool Reading::addGeometry() {
   int dim = type->outerRank;
   Block &block = value.storage.add();
   constexpr int directionsAt = 8; // keeps them aligned like any other leaf
-  if (!block.allocate((directionsAt + 9) * sizeof(double)))
+  if (!block.allocate((directionsAt + dim * dim) * sizeof(double)))
     return report.outOfMemory(0);
   double *origin = reinterpret_cast<double *>(block.data()), *directions = origin + directionsAt;
   fit.geometry.storeIn(dim, origin, directions);
@@ -234,12 +246,11 @@ bool Reading::finish() {
   if (const MatrixPacking &packing = header.matrix; fit.unpacksMatrices)
     repackMatrices(samples.data(), packing, samples.data(), {packing.side}, sizeOf(type->scalar),
                    header.shape.count() / packing.storedCount());
-  bool isImage = type->role == LeafType::Samples;
-  if (isImage && !enterWorld())
+  if (wantsImage() && !enterWorld())
     return false;
   value.leaves.add({type->scalar, fit.shape, samples.data()});
   value.storage.add(std::move(samples));
-  return !isImage || addGeometry();
+  return !wantsImage() || addGeometry();
 }
 
 } // namespace dslc::formats

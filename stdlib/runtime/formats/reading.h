@@ -15,7 +15,9 @@ public:
       : report(report), type(type), value(value) {}
 
   bool wantsSamples() const { return type != nullptr; }
-  /// The number of components in one sample of an image; 0 if no image is wanted.
+  bool wantsImage() const { return type && type->role == LeafType::Samples; }
+  /// The number of components in one sample of an image; negative if the file decides it, and 0 if
+  /// no image is wanted.
   int64_t wantedComponents() const;
 
   /// Refuses a shape whose size cannot even be counted.

@@ -1,5 +1,7 @@
 #include "stdlib/runtime/formats/table_headings.h"
 
+#include "stdlib/runtime/formats/matching.h"
+
 #include <algorithm>
 
 namespace dslc::formats {
@@ -52,6 +54,20 @@ Text columnName(string_view member, const Shape &shape, int64_t component) {
   for (int axis = 0; axis < shape.rank; ++axis)
     name.print("[%" PRId64 "]", component / shape.from(axis + 1).count() % shape[axis]);
   return name;
+}
+
+Shape shapeInHeadings(const List<Cell> &headings, string_view member, const Shape &declared) {
+  Shape shape = withDynamicAs(0, declared);
+  for (const Cell &heading : headings) {
+    string_view indices = drop(heading.text, heading.text.find('['));
+    if (!likeness(take(heading.text, heading.text.size() - indices.size()), member))
+      continue;
+    for (int axis = 0; axis < shape.rank; ++axis)
+      if (int64_t index = 0; parseInteger(nextWord(indices, "[] "), index) && index < INT32_MAX &&
+                             declared[axis] == dynamicExtent)
+        shape.extents[axis] = std::max(shape[axis], index + 1);
+  }
+  return shape;
 }
 
 NamedColumns findColumns(const List<Cell> &headings, const List<Text> &names) {

@@ -8,6 +8,9 @@ namespace dslc::formats {
 /// The heading of one component of a struct's member: "mass", or "position[2]".
 Text columnName(string_view member, const Shape &shape, int64_t component);
 
+/// Gives each dynamic axis of a member room for the greatest index that a heading has there.
+Shape shapeInHeadings(const List<Cell> &headings, string_view member, const Shape &declared);
+
 struct NamedColumns {
   List<size_t> columns;        // of the names in their order, up to the first that is absent
   const Text *twice = nullptr; // a name that fits two headings equally well

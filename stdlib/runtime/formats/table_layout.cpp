@@ -158,6 +158,11 @@ bool TableLayout::findHeadings(const List<Text> &names, NamedColumns &found) {
   return false;
 }
 
+const List<Cell> *TableLayout::headingsWith(const List<Text> &names) {
+  NamedColumns found;
+  return findHeadings(names, found) ? &headings : nullptr;
+}
+
 void TableLayout::warnOfRowsAboveHeadings() {
   RowCursor rows = top;
   rows.delimiter = start.delimiter;

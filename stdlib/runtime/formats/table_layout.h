@@ -16,6 +16,8 @@ public:
   /// Finds a column for each name: by the headings if all are there, and otherwise by position.
   [[nodiscard]] bool findMembers(const List<Text> &names, const List<Scalar> &scalars,
                                  List<size_t> &columns);
+  /// The header that has all these names, until the next search; null if there is none.
+  const List<Cell> *headingsWith(const List<Text> &names);
 
   /// Moves `rows`, which began as `start`, to the next row of data.
   bool nextRow(RowCursor &rows, List<Cell> &row) const;

@@ -1,7 +1,10 @@
 // Reads the cells of a table, once its layout is known.
+#include "stdlib/runtime/formats/matching.h"
 #include "stdlib/runtime/formats/readers.h"
 #include "stdlib/runtime/formats/string_leaves.h"
 #include "stdlib/runtime/formats/table_layout.h"
+
+#include <algorithm>
 
 namespace dslc::formats {
 namespace {
@@ -95,6 +98,37 @@ private:
   char decimalMark = '.';
 };
 
+/// The shape of a member within one row. The headings give the extents that its type leaves open.
+bool findMemberShapes(Table &table, const Type &type, uint64_t fileBytes, List<Shape> &shapes) {
+  List<Text> firstNames;
+  for (const LeafType &leaf : type.leaves) {
+    Shape shape = withDynamicAs(1, shapes.add(leaf.shape.from(type.isSequence)));
+    if (leaf.shape.first(leaf.outerRank).from(type.isSequence).isDynamic() || shape.count() < 0 ||
+        uint64_t(shape.count()) > fileBytes)
+      return table.report.fail("is a table, which cannot hold the member \"%s\"; use an .npz",
+                               leaf.member.str());
+    if (shape.count() > 0)
+      firstNames.add(columnName(leaf.member.view(), shape, 0));
+  }
+  if (std::ranges::none_of(shapes, &Shape::isDynamic))
+    return true;
+  const List<Cell> *headings = table.headingsWith(firstNames);
+  for (size_t index = 0; index < shapes.size(); ++index) {
+    string_view member = type.leaves[index].member.view();
+    if (!headings && shapes[index].isDynamic())
+      return table.report.fail("needs a header that names every member, since the size of \"%s\" "
+                               "comes from headings such as \"%s\"",
+                               type.leaves[index].member.str(),
+                               columnName(member, withDynamicAs(1, shapes[index]), 0).str());
+    if (headings)
+      shapes[index] = shapeInHeadings(*headings, member, shapes[index]);
+    if (shapes[index].count() < 0 || uint64_t(shapes[index].count()) > fileBytes)
+      return table.report.fail("lacks some of the columns of \"%s\"",
+                               type.leaves[index].member.str());
+  }
+  return true;
+}
+
 } // namespace
 
 bool readTable(Reading &reading, Source &source) {
@@ -102,7 +136,8 @@ bool readTable(Reading &reading, Source &source) {
   const LeafType *type = reading.type;
   Scalar scalar = type ? type->scalar : Scalar::Float64;
   int64_t wanted = type && type->shape.rank > 0 ? type->shape.from(1).count() : -1;
-  if (!table.open(source) || !table.findArray(scalar, wanted, type && type->shape.count() >= 0) ||
+  if (!table.open(source) ||
+      !table.findArray(scalar, wanted, type && !type->shape.startsDynamic()) ||
       !table.findDecimalMark())
     return false;
 
@@ -112,7 +147,8 @@ bool readTable(Reading &reading, Source &source) {
   auto columns = int64_t(table.endColumn - table.firstColumn);
   header.shape = {columns == 1 ? 1 : 2, {table.rowCount, columns}};
   header.gridRank = header.shape.rank;
-  if (table.rowCount == 0 && wanted != columns)
+  bool takesAnyWidth = type && type->shape.rank > 1 && wanted < 0;
+  if (table.rowCount == 0 && wanted != columns && !takesAnyWidth)
     return reading.report.fail("holds text, but no table of numbers");
   if (table.firstColumn > 0 && wanted == int64_t(table.endColumn))
     return reading.report.fail("has %" PRId64 " column%s beside its row labels, expected %" PRId64
@@ -136,13 +172,14 @@ bool readTableOfStructs(Source &source, const Type &type, Value &value) {
   Table table(report);
   if (!table.open(source))
     return false;
+  List<Shape> shapes;
+  if (!findMemberShapes(table, type, source.size(), shapes))
+    return false;
   List<Text> names;
   List<Scalar> scalars;
-  for (const LeafType &leaf : type.leaves) {
-    Shape shape = leaf.shape.from(type.isSequence);
-    if (shape.count() < 0 || uint64_t(shape.count()) > source.size())
-      return report.fail("is a table, which cannot hold the member \"%s\"; use an .npz",
-                         leaf.member.str());
+  for (size_t index = 0; index < type.leaves.size(); ++index) {
+    const LeafType &leaf = type.leaves[index];
+    const Shape &shape = shapes[index];
     for (int64_t component = 0; component < shape.count(); ++component) {
       names.add(columnName(leaf.member.view(), shape, component));
       scalars.add(leaf.scalar);
@@ -157,8 +194,9 @@ bool readTableOfStructs(Source &source, const Type &type, Value &value) {
     return report.fail("has %" PRId64 " rows, expected %" PRId64, table.rowCount, length);
 
   List<uint8_t *> next;
-  for (const LeafType &leaf : type.leaves) {
-    Shape shape = Shape{type.isSequence, {table.rowCount}}.then(leaf.shape.from(type.isSequence));
+  for (size_t index = 0; index < type.leaves.size(); ++index) {
+    const LeafType &leaf = type.leaves[index];
+    Shape shape = Shape{type.isSequence, {table.rowCount}}.then(shapes[index]);
     Block &block = value.storage.add();
     if (!block.allocate(shape.count() * sizeOf(leaf.scalar)))
       return report.outOfMemory(shape.count() * sizeOf(leaf.scalar));
@@ -168,7 +206,7 @@ bool readTableOfStructs(Source &source, const Type &type, Value &value) {
     const size_t *column = columns.begin();
     for (size_t index = 0; index < type.leaves.size(); ++index) {
       const LeafType &leaf = type.leaves[index];
-      for (int64_t left = leaf.shape.from(type.isSequence).count(); left > 0;
+      for (int64_t left = shapes[index].count(); left > 0;
            --left, next[index] += sizeOf(leaf.scalar))
         if (!table.readCell(*column++, leaf.scalar, value, next[index]))
           return false;

@@ -10,27 +10,33 @@ bool arrangeAxes(Reading &reading, const TiffStack &stack, int64_t height, int64
   Header &header = reading.header;
   Shape &shape = header.shape;
   int64_t wanted = reading.wantedComponents();
-  if (wanted > 0 && stack.hasUnnamedAxes)
+  int dim = reading.wantsImage() ? reading.type->outerRank : 0;
+  Shape range = reading.wantsImage() ? reading.type->inner() : Shape();
+  if (dim > 0 && stack.hasUnnamedAxes)
     return reading.report.fail("has its pages along several axes, and does not say which are "
                                "slices; save it with axes such as \"ZCYX\"");
-  // The frames of a film of planes are its third axis, unless the type has only two.
-  bool isFilm = stack.counts[Slices] == 1 && !(wanted > 0 && reading.type->outerRank == 2);
+  // The frames of a film of planes are its third axis, unless the type has another place for them.
+  int componentAxes = (stack.counts[Channels] > 1) + (samples > 1);
+  bool wantsFrames = dim == spaceTime || (range.startsDynamic() && range.rank > componentAxes);
+  bool isFilm = stack.counts[Slices] == 1 && dim != 2 && !wantsFrames;
   int axisOf[3] = {-1, -1, -1};
-  auto add = [&](TiffStack::Axis axis) {
-    if (stack.counts[axis] > 1 && axisOf[axis] < 0) {
+  auto add = [&](TiffStack::Axis axis, bool isWanted = false) {
+    if ((stack.counts[axis] > 1 || isWanted) && axisOf[axis] < 0) {
       axisOf[axis] = shape.rank;
       shape.add(stack.counts[axis]);
     }
   };
-  add(isFilm ? Frames : Slices);
+  add(isFilm ? Frames : Slices, wantsFrames && dim > 2);
   shape = shape.then({2, {height, width}});
   header.gridRank = shape.rank;
-  add(Frames);
+  add(Frames, wantsFrames && (dim == spaceTime || componentAxes > 0));
   add(Channels);
   if (shape.rank > header.gridRank) {
-    header.facts.samples.components = Components::List;
-    Shape sample = shape.from(header.gridRank).then({samples > 1, {samples}});
-    bool hasFrames = axisOf[Frames] >= header.gridRank;
+    if (stack.counts[Channels] > 1 || !wantsFrames || samples == 1)
+      header.facts.samples.components = Components::List;
+    int gridRank = dim == spaceTime ? dim : header.gridRank;
+    Shape sample = shape.from(gridRank).then({samples > 1, {samples}});
+    bool hasFrames = axisOf[Frames] >= header.gridRank && stack.counts[Frames] > 1;
     header.facts.samples.keepsAxes = true;
     if (hasFrames) {
       header.facts.samples.series.step = stack.seconds;
@@ -40,7 +46,7 @@ bool arrangeAxes(Reading &reading, const TiffStack &stack, int64_t height, int64
       TiffStack::Axis axis = stack.counts[Channels] > 1 ? Channels : Frames;
       return reading.report.fail("has %" PRId64 " %s, which are not slices; read it as image(%d)%s",
                                  stack.counts[axis], axis == Channels ? "channels" : "frames",
-                                 header.gridRank, sample.text().str());
+                                 gridRank, sample.text().str());
     }
   }
 
@@ -95,7 +101,7 @@ void calibrate(Reading &reading, TiffStack stack, const TiffResolution &resoluti
     steps[axis] *= units[axis];
   if (!setSpacing(reading, steps[0], steps[1], areLengths))
     return;
-  if (stack.counts[TiffStack::Slices] > 1)
+  if (stack.counts[TiffStack::Slices] > 1 || (header.gridRank == 3 && header.shape[0] == 1))
     header.geometry.steps[2][2] = steps[2];
   for (int axis = 0; axis < header.gridRank; ++axis)
     header.geometry.origin[axis] -= stack.originIndex[axis] * header.geometry.steps[axis][axis];

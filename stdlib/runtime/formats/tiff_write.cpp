@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <cmath>
 #include <unistd.h>
 
 namespace dslc::formats {
@@ -24,10 +25,12 @@ public:
     if (array.layout != Array::Image)
       return;
     const SampleFacts &sample = facts.samples;
-    if (sample.series.step != 0 || secondsIn(sample.series.unit.view()) > 0)
+    if (array.hasTimeAxis())
+      frames = array.shape[0];
+    else if (sample.series.isKnown())
       frames = samples > 1 && !sample.areTensors() ? array.valueShape()[0] : 1;
     if (frames > 1 || (sample.keepsAxes && sample.components == Components::List))
-      channels = std::exchange(samples, 1) / frames;
+      channels = std::exchange(samples, 1) / (array.hasTimeAxis() ? 1 : frames);
     // Of the units that TIFF has, this is the one that ImageJ and ITK both honour.
     inCentimetres = facts.grid.millimetres > 0 || isAnatomical(facts.grid.space.view());
     describeForImageJ();
@@ -49,7 +52,9 @@ public:
       if (page == 0 && !description.empty() && !file.TIFFCheckpointDirectory(file.tiff))
         return false;
       int64_t slice = page / channels % picture.pages;
-      int64_t component = page / channels / picture.pages * channels + page % channels;
+      int64_t frame = page / channels / picture.pages;
+      int64_t frameStride = array.hasTimeAxis() ? array.shape.from(1).count() : channels;
+      int64_t component = frame * frameStride + page % channels;
       for (int64_t y = 0; y < picture.height; y += rowsPerStrip) {
         int64_t rows = std::min(rowsPerStrip, picture.height - y);
         int64_t first = (slice * picture.height + y) * picture.width * picture.channels + component;
@@ -77,7 +82,7 @@ private:
 
   /// Whether the axes are the world's, so that an origin says all of where the image lies.
   bool isUpright() const {
-    for (int axis = 0; axis < array.gridRank; ++axis)
+    for (int axis = 0; axis < array.spaceRank(); ++axis)
       if (!(array.geometry.steps[axis][axis] >= array.geometry.spacing(axis)))
         return false;
     return facts.grid.space.empty();
@@ -97,13 +102,14 @@ private:
       lines.append("\nhyperstack=true");
     if (inCentimetres)
       lines.append("\nunit=cm");
-    if (picture.pages > 1)
+    if (picture.pages > 1 || (frames > 1 && array.spaceRank() == 3))
       add("spacing", step(2), 1);
     const Series &series = facts.samples.series;
     if (frames > 1)
-      add("finterval", series.step * (series.unit.empty() ? 1 : secondsIn(series.unit.view())), 0);
+      add("finterval",
+          std::fabs(series.step) * (series.unit.empty() ? 1 : secondsIn(series.unit.view())), 0);
     const char *originKeys[] = {"xorigin", "yorigin", "zorigin"};
-    for (int axis = 0; axis < array.gridRank && isUpright(); ++axis)
+    for (int axis = 0; axis < array.spaceRank() && isUpright(); ++axis)
       add(originKeys[axis], -array.geometry.origin[axis] / array.geometry.spacing(axis), 0);
     if (lines.empty() && (step(0) == 1 || !isDefaultResolution(1 / step(0))))
       return;
@@ -141,7 +147,7 @@ private:
   const Array &array;
   const Picture &picture;
   const Facts &facts;
-  int64_t samples, frames = 1, channels = 1; // their product is the picture's channels
+  int64_t samples, frames = 1, channels = 1; // of a pixel, and of the stack
   bool inCentimetres = false;
   Text description;
 };

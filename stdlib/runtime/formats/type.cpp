@@ -67,8 +67,8 @@ private:
     if (accept(']'))
       return true;
     do {
-      int64_t extent = 0;
-      if (shape.rank == maxRank || !number(extent))
+      int64_t extent = dynamicExtent;
+      if (shape.rank == maxRank || !(accept('?') || number(extent)))
         return false;
       shape.add(extent);
     } while (accept(','));
@@ -79,7 +79,7 @@ private:
     LeafType samples{.role = LeafType::Samples, .member = Text(member), .port = {declared}};
     int64_t dim = 0;
     if (!parseElement(samples.scalar) || !accept('(') || !number(dim) || !accept(')') || dim < 1 ||
-        dim > 3)
+        dim > spaceTime)
       return false;
     for (; samples.outerRank < dim; ++samples.outerRank)
       samples.shape.add(dynamicExtent);
@@ -187,7 +187,7 @@ Text Shape::text() const {
   for (int axis = 0; axis < rank; ++axis) {
     result.append(axis ? "," : "");
     if (extents[axis] == dynamicExtent)
-      result.append('N');
+      result.append('?');
     else
       result.print("%lld", static_cast<long long>(extents[axis]));
   }
@@ -210,6 +210,8 @@ int64_t Shape::count() const {
   }
   return isEmpty ? 0 : product;
 }
+
+bool Shape::isDynamic() const { return std::count(extents, extents + rank, dynamicExtent) > 0; }
 
 bool Shape::operator==(const Shape &other) const {
   return rank == other.rank && std::equal(extents, extents + rank, other.extents);

@@ -27,6 +27,8 @@ inline bool isFloating(Scalar scalar) { return scalar >= Scalar::Float32; }
 
 constexpr int maxRank = 32;
 constexpr int64_t dynamicExtent = -1;
+/// The dimension of an image in space and time.
+constexpr int spaceTime = 4;
 
 /// Extents, slowest axis first.
 struct Shape {
@@ -43,10 +45,13 @@ struct Shape {
   Shape squeezed() const;
   /// These axes, then those of `inner`; as many as there is room for.
   Shape then(const Shape &inner) const;
-  /// As "[3,4]", with N for a dynamic extent.
+  /// As "[3,?]".
   Text text() const;
   /// The number of elements; negative if an extent is dynamic or the product is absurdly large.
   int64_t count() const;
+  bool isDynamic() const;
+  bool startsDynamic() const { return rank > 0 && extents[0] == dynamicExtent; }
+  bool endsDynamic() const { return rank > 0 && extents[rank - 1] == dynamicExtent; }
   bool operator==(const Shape &other) const;
 };
 
@@ -70,6 +75,9 @@ struct LeafType {
   /// For each axis, a number shared by the leaves of the same sequence; 0 for other axes.
   int sequenceOfAxis[maxRank] = {};
   ImagePort port;
+
+  /// The shape of one sample or element.
+  Shape inner() const { return shape.from(outerRank); }
 };
 
 struct Type {

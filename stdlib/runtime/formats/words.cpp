@@ -1,4 +1,5 @@
 // Values spelled out on the command line.
+#include "stdlib/runtime/formats/matching.h"
 #include "stdlib/runtime/formats/report.h"
 #include "stdlib/runtime/formats/spelling.h"
 #include "stdlib/runtime/formats/string_leaves.h"
@@ -57,20 +58,39 @@ void splitWords(const LeafType &leaf, std::span<const char *const> words,
   }
 }
 
-bool findShape(Text &error, const Shape &wanted, int64_t given, Shape &shape) {
+bool findShape(Text &error, const LeafType &type, std::span<const char *const> words, int64_t given,
+               Shape &shape) {
+  const Shape &wanted = type.shape;
   shape = wanted;
-  if (wanted.count() >= 0) {
+  if (!wanted.isDynamic()) {
     if (given != wanted.count())
       error.print("expected %" PRId64 " value%s, got %" PRId64, wanted.count(),
                   wanted.count() == 1 ? "" : "s", given);
-  } else if (int64_t each = wanted.from(1).count(); each <= 0) {
-    error.append("expected the name of a file");
-  } else if (given % each != 0) {
-    error.print("expected a multiple of %" PRId64 " values, got %" PRId64, each, given);
-  } else {
-    shape.extents[0] = given / each;
+    return error.empty();
   }
-  return error.empty();
+  Text joined;
+  for (const char *word : words)
+    joined.append(word).append(' ');
+  Shape written = {1, {given}};
+  if (type.scalar != Scalar::String && !shapeOfLiteral(joined.view(), written)) {
+    error.append("the brackets do not match, or the rows differ in length");
+    return false;
+  }
+  // What follows an axis of length 0 cannot be written.
+  if (given == 0 && written.rank < wanted.rank)
+    written = written.then(withDynamicAs(0, wanted.from(written.rank)));
+  if (matchAxes(written, wanted, Missing::IsRefused, shape) ||
+      (written.rank <= 1 && matchCount(given, wanted, shape)))
+    return true;
+  if (written.rank > 1)
+    error.print("expected shape %s, got %s", wanted.text().str(), written.text().str());
+  else if (std::count(wanted.extents, wanted.extents + wanted.rank, dynamicExtent) > 1)
+    error.print("expected a file, or brackets that show the shape %s, as in [[1,2],[3,4]]",
+                wanted.text().str());
+  else
+    error.print("expected a multiple of %" PRId64 " values, got %" PRId64,
+                withDynamicAs(1, wanted).count(), given);
+  return false;
 }
 
 bool parsePart(Text &error, string_view part, Scalar scalar, Value &value, void *out) {
@@ -90,11 +110,46 @@ bool parsePart(Text &error, string_view part, Scalar scalar, Value &value, void 
   return false;
 }
 
+/// Takes the values up to a closing bracket, or the end, off the text.
+bool takeList(string_view &text, int depth, Shape &shape) {
+  Shape each;
+  int64_t count = 0;
+  for (;; ++count) {
+    text = drop(text, text.find_first_not_of(" \t\r\n,"));
+    if (text.empty() || contains("]}", text[0]))
+      break;
+    Shape part;
+    if (contains("[{", text[0])) {
+      text.remove_prefix(1);
+      if (depth + 1 == maxRank || !takeList(text, depth + 1, part) || text.empty())
+        return false;
+      text.remove_prefix(1);
+    } else {
+      text = drop(text, text.find_first_of(separators));
+    }
+    if (count > 0 && part != each)
+      return false;
+    each = part;
+  }
+  shape = Shape{1, {count}}.then(each);
+  return true;
+}
+
 } // namespace
+
+bool shapeOfLiteral(string_view text, Shape &shape) {
+  if (!takeList(text, 0, shape) || !text.empty())
+    return false;
+  if (shape[0] == 1) // one value, and no list of them
+    shape = shape.from(1);
+  return true;
+}
 
 size_t countWords(const Type &type, std::span<const char *const> following) {
   const LeafType &leaf = type.leaves[0];
   int64_t wanted = hasLiterals(type) ? leaf.shape.count() : 1;
+  if (wanted < 0 && leaf.scalar != Scalar::String)
+    wanted = INT64_MAX;
   if (wanted <= 1 || following.empty())
     return std::min<size_t>(following.size(), 1);
   size_t used = 0;
@@ -131,7 +186,7 @@ bool readWords(Files &files, const Type &type, std::span<const char *const> word
       return false;
   Leaf &leaf = value.leaves.add({wanted.scalar, {}, data.data()});
   value.storage.add(std::move(data));
-  return findShape(files.error, wanted.shape, int64_t(parts.size()), leaf.shape);
+  return findShape(files.error, wanted, words, int64_t(parts.size()), leaf.shape);
 }
 
 } // namespace dslc::formats

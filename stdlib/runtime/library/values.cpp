@@ -86,18 +86,20 @@ bool placeImage(Files &files, const LeafType &type, string_view header, Value &v
   Text keys;
   if (string_view malformed = parseFacts(header, facts, keys); !malformed.empty())
     return report.fail("has the malformed line %s in its header", quoted(malformed).str());
-  if (facts.grid.orientation == Orientation::None && !(geometry == Geometry()))
+  if (facts.grid.orientation == Orientation::None && geometry.withoutTime() != Geometry())
     facts.grid.orientation = Orientation::Given;
-  if (facts.samples.packing.storedCount() != type.shape[type.shape.rank - 1])
+  Leaf &samples = leaves[0];
+  if (facts.samples.packing.storedCount() != samples.shape[samples.shape.rank - 1])
     facts.samples.packing = {};
+  if (type.outerRank == spaceTime && facts.samples.series.unit.empty())
+    facts.samples.series.unit = "s";
 
   TensorMap change;
-  if (!admitImage(report, type, geometry, facts, change))
+  if (!admitImage(report, type, samples.shape, geometry, facts, change))
     return false;
   geometry.storeIn(type.outerRank, origin, directions);
   if (change.isIdentity())
     return true;
-  Leaf &samples = leaves[0];
   size_t bytes = samples.shape.count() * sizeOf(samples.scalar);
   void *copy = allocate(value, bytes);
   if (!copy)
