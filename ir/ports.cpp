@@ -1,5 +1,6 @@
 #include "ir/ports.h"
 
+#include "ir/formula.h"
 #include "stdlib/runtime/abi.h"
 #include "stdlib/runtime/formats/formats.h"
 
@@ -93,6 +94,11 @@ PortReading readFixedPort(const Module &module, const Port &port) {
 PortReading checkPortFile(const Module &module, const Port &port, const std::string &path) {
   formats::Value value;
   return read(module, port, path, /*isPath=*/true, value, /*isEmbedded=*/false);
+}
+
+size_t sizeParameterCount(const Function &function) {
+  return llvm::count_if(function.parameters,
+                        [](const Parameter &each) { return each.type == sizeParameterType; });
 }
 
 } // namespace dslc::ir

@@ -1,4 +1,5 @@
-// Reads inputs and loads while compiling, with the readers that executables use.
+// Reads inputs and loads while compiling, with the readers that executables use; and the sizes of
+// exported functions.
 #pragma once
 
 #include "ir/ir.h"
@@ -19,5 +20,8 @@ PortReading readFixedPort(const Module &module, const Port &port);
 
 /// Tests that a file holds a value of the port's type, and keeps nothing.
 PortReading checkPortFile(const Module &module, const Port &port, const std::string &path);
+
+/// How many of an exported function's first parameters, and of its body's arguments, are sizes.
+size_t sizeParameterCount(const Function &function);
 
 } // namespace dslc::ir

@@ -1,6 +1,7 @@
 #include "passes/batch.h"
 
 #include "ir/analysis.h"
+#include "ir/ports.h"
 #include "ir/rewriter.h"
 
 #include <llvm/ADT/DenseSet.h>
@@ -41,10 +42,12 @@ int64_t largestVaryingArray(const Block &body) {
 bool gainsFromBatching(const Function &function) {
   const Block &body = *function.body;
   auto isPlain = [](const Value *leaf) {
-    return leaf->type.isStatic() && leaf->type.scalar != Scalar::Str;
+    return leaf->type.isStatic() && leaf->type.scalar != Scalar::Str &&
+           leaf->type.scalar != Scalar::Ptr;
   };
-  return function.exported && !body.yields.empty() && llvm::all_of(body.arguments, isPlain) &&
-         llvm::all_of(body.yields, isPlain) && largestVaryingArray(body) <= largestRowTensor;
+  return function.exported && sizeParameterCount(function) == 0 && !body.yields.empty() &&
+         llvm::all_of(body.arguments, isPlain) && llvm::all_of(body.yields, isPlain) &&
+         largestVaryingArray(body) <= largestRowTensor;
 }
 
 Function batched(const Function &function) {

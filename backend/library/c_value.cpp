@@ -5,6 +5,7 @@
 #include <llvm/ADT/StringExtras.h>
 
 #include <algorithm>
+#include <functional>
 #include <span>
 
 namespace dslc::backend {
@@ -19,6 +20,7 @@ public:
 
   void read(const std::string &member) {
     size_t first = value.leaves.size();
+    int firstExtent = int(value.extents.size());
     StringRef word = takeUntil("<{[,}");
     if (rest.consume_front("{"))
       readMembers(member);
@@ -31,7 +33,7 @@ public:
 
     while (rest.consume_front("[")) {
       StringRef length = takeThrough("]");
-      CAxis axis = length.empty() ? newExtent(member, "count") : CAxis{numberIn(length)};
+      CAxis axis = length.empty() ? newCount(member, firstExtent) : CAxis{numberIn(length)};
       for (CLeaf &leaf : std::span(value.leaves).subspan(first))
         leaf.axes.insert(leaf.axes.begin(), axis);
     }
@@ -43,6 +45,15 @@ public:
   }
 
 private:
+  /// The length of a sequence goes before the extents of its elements.
+  CAxis newCount(const std::string &member, int place) {
+    value.extents.insert(value.extents.begin() + place, pathOf(member) + "_count");
+    for (CLeaf &leaf : value.leaves)
+      for (CAxis &axis : leaf.axes)
+        axis.extent += axis.extent >= place;
+    return {.extent = place};
+  }
+
   void readMembers(const std::string &outer) {
     while (!rest.empty() && !rest.consume_front("}")) {
       std::string name = takeThrough(":").str();
@@ -53,15 +64,16 @@ private:
 
   void readTensor(const std::string &member) {
     CLeaf &leaf = add(member, takeScalar());
-    leaf.axes = takeShape();
+    takeShape(member, leaf.axes);
   }
 
   void readImage(const std::string &member) {
     StringRef scalar = takeScalar();
     int64_t dim = numberIn(takeThrough(")").drop_front());
-    std::vector<CAxis> axes = takeShape();
+    std::vector<CAxis> axes;
     for (int axis = 0; axis < dim; ++axis)
       axes.insert(axes.begin(), newExtent(member, "size" + std::to_string(axis)));
+    takeShape(member, axes);
     add(member, scalar, CLeaf::Role::Samples).axes = axes;
     add(member, "float64", CLeaf::Role::Origin, "_origin").axes = {{dim}};
     add(member, "float64", CLeaf::Role::Directions, "_directions").axes = {{dim}, {dim}};
@@ -90,19 +102,28 @@ private:
 
   StringRef takeScalar() { return takeThrough(">").drop_front(); }
 
-  std::vector<CAxis> takeShape() {
-    llvm::SmallVector<StringRef> sizes;
-    llvm::SplitString(takeThrough("]"), sizes, "[,");
-    std::vector<CAxis> axes;
-    for (StringRef size : sizes)
-      axes.push_back({numberIn(size)});
-    return axes;
+  void takeShape(const std::string &member, std::vector<CAxis> &axes) {
+    rest.consume_front("[");
+    for (int number = 0; !rest.consume_front("]"); ++number, rest.consume_front(",")) {
+      if (rest.consume_front("?")) {
+        axes.push_back(newExtent(member, "shape" + std::to_string(number)));
+        continue;
+      }
+      std::optional<ir::Formula> formula = ir::Formula::parse(rest);
+      if (!formula)
+        failMalformed();
+      axes.push_back(formula->number() ? CAxis{*formula->number()} : CAxis{.formula = formula});
+    }
+  }
+
+  [[noreturn]] void failMalformed() const {
+    internalError("the type '" + value.type + "' is malformed");
   }
 
   int64_t numberIn(StringRef text) const {
     int64_t number = 0;
     if (text.getAsInteger(10, number))
-      internalError("the type '" + value.type + "' is malformed");
+      failMalformed();
     return number;
   }
 
@@ -130,7 +151,7 @@ std::string declare(const CLeaf &leaf, Passing passing) {
   case Passing::In: return (leaf.isScalar() ? lone : toConstant) + leaf.name;
   case Passing::InRows: return toConstant + leaf.name;
   case Passing::Out:
-    return (leaf.isString() ? "char *" : number) + (leaf.isDynamic() ? "**" : "*") + leaf.name;
+    return (leaf.isString() ? "char *" : number) + (leaf.bringsSize() ? "**" : "*") + leaf.name;
   case Passing::Borrowed: return (leaf.isScalar() ? lone : toConstant) + "*" + leaf.name;
   }
   internalError("an unknown way of passing a value");
@@ -138,13 +159,13 @@ std::string declare(const CLeaf &leaf, Passing passing) {
 
 } // namespace
 
-bool CLeaf::isDynamic() const {
-  return llvm::any_of(axes, [](CAxis axis) { return axis.isDynamic(); });
-}
+bool CLeaf::isDynamic() const { return llvm::any_of(axes, std::mem_fn(&CAxis::isDynamic)); }
+
+bool CLeaf::bringsSize() const { return llvm::any_of(axes, std::mem_fn(&CAxis::isBrought)); }
 
 int64_t CLeaf::staticCount() const {
   int64_t count = 1;
-  for (CAxis axis : axes)
+  for (const CAxis &axis : axes)
     count *= axis.isDynamic() ? 1 : axis.size;
   return count;
 }
@@ -171,22 +192,31 @@ bool CValue::hasImage() const {
   return llvm::any_of(leaves, [](const CLeaf &leaf) { return leaf.role == CLeaf::Role::Samples; });
 }
 
+std::string CValue::lengthOf(const CAxis &axis, llvm::ArrayRef<std::string> extentValues) {
+  return axis.isBrought() ? extentValues[axis.extent] : axis.variable;
+}
+
 std::string CValue::countOf(const CLeaf &leaf, llvm::ArrayRef<std::string> extentValues) {
   std::vector<std::string> factors;
-  for (CAxis axis : leaf.axes)
+  for (const CAxis &axis : leaf.axes)
     if (axis.isDynamic())
-      factors.push_back(extentValues[axis.extent]);
+      factors.push_back(lengthOf(axis, extentValues));
   if (factors.empty() || leaf.staticCount() != 1)
     factors.push_back(std::to_string(leaf.staticCount()));
   return llvm::join(factors, " * ");
 }
 
-std::vector<std::string> CValue::describe() const {
+std::vector<std::string> CValue::describe(llvm::ArrayRef<CValue> parameters) const {
+  auto textOf = [&](const CAxis &axis) {
+    return axis.formula       ? inCNames(*axis.formula, parameters).text()
+           : axis.isBrought() ? extents[axis.extent]
+                              : std::to_string(axis.size);
+  };
   std::vector<std::string> lines;
   for (const CLeaf &leaf : leaves) {
     std::string line = "  " + leaf.name + ": " + leaf.scalar;
-    for (CAxis axis : leaf.axes)
-      line += "[" + (axis.isDynamic() ? extents[axis.extent] : std::to_string(axis.size)) + "]";
+    for (const CAxis &axis : leaf.axes)
+      line += "[" + textOf(axis) + "]";
     if (leaf.role == CLeaf::Role::Origin)
       line += ", the position of the first sample";
     if (leaf.role == CLeaf::Role::Directions)
@@ -196,6 +226,13 @@ std::vector<std::string> CValue::describe() const {
     lines.push_back(line);
   }
   return lines;
+}
+
+ir::Formula inCNames(const ir::Formula &formula, llvm::ArrayRef<CValue> parameters) {
+  return formula.renamed([&](const std::string &name) {
+    auto isNamed = [&](const CValue &parameter) { return parameter.name == name; };
+    return llvm::find_if(parameters, isNamed)->leaves[0].name;
+  });
 }
 
 std::vector<std::string> declare(const CValue &value, Passing passing) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "backend/library/c_text.h"
+#include "ir/formula.h"
 
 #include <vector>
 
@@ -9,8 +10,13 @@ namespace dslc::backend {
 
 struct CAxis {
   int64_t size = 0; ///< if it is static
-  int extent = -1;  ///< if not, the number of one of the value's extents
-  bool isDynamic() const { return extent >= 0; }
+  int extent = -1;  ///< if the value brings it, the number of one of the value's extents
+  /// If it follows from a function's other parameters, how; and the C variable that holds it.
+  std::optional<ir::Formula> formula;
+  std::string variable;
+
+  bool isBrought() const { return extent >= 0; }
+  bool isDynamic() const { return isBrought() || formula; }
 };
 
 struct CLeaf {
@@ -25,6 +31,8 @@ struct CLeaf {
   bool isFloating() const { return scalar.starts_with("float"); }
   bool isScalar() const { return axes.empty(); }
   bool isDynamic() const;
+  /// Whether the value brings an extent, so that as a result it needs new memory.
+  bool bringsSize() const;
   /// The product of the static extents.
   int64_t staticCount() const;
   /// The C type of an element of numbers or bools.
@@ -42,16 +50,22 @@ struct CValue {
   std::vector<std::string> extents;
 
   bool hasImage() const;
-  /// A C expression for the number of a leaf's elements, given one for each extent.
+  bool isSize() const { return type == ir::sizeParameterType; }
+  /// A C expression for a dynamic axis, or for the number of a leaf's elements, given one for each
+  /// extent.
+  static std::string lengthOf(const CAxis &axis, llvm::ArrayRef<std::string> extentValues);
   static std::string countOf(const CLeaf &leaf, llvm::ArrayRef<std::string> extentValues);
-  /// For each leaf, a line such as "  x: float32[x_count][3]".
-  std::vector<std::string> describe() const;
+  /// For each leaf, a line such as "  x: float32[x_count][3]". Formulas name some of `parameters`.
+  std::vector<std::string> describe(llvm::ArrayRef<CValue> parameters = {}) const;
 };
+
+/// The formula with the names that C has for these parameters.
+ir::Formula inCNames(const ir::Formula &, llvm::ArrayRef<CValue> parameters);
 
 enum class Passing : uint8_t {
   In,      ///< scalars by value, and arrays by pointer
   InRows,  ///< everything by pointer
-  Out,     ///< into the caller's memory; what is dynamic, into new memory
+  Out,     ///< into the caller's memory; what brings a size, into new memory
   Borrowed ///< scalars into the caller's memory, and arrays as pointers into the library's
 };
 

@@ -6,8 +6,6 @@
 namespace dslc::backend {
 namespace {
 
-constexpr llvm::StringRef batchSuffix = ".batch";
-
 std::string faultValueOf(const CLeaf &scalar) {
   if (scalar.isString())
     return "NULL";
@@ -19,7 +17,8 @@ public:
   FunctionWriter(Interface &interface, const ir::Function &function, std::string name)
       : interface(interface), signature(interface, function, std::move(name)),
         withName(interface.derivedName(signature.name + "_with")),
-        sizeMacro(interface.macroName(signature.name + "_workspace_bytes")) {}
+        bytesName(hasSizes() ? interface.derivedName(signature.name + "_workspace_bytes")
+                             : interface.macroName(signature.name + "_workspace_bytes")) {}
 
   llvm::json::Object write() {
     addAdapter(interface, signature);
@@ -29,9 +28,16 @@ public:
     if (interface.options.isModel && signature.function.name == "predict")
       addScore(interface, signature, withName);
 
-    llvm::json::Array parameters, results;
-    for (const CValue &parameter : signature.parameters)
-      parameters.push_back(manifestOf(parameter));
+    llvm::json::Array sizes, parameters, results;
+    for (const CValue &parameter : signature.parameters) {
+      if (parameter.isSize())
+        sizes.push_back(parameter.name);
+      else
+        parameters.push_back(manifestOf(parameter));
+    }
+    llvm::json::Value workspace = bytesName;
+    if (!hasSizes())
+      workspace = std::stoll(roomFor(signature.workspaceBytes));
     for (auto [result, declared] : llvm::zip(signature.results, signature.function.results)) {
       llvm::json::Object description = manifestOf(result);
       description["grid_of"] = declared.gridOf;
@@ -41,18 +47,23 @@ public:
     return llvm::json::Object{{"name", signature.function.name},
                               {"with", withName},
                               {"batch", batchName},
-                              {"workspace", std::stoll(roomFor(signature.workspaceBytes))},
+                              {"workspace", std::move(workspace)},
+                              {"sizes", std::move(sizes)},
                               {"parameters", std::move(parameters)},
                               {"results", std::move(results)}};
   }
 
 private:
+  bool hasSizes() const { return !signature.sizes().empty(); }
+
+  std::string beginCall() const {
+    std::string features = interface.runtime == Interface::Runtime::Archive ? ", dsl_features" : "";
+    return "  dsl_call call;\n  dsl_context *context = dsl_begin(&call" + features + ");\n";
+  }
+
   /// Statements that set `status` to that of `callee(context, [&gifts,] workspace, argument...)`.
   std::string runInContext(const std::string &callee, const Strings &arguments) const {
-    std::string features = interface.runtime == Interface::Runtime::Archive ? ", dsl_features" : "";
-    std::string text =
-        "  dsl_call call;\n  dsl_context *context = dsl_begin(&call" + features + ");\n";
-    text += "  int32_t status = 1;\n";
+    std::string text = beginCall() + "  int32_t status = 1;\n";
     if (signature.givesMemory())
       text += "  dsl_gift *gifts = NULL;\n";
     Strings first = signature.leadingArguments("&gifts");
@@ -64,9 +75,13 @@ private:
     return text + "  }\n";
   }
 
-  static std::string withWorkspace(int64_t bytes, const std::string &statements) {
-    if (bytes == 0)
+  std::string withWorkspace(int64_t bytes, const std::string &statements) const {
+    if (bytes == 0 && !signature.measure)
       return "  void *workspace = NULL;\n" + statements;
+    if (signature.measure)
+      return cCall("  size_t dsl_bytes = " + bytesName, namesOf(signature.sizes())) +
+             ";\n  void *workspace = dsl_bytes < SIZE_MAX ? malloc(dsl_bytes) : NULL;\n" +
+             statements + "  free(workspace);\n";
     return "  void *workspace = malloc(" + roomFor(bytes) + ");\n" + statements +
            "  free(workspace);\n";
   }
@@ -79,7 +94,7 @@ private:
     const CLeaf *scalar = signature.returnedScalar();
     Strings lines = {signature.function.name + ", from " + signature.function.location.text()};
     for (const CValue &parameter : signature.parameters)
-      llvm::append_range(lines, parameter.describe());
+      llvm::append_range(lines, parameter.describe(signature.parameters));
     if (scalar)
       lines.push_back("Returns its result, or " + faultValueOf(*scalar) + " after a fault.");
     else
@@ -87,7 +102,7 @@ private:
                                                 : "Returns 0 on success, having written:");
     for (const CValue &result : signature.results)
       if (!scalar)
-        llvm::append_range(lines, result.describe());
+        llvm::append_range(lines, result.describe(signature.parameters));
     if (signature.givesMemory())
       lines.push_back("Each string, and each array of a size that it reports, is the caller's to "
                       "free().");
@@ -113,10 +128,40 @@ private:
     interface.add(plain);
   }
 
+  void addWorkspaceFunction() {
+    Strings tests, types = {"dsl_context *", "void *"}, arguments = {"context", "NULL"};
+    for (const std::string &size : namesOf(signature.sizes())) {
+      tests.push_back(size + " > INT32_MAX");
+      types.emplace_back("int32_t");
+      arguments.push_back("(int32_t)" + size);
+    }
+    std::string body = "  if (" + llvm::join(tests, " || ") + ")\n    return SIZE_MAX;\n";
+    if (signature.measure) {
+      std::string entry =
+          entrySymbol(interface.module, *signature.measure, interface.options.target);
+      interface.entries += cCall("int32_t " + entry, concat({types, {"void *"}})) + ";\n";
+      body += fill(
+          "  int64_t dsl_bytes = 0;\n$0  if (context)\n$1);\n"
+          "  return dsl_exceeds_memory((double)dsl_bytes) ? SIZE_MAX : (size_t)dsl_bytes + $2;\n",
+          {beginCall(), cCall("    dsl_end(context, " + entry, concat({arguments, {"&dsl_bytes"}})),
+           roomFor(std::max<int64_t>(signature.workspaceBytes, 1))});
+    } else {
+      body += "  return " + roomFor(signature.workspaceBytes) + ";\n";
+    }
+    interface.add({{"The bytes of a workspace for these sizes; SIZE_MAX if they are too large."},
+                   "size_t ",
+                   bytesName,
+                   declare(signature.sizes(), Passing::In),
+                   body});
+  }
+
   void addWith() {
-    interface.declarations +=
-        fill("\n#define $0 ((size_t)$1)", {sizeMacro, roomFor(signature.workspaceBytes)});
-    std::string memory = signature.workspaceBytes == 0
+    if (hasSizes())
+      addWorkspaceFunction();
+    else
+      interface.declarations +=
+          fill("\n#define $0 ((size_t)$1)", {bytesName, roomFor(signature.workspaceBytes)});
+    std::string memory = !signature.needsWorkspace()
                              ? "It needs no workspace, which may be NULL."
                              : "The workspace has that many bytes, at any alignment, and serves "
                                "one call at a time.";
@@ -169,15 +214,10 @@ private:
                 {most, cCall("    if (" + entry, arguments)});
   }
 
-  const ir::Function *findLanes() const {
-    for (const ir::Function &function : interface.module.functions)
-      if (function.name == signature.function.name + batchSuffix.str() && !signature.hasStrings())
-        return &function;
-    return nullptr;
-  }
-
   std::string addBatch() {
-    const ir::Function *lanes = findLanes();
+    const ir::Function *lanes = signature.hasStrings()
+                                    ? nullptr
+                                    : findCompanion(interface.module, signature.function, ".batch");
     int64_t bytes = lanes ? workspaceBytes(*lanes->body) : signature.workspaceBytes;
     Strings first = signature.leadingParameters(), passed = signature.leadingArguments("gifts");
     Strings parameters = concat({{"size_t n"},
@@ -191,7 +231,7 @@ private:
     std::string adapter = "dsl_rows_" + signature.name;
     interface.definitions += fill("\n$0 {\n  if (n == 0)\n    return 0;\n$1$2  return 0;\n}\n",
                                   {cCall("static int32_t " + adapter, concat({first, parameters})),
-                                   refuseNulls(signature, Passing::InRows, bytes), loop});
+                                   refuseNulls(signature, Passing::InRows, bytes > 0), loop});
     std::string body = withWorkspace(bytes, runInContext(adapter, concat({{"n"}, allNames()})));
     return interface.add({{"The same for n rows: each parameter and each result gains a first axis "
                            "of that length. Returns 0 on success."},
@@ -203,7 +243,7 @@ private:
 
   Interface &interface;
   Signature signature;
-  std::string withName, sizeMacro;
+  std::string withName, bytesName;
 };
 
 } // namespace
@@ -212,7 +252,7 @@ void addFunctions(Interface &interface) {
   std::vector<std::pair<const ir::Function *, std::string>> exports;
   // The user's own names have the first claim.
   for (const ir::Function &function : interface.module.functions) {
-    if (!function.exported || llvm::StringRef(function.name).ends_with(batchSuffix))
+    if (!function.exported || llvm::StringRef(function.name).contains('.'))
       continue;
     std::string name = interface.exportName(function.name);
     if (name != interface.options.prefix + function.name)

@@ -1,6 +1,19 @@
 #include "backend/library/interface.h"
 
 namespace dslc::backend {
+namespace {
+
+/// A number, a name, or a list of an operator and its operands.
+llvm::json::Value manifestOf(const ir::Formula &formula) {
+  if (std::optional<int64_t> number = formula.number())
+    return *number;
+  if (formula.isName())
+    return formula.word;
+  return llvm::json::Array{formula.word, manifestOf(formula.operands[0]),
+                           manifestOf(formula.operands[1])};
+}
+
+} // namespace
 
 std::string Interface::add(const CFunction &function) {
   std::string signature =
@@ -22,8 +35,10 @@ llvm::json::Object manifestOf(const CValue &value) {
   llvm::json::Array leaves;
   for (const CLeaf &leaf : value.leaves) {
     llvm::json::Array shape; // extent k is written as -1 - k
-    for (CAxis axis : leaf.axes)
-      shape.push_back(axis.isDynamic() ? -1 - axis.extent : axis.size);
+    for (const CAxis &axis : leaf.axes)
+      shape.push_back(axis.formula       ? manifestOf(*axis.formula)
+                      : axis.isBrought() ? llvm::json::Value(-1 - axis.extent)
+                                         : llvm::json::Value(axis.size));
     leaves.push_back(llvm::json::Object{{"role", roles[int(leaf.role)]},
                                         {"member", leaf.member},
                                         {"scalar", leaf.scalar},

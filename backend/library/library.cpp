@@ -105,7 +105,7 @@ Library wrapObject(const ir::Module &module, const LibraryOptions &options) {
 Library wrapSharedObject(const ir::Module &module, const LibraryOptions &options) {
   Interface interface(module, options, Interface::Runtime::Archive);
   addAll(interface);
-  constexpr int manifestVersion = 1;
+  constexpr int manifestVersion = 2;
   interface.manifest["space"] = jsonText(module.space);
   interface.manifest["version"] = manifestVersion;
   std::string manifest = llvm::formatv("{0}", llvm::json::Value(std::move(interface.manifest)));

@@ -106,7 +106,8 @@ private:
         cComment({("One instance of the program, for one thread at a time. Set its inputs, run or "
                    "step it, and get its outputs. An int result is 0 on success."),
                   "",
-                  ("Setting an input forgets the run. The numbers of images and sequences are not "
+                  ("Setting an input forgets the run. The numbers of a value that comes with sizes "
+                   "are not "
                    "copied: keep them, unchanged during a run, until the input is set again or the "
                    "object is destroyed. An image's `space` may be NULL."),
                   "",
@@ -168,7 +169,7 @@ private:
     Strings leaves, extents;
     for (const CLeaf &leaf : value.leaves) {
       leaves.push_back((leaf.isScalar() ? "&" : "") + leaf.name);
-      for (CAxis axis : leaf.axes)
+      for (const CAxis &axis : leaf.axes)
         if (axis.isDynamic())
           extents.push_back(value.extents[axis.extent]);
     }

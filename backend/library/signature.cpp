@@ -1,6 +1,9 @@
 #include "backend/library/signature.h"
 
 #include <llvm/ADT/StringExtras.h>
+#include <llvm/ADT/StringMap.h>
+
+#include <functional>
 
 namespace dslc::backend {
 namespace {
@@ -10,10 +13,31 @@ template <typename Test> bool anyLeaf(llvm::ArrayRef<CValue> values, Test test) 
                       [&](const CValue &value) { return llvm::any_of(value.leaves, test); });
 }
 
-std::string refuseIf(const std::string &condition, const Signature &signature,
-                     const std::string &cause) {
-  return fill("  if ($0)\n    return dsl_refuse(context, $1);\n",
-              {condition, cString("error: " + signature.name + ": " + cause)});
+/// Gives each distinct formula a variable; a size parameter is its own.
+void nameFormulas(Signature &signature) {
+  llvm::StringMap<std::string> variables;
+  for (const CValue &size : signature.sizes())
+    variables[size.name] = size.leaves[0].name;
+  for (std::vector<CValue> *values : {&signature.parameters, &signature.results})
+    for (CValue &value : *values)
+      for (CLeaf &leaf : value.leaves)
+        for (CAxis &axis : leaf.axes) {
+          if (!axis.formula)
+            continue;
+          std::string &variable = variables[axis.formula->text()];
+          if (variable.empty())
+            variable = signature.locals.claim(leaf.name + "_length");
+          axis.variable = variable;
+        }
+}
+
+/// Only the rows of a batch need the name `n`, and a function with sizes has none.
+CNames localsOf(const ir::Function &function) {
+  std::vector<llvm::StringRef> taken = {"call",   "context", "free",     "gifts",
+                                        "malloc", "status",  "workspace"};
+  if (function.parameters.empty() || function.parameters[0].type != ir::sizeParameterType)
+    llvm::append_range(taken, std::array{"n", "row", "rows"});
+  return CNames(CNames::Function, taken);
 }
 
 class AdapterWriter {
@@ -23,15 +47,20 @@ public:
   void write(Interface &interface) {
     pass("dsl_context *", "context");
     pass("void *", "dsl_aligned(workspace)");
-    before = refuseNulls(signature, Passing::In, signature.workspaceBytes);
-    for (const CValue &parameter : signature.parameters) {
-      checkExtents(parameter);
+    before =
+        computeSizes(signature) + refuseNulls(signature, Passing::In, signature.needsWorkspace());
+    for (const CValue &parameter : signature.parameters)
       for (const CLeaf &leaf : parameter.leaves)
         passParameter(parameter, leaf);
-    }
-    for (const CValue &result : signature.results)
-      for (const CLeaf &leaf : result.leaves)
-        passResult(result, leaf);
+    // The results that the body stores come before those that it yields; see docs/ir.md.
+    for (bool isStored : {true, false})
+      for (const CValue &result : signature.results)
+        for (const CLeaf &leaf : result.leaves)
+          if (isStored == (leaf.isDynamic() && !leaf.bringsSize()))
+            passResult(result, leaf);
+    if (signature.measure)
+      pass("void *",
+           "(char *)dsl_aligned(workspace) + " + std::to_string(signature.workspaceBytes));
 
     std::string head =
         cCall("static int32_t " + signature.adapter,
@@ -54,18 +83,6 @@ private:
     statements += "  if (" + condition + ")\n    return 1;\n";
   }
 
-  void checkExtents(const CValue &parameter) {
-    Strings tests;
-    for (const std::string &extent : parameter.extents)
-      tests.push_back(extent + " > INT32_MAX");
-    for (const CLeaf &leaf : parameter.leaves)
-      if (leaf.role == CLeaf::Role::Samples)
-        tests.push_back("(double)" + CValue::countOf(leaf, parameter.extents) + " > INT32_MAX");
-    if (!tests.empty())
-      before += refuseIf(llvm::join(tests, " ||\n      "), signature,
-                         "'" + parameter.name + "' is too large");
-  }
-
   void passParameter(const CValue &parameter, const CLeaf &leaf) {
     if (leaf.role == CLeaf::Role::Directions)
       before += refuseIf(fill("!dsl_is_geometry($0, $1, $2)",
@@ -81,25 +98,27 @@ private:
                       CValue::countOf(leaf, parameter.extents)});
       failIf(before, "!" + strings);
       passPointer(leaf.isScalar() ? strings + "[0]" : strings);
+    } else if (parameter.isSize()) {
+      pass("int32_t", "(int32_t)" + leaf.name);
     } else if (leaf.isScalar()) {
       pass(leaf.numberType(), leaf.name);
     } else {
       passPointer(leaf.name);
     }
-    for (CAxis axis : leaf.axes)
+    for (const CAxis &axis : leaf.axes)
       if (axis.isDynamic())
-        pass("int32_t", "(int32_t)" + parameter.extents[axis.extent]);
+        pass("int32_t", "(int32_t)" + CValue::lengthOf(axis, parameter.extents));
   }
 
   void passResult(const CValue &result, const CLeaf &leaf) {
-    if (leaf.isDynamic())
+    if (leaf.bringsSize())
       return passDynamicResult(result, leaf);
     if (!leaf.isString())
       return passPointer(leaf.name);
     std::string strings = signature.locals.claim(leaf.name + "_strings");
-    std::string count = std::to_string(leaf.staticCount());
-    before +=
-        fill("  void *$0 = dsl_alloc(context, $1 * (int64_t)sizeof(char *));\n", {strings, count});
+    std::string count = CValue::countOf(leaf, {});
+    before += fill("  void *$0 = dsl_alloc(context, (int64_t)($1 * sizeof(char *)));\n",
+                   {strings, count});
     failIf(before, "!" + strings);
     passPointer(strings);
     failIf(after,
@@ -110,10 +129,12 @@ private:
     std::string block = signature.locals.claim(leaf.name + "_block");
     std::string shape = signature.locals.claim(leaf.name + "_shape");
     int rank = 0;
-    for (CAxis axis : leaf.axes)
-      if (axis.isDynamic())
+    for (const CAxis &axis : leaf.axes) {
+      if (axis.isBrought())
         after += fill("  *$0 = (size_t)$1[$2];\n",
-                      {result.extents[axis.extent], shape, std::to_string(rank++)});
+                      {result.extents[axis.extent], shape, std::to_string(rank)});
+      rank += axis.isDynamic();
+    }
     before +=
         fill("  void *$0 = NULL;\n  int32_t $1[$2] = {0};\n", {block, shape, std::to_string(rank)});
     passPointer("&" + block);
@@ -142,14 +163,18 @@ Signature::Signature(const Interface &interface, const ir::Function &function, s
     : function(function), name(std::move(cName)),
       entry(entrySymbol(interface.module, function, interface.options.target)),
       adapter("dsl_call_" + name), workspaceBytes(backend::workspaceBytes(*function.body)),
-      locals(CNames::Function, {"call", "context", "free", "gifts", "malloc", "n", "row", "rows",
-                                "status", "workspace"}) {
+      measure(findCompanion(interface.module, function, ".workspace")), locals(localsOf(function)) {
   for (const ir::Parameter &parameter : function.parameters)
     parameters.emplace_back(parameter.name, parameter.type, locals);
   for (const ir::Parameter &result : function.results) {
     std::string number = function.results.size() == 1 ? "" : std::to_string(results.size());
     results.emplace_back("result" + number, result.type, locals);
   }
+  nameFormulas(*this);
+}
+
+llvm::ArrayRef<CValue> Signature::sizes() const {
+  return llvm::ArrayRef(parameters).take_while(std::mem_fn(&CValue::isSize));
 }
 
 const CLeaf *Signature::returnedScalar() const {
@@ -161,7 +186,7 @@ const CLeaf *Signature::returnedScalar() const {
 
 bool Signature::hasDynamicExtents() const {
   auto test = [](const CLeaf &leaf) { return leaf.isDynamic(); };
-  return anyLeaf(parameters, test) || anyLeaf(results, test);
+  return !sizes().empty() || anyLeaf(parameters, test) || anyLeaf(results, test);
 }
 
 bool Signature::hasStrings() const {
@@ -170,7 +195,7 @@ bool Signature::hasStrings() const {
 }
 
 bool Signature::givesMemory() const {
-  return anyLeaf(results, [](const CLeaf &leaf) { return leaf.isString() || leaf.isDynamic(); });
+  return anyLeaf(results, [](const CLeaf &leaf) { return leaf.isString() || leaf.bringsSize(); });
 }
 
 Strings Signature::leadingParameters() const {
@@ -181,6 +206,14 @@ Strings Signature::leadingParameters() const {
 
 Strings Signature::leadingArguments(const std::string &gifts) const {
   return givesMemory() ? Strings{"context", gifts, "workspace"} : Strings{"context", "workspace"};
+}
+
+const ir::Function *findCompanion(const ir::Module &module, const ir::Function &function,
+                                  llvm::StringRef suffix) {
+  for (const ir::Function &other : module.functions)
+    if (other.name == function.name + suffix.str())
+      return &other;
+  return nullptr;
 }
 
 Strings declare(llvm::ArrayRef<CValue> values, Passing passing) {
@@ -208,22 +241,33 @@ void addAdapter(Interface &interface, Signature &signature) {
   AdapterWriter(signature).write(interface);
 }
 
-std::string refuseNulls(const Signature &signature, Passing ofParameters, int64_t workspaceBytes) {
+std::string refuseIf(const std::string &condition, const Signature &signature,
+                     const std::string &cause) {
+  return fill("  if ($0)\n    return dsl_refuse(context, $1);\n",
+              {condition, cString("error: " + signature.name + ": " + cause)});
+}
+
+std::string refuseNulls(const Signature &signature, Passing ofParameters, bool needsWorkspace) {
   Strings tests;
-  for (const CValue &parameter : signature.parameters)
-    for (const CLeaf &leaf : parameter.leaves) {
-      if (leaf.staticCount() == 0 || (leaf.isScalar() && ofParameters == Passing::In))
-        continue;
-      std::string test = "!" + leaf.name;
-      for (CAxis axis : leaf.axes)
-        if (axis.isDynamic())
-          test += " && " + parameter.extents[axis.extent] + " > 0";
+  auto refuseUnlessEmpty = [&](const CValue &value, const CLeaf &leaf) {
+    std::string test = "!" + leaf.name;
+    for (const CAxis &axis : leaf.axes)
+      if (axis.isDynamic())
+        test += " && " + CValue::lengthOf(axis, value.extents) + " > 0";
+    if (leaf.staticCount() > 0)
       tests.push_back(leaf.isDynamic() ? "(" + test + ")" : test);
-    }
+  };
+  for (const CValue &parameter : signature.parameters)
+    for (const CLeaf &leaf : parameter.leaves)
+      if (!leaf.isScalar() || ofParameters != Passing::In)
+        refuseUnlessEmpty(parameter, leaf);
   for (const CValue &result : signature.results) {
-    for (const CLeaf &leaf : result.leaves)
-      if (leaf.staticCount() > 0 || leaf.isDynamic())
+    for (const CLeaf &leaf : result.leaves) {
+      if (leaf.bringsSize())
         tests.push_back("!" + leaf.name);
+      else
+        refuseUnlessEmpty(result, leaf);
+    }
     for (const std::string &extent : result.extents)
       tests.push_back("!" + extent);
   }
@@ -231,7 +275,7 @@ std::string refuseNulls(const Signature &signature, Passing ofParameters, int64_
   if (!tests.empty())
     statements = refuseIf(llvm::join(tests, tests.size() > 4 ? " ||\n      " : " || "), signature,
                           "an argument is a null pointer");
-  if (workspaceBytes > 0)
+  if (needsWorkspace)
     statements += refuseIf("!workspace", signature, "there is no memory for the workspace");
   return statements;
 }

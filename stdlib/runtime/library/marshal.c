@@ -12,10 +12,37 @@ static void *dsl_aligned(void *workspace) {
   return workspace ? (char *)workspace + (0 - (uintptr_t)workspace) % 64 : NULL;
 }
 
+/* piece dsl_size */
+/* A step in the computation of a size. The product of two that fit cannot overflow. */
+static int64_t dsl_size(bool *fits, int64_t size) {
+  if (size >= -INT32_MAX && size <= INT32_MAX)
+    return size;
+  *fits = false;
+  return 0;
+}
+
+/* piece dsl_size_quotient */
+static int64_t dsl_size_quotient(int64_t a, int64_t b) { return b ? a / b : 0; }
+
+/* piece dsl_size_remainder */
+static int64_t dsl_size_remainder(int64_t a, int64_t b) { return b ? a % b : 0; }
+
+/* piece dsl_lesser_size */
+static int64_t dsl_lesser_size(int64_t a, int64_t b) { return a < b ? a : b; }
+
+/* piece dsl_greater_size */
+static int64_t dsl_greater_size(int64_t a, int64_t b) { return a < b ? b : a; }
+
+/* piece dsl_exceeds_memory */
+/* No process has more than 2^47 bytes. */
+static bool dsl_exceeds_memory(double bytes) {
+  return bytes > 140737488355328.0 || bytes > (double)PTRDIFF_MAX;
+}
+
 /* piece dsl_is_geometry */
 /* Whether an image's origin and directions are finite, and its axes span its space. */
 static bool dsl_is_geometry(int dim, const double *origin, const double *directions) {
-  double m[3][3] = {{1, 0, 0}, {0, 1, 0}, {0, 0, 1}}, volume = 0;
+  double m[4][4] = {{1, 0, 0, 0}, {0, 1, 0, 0}, {0, 0, 1, 0}, {0, 0, 0, 1}}, volume = 0;
   for (int axis = 0; axis < dim; ++axis) {
     double longest = 0;
     for (int row = 0; row < dim; ++row) {
@@ -26,9 +53,14 @@ static bool dsl_is_geometry(int dim, const double *origin, const double *directi
       m[axis][row] = directions[row * dim + axis] / longest;
     volume += 0 * origin[axis]; /* NaN unless it is finite */
   }
-  for (int row = 0; row < 3; ++row)
-    volume += m[0][row] * (m[1][(row + 1) % 3] * m[2][(row + 2) % 3] -
-                           m[1][(row + 2) % 3] * m[2][(row + 1) % 3]);
+  for (int pair = 0; pair < 6; ++pair) {
+    /* Laplace's expansion along the first two axes; each permutation is even. */
+    static const int rows[6][4] = {{0, 1, 2, 3}, {0, 2, 3, 1}, {0, 3, 1, 2},
+                                   {1, 2, 0, 3}, {1, 3, 2, 0}, {2, 3, 0, 1}};
+    const int *r = rows[pair];
+    volume += (m[0][r[0]] * m[1][r[1]] - m[0][r[1]] * m[1][r[0]]) *
+              (m[2][r[2]] * m[3][r[3]] - m[2][r[3]] * m[3][r[2]]);
+  }
   return volume > 1e-12 || volume < -1e-12;
 }
 
