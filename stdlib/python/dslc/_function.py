@@ -4,16 +4,31 @@ import ctypes
 import inspect
 import keyword
 import math
+import operator
 import threading
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ._leaves import Array, Leaf, view_of
 from ._native import Native
+from ._sizes import Sizes, names_in
 from ._values import Value
 from ._world import World
+
+_MOST_PLANS = 256
+
+Passer = Callable[[Any], Sequence[Any]]
+
+
+class _Plan(NamedTuple):
+    """What the calls of a function of plain numbers have in common, if their sizes are equal."""
+
+    workspace_bytes: int
+    size_arguments: list[Any]
+    passers: list[Passer]
+    result_layouts: list[tuple[tuple[int, ...], np.dtype[Any], Any]]
 
 
 class Function:
@@ -25,6 +40,7 @@ class Function:
     def __init__(self, native: Native, description: dict[str, Any]) -> None:
         self.__name__: str = description["name"]
         self._native = native
+        self._size_names: list[str] = description.get("sizes", [])
         self._parameters = [
             Value(parameter, f"{self.__name__}(): argument '{parameter['name']}'")
             for parameter in description["parameters"]
@@ -32,15 +48,25 @@ class Function:
         self._results = [Value(result, "") for result in description["results"]]
         self._call = native.symbol(description["with"])
         self._batch = native.symbol(description["batch"]) if description["batch"] else None
-        self._workspace_bytes: int = description["workspace"]
+        workspace = description["workspace"]
+        self._workspace_bytes = (
+            native.symbol(workspace, ctypes.c_size_t) if self._size_names else lambda: workspace
+        )
         self._of_thread = threading.local()
 
-        self._passers = [_passer_of(parameter) for parameter in self._parameters]
-        leaves = [leaf for result in self._results for leaf in result.leaves]
-        self._result_layouts = [(leaf.shape, leaf.dtype, leaf.c_type) for leaf in leaves]
-        self._is_plain = all(v.is_numbers for v in self._parameters + self._results) and all(
-            result.is_static for result in self._results
+        given = [axis for value in self._parameters for leaf in value.leaves for axis in leaf.axes]
+        self._keywords = [name for name in self._size_names if name not in given]
+        used = names_in(given + [a for v in self._results for leaf in v.leaves for a in leaf.axes])
+        # The positions of the arguments on whose values, or shapes, the sizes depend.
+        self._counts = [n for n, value in enumerate(self._parameters) if value.name in used]
+        self._sized = [n for n, v in enumerate(self._parameters) if names_in(v.leaves[0].axes)]
+        self._is_plain = all(v.is_numbers for v in self._parameters + self._results) and not any(
+            result.extent_count for result in self._results
         )
+        self._plans: dict[tuple[Any, ...], _Plan] = {}
+        self._only_plan = None
+        if self._is_plain and not used and not self._size_names:
+            self._only_plan = self._make_plan(Sizes())
 
     def __repr__(self) -> str:
         parameters = ", ".join(f"{value.name}: {value.type}" for value in self._parameters)
@@ -49,23 +75,27 @@ class Function:
 
     @property
     def __signature__(self) -> inspect.Signature:
-        kind = inspect.Parameter.POSITIONAL_OR_KEYWORD
+        kind = inspect.Parameter
         return inspect.Signature(
-            [inspect.Parameter(_python_name(value.name), kind) for value in self._parameters]
+            [kind(_python_name(v.name), kind.POSITIONAL_OR_KEYWORD) for v in self._parameters]
+            + [kind(_python_name(name), kind.KEYWORD_ONLY) for name in self._keywords]
         )
 
     def __call__(self, /, *values: Any, **named: Any) -> Any:
-        if named or len(values) != len(self._parameters):
+        if named or len(values) != len(self._parameters) or self._keywords:
             values = self._bind(values, named)
-        if not self._is_plain:
+        plan = self._only_plan or self._find_plan(values)
+        if not plan:
             return self._call_with_any_types(values)
 
         # The usual case, in which every microsecond shows.
-        arguments = [self._workspace() if self._workspace_bytes else None]
-        for number, passer in enumerate(self._passers):
+        workspace_bytes, size_arguments, passers, result_layouts = plan
+        arguments = [self._workspace(workspace_bytes) if workspace_bytes else None]
+        arguments += size_arguments
+        for number, passer in enumerate(passers):
             arguments += passer(values[number])
         results = []
-        for shape, dtype, c_type in self._result_layouts:
+        for shape, dtype, c_type in result_layouts:
             result: Any = np.empty(shape, dtype) if shape else c_type()
             results.append(result)
             arguments.append(view_of(result) if shape else ctypes.byref(result))
@@ -78,25 +108,27 @@ class Function:
     def batch(self, /, *values: Any, **named: Any) -> Any:
         """Applies the function to rows: each argument and each result has one more first axis."""
         if self._batch is None:
-            raise TypeError(f"{self.__name__}() has sequences or images, so it takes no batch")
+            raise TypeError(f"{self.__name__}() has sizes that vary, so it takes no batch")
         rows: dict[int, int] = {}
         arguments = []
         for parameter, value in zip(self._parameters, self._bind(values, named), strict=True):
             arrays = parameter.to_arrays(value, World(None))
             for leaf, array in zip(parameter.leaves, arrays, strict=True):
                 # The rows of a model's input of shape (1, n) may come as a plain table.
-                drops_axis = leaf.shape[:1] == (1,) and array.ndim == len(leaf.shape)
-                parameter.check_shape(leaf, array.shape, (-1, *leaf.shape[drops_axis:]), rows)
+                drops_axis = leaf.declared[:1] == (1,) and array.ndim == len(leaf.declared)
+                parameter.check_shape(leaf, array.shape, (-1, *leaf.declared[drops_axis:]), rows)
                 arguments.append(leaf.pass_array(array))
         if not rows:
             raise TypeError(f"{self.__name__}() has no parameter to take the rows of")
         arguments.insert(0, ctypes.c_size_t(rows[-1]))
-        return self._invoke(self._batch, arguments, (rows[-1],), World(None))
+        return self._invoke(self._batch, arguments, (rows[-1],), World(None), Sizes())
 
     def _bind(self, values: tuple[Any, ...], named: dict[str, Any]) -> tuple[Any, ...]:
+        """The value of each parameter, and then of each size that no array gives."""
         names = [parameter.name for parameter in self._parameters]
         if len(values) > len(names):
             raise TypeError(f"{self.__name__}() takes {len(names)} arguments, not {len(values)}")
+        names += self._keywords
         own_names = {_python_name(name): name for name in names if _python_name(name) not in names}
         named = {own_names.get(name, name): value for name, value in named.items()}
         rest = names[len(values) :]
@@ -108,25 +140,88 @@ class Function:
                 raise TypeError(f"{self.__name__}() lacks the argument '{name}'")
         return (*values, *(named[name] for name in rest))
 
-    def _workspace(self) -> Any:
+    def _workspace(self, size: int) -> Any:
         """Each thread keeps its own, so that later calls meet no page faults."""
-        try:
-            return self._of_thread.workspace
-        except AttributeError:
-            self._of_thread.workspace = view_of(np.empty(self._workspace_bytes, np.uint8))
-            return self._of_thread.workspace
+        workspace, room = getattr(self._of_thread, "workspace", (None, 0))
+        if size > room:
+            workspace = None  # the old one is freed first
+            self._of_thread.workspace = None, 0
+            try:
+                workspace = view_of(np.empty(size, np.uint8))
+            except (MemoryError, ValueError):
+                return None  # the call then fails, and says why
+            self._of_thread.workspace = workspace, size
+        return workspace
+
+    def _find_sizes(self, values: tuple[Any, ...], arrays: dict[int, list[Array]]) -> Sizes:
+        """`arrays` has, by position, the leaves of each argument on which the sizes depend."""
+        sizes = Sizes(self.__name__)
+        for name, value in zip(self._keywords, values[len(self._parameters) :], strict=True):
+            try:
+                sizes.learn(name, operator.index(value), "its argument")
+            except TypeError:
+                raise TypeError(f"{self.__name__}(): argument '{name}' must be an int") from None
+        for number, leaves in arrays.items():
+            parameter = self._parameters[number]
+            parameter.tell_sizes(leaves, self._size_names, sizes)
+            if number in self._counts:
+                sizes.learn(parameter.name, int(leaves[0]), "its argument")
+        return sizes
+
+    def _size_arguments(self, sizes: Sizes) -> list[Any]:
+        return [ctypes.c_size_t(sizes.extent(name)) for name in self._size_names]
+
+    def _make_plan(self, sizes: Sizes) -> _Plan:
+        size_arguments = self._size_arguments(sizes)
+        leaves = [result.leaves[0] for result in self._results]
+        return _Plan(
+            self._workspace_bytes(*size_arguments),
+            size_arguments,
+            [_passer_of(parameter, sizes) for parameter in self._parameters],
+            [(sizes.shape(leaf.axes), leaf.dtype, leaf.c_type) for leaf in leaves],
+        )
+
+    def _find_plan(self, values: tuple[Any, ...]) -> _Plan | None:
+        if not self._is_plain or self._keywords:
+            return None
+        key: tuple[Any, ...] = ()
+        for number in self._sized:
+            if type(values[number]) is not np.ndarray:
+                return None
+            key += (values[number].shape,)
+        for number in self._counts:
+            if type(values[number]) is not int:
+                return None
+            key += (values[number],)
+        plan = self._plans.get(key)
+        if not plan:
+            if len(self._plans) >= _MOST_PLANS:
+                self._plans.clear()
+            arrays = {
+                number: self._parameters[number].to_arrays(values[number], World(None))
+                for number in sorted(self._sized + self._counts)
+            }
+            sizes = self._find_sizes(values, arrays)
+            for number, leaves in arrays.items():  # before any memory is set aside
+                self._parameters[number].to_arguments(leaves, sizes)
+            plan = self._plans[key] = self._make_plan(sizes)
+        return plan
 
     def _call_with_any_types(self, values: tuple[Any, ...]) -> Any:
         world = World(self._native.manifest["space"])
-        arguments = [self._workspace() if self._workspace_bytes else None]
-        for parameter, value in zip(self._parameters, values, strict=True):
-            arguments += parameter.to_arguments(value, world)
-        return self._invoke(self._call, arguments, (), world)
+        arrays = {n: value.to_arrays(values[n], world) for n, value in enumerate(self._parameters)}
+        sizes = self._find_sizes(values, arrays)
+        size_arguments = self._size_arguments(sizes)
+        arguments = list(size_arguments)
+        for parameter, leaves in zip(self._parameters, arrays.values(), strict=True):
+            arguments += parameter.to_arguments(leaves, sizes)
+        workspace = self._workspace(self._workspace_bytes(*size_arguments))
+        return self._invoke(self._call, [workspace, *arguments], (), world, sizes)
 
     def _invoke(
-        self, function: Any, arguments: list[Any], rows: tuple[int, ...], world: World
+        self, function: Any, arguments: list[Any], rows: tuple[int, ...], world: World, sizes: Sizes
     ) -> Any:
-        rooms = [_Room(result, rows) for result in self._results]
+        rooms = [_Room(result, rows, sizes) for result in self._results]
         if function(*arguments, *(pointer for room in rooms for pointer in room.pointers)):
             raise self._native.fault()
         results = tuple(room.collect(self._native, world) for room in rooms)
@@ -138,14 +233,14 @@ def _python_name(name: str) -> str:
     return name.replace("'", "_") + "_" * keyword.iskeyword(name)
 
 
-def _passer_of(parameter: Value) -> Callable[[Any], Sequence[Any]]:
+def _passer_of(parameter: Value, sizes: Sizes) -> Passer:
     """Makes the C arguments for a number, a tensor or a sequence, at once in the common cases."""
     leaf = parameter.leaves[0]
-    shape, dtype, c_type = leaf.shape, leaf.dtype, leaf.c_type
+    shape, dtype, c_type = sizes.shape(leaf.axes), leaf.dtype, leaf.c_type
     row_shape = shape[1:]
 
     def convert(value: Any) -> Sequence[Any]:
-        return parameter.to_arguments(value, World(None))
+        return parameter.to_arguments(parameter.to_arrays(value, World(None)), sizes)
 
     def pass_real(value: Any) -> Sequence[Any]:
         if isinstance(value, (float, int, np.floating)) and abs(float(value)) < 1e38:
@@ -176,15 +271,16 @@ def _passer_of(parameter: Value) -> Callable[[Any], Sequence[Any]]:
         return convert(value)
 
     if shape:
-        return pass_sequence if leaf.is_dynamic else pass_tensor
+        return pass_sequence if shape[0] < 0 else pass_tensor
     return pass_real if dtype.kind == "f" else pass_integer
 
 
 class _Room:
     """Where C puts one result."""
 
-    def __init__(self, result: Value, rows: tuple[int, ...]) -> None:
+    def __init__(self, result: Value, rows: tuple[int, ...], sizes: Sizes) -> None:
         self._result = result
+        self._sizes = sizes
         self._rows = rows
         self._places = [self._place_for(leaf) for leaf in result.leaves]
         self._extents = [ctypes.c_size_t() for _ in range(result.extent_count)]
@@ -192,22 +288,23 @@ class _Room:
         self.pointers += [ctypes.byref(extent) for extent in self._extents]
 
     def _place_for(self, leaf: Leaf) -> Array:
-        if leaf.is_dynamic:
+        if leaf.brings_size:
             return np.empty((), np.uintp)
-        return np.empty(self._rows + leaf.shape, np.uintp if leaf.is_string else leaf.dtype)
+        shape = self._rows + self._sizes.shape(leaf.axes)
+        return np.empty(shape, np.uintp if leaf.is_string else leaf.dtype)
 
     def collect(self, native: Native, world: World) -> Any:
         """Builds the value, and frees the memory that C gave away with it."""
         extents = [extent.value for extent in self._extents]
         arrays = []
         for leaf, place in zip(self._result.leaves, self._places, strict=True):
-            if not leaf.is_dynamic and not leaf.is_string:
+            if not leaf.brings_size and not leaf.is_string:
                 arrays.append(place)
                 continue
-            shape = self._rows + leaf.shape_with(extents)
-            address = int(place) if leaf.is_dynamic else place.ctypes.data
+            shape = self._rows + leaf.shape_with(extents, self._sizes)
+            address = int(place) if leaf.brings_size else place.ctypes.data
             arrays.append(leaf.copy_from(address, shape))
-            blocks = [address] if leaf.is_dynamic else []
+            blocks = [address] if leaf.brings_size else []
             if leaf.is_string:
                 blocks += (ctypes.c_size_t * math.prod(shape)).from_address(address)
             for block in blocks:

@@ -12,6 +12,9 @@ Header = dict[str, str]
 ANATOMICAL_SPACES = ("RAS", "LAS", "LPS")
 GRID_FACTS = {"orientation", "millimetres", "sform_code", "qform_code", "sform_to_qform"}
 GRID_FACTS |= {"is_slice", "plane", "unit_axes"}
+TIME_FACTS = ("time_start", "time_step", "time_unit")
+SECONDS = {"s": 1, "sec": 1, "ms": 1e-3, "msec": 1e-3, "us": 1e-6, "min": 60, "h": 3600}
+SPACE_TIME = 4  # the dimension of an image in space and time
 
 
 def parse_header(text: str) -> Header:

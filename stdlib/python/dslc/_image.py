@@ -8,7 +8,19 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from . import _nifti
-from ._geometry import ANATOMICAL_SPACES, Matrix, conversion, flatten, map_in, map_text, spans
+from ._geometry import (
+    ANATOMICAL_SPACES,
+    GRID_FACTS,
+    SECONDS,
+    SPACE_TIME,
+    TIME_FACTS,
+    Matrix,
+    conversion,
+    flatten,
+    map_in,
+    map_text,
+    spans,
+)
 from ._leaves import refuse_masked
 from ._tensors import acting_part, are_spatial, mapped, side_and_rank
 
@@ -19,7 +31,8 @@ class Image:
     `samples` has its slowest axis first, as in NumPy, and then the axes of one sample's value. So
     the language's `I[i,j,k]` is `samples[k, j, i]`. The number of image axes is `dim`, else that of
     `origin` or `directions`, else all of them. `space` is a name such as "RAS" or "LPS".
-    `header` holds what else the image's file said, such as its "time_step", as text.
+    `header` holds what else the image's file said, such as its "time_step", as text. A fourth
+    image axis is time, in seconds.
     """
 
     def __init__(
@@ -82,6 +95,9 @@ class Image:
             header.setdefault("vector_space", self.space)
         elif "has_frame" in header:
             header["frame"] = map_text(flips @ map_in(header, "frame"))
+        if self.dim == SPACE_TIME:
+            origin, directions = flips @ self.origin, flips @ self.directions
+            return Image(self.samples, origin, directions, space, header=header)
         return _placed(self.samples, self.dim, flips @ _affine_of(self), header | {"space": space})
 
     @staticmethod
@@ -92,6 +108,8 @@ class Image:
 
     def to_nibabel(self) -> Any:
         """A Nifti1Image that says what the file of this image would."""
+        if self.dim == SPACE_TIME:
+            return _only_series(self).to_nibabel()
         is_unnamed = self.header.get("orientation") in ("unnamed", "spacing") and not self.space
         affine = _affine_of(self)
         is_placed = not is_unnamed or not np.array_equal(affine, np.diag(abs(np.diag(affine))))
@@ -114,17 +132,22 @@ class Image:
         return Image(samples, image.GetOrigin(), directions, "LPS", header=header)
 
     def to_simpleitk(self) -> Any:
-        samples, dim, affine = _volume_of(with_components_in(self.in_space("LPS"), "LPS"))
-        if affine[dim:3, [*range(dim), 3]].any():  # ITK places only a volume in 3-D space
-            samples, dim = samples.reshape((1,) * (3 - dim) + samples.shape), 3
+        image = with_components_in(self.in_space("LPS"), "LPS")
+        samples, dim = _as_numbers(image.samples), image.dim
+        origin, directions = image.origin, image.directions
+        if dim != SPACE_TIME:
+            samples, dim, affine = _volume_of(image)
+            if affine[dim:3, [*range(dim), 3]].any():  # ITK places only a volume in 3-D space
+                samples, dim = samples.reshape((1,) * (3 - dim) + samples.shape), 3
+            origin, directions = affine[:dim, 3], affine[:dim, :dim]
         has_components = samples.ndim > dim
         if has_components:
             samples = samples.reshape((*samples.shape[:dim], -1))
         result = importlib.import_module("SimpleITK").GetImageFromArray(samples, has_components)
-        spacing = np.linalg.norm(affine[:dim, :dim], axis=0)
-        result.SetOrigin(affine[:dim, 3].tolist())
+        spacing = np.linalg.norm(directions, axis=0)
+        result.SetOrigin(origin.tolist())
         result.SetSpacing(spacing.tolist())
-        result.SetDirection((affine[:dim, :dim] / spacing).ravel().tolist())
+        result.SetDirection((directions / spacing).ravel().tolist())
         return result
 
 
@@ -136,7 +159,7 @@ def _affine_of(image: Image) -> Matrix:
     """From its indices to 3-D space."""
     affine, dim = np.eye(4), image.dim
     if dim > 3:
-        raise ValueError(f"an image has at most 3 axes, not {dim}")
+        raise ValueError(f"an image has at most {SPACE_TIME} axes, not {dim}")
     affine[:dim, :dim], affine[:dim, 3] = image.directions, image.origin
     return map_in(image.header, "plane") @ affine
 
@@ -150,9 +173,13 @@ def _placed(samples: NDArray[Any], dim: int, affine: Matrix, header: dict[str, s
     return Image(samples, affine[:dim, 3], affine[:dim, :dim], header=header)
 
 
+def _as_numbers(samples: NDArray[Any]) -> NDArray[Any]:
+    return samples.astype(np.uint8) if samples.dtype == bool else samples
+
+
 def _volume_of(image: Image) -> tuple[NDArray[Any], int, Matrix]:
     """The samples as numbers with the axes of length 1 that a slice had, their count, and map."""
-    samples = image.samples.astype(np.uint8) if image.samples.dtype == bool else image.samples
+    samples = _as_numbers(image.samples)
     dim, unit_axes, order = image.dim, int(image.header.get("unit_axes", 0)), [0, 1, 2, 3]
     for axis in range(3):
         if unit_axes >> axis & 1:
@@ -193,9 +220,61 @@ def with_components_in(image: Image, space: str | None) -> Image:
     return Image(samples, image.origin, image.directions, image.space, header=header)
 
 
-def as_image(value: Any, dim: int) -> Image:
+def as_series(image: Image) -> Image:
+    """Makes a fourth axis the first of a sample. Any other image comes back as it is."""
+    if image.dim != SPACE_TIME:
+        return image
+    header = {"time_unit": "s", "components": "list"} | image.header
+    header |= {"time_step": str(image.directions[3, 3]), "time_start": str(image.origin[3])}
+    if image.samples.ndim > SPACE_TIME:
+        header["keeps_axes"] = "true"
+    samples = np.moveaxis(image.samples, 0, 3)
+    return Image(samples, image.origin[:3], image.directions[:3, :3], image.space, header=header)
+
+
+def _only_series(image: Image) -> Image:
+    """The same, if that loses nothing."""
+    steps = image.directions
+    if steps[3, :3].any() or steps[:3, 3].any() or steps[3, 3] <= 0:
+        raise ValueError("its axes mix space and time, or its time runs backwards")
+    return as_series(image)
+
+
+def _in_time(volume: Image, sample: tuple[int, ...]) -> Image:
+    """Makes a series the fourth axis, in seconds. A volume with none is one frame."""
+    header, samples = dict(volume.header), volume.samples
+    unpacks = "packed_side" in header and sample[-1:] != samples.shape[-1:]
+    if samples.ndim - 3 + (unpacks and len(sample) > 1) > len(sample) or (
+        sample[:1] == (-1,) and samples.ndim - 3 == len(sample) and not lacks_series(volume)
+    ):
+        if lacks_series(volume):
+            header = {n: v for n, v in header.items() if n in GRID_FACTS or n.startswith("time_")}
+        samples = np.moveaxis(samples, 3, 0)
+    else:
+        samples = samples[np.newaxis]
+    header.pop("fifth_axis", None)
+    unit = header.get("time_unit", "s")
+    header["time_unit"] = "s" if unit in SECONDS else unit
+    start, step = (float(header.pop(name, 0)) * SECONDS.get(unit, 1) for name in TIME_FACTS[:2])
+    directions = np.diag([1, 1, 1, step or 1.0])
+    directions[:3, :3] = volume.directions
+    return Image(samples, [*volume.origin, start], directions, volume.space, header=header)
+
+
+def lacks_series(image: Image) -> bool:
+    """Whether the header says that the first axis of a sample is no series."""
+    rank, kind = image.samples.ndim - image.dim, image.header.get("components", "list")
+    return rank == 0 or "fifth_axis" in image.header or (rank == 1 and kind != "list")
+
+
+def as_image(value: Any, dim: int, sample: tuple[int, ...]) -> Image:
+    """`sample` is the wanted shape of one, with -1 where any extent will do."""
     if hasattr(value, "dataobj") and hasattr(value, "affine"):
         value = Image.from_nibabel(value)
     elif hasattr(value, "GetDirection") and hasattr(value, "GetSpacing"):
         value = Image.from_simpleitk(value)
-    return _slice_of(value, dim) if isinstance(value, Image) else Image(value, dim=dim)
+    if not isinstance(value, Image):
+        return Image(value, dim=dim)
+    if dim == SPACE_TIME:
+        return _in_time(value, sample) if value.dim == 3 else value
+    return _slice_of(_only_series(value) if value.dim == SPACE_TIME else value, dim)

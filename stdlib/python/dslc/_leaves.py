@@ -9,6 +9,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ._sizes import Formula, Sizes
+
 Array = NDArray[Any]
 
 _C_TYPES: dict[str, Any] = {
@@ -52,15 +54,17 @@ class Leaf:
         self.role: str = description["role"]
         self.member: str = description["member"]
         self.scalar: str = description["scalar"]
-        # A negative size, -1 - k, stands for extent k of the value.
-        self.shape: tuple[int, ...] = tuple(description["shape"])
+        # A negative number, -1 - k, stands for extent k of the value.
+        self.axes: tuple[Formula, ...] = tuple(description["shape"])
         self.is_string = self.scalar == "string"
-        self.is_dynamic = any(size < 0 for size in self.shape)
+        self.brings_size = any(isinstance(axis, int) and axis < 0 for axis in self.axes)
+        # With -1 for each extent that is not static.
+        self.declared = tuple(max(axis, -1) if isinstance(axis, int) else -1 for axis in self.axes)
         self.c_type = _C_TYPES[self.scalar]
         self.dtype: np.dtype[Any] = np.dtype("object" if self.is_string else self.scalar)
 
-    def shape_with(self, extents: Sequence[int]) -> tuple[int, ...]:
-        return tuple(size if size >= 0 else extents[-1 - size] for size in self.shape)
+    def shape_with(self, extents: Sequence[int], sizes: Sizes) -> tuple[int, ...]:
+        return tuple(size if size >= 0 else extents[-1 - size] for size in sizes.shape(self.axes))
 
     def convert(self, value: Any, label: str) -> Array:
         """A dense array of the leaf's type: the value itself, if it is one."""

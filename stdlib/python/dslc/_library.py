@@ -13,7 +13,7 @@ from ._function import Function
 from ._native import Native
 from ._program import Program
 
-MANIFEST_VERSION = 1
+MANIFEST_VERSION = 2
 
 _versions: dict[Path, list[tuple[int, int]]] = {}
 

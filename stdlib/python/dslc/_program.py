@@ -15,6 +15,7 @@ from ._geometry import parse_header
 from ._image import Image
 from ._leaves import Array
 from ._native import Native
+from ._sizes import Sizes
 from ._values import ImageMaker, Value
 from ._world import ProgramWorld, Slot, World
 
@@ -69,7 +70,7 @@ class Program:
     def set(self, /, **inputs: Any) -> None:
         """Sets inputs, which forgets the run. A path stands for the contents of its file.
 
-        An image or a sequence may be read in place: do not change it during a run.
+        A value of a size that it brings may be read in place: do not change it during a run.
         """
         for name, value in inputs.items():
             if name not in self._inputs:
@@ -178,7 +179,7 @@ class Program:
             self._lent.pop(port.name, None)
             return
         world = ProgramWorld() if self._knows_headers else World(None)
-        arguments = port.to_arguments(value, world)
+        arguments = port.to_arguments(port.to_arrays(value, world), Sizes())
         if port.has_image:
             arguments.append(world.text().encode(errors="surrogateescape"))
         status = port.access(self._open_handle(), *arguments)
@@ -190,10 +191,11 @@ class Program:
         places = [ctypes.c_uint64() for _ in port.leaves]  # for a scalar or a pointer
         extents = [ctypes.c_size_t() for _ in range(port.extent_count)]
         self._check(port.access(self._open_handle(), *map(ctypes.byref, [*places, *extents])))
-        sizes = [extent.value for extent in extents]
+        lengths = [extent.value for extent in extents]
         return [
             leaf.copy_from(
-                place.value if leaf.shape else ctypes.addressof(place), leaf.shape_with(sizes)
+                place.value if leaf.axes else ctypes.addressof(place),
+                leaf.shape_with(lengths, Sizes()),
             )
             for leaf, place in zip(port.leaves, places, strict=True)
         ]

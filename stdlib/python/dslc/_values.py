@@ -7,6 +7,7 @@ from typing import Any
 
 from ._image import Image, as_image
 from ._leaves import Array, Leaf
+from ._sizes import Sizes
 from ._world import Slot, World
 
 # Makes an image of a result's samples, origin and directions.
@@ -43,7 +44,7 @@ class Value:
             number: Slot(
                 self.name,
                 adjective,
-                tuple(size for size in self.leaves[number].shape if size >= 0),
+                self.leaves[number].declared[self.leaves[number + 1].declared[-1] :],
                 self.leaves[number].dtype.kind == "f",
                 description.get("grid_of", ""),
                 description.get("copy_of", ""),
@@ -51,7 +52,6 @@ class Value:
             for number, adjective in zip(images, adjectives, strict=True)
         }
         self.has_image = bool(images)
-        self.is_static = self.extent_count == 0
         # A number, or a tensor or sequence of them.
         self.is_numbers = [(leaf.member, leaf.is_string) for leaf in self.leaves] == [("", False)]
 
@@ -60,32 +60,48 @@ class Value:
         for number, leaf in enumerate(self.leaves):
             label = self._label_of(leaf)
             if leaf.role == "plain":
-                arrays.append(leaf.convert(_member_of(value, leaf.member, self.label), label))
+                array = leaf.convert(_member_of(value, leaf.member, self.label), label)
+                if array.shape == (0,) and leaf.declared[:1] == (-1,):  # an empty list
+                    array = array.reshape([max(size, 0) for size in leaf.declared])
+                arrays.append(array)
             elif leaf.role == "samples":
                 parts = self.leaves[number : number + 3]
                 member = _member_of(value, leaf.member, self.label)
                 try:
-                    image = as_image(member, dim=parts[1].shape[-1])
-                    image = world.admit(image, self._slots[number])
+                    slot = self._slots[number]
+                    image = world.admit(as_image(member, parts[1].declared[-1], slot.sample), slot)
                 except ValueError as error:
                     article = "an" if self.type.startswith("image") else "a"
                     raise ValueError(f"{label} must be {article} {self.type}: {error}") from None
                 arrays += [part.convert(getattr(image, part.role), label) for part in parts]
         return arrays
 
-    def to_arguments(self, value: Any, world: World) -> list[Any]:
-        """What C takes: the leaves, then the dynamic extents."""
+    def tell_sizes(self, arrays: Sequence[Array], names: Sequence[str], sizes: Sizes) -> None:
+        """An axis that is one of the size parameters `names` gives its value."""
+        for leaf, array in zip(self.leaves, arrays, strict=True):
+            if array.ndim != len(leaf.axes):
+                self.check_shape(leaf, array.shape, leaf.declared, {})
+            for number, (axis, extent) in enumerate(zip(leaf.axes, array.shape, strict=True)):
+                if isinstance(axis, str) and axis in names:
+                    place = ".".join(filter(None, [self.name, leaf.member]))
+                    sizes.learn(axis, extent, f"axis {number} of '{place}'")
+
+    def to_arguments(self, arrays: Sequence[Array], sizes: Sizes) -> list[Any]:
+        """What C takes: the leaves, then the extents that the value brings."""
         extents: dict[int, int] = {}
         arguments = []
-        for leaf, array in zip(self.leaves, self.to_arrays(value, world), strict=True):
-            if array.shape == (0,) and leaf.shape and leaf.shape[0] < 0:  # an empty list
-                array = array.reshape([max(size, 0) for size in leaf.shape])
-            self.check_shape(leaf, array.shape, leaf.shape, extents)
-            arguments.append(leaf.pass_array(array) if leaf.shape else leaf.pass_scalar(array))
+        for leaf, array in zip(self.leaves, arrays, strict=True):
+            self.check_shape(leaf, array.shape, sizes.shape(leaf.axes), extents, sizes)
+            arguments.append(leaf.pass_array(array) if leaf.axes else leaf.pass_scalar(array))
         return arguments + [ctypes.c_size_t(extents[-1 - k]) for k in range(self.extent_count)]
 
     def check_shape(
-        self, leaf: Leaf, shape: Sequence[int], wanted: Sequence[int], extents: dict[int, int]
+        self,
+        leaf: Leaf,
+        shape: Sequence[int],
+        wanted: Sequence[int],
+        extents: dict[int, int],
+        sizes: Sizes | None = None,
     ) -> None:
         """`extents` has the sizes that the negative entries of `wanted` have stood for so far."""
         if len(shape) == len(wanted) and all(
@@ -93,10 +109,13 @@ class Value:
             for size, want in zip(shape, wanted, strict=True)
         ):
             return
-        sizes = [str(extents.get(want, want)) for want in wanted]
-        sizes = ["n" if size.startswith("-") else size for size in sizes]
-        text = f"({', '.join(sizes)}{',' * (len(sizes) == 1)})"
-        raise ValueError(f"{self._label_of(leaf)} must have shape {text}, not {tuple(shape)}")
+        parts = [str(extents.get(want, want)) for want in wanted]
+        parts = ["?" if part.startswith("-") else part for part in parts]
+        text = f"({', '.join(parts)}{',' * (len(parts) == 1)})"
+        cause = sizes.explain(leaf.axes) if sizes else ""
+        raise ValueError(
+            f"{self._label_of(leaf)} must have shape {text}, not {tuple(shape)}{cause}"
+        )
 
     def from_arrays(self, arrays: Sequence[Array], make_image: ImageMaker) -> Any:
         """Numbers, strings, arrays and images, in nested dictionaries if the value is a struct."""
