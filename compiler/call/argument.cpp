@@ -43,44 +43,18 @@ const char *typeOfScalar(StringRef word) {
   return integer == int32_t(integer) ? "int" : "int64";
 }
 
-/// Takes one value off the text, and gives its shape; nothing if its parts differ in shape.
-std::optional<std::vector<int64_t>> takeShape(StringRef &text, int depth = 0) {
-  if (!text.consume_front("[") && !text.consume_front("{")) {
-    text = text.drop_front().drop_until([](char c) { return StringRef("[]{}, \t\n").contains(c); });
-    return std::vector<int64_t>{};
-  }
-  std::vector<int64_t> shape;
-  int64_t count = 0;
-  for (text = text.ltrim(", \t\n"); !text.consume_front("]") && !text.consume_front("}");
-       text = text.ltrim(", \t\n")) {
-    auto part =
-        text.empty() || depth == formats::maxRank ? std::nullopt : takeShape(text, depth + 1);
-    if (!part || (count++ > 0 && *part != shape))
-      return std::nullopt;
-    shape = *part;
-  }
-  shape.insert(shape.begin(), count);
-  return shape;
-}
-
 std::optional<Contents> inspectLiteral(Compilation &compilation, StringRef word) {
   llvm::SmallVector<StringRef> components = componentsOf(word);
-  bool hasBrackets = word.find_first_of("[]{}") != StringRef::npos;
-  if (!hasBrackets && components.size() == 1)
-    return Contents{typeOfScalar(components[0])};
-  Contents contents{!components.empty() && isBool(components[0]) ? "bool" : "real",
-                    {int64_t(components.size())}};
-  if (!hasBrackets)
-    return contents;
-  StringRef rest = word.trim();
-  std::optional<std::vector<int64_t>> shape = takeShape(rest);
-  if (!shape || !rest.empty()) {
+  formats::Shape shape;
+  if (!formats::shapeOfLiteral(word, shape)) {
     compilation.fail("the argument '" + word +
                      "' has unmatched brackets, or rows of unequal length");
     return std::nullopt;
   }
-  contents.shape = *shape;
-  return contents;
+  if (shape.rank == 0)
+    return Contents{typeOfScalar(components[0])};
+  return Contents{!components.empty() && isBool(components[0]) ? "bool" : "real",
+                  {shape.extents, shape.extents + shape.rank}};
 }
 
 std::optional<Contents> inspectFile(Compilation &compilation, const std::string &path) {
@@ -101,17 +75,30 @@ class Instantiation {
 public:
   explicit Instantiation(const ast::Function &function) : function(function) {}
 
+  /// The type's text, with `?` for each extent that is known only when the function runs. So one
+  /// executable serves every size.
+  std::string textOf(const ast::Type &type) const {
+    std::string text(type.range.text());
+    const ast::Type *base = &type;
+    while (base->kind == ast::TypeKind::Sequence)
+      base = base->element;
+    bool hasSizeParameters = function.linkage == ast::Linkage::Export;
+    for (const ast::Expr *extent : llvm::reverse(base->shape)) {
+      std::string_view own = extent->range.text();
+      if (namesParameter(own) || (hasSizeParameters && namesGeneric(own)))
+        text.replace(own.data() - type.range.text().data(), own.size(), "?");
+    }
+    return text;
+  }
+
   bool isOpen(const ast::Type &type) const {
-    llvm::StringSet<> words;
-    collectWords(type.range.text(), words);
-    return words.contains("auto") || llvm::any_of(function.generics, [&](ast::Name name) {
-             return words.contains(name.text);
-           });
+    std::string text = textOf(type);
+    return wordsOf(text).contains("auto") || namesGeneric(text);
   }
 
   std::string typeOf(const ast::Type &type, const Contents &contents, Sizes shape) const {
     if (!isOpen(type))
-      return std::string(type.range.text());
+      return textOf(type);
     if (type.kind == ast::TypeKind::Sequence && !shape.empty())
       return typeOf(*type.element, contents, shape.drop_front()) +
              (type.length ? shapeText(shape.take_front()) : "[]");
@@ -131,6 +118,25 @@ public:
   }
 
 private:
+  static llvm::StringSet<> wordsOf(std::string_view text) {
+    llvm::StringSet<> words;
+    collectWords(text, words);
+    return words;
+  }
+
+  bool namesGeneric(std::string_view text) const {
+    llvm::StringSet<> words = wordsOf(text);
+    return llvm::any_of(function.generics,
+                        [&](ast::Name name) { return words.contains(name.text); });
+  }
+
+  bool namesParameter(std::string_view text) const {
+    llvm::StringSet<> words = wordsOf(text);
+    return llvm::any_of(function.parameters, [&](const ast::Parameter &parameter) {
+      return words.contains(parameter.name.text);
+    });
+  }
+
   const ast::Function &function;
 };
 
@@ -149,8 +155,10 @@ std::optional<CallArgument> readArgument(Compilation &compilation, const ast::Fu
   if (type.range.text() == "string" && !isBatch)
     return CallArgument{"string", word};
   bool isNumbers = isLiteral(word);
-  CallArgument argument{std::string(type.range.text()),
-                        isNumbers ? llvm::join(componentsOf(word), ",") : word};
+  CallArgument argument{instantiation.textOf(type), word};
+  // Only an open extent has a use for the brackets.
+  if (isNumbers && !StringRef(argument.type).contains('?'))
+    argument.text = llvm::join(componentsOf(word), ",");
   bool mayLackAxis = isBatch && startsWithUnitAxis(type);
   if (!isNumbers && !instantiation.isOpen(type) && !mayLackAxis)
     return argument;
