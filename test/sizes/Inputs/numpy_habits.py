@@ -79,7 +79,7 @@ READS = [
     ("jacobian(function(tensor[k] w) = a • w)(v)", "a"),
     ("jacobian(function(vec2 w) = w[0] * v + w[1])([1, 2])", "np.stack([v, 0 * v + 1], axis=1)"),
     ("hessian(function(tensor[?] w) = sum(w * w * w))(v)", "np.diag(6 * v)"),
-    ("grad(function(tensor[m,k] w) = sum(w[w > 4]) + sum(w[::2]))(a)", "(a > 4) + evens"),
+    ("grad(function(tensor[m,k] w) = sum(w[w > 4]) + sum(w[::2]))(a)", "1 * (a > 4) + evens"),
 ]
 
 # Statements that change y, which starts as t.
