@@ -8,19 +8,12 @@ sweep, and a plain pass over as many bytes as it reads and writes. It fails if a
 convolution of over a million multiply-adds takes more than twice the greater bound.
 """
 
-import ctypes
 import math
-import os
-import subprocess
 import sys
-import tempfile
-import time
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
-
-dslc = os.path.abspath(os.environ.get("DSLC", "build/bin/dslc"))
+from Inputs.libraries import aligned, command_line, compiled, seconds, spelled, use_one_core
 
 
 @dataclass
@@ -141,36 +134,14 @@ ROWS = [
 ]
 
 
-def spelled(shape):
-    return f"tensor[{','.join(map(str, shape))}]"
-
-
-def aligned(shape):
-    room = np.empty(math.prod(shape) + 16, np.float32)
-    start = -room.ctypes.data % 64 // 4
-    return room[start : start + math.prod(shape)].reshape(shape)
-
-
-def seconds(row, folder, options):
+def timed(row, options):
     parameters = ", ".join(f"{spelled(s)} {x}" for s, x in zip(row.inputs, "ab", strict=False))
     body = row.body if row.body.startswith("{") else f"= {row.body};"
-    source = Path(tempfile.mkdtemp(dir=folder), "row.dsl")
-    source.write_text(f"import nn; export function {spelled(row.result)} f({parameters}) {body}")
-    library = source.with_suffix(".so")
-    subprocess.run([dslc, source, "--emit=shared", "-o", library, *options], check=True)
-    function = ctypes.CDLL(library).f
+    source = f"import nn; export function {spelled(row.result)} f({parameters}) {body}"
     arrays = [aligned(shape) for shape in [*row.inputs, row.result]]
     for array in arrays[:-1]:
         array[...] = random.standard_normal(array.shape, np.float32)
-    pointers = [ctypes.c_void_p(array.ctypes.data) for array in arrays]
-    best, began = math.inf, time.perf_counter()
-    for run in range(10**6):
-        start = time.perf_counter()
-        if function(*pointers) != 0:
-            sys.exit(f"{row.name}: the call failed")
-        best = min(best, time.perf_counter() - start)
-        if run > 2 and start - began > 0.08:
-            break
+    best = seconds(compiled(source, options), arrays)
     # The reference of the largest rows would take longer than the whole sweep.
     if row.work < 2e8:
         expected = row.reference(*arrays[:-1])
@@ -186,13 +157,11 @@ def plain_pass(row):
     return Row(row.name, [(read,)], (written,), body, 10**9, None)
 
 
-os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
+use_one_core()
 random = np.random.default_rng(0)
-split = [*sys.argv, "--"].index("--")
-words, options = sys.argv[1:split], sys.argv[split + 1 :]
+words, options = command_line()
 rows = [row for row in ROWS if not words or any(word in row.name for word in words)]
-with tempfile.TemporaryDirectory() as folder:
-    times = [(seconds(r, folder, options), seconds(plain_pass(r), folder, [])) for r in rows]
+times = [(timed(row, options), timed(plain_pass(row), [])) for row in rows]
 best = max(row.work / taken for row, (taken, _) in zip(rows, times, strict=True))
 print(f"{'':42}{'Gop/s':>8}{'of best':>9}{'of memory':>11}")
 cliffs = []
