@@ -58,7 +58,8 @@ bool writeOutput(Compilation &compilation) {
   if (!module)
     return false;
   if (invocation.emit == Emit::Ir && invocation.dumpAfter.empty())
-    return compilation.write(outputPath(invocation), ir::toText(*module));
+    return compilation.write(outputPath(invocation), ir::toText(*module)) &&
+           (!invocation.explain || lower(compilation, *module));
   if (isLibrary(invocation.emit))
     prepareLibrary(compilation, *module);
   return lower(compilation, *module) &&
