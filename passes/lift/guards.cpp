@@ -19,20 +19,23 @@ struct GuardedProduct {
 };
 
 /// Whether the guard is made of comparisons of indices, as that of a border is.
-bool testsIndices(Value *test) {
+bool testsIndices(Value *test, const Op &map) {
   const Op *op = test->op;
   if (op && op->opcode == Opcode::And)
-    return llvm::all_of(op->operands, testsIndices);
-  return op && op->is(Compares) &&
-         llvm::all_of(op->operands, [](Value *index) { return linearOf(index).has_value(); });
+    return llvm::all_of(op->operands, [&](Value *part) { return testsIndices(part, map); });
+  return op && op->is(Compares) && llvm::all_of(op->operands, [&](Value *index) {
+           return index->type == Scalar::I32 &&
+                  (linearOf(index) || !isDefinedWithin(index, map.region()));
+         });
 }
 
-std::optional<GuardedProduct> guardedProductOf(const Op &sum) {
-  if (!isStaticMap(sum) || sum.results.size() != 1 || sum.attributes.combine[0] != Combine::Add)
+std::optional<GuardedProduct> guardedProductOf(const Op &sum, const Op &map) {
+  if (!isSteadyMap(sum, map) || sum.results.size() != 1 ||
+      sum.attributes.combine[0] != Combine::Add)
     return std::nullopt;
   const Op *branch = sum.region().yields[0]->definedBy(Opcode::If);
   if (!branch || branch->parent != &sum.region() || branch->results.size() != 1 ||
-      !isFloat(branch->result()->type.scalar) || !testsIndices(branch->operands[0]))
+      !isFloat(branch->result()->type.scalar) || !testsIndices(branch->operands[0], map))
     return std::nullopt;
   const Op *product = branch->region(0).yields[0]->definedBy(Opcode::Mul);
   const Constant *otherwise = branch->region(1).yields[0]->constant();
@@ -48,7 +51,8 @@ std::optional<GuardedProduct> guardedProductOf(const Op &sum) {
 
 std::optional<GuardedProduct> productToNarrow(const Op &sum) {
   const Op *map = sum.parent->parent;
-  std::optional<GuardedProduct> found = map ? guardedProductOf(sum) : std::nullopt;
+  std::optional<GuardedProduct> found =
+      map && map->opcode == Opcode::Map ? guardedProductOf(sum, *map) : std::nullopt;
   return found && isWorthLiftingFrom(*map) && Contraction(*map, &sum).sharingAxes() >= 2
              ? found
              : std::nullopt;

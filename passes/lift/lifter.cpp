@@ -14,8 +14,50 @@ namespace {
 
 constexpr double largestTable = 1 << 21;
 
+bool isSteady(const Value *extent, const Op &map) {
+  return extent->constant() ? *extent->integer() > 0 : !isDefinedWithin(extent, map.region());
+}
+
 bool isWithin(const Op &map, const Linear &index) {
-  return index.terms.empty() || isDefinedWithin(index.terms.front().counter, map.region());
+  return llvm::all_of(index.terms, [&](Linear::Term term) {
+    return isDefinedWithin(term.counter, map.region()) && isSteady(extentOf(term.counter), map);
+  });
+}
+
+bool isOutermost(const Op &map) {
+  const Op *outer = map.parent->parent;
+  return !outer || (outer->opcode != Opcode::Map && isOutermost(*outer));
+}
+
+/// The extents of the maps from `map` to `op` that are known only at run time.
+Values dynamicExtentsAround(const Op &op, const Op &map) {
+  Values extents;
+  for (const Op *holder = &op; holder != &map;) {
+    holder = holder->parent->parent;
+    for (Value *extent : holder->opcode == Opcode::Map ? holder->operands : Values())
+      if (!extent->constant())
+        extents.push_back(extent);
+  }
+  return extents;
+}
+
+/// Whether a table of unknown size grows no faster than an array that the program has anyway: one
+/// that the operation reads, or the map's result. A table of all pairs might not fit the memory.
+bool growsLikeAnArray(const Op &map, const Table &table) {
+  auto isOwnAxis = [&](const Linear &axis) {
+    return axis.terms.size() == 1 && axis.terms[0].counter->argumentOf == &map.region();
+  };
+  bool does = !map.results.empty() && stacksAll(map) && llvm::all_of(table.axes, isOwnAxis);
+  for (const Op *needed : sliceWithin(map, *table.op))
+    walk(*needed, [&](const Op &load) {
+      does |= load.opcode == Opcode::Extract && llvm::all_of(table.axes, [&](const Linear &axis) {
+                return llvm::any_of(indicesOf(load), [&](Value *value) {
+                  std::optional<Linear> index = linearOf(value);
+                  return index && index->terms == axis.terms;
+                });
+              });
+    });
+  return does;
 }
 
 /// The index, if it is linear in the counters of `map` and of the maps within it.
@@ -190,15 +232,37 @@ std::optional<Table> Lifter::planTable(const Op &map, const Op &op) const {
   });
   // An earlier table may run along the axes of a map further out.
   bool isOwn = llvm::all_of(table.axes, [&](const Linear &axis) { return isWithin(map, axis); });
-  if (isLifted(op) || !isPlain || !isOwn || table.axes.empty() || table.size() > largestTable)
+  if (isLifted(op) || !isPlain || !isOwn || table.axes.empty())
     return std::nullopt;
-  return table;
+  bool isStatic = llvm::all_of(table.axes, std::mem_fn(&Linear::isStatic));
+  if (!dynamicExtentsAround(op, map).empty() && !isOutermost(map))
+    return std::nullopt;
+  return (isStatic ? table.size() <= largestTable : growsLikeAnArray(map, table))
+             ? std::optional(table)
+             : std::nullopt;
 }
 
 void Lifter::lift(const Op &map, Table table) {
+  // If a map has no elements, the entries might not be valid, so the table has none either.
+  Value *runs = nullptr;
+  for (Value *extent : dynamicExtentsAround(*table.op, map)) {
+    Value *hasElements = lt(i32(0), lookup(extent));
+    runs = runs ? both(runs, hasElements) : hasElements;
+  }
+  bool isStatic = llvm::all_of(table.axes, std::mem_fn(&Linear::isStatic));
   Values extents;
-  for (const Linear &axis : table.axes)
-    extents.push_back(i32(axis.high() + 1));
+  for (const Linear &axis : table.axes) {
+    if (axis.isStatic()) {
+      Value *length = i32(axis.high() + 1);
+      extents.push_back(runs && isStatic && extents.empty() ? select(runs, length, i32(0))
+                                                            : length);
+      continue;
+    }
+    Value *length = axis.length(*this, [&](Value *extent) { return lookup(extent); });
+    length = select(runs, length, i64(0));
+    check(le(length, i64(INT32_MAX)), "out of memory for an array of size {}", length);
+    extents.push_back(max(convert(length, Scalar::I32), i32(0)));
+  }
   table.arrays = Builder::map(
       extents, [&](ValueRange place) { return Filler(*this, map, table, place).fill(); });
   const Op *op = table.op;
@@ -213,14 +277,14 @@ void Lifter::visit(const Op &op) {
     return bind(op.results, read(*this, table->second, indexOf));
   }
   llvm::SaveAndRestore marked(inMarkedMap_, inMarkedMap_ || isMarked(op));
-  if (!inMarkedMap_ && isWorthLiftingFrom(op))
+  if (!inMarkedMap_ && looksInto(op))
     chooseWithin(op);
   clone(op);
 }
 
 void Lifter::run(Function &function) {
   bool mayLift = false;
-  walk(*function.body, [&](const Op &op) { mayLift |= isWorthLiftingFrom(op); });
+  walk(*function.body, [&](const Op &op) { mayLift |= looksInto(op); });
   if (!mayLift)
     return;
   rewrite(function);
@@ -230,10 +294,18 @@ void Lifter::run(Function &function) {
   }
 }
 
+bool Lifter::looksInto(const Op &map) const { return isStaticMap(map) && isWorthLiftingFrom(map); }
+
+bool isSteadyMap(const Op &op, const Op &outer) {
+  return op.opcode == Opcode::Map &&
+         llvm::all_of(op.operands, [&](const Value *extent) { return isSteady(extent, outer); });
+}
+
 bool isWorthLiftingFrom(const Op &map) {
   constexpr int64_t mostOps = 1000;
   constexpr double leastWork = 1 << 16;
-  return isStaticMap(map) && sizeOf(map.region()) <= mostOps && workOf(map) >= leastWork &&
+  return (isStaticMap(map) || (isSteadyMap(map, map) && isOutermost(map))) &&
+         sizeOf(map.region()) <= mostOps && workOf(map) >= leastWork &&
          contains(map.region(), Opcode::Map) && (effectsOf(map) & orderedEffects) == 0;
 }
 

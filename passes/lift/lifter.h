@@ -28,11 +28,13 @@ public:
   void run(ir::Function &function);
 
 protected:
-  /// Calls `lift` for what should leave this map, which is static, large and free of effects.
+  /// Whether `chooseWithin` gets the map. By default it must be static and worth lifting from.
+  virtual bool looksInto(const ir::Op &map) const;
+  /// Calls `lift` for what should leave this map.
   virtual void chooseWithin(const ir::Op &map) = 0;
 
-  /// Nothing if the table would be too large. Whatever lies between `map` and `op` must be a map of
-  /// static size, unless `op` needs no guard.
+  /// Nothing if the table would be too large. Whatever lies between `map` and `op` must be a map
+  /// whose extents `map` does not change, unless `op` needs no guard.
   std::optional<Table> planTable(const ir::Op &map, const ir::Op &op) const;
   void lift(const ir::Op &map, Table table);
   bool isLifted(const ir::Op &op) const { return tables_.contains(&op); }
@@ -48,7 +50,9 @@ private:
   bool inMarkedMap_ = false;
 };
 
-/// Whether the map is one that a Lifter would look into.
+/// Whether the map is large and free of effects. If another encloses it, it must be static too.
 bool isWorthLiftingFrom(const ir::Op &map);
+/// Whether it is a map within `outer` whose extents are the same for all the elements of that.
+bool isSteadyMap(const ir::Op &op, const ir::Op &outer);
 
 } // namespace dslc::passes::lifting

@@ -2,6 +2,7 @@
 
 #include "ir/analysis.h"
 #include "ir/index/range.h"
+#include "ir/index/sizes.h"
 #include "passes/nests.h"
 
 namespace dslc::passes::lifting {
@@ -10,12 +11,13 @@ using namespace ir;
 
 namespace {
 
-/// 0 unless the value counts along a static axis of a map.
-int64_t lengthOf(const Value *counter) {
-  const Op *map = counter->argumentOf ? counter->argumentOf->parent : nullptr;
-  bool counts = map && map->opcode == Opcode::Map;
-  return counts ? map->operands[counter->position]->integer().value_or(0) : 0;
+bool countsMap(const Value *value) {
+  const Op *map = value->argumentOf ? value->argumentOf->parent : nullptr;
+  return map && map->opcode == Opcode::Map;
 }
+
+/// Its extent, or a guess at it.
+int64_t lengthOf(const Value *counter) { return static_cast<int64_t>(tripsOf(extentOf(counter))); }
 
 bool isOutside(const Linear::Term &a, const Linear::Term &b) {
   if (a.counter->argumentOf == b.counter->argumentOf)
@@ -24,13 +26,22 @@ bool isOutside(const Linear::Term &a, const Linear::Term &b) {
 }
 
 bool staysWithin(const Op &load) {
-  return llvm::all_of(llvm::zip(indicesOf(load), load.operands[0]->type.shape), [](auto axis) {
-    std::optional<Linear> index = lifting::linearOf(std::get<0>(axis));
-    return index && index->low() >= 0 && index->high() < std::get<1>(axis);
-  });
+  Sizes sizes;
+  for (auto [axis, value] : llvm::enumerate(indicesOf(load))) {
+    std::optional<Linear> index = lifting::linearOf(value);
+    Size extent = sizes.of(load.operands[0], static_cast<int>(axis));
+    bool fits = index && index->isStatic() && index->low() >= 0 && index->high() < extent.inType();
+    if (!fits && !(countsMap(value) && sizes.of(extentOf(value)) == extent))
+      return false;
+  }
+  return true;
 }
 
 } // namespace
+
+bool Linear::Term::isStatic() const { return extentOf(counter)->constant() != nullptr; }
+
+bool Linear::isStatic() const { return llvm::all_of(terms, std::mem_fn(&Term::isStatic)); }
 
 int64_t Linear::low() const {
   int64_t least = constant;
@@ -41,14 +52,23 @@ int64_t Linear::low() const {
 
 int64_t Linear::high() const { return -Linear().plus(*this, -1).low(); }
 
+Value *Linear::length(Builder &builder, llvm::function_ref<Value *(Value *)> valueOf) const {
+  Polynomial count = constant + 1;
+  for (const Term &term : terms)
+    count = count + (term.isStatic() ? lengthOf(term.counter) - 1
+                                     : Polynomial::variable(extentOf(term.counter)) - 1) *
+                        std::max<int64_t>(term.factor, 0);
+  return count.build(builder, Scalar::I64, valueOf);
+}
+
 bool Linear::isDense() const {
   auto steps = terms;
   llvm::sort(steps, [](Term a, Term b) { return std::abs(a.factor) < std::abs(b.factor); });
   int64_t covered = 1;
-  for (auto [counter, factor] : steps) {
-    if (std::abs(factor) > covered)
+  for (Term step : steps) {
+    if (std::abs(step.factor) > covered)
       return false;
-    covered += std::abs(factor) * (lengthOf(counter) - 1);
+    covered += step.isStatic() ? std::abs(step.factor) * (lengthOf(step.counter) - 1) : 0;
   }
   return true;
 }
@@ -71,15 +91,18 @@ std::optional<Linear> linearOf(Value *index) {
   constexpr int64_t farthest = 1 << 29; // so that the difference of two still fits
   Polynomial sum = polynomialOf(index);
   if (!rangeOf(sum, [](const Value *variable) {
-         return rangeOf(variable);
+         bool isDynamic = countsMap(variable) && !extentOf(variable)->constant();
+         return isDynamic ? Range{0, static_cast<int64_t>(unknownTrips)} : rangeOf(variable);
        }).within(-farthest, farthest))
     return std::nullopt;
   Linear linear{.constant = sum.constant};
   for (const Polynomial::Term &term : sum.terms) {
-    int64_t length = term.factors.size() == 1 ? lengthOf(term.factors[0]) : 0;
-    if (length <= 0)
+    if (term.factors.size() != 1 || !countsMap(term.factors[0]))
       return std::nullopt;
-    if (length > 1)
+    std::optional<int64_t> length = extentOf(term.factors[0])->integer();
+    if (length ? *length <= 0 : term.coefficient < 0)
+      return std::nullopt;
+    if (length != 1)
       linear = linear.plus({.terms = {{term.factors[0], 1}}}, term.coefficient);
   }
   return linear;
@@ -91,7 +114,8 @@ bool needsNoGuard(const Op &op) {
     if (inner.opcode == Opcode::Extract)
       isSafe &= staysWithin(inner);
     else if (inner.opcode == Opcode::Map)
-      isSafe &= llvm::all_of(inner.region().arguments, [](Value *i) { return lengthOf(i) > 0; });
+      isSafe &=
+          llvm::all_of(inner.operands, [](Value *extent) { return rangeOf(extent).low >= 0; });
     else
       isSafe &= inner.opcode == Opcode::Const || inner.is(Elementwise);
   });

@@ -60,10 +60,12 @@ bool isCostlyBeside(const Op &map, const Op &sum) {
 }
 
 class Precomputer : public Lifter {
+  bool looksInto(const Op &map) const override { return isWorthLiftingFrom(map); }
+
   void chooseWithin(const Op &map) override {
     seen_.clear();
     for (const auto &op : map.region().ops) {
-      if (isStaticMap(*op) && isReduction(*op))
+      if (isSteadyMap(*op, map) && isReduction(*op))
         searchTerms(map, *op);
       else if (op->opcode == Opcode::If && map.operands.size() > 1)
         liftMaskedProducts(map, *op);
@@ -89,7 +91,7 @@ class Precomputer : public Lifter {
     bool repeats = table && table->reuseWithin(map) >= leastReuse;
     if (repeats && (op->opcode != Opcode::Extract || turnToRows(map, *table)))
       lift(map, std::move(*table));
-    else if (isStaticMap(*op))
+    else if (isSteadyMap(*op, map))
       searchTerms(map, *op);
     else if (op->is(Elementwise))
       llvm::for_each(op->operands, [&](const Value *operand) { search(map, operand); });
