@@ -318,7 +318,9 @@ void Rules::rows() const {
           "length= results for each pair");
   require(operand(0).isArray() || operand(0).scalar == Scalar::Ptr, "an array or a pointer");
   for (size_t number : {1, 2, 3})
-    require(isScalarOrVector(operand(number)) && operand(number).scalar == Scalar::I32,
+    require(isScalarOrVector(operand(number)) &&
+                (operand(number).scalar == Scalar::I32 ||
+                 (number == 1 && operand(1).scalar == Scalar::I64 && operand(1).lanes > 1)),
             "an offset and strides of type i32");
   int64_t sets[2] = {0, 0};
   for (size_t i = 2; i < rows.size(); ++i)

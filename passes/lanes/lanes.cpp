@@ -4,6 +4,7 @@
 #include "passes/lanes/add_rows.h"
 #include "passes/lanes/serial.h"
 #include "passes/lanes/widener.h"
+#include "passes/lanes/work.h"
 #include "passes/nests.h"
 
 namespace dslc::passes {
@@ -132,8 +133,9 @@ private:
   }
 
   Values runPacket(const Plan &plan, ValueRange packet) {
-    Value *first = plan.map.has(Gang)
-                       ? packet.back()
+    Value *first = plan.map.has(Gang) ? packet.back()
+                   : plan.counts.back()->integer() == 1
+                       ? i32(0)
                        : apply(Opcode::Mul, {packet.back(), i32(plan.lanes)}, NoWrap);
     auto run = [&](Value *end) {
       Values idle = identitiesOf(plan.map);
@@ -142,9 +144,9 @@ private:
       return widener.run(join({packet.drop_back(), first}), end, idle);
     };
     Value *end = plan.lastExtent;
-    auto known = end ? end->integer() : 0;
-    if (known && *known % plan.lanes == 0)
+    if (!end || isMultiple(plan.map.operands.back(), plan.lanes))
       return run(nullptr);
+    auto known = end->integer();
     if ((known && *known < plan.lanes) || sizeOf(*plan.body) > longestRepeatedBody)
       return run(end);
     return ifElse(
@@ -171,8 +173,7 @@ private:
   }
 
   Value *chunkCountOf(const Plan &plan, Value *items) {
-    double perElement = std::min(workOf(plan.map.region()) + 1, 1e30);
-    Value *worth = real(Scalar::F64, perElement / leastChunkWork);
+    Value *worth = mul(workOfElement(*this, plan.map), real(Scalar::F64, 1 / leastChunkWork));
     for (Value *count : plan.counts)
       worth = mul(worth, convert(count, Scalar::F64));
     auto most = static_cast<double>(plan.map.results.empty() ? mostChunks : mostReducedChunks);

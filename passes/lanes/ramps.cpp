@@ -2,21 +2,22 @@
 // need no gather. A `NearRamp` is a clamped or wrapped unit-stride index, with a run-time test of
 // whether its lanes are still consecutive. What this builds is dead unless an address needs it.
 #include "ir/index/polynomial.h"
+#include "passes/lanes/lanes.h"
 #include "passes/lanes/widener.h"
 
 namespace dslc::passes {
 
 using namespace ir;
 
-namespace {
-
-/// `factor` is a power of two, so wrapping does no harm.
+// `factor` is a power of two, so wrapping does no harm.
 bool isMultiple(Value *value, int64_t factor) {
   Polynomial sum = polynomialOf(value);
   return sum.constant % factor == 0 && llvm::all_of(sum.terms, [&](const Polynomial::Term &term) {
            return term.coefficient % factor == 0;
          });
 }
+
+namespace {
 
 bool isOffset(const Value *value) {
   return value->type.scalar == Scalar::I32 || value->type.scalar == Scalar::I64;

@@ -41,15 +41,30 @@ bool Widener::loadWithRow(const Op &op) {
   auto ramp = rampOf(offset);
   bool isNarrow = offset->type.scalar == Scalar::I32;
   if (!isFloat(scalar) || variance_.varies(op.operands[0]) || lanes_ < shortRow ||
-      (ramp ? ramp->stride < shortRow : !isNarrow))
+      (ramp && ramp->stride < shortRow))
     return false;
   std::vector<const Op *> row = rowFrom(op);
   if (row.empty() || row[0] != &op)
     return false;
 
-  if (!isNarrow) {
-    pointer = create(Opcode::Address, {pointer, ramp->first}, {Scalar::Ptr}, {.type = scalar})[0];
+  auto advance = [&](Value *scalars) {
+    pointer = create(Opcode::Address, {pointer, scalars}, {Scalar::Ptr}, {.type = scalar})[0];
+  };
+  if (!isNarrow && ramp) {
+    advance(ramp->first);
     offset = mul(laneNumbers(Scalar::I32), splat(Scalar::I32, ramp->stride));
+  } else if (!isNarrow) {
+    // What the lanes share moves the pointer, so that their own offsets stay as they are in a loop.
+    // These are the parts of an address, of which none is negative.
+    Value *own = op.operands[1];
+    for (const Op *sum = own->definedBy(Opcode::Add);
+         sum && variance_.varies(sum->operands[0]) != variance_.varies(sum->operands[1]);
+         sum = own->definedBy(Opcode::Add)) {
+      bool secondVaries = variance_.varies(sum->operands[1]);
+      advance(lookup(sum->operands[!secondVaries]));
+      own = sum->operands[secondVaries];
+    }
+    offset = widen(lookup(own));
   }
   if (mask_)
     offset = ifRunning(offset, laneOf(offset, create(Opcode::FirstLane, mask_, {Scalar::I32})[0]));
