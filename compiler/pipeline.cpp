@@ -12,6 +12,7 @@
 #include "passes/lift/precompute.h"
 #include "passes/lift/unnest.h"
 #include "passes/memory.h"
+#include "passes/partition/partition.h"
 #include "passes/probes/probes.h"
 #include "passes/ranks/distribute.h"
 #include "passes/scatters.h"
@@ -64,6 +65,7 @@ const Pass pipeline[] = {
   {"precompute", Optimizing, passes::precompute, "stores what a contraction would compute again"},
 
   {"flatten", Optimizing, passes::flattenAxes, "merges short last axes with those before them"},
+  {"partition", Optimizing, passes::partition, "cuts nests into parts that fill the lanes and fit the caches"},
   {"schedule", Optimizing, passes::chooseSchedules, "chooses lanes, tiles and threads for each map"},
   {"tile", Always, passes::tile, "carries out the schedules, and splits long sums"},
 

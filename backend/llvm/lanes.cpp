@@ -1,6 +1,7 @@
 // The operations across lanes, and masked memory. Where the target lacks a masked instruction LLVM
 // would branch on each lane; instead, idle lanes are pointed at a harmless place.
 #include "backend/llvm/builder.h"
+#include "backend/llvm/nearby.h"
 
 #include <llvm/Analysis/VectorUtils.h>
 
@@ -76,7 +77,7 @@ public:
   MaskedAccess(Builder &builder, const ir::Type &type, Value *pointer, Value *offset, Value *mask)
       : b(builder), scalar_(type.scalar), type_(memoryType(b.getContext(), type)),
         alignment_(ir::byteSize(type.scalar)), address_(b.address(pointer, offset, type.scalar)),
-        mask_(b.spread(mask, type.lanes)), pointer_(pointer), steps_(offset) {}
+        mask_(b.spread(mask, type.lanes)), pointer_(pointer), offset_(offset), steps_(offset) {}
 
   Value *load() {
     auto whole = [&] { return Values{b.CreateAlignedLoad(type_, address_, alignment_)}; };
@@ -85,8 +86,10 @@ public:
       auto some = [&] { return Values{hasMaskedMoves() ? loadStrided(true) : gather()}; };
       return isFull() ? all()[0] : b.ifElse(allLanes(b, mask_), all, some)[0];
     }
-    if (!isConsecutive())
-      return gather();
+    if (!isConsecutive()) {
+      Value *shuffled = loadNearby(b, type_, scalar_, pointer_, offset_, mask_);
+      return shuffled ? shuffled : gather();
+    }
     if (isFull())
       return whole()[0];
     if (hasMaskedMoves())
@@ -181,6 +184,7 @@ private:
   Value *address_;
   Value *mask_;
   Value *pointer_;
+  Value *offset_;
   ShortStride steps_;
 };
 

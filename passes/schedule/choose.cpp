@@ -18,11 +18,6 @@ bool isCold(const Op &op) {
   return op.parent->parent && (shareOf(*op.parent) == 0 || isCold(*op.parent->parent));
 }
 
-/// A module's code counts for the line of the program that calls it.
-bool isOnLine(const Location &place, int line) {
-  return place.file == place.outermost().file ? place.line == line : isOnLine(*place.caller, line);
-}
-
 class Chooser {
 public:
   explicit Chooser(const Options &options) : options_(options), planner_(options) {

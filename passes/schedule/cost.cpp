@@ -9,16 +9,6 @@ using namespace ir;
 
 namespace {
 
-int nativeLanesOf(const Op &map, const Options &options) {
-  double balance = 0;
-  walkWithTrips(map.region(), [&](const Op &op, double trips) {
-    for (const Value *result : op.results)
-      if (isFloat(result->type.scalar))
-        balance += result->type.scalar == Scalar::F64 ? trips : -trips;
-  });
-  return options.lanesFor(balance > 0 ? Scalar::F64 : Scalar::F32);
-}
-
 /// Whether the extent is read or worked out anew for each element of a map around its loop, as the
 /// rows of a sparse matrix are. Such loops are mostly short, and their ends are mispredicted.
 bool isIrregular(const Value *extent) {
@@ -44,6 +34,20 @@ bool isAbsorbed(const Op &op) {
 }
 
 } // namespace
+
+int nativeLanesOf(const Op &map, const Options &options) {
+  double balance = 0;
+  walkWithTrips(map.region(), [&](const Op &op, double trips) {
+    for (const Value *result : op.results)
+      if (isFloat(result->type.scalar))
+        balance += result->type.scalar == Scalar::F64 ? trips : -trips;
+  });
+  return options.lanesFor(balance > 0 ? Scalar::F64 : Scalar::F32);
+}
+
+bool isLargeConstant(const Value *array, const MachineModel &machine) {
+  return array->constant() && 4 * array->type.bytes() > machine.secondCacheBytes;
+}
 
 double turnsOf(const Value *extent) {
   constexpr double irregularTurns = 16;
@@ -86,6 +90,10 @@ const Dependents &CostModel::dependentsOf(const Value *counter) {
   return dependents_.try_emplace(counter, *counter->argumentOf, counter).first->second;
 }
 
+const Overlap &CostModel::overlapOf(int axis) {
+  return overlaps_.try_emplace(axis, map_, axis).first->second;
+}
+
 double CostModel::widthOf(const Value *value) const {
   if (!varies(value))
     return 1;
@@ -105,24 +113,42 @@ double CostModel::turnsWithin(const Value *counter) const {
 }
 
 Plan CostModel::evaluate(const Schedule &schedule, Jam outer) {
+  if (schedule.lanes == 0)
+    return evaluate(schedule, 0, outer);
+  const Value *extent = map_.operands[schedule.laneAxis];
+  bool isKnown = extent->constant() || isBlockLength(extent);
+  // Of an unknown number of elements, the last packet is half full on average.
+  auto packetsFor = [&](double elements, int lanes) {
+    return isKnown ? std::ceil(elements / lanes) : std::max(1.0, elements / lanes + 0.5);
+  };
+  double turns = turnsOf(extent);
+  if (schedule.tailLanes == 0)
+    return evaluate(schedule, packetsFor(turns, schedule.lanes), outer);
+  double left = isKnown ? std::fmod(turns, schedule.lanes) : std::min(turns, schedule.lanes / 2.0);
+  double tail = evaluate(schedule.ofTail(), packetsFor(left, schedule.tailLanes), outer).cycles;
+  Plan plan = evaluate(schedule, (turns - left) / schedule.lanes, outer);
+  plan.cycles += tail;
+  return plan;
+}
+
+Plan CostModel::evaluate(const Schedule &schedule, double packets, Jam outer) {
   schedule_ = schedule;
   packed_.clear();
+  auto servesAllRows = [&](const Panel &panel) {
+    return llvm::none_of(schedule.inside, [&](int axis) {
+      return dependentsOf(map_.region().arguments[axis]).contains(panel.loads[0].op->result());
+    });
+  };
   for (const Panel &panel : panels_)
     if (llvm::is_contained(schedule.packed, llvm::find(arrays_, panel.array) - arrays_.begin()) &&
-        sizeOf(panel) <= mostPrivateScalars)
+        sizeOf(panel) <= mostPrivateScalars && servesAllRows(panel))
       for (const Panel::Load &load : panel.loads)
         packed_[load.op] = &panel;
 
   Plan plan{.schedules = {{&map_, schedule}}};
   double elements = turnsOf(map_), perRun = 0;
   if (schedule.lanes > 0) {
-    const Value *extent = map_.operands[schedule.laneAxis];
-    double turns = turnsOf(extent);
-    // Of an unknown number of elements, the last packet is half full on average.
-    double packets = extent->constant() || isBlockLength(extent)
-                         ? std::ceil(turns / schedule.lanes)
-                         : std::max(1.0, turns / schedule.lanes + 0.5);
-    elements *= packets / std::max(turns, 1.0);
+    elements *= packets / std::max(turnsOf(map_.operands[schedule.laneAxis]), 1.0);
     for (auto [total, how] : llvm::zip(map_.region().yields, map_.attributes.combine))
       if (how != Combine::Stack && !total->type.isArray())
         perRun += (widthOf(total) + 2 * llvm::Log2_32(schedule.lanes)) * outer.copiesOf(total) /
@@ -146,14 +172,24 @@ Plan CostModel::evaluate(const Schedule &schedule, Jam outer) {
     if (staysAlongInside(*op))
       plan.cycles += elements / rows * usageOf(*op).cycles(machine_);
   if (schedule.terms > 0) // each block adds to the totals in memory
-    plan.cycles +=
-        elements * (blocks + 1) * widthOf(splittable_->result()) * 3 / machine_.loadPorts;
+    plan.cycles += elements * blocks * widthOf(splittable_->result()) * 3 / machine_.loadPorts;
   return plan;
 }
 
 double CostModel::jammedCycles(const Op &map, const Schedule &schedule, double elements,
                                Plan &plan) {
   const Value *counter = map.region().arguments[schedule.jamAxis];
+  if (schedule.sliding) {
+    // The rows after the last whole tile run one by one.
+    auto known = extentOf(counter)->integer();
+    double left = known ? static_cast<double>(*known % schedule.height) : schedule.height / 2.0,
+           alone = elements * std::min(1.0, left / std::max(turnsOf(extentOf(counter)), 1.0));
+    Jam tile{.moving = &dependentsOf(counter),
+             .height = schedule.height,
+             .overlap = &overlapOf(schedule.jamAxis)};
+    return loopCycles(map, (elements - alone) / schedule.height, tile, plan) +
+           loopCycles(map, alone, {.moving = tile.moving}, plan);
+  }
   double turns =
       &map == &map_ && schedule.lanes > 0 ? turnsWithin(counter) : turnsOf(extentOf(counter));
   // The last tile repeats its last element.
@@ -214,6 +250,19 @@ std::vector<Schedule> CostModel::jamsFor(const Op &map, llvm::ArrayRef<int> axes
   return jams;
 }
 
+std::vector<Schedule> CostModel::slidingJamsFor(int axis, int registersPerValue) {
+  // Each row is a stream for the prefetchers, which is worth it only if half of the loads go.
+  constexpr double mostLoadsLeft = 0.5;
+  // Each row has a total and a load, and they share a weight and one more load.
+  int tallest = std::min(machine_.registers / registersPerValue / 2 - 1,
+                         machine_.arithmeticPorts * machine_.floatLatency);
+  std::vector<Schedule> jams;
+  for (int height = 2; height <= tallest && height <= turnsOf(map_.operands[axis]); ++height)
+    if (overlapOf(axis).shareLeft(height) <= mostLoadsLeft)
+      jams.push_back({.jamAxis = axis, .height = height, .sliding = true});
+  return !jams.empty() && canSlide(map_, axis) ? jams : std::vector<Schedule>();
+}
+
 double CostModel::innerMapCycles(const Op &map, Jam jam, Plan &plan) {
   if (!packet_) {
     const Plan &inner = planInner_(map);
@@ -247,6 +296,8 @@ Usage CostModel::usageOf(const Block &block, Jam jam, Plan &plan) {
   double kept = 0; ///< registers' worth
   for (const auto &op : block.ops) {
     double copies = op->results.empty() ? jam.height * jam.width : jam.copiesOf(op->results);
+    if (jam.overlap)
+      copies = jam.overlap->copiesOf(*op, jam.height).value_or(copies);
     bool moves = jam.moving && (op->results.empty() || jam.moving->containsAny(op->results));
     if (op->regions.empty()) {
       Usage own = usageOf(*op);
@@ -273,7 +324,8 @@ Usage CostModel::usageOf(const Block &block, Jam jam, Plan &plan) {
                   !jam.moving->containsAny(
                       ValueRange(op->operands).take_front(isLoop(*op) ? 1 : op->operands.size()));
     double loops = inStep && jam.apart ? static_cast<double>(op->results.size()) : 1;
-    Jam inner = inStep ? Jam{jam.moving, jam.height, false, jam.across, jam.width} : alone;
+    Jam inner =
+        inStep ? Jam{jam.moving, jam.height, false, jam.across, jam.width, jam.overlap} : alone;
     double cycles = 0;
     if (op->opcode == Opcode::Map && (packet_ || !jam.moving))
       cycles = innerMapCycles(*op, inner, plan);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "passes/schedule/legality.h"
+#include "passes/schedule/overlap.h"
 #include "passes/schedule/packet.h"
 #include "passes/schedule/usage.h"
 
@@ -13,6 +14,10 @@ struct Plan {
   std::vector<std::pair<const ir::Op *, Schedule>> schedules;
 };
 
+/// How many scalars of the type that the map mostly computes fill a register.
+int nativeLanesOf(const ir::Op &map, const Options &options);
+/// Whether a second layout of the array would add much to the program.
+bool isLargeConstant(const ir::Value *array, const ir::MachineModel &machine);
 /// A guess at how often a map or a `for` turns along an axis.
 double turnsOf(const ir::Value *extent);
 /// The share of the runs of its operation that a region is taken to get.
@@ -25,6 +30,7 @@ struct Jam {
   bool apart = false;
   const Dependents *across = nullptr; ///< along a second axis
   int width = 1;
+  const Overlap *overlap = nullptr; ///< if the jam slides
 
   /// How many versions of these values there are.
   int copiesOf(ir::ValueRange values) const {
@@ -51,13 +57,17 @@ public:
   /// The numbers of the arrays that have a panel.
   llvm::SmallVector<int> packableArrays() const;
   ir::ValueRange accumulators() const { return accumulators_; }
-  /// How many scalars of the type that the body mostly computes fill a register.
   int nativeLanes() const { return native_; }
   const Dependents &dependentsOf(const ir::Value *counter);
   /// The jams that are worth trying on a contraction, along these axes.
   std::vector<Schedule> jamsFor(const ir::Op &map, llvm::ArrayRef<int> axes, int registersPerValue);
+  /// Likewise on a stencil, along an axis of the model's own map.
+  std::vector<Schedule> slidingJamsFor(int axis, int registersPerValue);
 
 private:
+  /// For so many packets along the lanes' axis.
+  Plan evaluate(const Schedule &schedule, double packets, Jam outer);
+  const Overlap &overlapOf(int axis);
   double loopCycles(const ir::Op &loop, double turns, Jam jam, Plan &plan);
   double innerMapCycles(const ir::Op &map, Jam jam, Plan &plan);
   double jammedCycles(const ir::Op &map, const Schedule &schedule, double elements, Plan &plan);
@@ -93,6 +103,7 @@ private:
   ir::Values arrays_, accumulators_, transposed_;
   const ir::Op *splittable_ = nullptr;
   std::unordered_map<const ir::Value *, Dependents> dependents_;
+  std::unordered_map<int, Overlap> overlaps_;
   llvm::DenseMap<const ir::Op *, Access> accesses_;
   llvm::DenseMap<const ir::Op *, bool> jammable_;
   std::unordered_map<const ir::Block *, Paths> paths_;

@@ -1,6 +1,7 @@
 #include "passes/schedule/legality.h"
 
 #include "passes/lanes/lanes.h"
+#include "passes/schedule/overlap.h"
 
 #include <llvm/ADT/SetVector.h>
 
@@ -47,6 +48,20 @@ Values inputsAt(const Block &row, size_t position) {
   return inputs;
 }
 
+/// Whether copies of the body may run in step.
+bool runsInStep(const Op &map) {
+  if (map.opcode != Opcode::Map || tripsOf(map) < 2 || sizeOf(map.region()) > mostJammedOps)
+    return false;
+  // A sum of sums is one sum, which the map around it may jam.
+  for (auto [element, how] : llvm::zip(map.region().yields, map.attributes.combine))
+    if (how != Combine::Stack &&
+        (element->type.isArray() || (how == Combine::Add && element->definedBy(Opcode::Map))))
+      return false;
+  return llvm::all_of(map.region().ops, [](const auto &op) {
+    return isAccess(*op) || (effectsOf(*op) & orderedEffects) == 0;
+  });
+}
+
 /// How many elements the inside axes hold at a time.
 double rowsOf(const Op &map, const Schedule &schedule) {
   double rows = 1;
@@ -70,8 +85,9 @@ const char *whyNoLanes(const Op &map, const Schedule &schedule, Surroundings aro
   bool reorders = !schedule.inside.empty() || schedule.laneAxis + 1 != std::ssize(map.operands);
   if (reorders && (effectsOf(map) & Faults))
     return "another order of its axes would change which check fails first";
-  if (schedule.terms > 0 && (!splittableSumOf(map) || rowsOf(map, schedule) > mostPrivateScalars))
-    return "only the one sum of a contraction can be split, for a bounded number of rows";
+  if (schedule.terms > 0 && (!splittableSumOf(map) || schedule.inside.empty() ||
+                             rowsOf(map, schedule) > mostPrivateScalars))
+    return "only the one sum of a contraction can be split, for a bounded number of inside rows";
   if (llvm::any_of(schedule.packed, [&](size_t array) { return array >= arraysOf(map).size(); }))
     return "it reads no such array";
   Values shared = schedule.privatized.empty() ? Values() : sharedAccumulators(map);
@@ -84,8 +100,10 @@ const char *whyNoLanes(const Op &map, const Schedule &schedule, Surroundings aro
 } // namespace
 
 Surroundings Surroundings::within(const Op &op, const Schedule &schedule) const {
+  auto search = schedule.searchRows > 0 ? searchOf(op) : std::nullopt;
   return {inLanes || schedule.lanes > 0 || op.attributes.lanes > 0,
-          inThreads || schedule.tasks > 0 || op.has(Threads), inJam || schedule.height > 0};
+          inThreads || schedule.tasks > 0 || op.has(Threads), inJam || schedule.height > 0,
+          search ? search->parts : searched};
 }
 
 const char *whyIllegal(const Op &map, const Schedule &schedule, Surroundings around) {
@@ -93,6 +111,8 @@ const char *whyIllegal(const Op &map, const Schedule &schedule, Surroundings aro
     return nullptr;
   if (map.opcode != Opcode::Map || isMarked(map))
     return "only a map without lanes or threads takes one";
+  if (around.searched == &map)
+    return "the search around it takes its elements one at a time";
   auto isAbsent = [&](size_t axis) { return axis >= map.operands.size(); };
   if (isAbsent(schedule.laneAxis) || isAbsent(schedule.jamAxis) ||
       isAbsent(schedule.secondJamAxis) || llvm::any_of(schedule.inside, isAbsent))
@@ -102,11 +122,20 @@ const char *whyIllegal(const Op &map, const Schedule &schedule, Surroundings aro
   if (schedule.lanes == 0 && (!schedule.inside.empty() || schedule.terms > 0 ||
                               !schedule.packed.empty() || !schedule.privatized.empty()))
     return "'inside', 'split', 'pack' and 'private' need lanes";
-  if (schedule.height > 0 && (around.inJam || schedule.height > tallestJam || !canJam(map)))
+  if (schedule.sliding && (schedule.lanes == 0 || schedule.apart || schedule.terms > 0 ||
+                           !canSlide(map, schedule.jamAxis)))
+    return "a sliding jam needs lanes, a whole sum, and rows that read the same elements";
+  if (schedule.height > 0 &&
+      (around.inJam || schedule.height > tallestJam || (!schedule.sliding && !canJam(map))))
     return "only a contraction that no jam encloses can be jammed, to a height of 32";
   if (schedule.height > 0 && schedule.lanes > 0 &&
       !llvm::is_contained(schedule.inside, schedule.jamAxis))
     return "with lanes, only an inside axis can be jammed";
+  if (schedule.tailLanes > 0 && (schedule.tailLanes >= schedule.lanes || schedule.height == 0))
+    return "a tail needs a jam, and lanes that are wider than its own";
+  if (const char *reason =
+          schedule.tailLanes > 0 ? whyIllegal(map, schedule.ofTail(), around) : nullptr)
+    return reason;
   if (schedule.width > 0 &&
       (schedule.height == 0 || schedule.lanes > 0 || schedule.secondJamAxis == schedule.jamAxis ||
        schedule.height * schedule.width > tallestJam ||
@@ -144,44 +173,42 @@ bool fitsInLanes(const Op &map) {
   return fits;
 }
 
-bool canJam(const Op &map) {
-  if (map.opcode != Opcode::Map || tripsOf(map) < 2 || sizeOf(map.region()) > mostJammedOps ||
-      !Contraction::of(map))
-    return false;
-  // A sum of sums is one sum, which the map around it may jam.
-  for (auto [element, how] : llvm::zip(map.region().yields, map.attributes.combine))
-    if (how != Combine::Stack &&
-        (element->type.isArray() || (how == Combine::Add && element->definedBy(Opcode::Map))))
-      return false;
-  return llvm::all_of(map.region().ops, [](const auto &op) {
-    return isAccess(*op) || (effectsOf(*op) & orderedEffects) == 0;
-  });
+bool canJam(const Op &map) { return runsInStep(map) && Contraction::of(map); }
+
+bool canSlide(const Op &map, int axis) {
+  return runsInStep(map) && Overlap(map, axis).shareLeft(tallestJam) < 1;
 }
 
 const Op *splittableSumOf(const Op &map) {
   std::optional<Contraction> contraction = canJam(map) ? Contraction::of(map) : std::nullopt;
   const Op *sum =
       contraction && contraction->reductions.size() == 1 ? contraction->reductions[0] : nullptr;
-  if (!sum || sum->opcode != Opcode::Map || sum->results.size() != 1 ||
-      sum->attributes.combine[0] != Combine::Add ||
-      llvm::any_of(sum->operands,
-                   [&](const Value *extent) { return isDefinedWithin(extent, map.region()); }))
+  if (!sum || sum->results.size() != 1 ||
+      (sum->opcode == Opcode::Map && sum->attributes.combine[0] != Combine::Add) ||
+      llvm::any_of(sum->region().arguments, [&](const Value *counter) {
+        return extentOf(counter) && isDefinedWithin(extentOf(counter), map.region());
+      }))
     return nullptr;
-  llvm::DenseSet<const Value *> needed{sum->result()};
-  return llvm::all_of(sliceOf(map.region(), needed),
-                      [](const Op *op) { return op->opcode != Opcode::ReadAt; })
-             ? sum
-             : nullptr;
+  // The blocks run before the rest of the element, so they must not read what that has written.
+  bool hasWritten = false;
+  for (const auto &op : map.region().ops) {
+    if (op.get() == sum)
+      break;
+    if (op->opcode == Opcode::ReadAt && hasWritten)
+      return nullptr;
+    hasWritten |= op->is(Accumulates);
+  }
+  return sum;
 }
 
 std::optional<size_t> summedAxisOf(const Op &map, const Value *array) {
   std::vector<const Op *> sums = cheapSums(map.region());
   std::optional<size_t> axis;
-  bool agree = sums.size() == 1 && array->type.isStatic();
+  bool agree = sums.size() == 1;
   walk(map, [&](const Op &op) {
     agree &= llvm::none_of(
         op.regions, [&](const auto &region) { return llvm::is_contained(region->yields, array); });
-    if (!agree || !llvm::is_contained(op.operands, array))
+    if (!agree || op.opcode == Opcode::Extent || !llvm::is_contained(op.operands, array))
       return;
     ValueRange indices = op.opcode == Opcode::Extract && !isView(op) ? indicesOf(op) : ValueRange();
     size_t own = llvm::find(indices, sums[0]->region().arguments.all().back()) - indices.begin();
@@ -189,6 +216,23 @@ std::optional<size_t> summedAxisOf(const Op &map, const Value *array) {
     axis = own;
   });
   return agree ? axis : std::nullopt;
+}
+
+std::optional<Stretch> stretchOf(const Op &map, const Value *array, size_t axis) {
+  auto isInside = [&](const Value *value) { return isDefinedWithin(value, map.region()); };
+  std::vector<std::optional<Stretch>> stretches;
+  walk(map, [&](const Op &op) {
+    if (op.opcode != Opcode::Extract || op.operands[0] != array)
+      return;
+    std::optional<Stretch> &own = stretches.emplace_back();
+    Polynomial index =
+        polynomialOf(indicesOf(op)[axis], [&](const Op &step) { return isInside(step.result()); });
+    for (Value *counter : map.region().arguments)
+      if (Polynomial start = index - Polynomial::variable(counter);
+          llvm::none_of(start.variables(), isInside))
+        own = {start, extentOf(counter)};
+  });
+  return !stretches.empty() && llvm::all_equal(stretches) ? stretches[0] : std::nullopt;
 }
 
 bool canPrivatize(const Op &map, const Value *accumulator, int lanes) {

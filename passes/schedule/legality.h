@@ -12,6 +12,7 @@ struct Surroundings {
   bool inLanes = false;
   bool inThreads = false;
   bool inJam = false;
+  const ir::Op *searched = nullptr; ///< the loop over the parts of a table
 
   Surroundings within(const ir::Op &op, const Schedule &schedule) const;
 };
@@ -25,11 +26,22 @@ bool mayOverlap(const ir::Op &map);
 bool fitsInLanes(const ir::Op &map);
 /// Whether several elements can share the loops of their reductions.
 bool canJam(const ir::Op &map);
-/// The sum that `split` cuts into blocks; null if the map has none.
+/// Whether the elements along the axis can share the loads that they have in common, and have any.
+bool canSlide(const ir::Op &map, int axis);
+/// The sum, or the loop with one total, that `split` cuts into blocks; null if the map has none.
 const ir::Op *splittableSumOf(const ir::Op &map);
 /// The axis that `transpose` moves to the end: not the last, and the one along which the map's sum
 /// runs wherever the array is read.
 std::optional<size_t> summedAxisOf(const ir::Op &map, const ir::Value *array);
+/// The indices from `start` on, one for each turn of an axis of a map.
+struct Stretch {
+  ir::Polynomial start;
+  ir::Value *extent;
+
+  bool operator==(const Stretch &) const = default;
+};
+/// What the map reads along an axis of the array, if all its loads agree on one stretch.
+std::optional<Stretch> stretchOf(const ir::Op &map, const ir::Value *array, size_t axis);
 /// Whether each lane can have a copy of the accumulator.
 bool canPrivatize(const ir::Op &map, const ir::Value *accumulator, int lanes);
 

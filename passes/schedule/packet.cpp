@@ -12,6 +12,8 @@ namespace {
 
 /// The back end loads lanes that lie up to this far apart as whole registers.
 constexpr int widestStride = 4;
+/// In floats, on any target.
+constexpr int widestRegister = 16;
 
 /// Whether the index goes up in small steps, or in steps of one until it is clamped or wrapped.
 bool isNearlyInStep(Value *index, const Dependents &varying, int depth = 4) {
@@ -54,8 +56,18 @@ int64_t Panel::rowLength() const {
   return scalars;
 }
 
+size_t Panel::rowAxes() const {
+  size_t axes = 0;
+  for (const Window &window : llvm::reverse(windows)) {
+    axes += window.isWholeAxis() || window.runsOn();
+    if (!window.isWholeAxis())
+      break;
+  }
+  return axes;
+}
+
 Packet::Packet(const Op &map, int axis)
-    : map_(map), varying_(map.region(), map.region().arguments[axis]) {}
+    : map_(map), counter_(map.region().arguments[axis]), varying_(map.region(), counter_) {}
 
 bool Packet::isPrivate(const Value *array) const {
   while (array->op && isView(*array->op) && array->op->opcode != Opcode::Load) {
@@ -78,6 +90,33 @@ std::optional<size_t> Packet::steppingIndex(const Op &access) const {
   return found;
 }
 
+/// Where two short axes share the lanes, as their high and low bits, a load is one short row and a
+/// shuffle. If it only repeats the row, it costs what a uniform one does.
+std::optional<Access> Packet::foldedAccessOf(const Op &load) const {
+  double span = 0;
+  bool repeats = true;
+  for (auto [axis, index] : llvm::enumerate(indicesOf(load))) {
+    if (!varying_.contains(index))
+      continue;
+    for (const Polynomial::Term &term : polynomialOf(index).terms) {
+      if (!varying_.containsAny(term.factors))
+        continue;
+      const Op *bits = term.factors.size() == 1 ? term.factors[0]->op : nullptr;
+      if (!bits || (bits->opcode != Opcode::And && bits->opcode != Opcode::Shr) ||
+          bits->operands[0] != counter_ || !bits->operands[1]->constant())
+        return std::nullopt;
+      double step = static_cast<double>(term.coefficient) *
+                    countOf(load.operands[0]->type.element(static_cast<int>(axis) + 1));
+      span += std::abs(step) * static_cast<double>(rangeOf(bits->result()).high);
+      repeats &= bits->opcode == Opcode::And && step == 1;
+    }
+  }
+  int64_t lanes = extentOf(counter_)->integer().value_or(INT32_MAX);
+  if (lanes > widestRegister || span >= static_cast<double>(std::bit_ceil<uint64_t>(lanes)))
+    return std::nullopt;
+  return repeats ? Access::Uniform : Access::Strided;
+}
+
 Access Packet::accessOf(const Op &access) const {
   const Value *array = access.operands[0];
   ValueRange indices = indicesOf(access);
@@ -88,6 +127,8 @@ Access Packet::accessOf(const Op &access) const {
     return Access::Uniform;
   auto stepping = steppingIndex(access);
   if (!stepping) {
+    if (auto folded = reads ? foldedAccessOf(access) : std::nullopt)
+      return *folded;
     bool isClose = reads && !varying_.containsAny(indices.drop_back()) &&
                    isNearlyInStep(indices.back(), varying_);
     return isClose ? Access::Strided : Access::Gathered;
@@ -172,9 +213,11 @@ std::vector<Panel> Packet::panels(const Block &scope) const {
 }
 
 bool Packet::copiesByRows(const Panel &panel) const {
-  return accessOf(*panel.loads[0].op) == Access::Gathered && isFloat(panel.array->type.scalar) &&
-         panel.rowLength() >= shortRow && panel.array->type.rank() > 1 &&
-         panel.array->type.element().isStatic() && !panel.windows[0].runsOn();
+  const Type &type = panel.array->type;
+  int axes = static_cast<int>(panel.rowAxes());
+  return accessOf(*panel.loads[0].op) == Access::Gathered && isFloat(type.scalar) &&
+         panel.rowLength() >= shortRow && type.rank() > 1 && !panel.windows[0].runsOn() &&
+         (axes == 1 || type.element(type.rank() - axes).isStatic());
 }
 
 void walkWithTrips(const Block &block, llvm::function_ref<void(const Op &, double)> visit,

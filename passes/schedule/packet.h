@@ -36,6 +36,8 @@ struct Panel {
   double size() const;
   /// The scalars at its end that lie together in the array.
   int64_t rowLength() const;
+  /// How many of the array's last axes those take up.
+  size_t rowAxes() const;
 };
 
 class Packet {
@@ -55,9 +57,11 @@ public:
   bool copiesByRows(const Panel &panel) const;
 
 private:
+  std::optional<Access> foldedAccessOf(const ir::Op &load) const;
   std::optional<Panel> panelOf(const ir::Op &load, const ir::Block &scope) const;
 
   const ir::Op &map_;
+  const ir::Value *counter_;
   Dependents varying_;
 };
 

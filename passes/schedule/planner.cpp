@@ -27,7 +27,35 @@ int evenBlock(const Value *extent, double wanted, int64_t unit) {
   return static_cast<int>(llvm::alignTo(size, unit));
 }
 
+/// Whether the program sets no bound to an extent of the nest, which all its elements share.
+bool isOpenEnded(const Op &map) {
+  bool is = false;
+  walk(map, [&](const Op &op) {
+    for (const Value *counter : op.regions.empty() ? ValueRange() : op.region().arguments.all())
+      if (const Value *extent = extentOf(counter))
+        is |= boundOf(extent) == INT32_MAX && !isDefinedWithin(extent, map.region());
+  });
+  return is;
+}
+
+/// Whether only loops enclose the map, and it has the same extents in all their turns.
+bool keepsItsSize(const Op &map) {
+  for (const Op *outer = map.parent->parent; outer; outer = outer->parent->parent)
+    if (outer->opcode == Opcode::Map ||
+        (isLoop(*outer) && llvm::any_of(map.operands, [&](const Value *extent) {
+           return isDefinedWithin(extent, outer->region());
+         })))
+      return false;
+  return true;
+}
+
 } // namespace
+
+double Planner::cyclesUnder(const Op &map, const Schedule &schedule) const {
+  if (whyIllegal(map, schedule, {}))
+    return INFINITY;
+  return CostModel(map, schedule.laneAxis, options_).evaluate(schedule).cycles;
+}
 
 const Plan &Planner::planFor(const Op &map) {
   if (auto known = plans_.find(&map); known != plans_.end())
@@ -80,7 +108,12 @@ void Planner::tryDotProducts(const Op &map, CostModel &scalar, Plan &best) {
     if (!array->constant() && summedAxisOf(map, array)) {
       common.transposed.push_back(static_cast<int>(number));
       transposed.push_back(array);
-      rest += countOf(array->type) * machine.gatherPerLane;
+      double copied = 1;
+      for (auto [axis, extent] : llvm::enumerate(array->type.shape)) {
+        std::optional<Stretch> read = stretchOf(map, array, axis);
+        copied *= read ? tripsOf(read->extent) : countOf(Type(Scalar::Bool, extent));
+      }
+      rest += copied * machine.gatherPerLane;
     }
   model.assumeTransposed(transposed);
 
@@ -128,6 +161,11 @@ void Planner::tryLanes(const Op &map, int axis, Plan &best) {
                       ? std::min(native, 4)
                       : native;
   std::vector<llvm::SmallVector<int, 2>> insides = insideAxesFor(map, axis, model);
+  // Where an axis shares whole loads, as the output channels of a convolution do, that is jammed.
+  auto axes = llvm::seq(static_cast<int>(map.operands.size()));
+  bool maySlide = !(effectsOf(map) & Faults) && llvm::none_of(axes, [&](int other) {
+    return other != axis && sharesLoadsAlong(map, other, model);
+  });
   Plan own;
   for (int lanes = narrowest;
        lanes <= std::min(widest, mostLanes) && (lanes < 2 * turns || lanes == narrowest);
@@ -147,10 +185,36 @@ void Planner::tryLanes(const Op &map, int axis, Plan &best) {
           ofWidth = std::move(tried);
       }
     }
+    tryTail(map, model, ofWidth);
+    bool isTiled = insides.size() > 1;
+    for (int rows : axes)
+      for (Schedule schedule : maySlide &&rows != axis
+                                   ? model.slidingJamsFor(rows, std::max(lanes / native, 1))
+                                   : std::vector<Schedule>()) {
+        schedule.laneAxis = axis;
+        schedule.lanes = lanes;
+        schedule.inside = {rows};
+        schedule.rows = schedule.height;
+        keepCheaper(ofWidth, model.evaluate(schedule),
+                    ofWidth.schedules[0].second.sliding ? 0 : leastGain);
+      }
     // A tile is little code however wide it is.
-    keepCheaper(own, std::move(ofWidth), insides.size() > 1 ? 0 : leastGain);
+    keepCheaper(own, std::move(ofWidth), isTiled ? 0 : leastGain);
   }
   keepCheaper(best, std::move(own));
+}
+
+/// Whether most of the lanes' loads are the same for each element along the axis.
+bool Planner::sharesLoadsAlong(const Op &map, int axis, CostModel &model) {
+  if (tripsOf(map.operands[axis]) < 2)
+    return false;
+  const Dependents &along = model.dependentsOf(map.region().arguments[axis]);
+  double balance = 0;
+  walkWithTrips(map.region(), [&](const Op &op, double trips) {
+    if (op.opcode == Opcode::Extract && model.packet().varying().contains(op.result()))
+      balance += along.contains(op.result()) ? -trips : trips;
+  });
+  return balance > 0;
 }
 
 std::vector<llvm::SmallVector<int, 2>> Planner::insideAxesFor(const Op &map, int laneAxis,
@@ -235,6 +299,31 @@ void Planner::chooseBlocks(const Op &map, CostModel &model, Schedule &schedule) 
     schedule.terms = 0;
 }
 
+/// Narrow tiles for the elements that would leave most of a wide one idle.
+void Planner::tryTail(const Op &map, CostModel &model, Plan &best) const {
+  Schedule schedule = best.schedules[0].second;
+  std::optional<int64_t> extent = map.operands[schedule.laneAxis]->integer();
+  if (schedule.height == 0 || schedule.lanes <= model.nativeLanes() ||
+      (extent && (*extent < schedule.lanes || *extent % schedule.lanes == 0)))
+    return;
+  // A constant that the lanes read is laid out for their number.
+  bool hasPanels = false;
+  walk(map.region(), [&](const Op &op) {
+    hasPanels |= op.opcode == Opcode::Extract && model.packet().varying().contains(op.result()) &&
+                 isLargeConstant(op.operands[0], options_.machine);
+  });
+  if (hasPanels)
+    return;
+  Plan cheapest;
+  for (const Schedule &narrow : model.jamsFor(map, schedule.jamAxis, 1)) {
+    schedule.tailLanes = model.nativeLanes();
+    schedule.tailHeight = narrow.height;
+    if (narrow.apart == schedule.apart)
+      keepCheaper(cheapest, model.evaluate(schedule), 0);
+  }
+  keepCheaper(best, std::move(cheapest));
+}
+
 /// Packs each array, and gives the lanes copies of each accumulator, for which that pays.
 Plan Planner::withCopies(const Op &map, CostModel &model, Schedule schedule) const {
   Plan best = model.evaluate(schedule);
@@ -261,9 +350,12 @@ int Planner::tasksFor(const Op &map, bool repeats) {
   constexpr double mostPartialBytes = 1 << 28;
   const Plan &plan = planFor(map);
   double cycles = plan.cycles, wake = options_.machine.threadWake, partials = 1;
-  // A map of unknown size may be huge, and if it runs only once a wrong guess costs little.
-  if (!repeats &&
-      llvm::any_of(map.operands, [](const Value *extent) { return boundOf(extent) == INT32_MAX; }))
+  /// To find at run time that a map is too small to share.
+  constexpr double sizingCycles = 100;
+  // A map of unknown size may be huge. A wrong guess costs little unless it is made often, about a
+  // map that is likely to be short.
+  if (isOpenEnded(map) &&
+      (!repeats || (keepsItsSize(map) && (stacksAll(map) || leastGain * cycles > sizingCycles))))
     cycles *= mostTasks * mostTasks;
   if (cycles < 2 * wake || !mayOverlap(map) ||
       tripsOf(map) <= std::max(plan.schedules[0].second.lanes, 1) ||

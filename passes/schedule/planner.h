@@ -13,6 +13,8 @@ public:
   const Plan &planFor(const ir::Op &map);
   /// How many tasks the map is worth; 0 for no threads. `repeats` says that a loop encloses it.
   int tasksFor(const ir::Op &map, bool repeats);
+  /// The cycles of the map under a schedule with lanes that was made for one like it.
+  double cyclesUnder(const ir::Op &map, const Schedule &schedule) const;
 
 private:
   void tryWithoutLanes(const ir::Op &map, Plan &best, Plan &dotProducts);
@@ -20,7 +22,9 @@ private:
   void tryLanes(const ir::Op &map, int axis, Plan &best);
   std::vector<llvm::SmallVector<int, 2>> insideAxesFor(const ir::Op &map, int laneAxis,
                                                        CostModel &model) const;
+  static bool sharesLoadsAlong(const ir::Op &map, int axis, CostModel &model);
   void chooseBlocks(const ir::Op &map, CostModel &model, Schedule &schedule) const;
+  void tryTail(const ir::Op &map, CostModel &model, Plan &best) const;
   Plan withCopies(const ir::Op &map, CostModel &model, Schedule schedule) const;
 
   const Options &options_;

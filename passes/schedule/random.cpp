@@ -30,6 +30,15 @@ Schedule RandomSchedules::draw(const ir::Op &map, Surroundings around) {
     tried.apart = below(2) == 0;
   });
   maybe([&](Schedule &tried) {
+    tried.jamAxis = tried.inside.empty() ? 0 : tried.inside[below(tried.inside.size())];
+    tried.height = oneOf({2, 3, 5});
+    tried.sliding = true;
+  });
+  maybe([&](Schedule &tried) {
+    tried.tailLanes = oneOf({2, 4});
+    tried.tailHeight = oneOf({2, 3});
+  });
+  maybe([&](Schedule &tried) {
     tried.secondJamAxis = below(axes);
     tried.width = oneOf({2, 3});
   });

@@ -39,9 +39,12 @@ void describe(const Op &map, bool isOutermost, std::vector<std::string> &parts) 
                     std::to_string(schedule.laneAxis) + where);
   if (schedule.height > 0)
     parts.push_back(
-        "tiles of " + along(schedule.height, schedule.jamAxis) +
+        (schedule.sliding ? "sliding tiles of " : "tiles of ") +
+        along(schedule.height, schedule.jamAxis) +
         (schedule.width > 0 ? " and " + along(schedule.width, schedule.secondJamAxis) : "") +
         where);
+  if (schedule.tailLanes > 0)
+    parts.push_back("ends with " + std::to_string(schedule.tailLanes) + " lanes");
   for (int array : schedule.transposed)
     parts.push_back("transposes " + nameOf(arraysOf(map)[array]));
   if (schedule.terms > 0)

@@ -42,16 +42,17 @@ bool parseStep(llvm::ArrayRef<llvm::StringRef> words, Schedule &schedule) {
   auto fillList = [&](llvm::SmallVector<int, 2> &list) {
     return !(list = takeNumbers(words)).empty();
   };
-  bool isValid = accept("lanes") ? fill({&schedule.laneAxis, &schedule.lanes})
-                 : accept("inside")
-                     ? fillList(schedule.inside) && accept("by") && fill({&schedule.rows})
-                 : accept("split")     ? fill({&schedule.terms})
-                 : accept("pack")      ? fillList(schedule.packed)
-                 : accept("transpose") ? fillList(schedule.transposed)
-                 : accept("private")   ? fillList(schedule.privatized)
-                 : accept("threads")   ? fill({&schedule.tasks})
-                 : accept("search")    ? fill({&schedule.searchRows})
-                                       : false;
+  bool isValid =
+      accept("lanes")       ? fill({&schedule.laneAxis, &schedule.lanes})
+      : accept("inside")    ? fillList(schedule.inside) && accept("by") && fill({&schedule.rows})
+      : accept("split")     ? fill({&schedule.terms})
+      : accept("pack")      ? fillList(schedule.packed)
+      : accept("transpose") ? fillList(schedule.transposed)
+      : accept("private")   ? fillList(schedule.privatized)
+      : accept("tail") ? fill({&schedule.tailLanes, &schedule.tailHeight}) && schedule.tailLanes > 0
+      : accept("threads") ? fill({&schedule.tasks})
+      : accept("search")  ? fill({&schedule.searchRows})
+                          : false;
   if (!isValid && accept("jam")) {
     auto numbers = takeNumbers(words);
     isValid = (numbers.size() == 2 || numbers.size() == 4) && numbers[1] > 0 && numbers.back() > 0;
@@ -60,11 +61,19 @@ bool parseStep(llvm::ArrayRef<llvm::StringRef> words, Schedule &schedule) {
                                           numbers))
       *field = number;
     schedule.apart = accept("apart");
+    schedule.sliding = accept("sliding");
   }
   return isValid && words.empty();
 }
 
 } // namespace
+
+Schedule Schedule::ofTail() const {
+  Schedule narrow = *this;
+  narrow.lanes = std::exchange(narrow.tailLanes, 0);
+  narrow.height = std::exchange(narrow.tailHeight, 0);
+  return narrow;
+}
 
 std::string Schedule::text() const {
   std::vector<std::string> steps;
@@ -79,7 +88,9 @@ std::string Schedule::text() const {
   add(!packed.empty(), "pack" + listed(packed));
   add(!privatized.empty(), "private" + listed(privatized));
   add(height > 0, "jam" + listed({jamAxis, height}) +
-                      (width > 0 ? listed({secondJamAxis, width}) : "") + (apart ? " apart" : ""));
+                      (width > 0 ? listed({secondJamAxis, width}) : "") + (apart ? " apart" : "") +
+                      (sliding ? " sliding" : ""));
+  add(tailLanes > 0, "tail" + listed({tailLanes, tailHeight}));
   add(tasks > 0, "threads" + listed(tasks));
   add(searchRows > 0, "search" + listed(searchRows));
   return llvm::join(steps, "; ");
@@ -115,6 +126,10 @@ Values arraysOf(const Op &map) {
     return !value->type.isArray() || value->type.role != Role::Data;
   });
   return arrays;
+}
+
+bool isOnLine(const Location &place, int line) {
+  return place.file == place.outermost().file ? place.line == line : isOnLine(*place.caller, line);
 }
 
 } // namespace dslc::passes::scheduling

@@ -29,12 +29,15 @@ struct Schedule {
   /// `transpose ARRAY...`: these arrays are first copied so that the axis along which a
   /// contraction's sum runs comes last.
   llvm::SmallVector<int, 2> transposed;
-  /// `jam AXIS HEIGHT [AXIS HEIGHT] [apart]`: unroll-and-jam. So many elements share the loops of
-  /// their reductions, and keep their totals in registers. With `apart`, each result of a reduction
-  /// gets a loop of its own.
+  /// `jam AXIS HEIGHT [AXIS HEIGHT] [apart] [sliding]`: unroll-and-jam. So many elements share the
+  /// loops of their reductions, and keep their totals in registers. With `apart`, each result of a
+  /// reduction gets a loop of its own. With `sliding`, the rows of a stencil share their loads.
   int jamAxis = 0, height = 0;
   int secondJamAxis = 0, width = 0;
-  bool apart = false;
+  bool apart = false, sliding = false;
+  /// `tail WIDTH HEIGHT`: what the last whole packet leaves of the lanes' axis runs in narrower
+  /// tiles of this shape. They add the same terms in the same order.
+  int tailLanes = 0, tailHeight = 0;
   /// `threads TASKS`: the elements run on several threads. If they reduce or add to one place, they
   /// are cut into so many tasks, each with its own partial results.
   int tasks = 0;
@@ -43,6 +46,8 @@ struct Schedule {
 
   bool operator==(const Schedule &) const = default;
 
+  /// That of the narrow tiles.
+  Schedule ofTail() const;
   std::string text() const;
   static llvm::Expected<Schedule> parse(llvm::StringRef text);
 };
@@ -53,5 +58,9 @@ void setSchedule(ir::Attributes &attributes, const Schedule &schedule);
 
 /// The arrays from outside that a map reads, in order.
 ir::Values arraysOf(const ir::Op &map);
+
+/// Whether the operation is on that line of the program. A module's code counts for the line that
+/// calls it.
+bool isOnLine(const ir::Location &place, int line);
 
 } // namespace dslc::passes::scheduling

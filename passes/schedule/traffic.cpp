@@ -134,10 +134,13 @@ double CostModel::fetchCycles(const Op &access, Access how) {
   if (step <= std::max(rowBytes, line) || array->constant())
     return std::min(step, rowBytes) / line * lineCycles(isReused ? turns * rowBytes : whole, true);
   // Rows that start anywhere straddle one more line, and rows a power of two apart crowd few sets.
-  int64_t alignment = std::gcd(static_cast<int64_t>(step), pageBytes);
-  double lines = std::ceil(rowBytes / line) +
-                 (static_cast<double>(alignment) < std::min(line, rowBytes) ? 1 : 0);
-  double footprint = turns * std::max(lines * line, static_cast<double>(alignment));
+  // Rows of unknown length may do either.
+  bool isKnown = array->type.element().isStatic();
+  auto alignment =
+      static_cast<double>(isKnown ? std::gcd(static_cast<int64_t>(step), pageBytes) : pageBytes);
+  double lines =
+      std::ceil(rowBytes / line) + (!isKnown || alignment < std::min(line, rowBytes) ? 1 : 0);
+  double footprint = turns * std::max(lines * line, alignment);
   footprint = isReused ? footprint : std::max(whole, footprint);
   // Only the first line of a row comes as a surprise to the prefetchers.
   return lineCycles(footprint, false) + (lines - 1) * lineCycles(footprint, true);

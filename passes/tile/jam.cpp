@@ -2,130 +2,14 @@
 // `simplify` shares what is equal.
 #include "ir/analysis.h"
 #include "passes/tile/nest_builder.h"
+#include "passes/tile/register_tile.h"
 #include "passes/tile/steps.h"
-
-#include <cmath>
-#include <deque>
 
 namespace dslc::passes::scheduling {
 
 using namespace ir;
 
 namespace {
-
-/// The elements of one tile, which run in step.
-class Tile {
-public:
-  /// With `oneAtATime`, each total of a sum that has several gets a loop of its own.
-  Tile(Builder &builder, const Block &body, const Value *counter, int height, bool oneAtATime)
-      : builder_(builder), body_(body), moving_(body, counter), copies_(height),
-        oneAtATime_(oneAtATime) {}
-
-  /// For each element, whether it lies within the map; null if it surely does.
-  Values guards;
-  Rewriter &copy(size_t number) { return copies_[number]; }
-
-  void guarded(size_t number, llvm::function_ref<void()> write) {
-    guards[number] ? builder_.ifThen(guards[number], write) : write();
-  }
-
-  Value *reduce(Value *element, Combine how) {
-    Value *nothing = builder_.constant(identityOf(how, element->type.scalar)), *total = nothing;
-    for (auto [copy, guard] : llvm::zip(copies_, guards)) {
-      Value *share = copy.lookup(element);
-      total = builder_.apply(opcodeOf(how),
-                             {total, guard ? builder_.select(guard, share, nothing) : share});
-    }
-    return total;
-  }
-
-  void run(const Block &block) {
-    for (const auto &op : block.ops) {
-      if (op->is(Accumulates)) {
-        for (size_t number = 0; number < copies_.size(); ++number)
-          guarded(number, [&] { cloneFor(copies_[number], *op); });
-      } else if (!moving_.containsAny(op->results)) {
-        Values shared = cloneFor(copies_[0], *op);
-        for (Rewriter &copy : copies_)
-          copy.bind(op->results, shared);
-      } else if (isReduction(*op) && !moving_.containsAny(op->operands)) {
-        ValueRange totals = op->results;
-        size_t each = oneAtATime_ && op->parent == &body_ ? 1 : totals.size();
-        for (size_t first = 0; first < totals.size(); first += each)
-          runTogether(*op, totals.slice(first, each));
-      } else if (op->opcode == Opcode::For && !moving_.contains(op->operands[0]) &&
-                 (effectsOf(*op) & orderedEffects) == 0 &&
-                 llvm::none_of(op->results,
-                               [](const Value *result) { return result->type.isArray(); })) {
-        loopTogether(*op);
-      } else {
-        for (Rewriter &copy : copies_)
-          cloneFor(copy, *op);
-      }
-    }
-  }
-
-private:
-  Values cloneFor(Rewriter &copy, const Op &op) {
-    copy.location = op.location;
-    copy.open(builder_.block());
-    Values results = copy.clone(op);
-    copy.close();
-    return results;
-  }
-
-  void runTogether(const Op &sum, ValueRange wanted) {
-    Attributes attributes = sum.attributes;
-    attributes.combine.clear();
-    Types types;
-    Values extents = copies_[0].lookup(sum.operands);
-    auto body = builder_.makeBlock(typesOf(extents), [&](ValueRange counters) {
-      for (Rewriter &copy : copies_)
-        copy.bind(sum.region().arguments, counters);
-      run(sum.region());
-      Values terms;
-      for (Rewriter &copy : copies_)
-        for (const Value *total : wanted) {
-          terms.push_back(copy.lookup(sum.region().yields[total->position]));
-          attributes.combine.push_back(sum.attributes.combine[total->position]);
-          types.push_back(total->type);
-        }
-      return terms;
-    });
-    Values totals =
-        builder_.create(Opcode::Map, extents, types, attributes, regionsOf(std::move(body)));
-    for (auto [number, copy] : llvm::enumerate(copies_))
-      copy.bind(wanted, ValueRange(totals).slice(number * wanted.size(), wanted.size()));
-  }
-
-  void loopTogether(const Op &loop) {
-    LoopView view(loop);
-    auto ofAll = [&](ValueRange old) {
-      Values all;
-      for (Rewriter &copy : copies_)
-        all.append(copy.lookup(old));
-      return all;
-    };
-    auto bindAll = [&](ValueRange old, ValueRange all) {
-      for (auto [number, copy] : llvm::enumerate(copies_))
-        copy.bind(old, all.slice(number * old.size(), old.size()));
-    };
-    bindAll(loop.results, builder_.forLoop(copies_[0].lookup(view.control), ofAll(view.initial),
-                                           [&](ValueRange arguments) {
-                                             for (Rewriter &copy : copies_)
-                                               copy.bind(view.counter, arguments[0]);
-                                             bindAll(view.carried, arguments.drop_front());
-                                             run(loop.region());
-                                             return ofAll(view.next);
-                                           }));
-  }
-
-  Builder &builder_;
-  const Block &body_;
-  Dependents moving_;
-  std::deque<Rewriter> copies_;
-  bool oneAtATime_;
-};
 
 class Jammer : public NestBuilder {
 public:
@@ -138,6 +22,8 @@ private:
       clone(op);
       return;
     }
+    if (schedule.sliding)
+      return withStacks(op, [&](ValueRange stacks) { return slide(op, schedule, stacks); });
     // The second axis goes first. It needs no guards, so its tiles can be jammed like elements.
     Schedule rest{.tasks = schedule.tasks};
     if (schedule.width > 0) {
@@ -158,13 +44,40 @@ private:
     });
   }
 
+  /// Only rows that follow each other share loads, so those after the last whole tile run alone.
+  Values slide(const Op &op, const Schedule &schedule, ValueRange stacks) {
+    Values extents = lookup(op.operands);
+    Value *rows = extents[schedule.jamAxis], *height = i32(schedule.height);
+    Blocks tiles{rows, height, div(rows, height)};
+    extents[schedule.jamAxis] = tiles.count;
+    auto tile = [&](ValueRange counters) { return runTile(op, schedule, tiles, counters, stacks); };
+    Attributes attributes = reductionsOf(op);
+    Values totals = map(extents, tile, attributes);
+
+    extents[schedule.jamAxis] = max(rem(rows, height), i32(0));
+    // They add their terms in the order of the tiles.
+    Schedule single = schedule;
+    single.height = 1;
+    auto alone = [&](ValueRange counters) {
+      Values indices(counters);
+      indices[schedule.jamAxis] = indexIn(tiles, tiles.count, counters[schedule.jamAxis]);
+      return runTile(op, single, {rows, i32(1), rows}, indices, stacks);
+    };
+    Values others = map(extents, alone, attributes);
+    for (auto [total, rest, how] : llvm::zip(totals, others, attributes.combine))
+      total = apply(opcodeOf(how), {total, rest});
+    return totals;
+  }
+
   /// Elements past the end repeat the last one, and count for nothing. Gives the tile's shares of
   /// the map's reductions.
   Values runTile(const Op &op, const Schedule &schedule, const Blocks &tiles, ValueRange counters,
                  ValueRange stacks) {
     const Block &body = op.region();
-    Tile tile(*this, body, body.arguments[schedule.jamAxis], schedule.height, schedule.apart);
-    int64_t surelyInside = (tiles.extent->integer().value_or(1) - 1) % schedule.height + 1;
+    RegisterTile tile(*this, op, schedule);
+    int64_t surelyInside = schedule.sliding
+                               ? schedule.height
+                               : (tiles.extent->integer().value_or(1) - 1) % schedule.height + 1;
     for (int number = 0; number < schedule.height; ++number) {
       Values indices(counters);
       Value *&index = indices[schedule.jamAxis];

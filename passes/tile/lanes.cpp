@@ -3,9 +3,11 @@
 //   map (block of rows, column) lanes=16 {
 //     for (block of terms) {
 //       panel = map (k) { b[k, column] }
-//       map (row) "jam 0 6" { totals[row] += sum over k of a[row, k] * panel[k] }
+//       map (row) "jam 0 6" {
+//         total = (totals[row], or 0 in the first block) + sum over k of a[row, k] * panel[k]
+//         (c[row, column] in the last block, or else totals[row]) = total
+//       }
 //     }
-//     map (row) { c[row, column] = totals[row] }
 //   }
 #include "passes/tile/nest_builder.h"
 #include "passes/tile/steps.h"
@@ -43,21 +45,37 @@ private:
     Values arrays = lookup(arraysOf(op)), packed;
     for (int array : schedule.packed)
       packed.push_back(arrays[array]);
-    scope_ = nullptr;
     if (schedule.inside.empty() && schedule.terms == 0 &&
         schedule.laneAxis + 1 == std::ssize(op.operands)) {
       clone(op);
       return finish(schedule, packed);
     }
     restructure(op, [&](Body element) {
-      Values totals = reorder(op, schedule, element);
-      finish(schedule, packed);
+      auto run = [&](const Schedule &steps, Value *start, Value *length) {
+        Values totals = reorder(op, steps, start, length, element);
+        finish(steps, packed);
+        return totals;
+      };
+      Value *extent = lookup(op.operands[schedule.laneAxis]), *lanes = i32(schedule.lanes);
+      if (schedule.tailLanes == 0)
+        return run(schedule, nullptr, extent);
+      std::optional<int64_t> known = extent->integer();
+      Value *left = known ? i32(*known % schedule.lanes) : max(rem(extent, lanes), i32(0));
+      Value *whole = known ? i32(*known - *left->integer())
+                           : apply(Opcode::Mul, {div(extent, lanes), lanes}, NoWrap);
+      Values totals = run(schedule, nullptr, whole), rest = run(schedule.ofTail(), whole, left);
+      Attributes reductions = reductionsOf(op);
+      for (auto [total, more, how] : llvm::zip(totals, rest, reductions.combine))
+        total = apply(opcodeOf(how), {total, more});
       return totals;
     });
   }
 
-  Values reorder(const Op &op, const Schedule &schedule, Body element) {
+  /// Runs `length` elements of the lanes' axis from `start` on, which is null for 0.
+  Values reorder(const Op &op, const Schedule &schedule, Value *start, Value *length,
+                 Body element) {
     Values extents = lookup(op.operands);
+    extents[schedule.laneAxis] = length;
     llvm::SmallVector<int> outer;
     for (int axis = 0; axis < std::ssize(extents); ++axis)
       if (axis != schedule.laneAxis && !llvm::is_contained(schedule.inside, axis))
@@ -76,7 +94,8 @@ private:
       Rows rows{op, schedule, Values(extents.size())};
       for (auto [axis, counter] : llvm::zip(outer, counters))
         rows.indices[axis] = counter;
-      rows.indices[schedule.laneAxis] = counters.back();
+      rows.indices[schedule.laneAxis] =
+          start ? apply(Opcode::Add, {start, counters.back()}, NoWrap) : counters.back();
       for (int axis : schedule.inside)
         rows.extents.push_back(extents[axis]);
       if (blocks) {
@@ -101,8 +120,10 @@ private:
     auto axis =
         static_cast<int>(llvm::find(schedule.inside, schedule.jamAxis) - schedule.inside.begin());
     if (schedule.height > 0)
-      setSchedule(attributes,
-                  {.jamAxis = axis, .height = schedule.height, .apart = schedule.apart});
+      setSchedule(attributes, {.jamAxis = axis,
+                               .height = schedule.height,
+                               .apart = schedule.apart,
+                               .sliding = schedule.sliding});
     return attributes;
   }
 
@@ -112,48 +133,82 @@ private:
         withJam(reductionsOf(rows.map), rows.schedule));
   }
 
+  /// One block of the terms of a sum.
+  struct Terms {
+    Value *start, *length, *isFirst;
+    Value *totals; ///< of the blocks before it, for each row
+  };
+
   Values runInBlocksOfTerms(const Rows &rows, Body element) {
     const Op &sum = *splittableSumOf(rows.map);
-    Values room;
+    Shape room;
     for (int axis : rows.schedule.inside)
-      room.push_back(i32(std::min<int64_t>(boundOf(rows.map.operands[axis]),
-                                           room.empty() ? rows.schedule.rows : INT32_MAX)));
-    Blocks terms = cut(lookup(sum.operands[0]), rows.schedule.terms);
+      room.push_back(std::min<int64_t>(boundOf(rows.map.operands[axis]),
+                                       room.empty() ? rows.schedule.rows : INT32_MAX));
+    auto finishRow = [&](ValueRange counters, Value *total) {
+      llvm::SaveAndRestore summed(summed_, &sum);
+      total_ = total;
+      return element(indicesAt(rows, counters));
+    };
+    // The map's own reductions take each row once, so they come after the blocks.
+    bool finishesEarly = stacksAll(rows.map);
+
+    // A sum of no terms still has a block.
+    Value *extent = lookup(sum.operands[0]);
+    bool hasTerms = extent->integer().value_or(0) > 0;
+    Blocks blocks = cut(hasTerms ? extent : max(extent, i32(1)), rows.schedule.terms);
+    auto runBlock = [&](Value *totals, Value *block) {
+      Value *start = indexIn(blocks, block, i32(0));
+      Value *length = hasTerms ? lengthOf(blocks, block)
+                               : min(max(sub(max(extent, i32(0)), start), i32(0)), blocks.size);
+      Terms terms{start, length, eq(block, i32(0)), totals};
+      Value *isLast = eq(add(block, i32(1)), blocks.count);
+      auto runRow = [&](ValueRange counters) {
+        Value *total = totalAfter(terms, sum, rows, counters);
+        auto keepTotal = [&] {
+          storeAt(totals, counters, total);
+          return Values();
+        };
+        if (!finishesEarly)
+          return keepTotal();
+        return ifElse(isLast, [&] { return finishRow(counters, total); }, keepTotal);
+      };
+      return map(rows.extents, runRow, withJam({}, rows.schedule));
+    };
     Value *totals =
-        accumulate(filled(room, integer(sum.result()->type.scalar, 0)), [&](ValueRange running) {
-          forLoop(terms.count, {}, [&](ValueRange block) {
-            Value *length = lengthOf(terms, block[0]), *start = indexIn(terms, block[0], i32(0));
-            auto addBlock = [&](ValueRange counters) {
-              addAt(running[0], counters,
-                    sumOfBlock(sum, indicesAt(rows, counters), start, length));
-              return Values();
-            };
-            return map(rows.extents, addBlock, withJam({}, rows.schedule));
-          });
+        accumulate(undefined(Type(sum.result()->type.scalar, room)), [&](ValueRange running) {
+          forLoop(blocks.count, {}, [&](ValueRange at) { return runBlock(running[0], at[0]); });
           scope_ = block().ops.back().get();
           return Values();
         })[0];
-    auto finishRow = [&](ValueRange counters) {
-      llvm::SaveAndRestore summed(summed_, &sum);
-      total_ = extract(totals, counters);
-      return element(indicesAt(rows, counters));
-    };
-    return map(rows.extents, finishRow, reductionsOf(rows.map));
+    if (finishesEarly)
+      return {};
+    return map(
+        rows.extents,
+        [&](ValueRange counters) { return finishRow(counters, extract(totals, counters)); },
+        reductionsOf(rows.map));
   }
 
-  Value *sumOfBlock(const Op &sum, ValueRange indices, Value *start, Value *length) {
+  Value *totalAfter(const Terms &terms, const Op &sum, const Rows &rows, ValueRange counters) {
     const Block &body = *sum.parent;
-    bind(body.arguments, indices);
+    bind(body.arguments, indicesAt(rows, counters));
     llvm::DenseSet<const Value *> needed;
     for (const Op *op : sliceOf(body, needed, &sum))
       visit(*op);
-    Values extents = lookup(sum.operands);
-    extents[0] = length;
-    auto term = [&](ValueRange offsets) {
-      return inlineBlock(sum.region(), join({apply(Opcode::Add, {start, offsets[0]}, NoWrap),
-                                             offsets.drop_front()}));
+    auto earlier = [&](Value *atFirst) {
+      return ifElse(
+          terms.isFirst, [&] { return Values{atFirst}; },
+          [&] { return Values{readAt(terms.totals, counters)}; })[0];
     };
-    return map(extents, term, sum.attributes)[0];
+    auto term = [&](ValueRange arguments) {
+      Value *index = apply(Opcode::Add, {terms.start, arguments[0]}, NoWrap);
+      return inlineBlock(sum.region(), join({index, arguments.drop_front()}));
+    };
+    // A loop goes on from its total, and so keeps its order.
+    if (sum.opcode == Opcode::For)
+      return forLoop(terms.length, earlier(lookup(sum.operands[1])), term)[0];
+    Value *part = map(join({terms.length, lookup(sum.operandsFrom(1))}), term, sum.attributes)[0];
+    return add(part, earlier(constant(identityOf(Combine::Add, part->type.scalar))));
   }
 
   /// Marks the map that was just built.
@@ -163,6 +218,7 @@ private:
     setSchedule(map.attributes, {.privatized = schedule.privatized, .tasks = schedule.tasks});
     if (!packed.empty())
       packPanels(map, scope_ ? *scope_ : map, packed);
+    scope_ = nullptr;
     layOutConstants(map, options_.machine);
     relaxProducts(map);
     // A dot product within a map is an element of a product of matrices.

@@ -1,6 +1,7 @@
 #include "passes/tile/nest_builder.h"
 
 #include "ir/analysis.h"
+#include "ir/index/sizes.h"
 
 namespace dslc::passes::scheduling {
 
@@ -41,7 +42,12 @@ Value *NestBuilder::blankFor(const Op &map, const Value *result) {
   if (result->type.isStatic())
     return undefined(result->type);
   Values extents = lookup(map.operands);
-  Value *element = undefined(map.region().yields[result->position]->type);
+  const Value *yielded = map.region().yields[result->position];
+  Values dynamicExtents = lookup(elementExtents(yielded));
+  const auto *next = dynamicExtents.begin();
+  for (int64_t extent : yielded->type.shape)
+    extents.push_back(extent == dynamicExtent ? *next++ : i32(extent));
+  Value *element = undefined(result->type.scalar);
   auto body = makeBlock(typesOf(extents), [&](ValueRange) { return Values{element}; });
   return create(Opcode::Map, extents, {result->type}, {.combine = {Combine::Stack}},
                 regionsOf(std::move(body)))[0];

@@ -54,19 +54,14 @@ public:
   /// `lanes` loads a short row for each lane faster than it gathers its scalars. The last row ends
   /// where the window does, and so may overlap the one before.
   Value *copyRows() {
-    size_t axes = 0;
-    for (const Panel::Window &window : llvm::reverse(panel_.windows)) {
-      axes += window.isWholeAxis() || window.runsOn();
-      if (!window.isWholeAxis())
-        break;
-    }
-    size_t kept = panel_.windows.size() - axes;
+    size_t axes = panel_.rowAxes(), kept = panel_.windows.size() - axes;
     int64_t inner = array()->type.element(static_cast<int>(kept) + 1).count();
     Shape flat(llvm::ArrayRef(array()->type.shape).take_front(kept)),
         room(llvm::ArrayRef(room_).drop_back(axes));
-    flat.push_back(array()->type.element(static_cast<int>(kept)).count());
+    if (axes > 1)
+      flat.push_back(array()->type.element(static_cast<int>(kept)).count());
     room.push_back(panel_.rowLength());
-    Value *source = reshape(array(), flat, dynamicExtents(array()));
+    Value *source = axes == 1 ? array() : reshape(array(), flat, dynamicExtents(array()));
     Value *length = apply(Opcode::Mul, {extents_[room.size() - 1], i32(inner)}, NoWrap);
     Value *copy = accumulate(undefined(Type(source->type.scalar, room)), [&](ValueRange into) {
       auto copyRuns = [&](Value *count, int64_t run) {

@@ -16,19 +16,22 @@ private:
   struct Copy {
     Value *array;
     size_t axis;
+    Values starts; ///< of the copied part along each axis; null for 0
   };
 
   void visit(const Op &op) override {
     if (op.opcode == Opcode::Extract && copies_.contains(op.operands[0])) {
       Copy copy = copies_.lookup(op.operands[0]);
-      return bind(op.result(), extract(copy.array, movedLast(lookup(indicesOf(op)), copy.axis)));
+      Values indices = lookup(indicesOf(op));
+      for (auto [index, start] : llvm::zip(indices, copy.starts))
+        index = start ? sub(index, start) : index;
+      return bind(op.result(), extract(copy.array, movedLast(indices, copy.axis)));
     }
     Schedule schedule = scheduleOf(op);
     Values moved;
     for (int number : std::exchange(schedule.transposed, {})) {
       Value *array = moved.emplace_back(arraysOf(op)[number]);
-      size_t axis = *summedAxisOf(op, array);
-      copies_[array] = {transposed(lookup(array), axis), axis};
+      copies_[array] = transposed(op, array);
     }
     clone(op);
     if (!moved.empty())
@@ -42,14 +45,34 @@ private:
     return values;
   }
 
-  Value *transposed(Value *array, size_t axis) {
+  /// Copies only the part that the map reads. A branch may be what keeps that within the array.
+  Copy transposed(const Op &reader, Value *old) {
+    Value *array = lookup(old);
+    Values lengths = extents(array);
+    Copy copy{nullptr, *summedAxisOf(reader, old), Values(lengths.size())};
+    for (auto [axis, length, start] : llvm::enumerate(lengths, copy.starts)) {
+      std::optional<Stretch> read = stretchOf(reader, old, axis);
+      if (!read)
+        continue;
+      Value *whole = length, *wanted = lookup(read->extent);
+      length = whole->integer() && wanted->integer()
+                   ? i32(std::min(*whole->integer(), *wanted->integer()))
+                   : min(whole, wanted);
+      if (read->start == 0)
+        continue;
+      start = read->start.build(*this, Scalar::I32, [&](Value *term) { return lookup(term); });
+      start = min(max(start, i32(0)), sub(whole, length));
+    }
     auto element = [&](ValueRange counters) {
       Values place(counters);
-      std::rotate(place.begin() + axis, place.end() - 1, place.end());
+      std::rotate(place.begin() + copy.axis, place.end() - 1, place.end());
+      for (auto [index, start] : llvm::zip(place, copy.starts))
+        index = start ? apply(Opcode::Add, {start, index}, NoWrap) : index;
       return Values{extract(array, place)};
     };
-    return map(movedLast(extents(array), axis), element,
-               {.lanes = options_.lanesFor(Scalar::F32)})[0];
+    copy.array =
+        map(movedLast(lengths, copy.axis), element, {.lanes = options_.lanesFor(Scalar::F32)})[0];
+    return copy;
   }
 
   const Options &options_;

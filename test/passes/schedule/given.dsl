@@ -33,3 +33,7 @@ export function tensor[48,64] product(tensor[48,200] a, tensor[200,64] b) = a â€
 // RUN: %dslc %s --schedule=random:1 --dump-after=schedule | diff - %t.first
 // RUN: %dslc %s --schedule=random:2 --dump-after=schedule > %t.second
 // RUN: not diff %t.first %t.second
+
+// The checker's IR does not keep the passes from explaining.
+// RUN: %dslc %s %{blocked} --emit=ir -o %t.ir --explain | FileCheck %s --check-prefix=EXPLAIN
+// EXPLAIN: 16 lanes along axis 1; tiles of 3 along axis 0

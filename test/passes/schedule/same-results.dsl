@@ -3,7 +3,7 @@
 // DEFINE: %{check} = FileCheck %s --match-full-lines
 // RUN: %{under}='18:' | %{check}
 // RUN: %{under}='18:lanes 0 4; threads 3' | %{check}
-// RUN: %{under}='18:lanes 1 16; inside 0 by 10; split 32; pack 1; jam 0 3; threads 5' | %{check}
+// RUN: %{under}='18:lanes 1 16; inside 0 by 10; split 32; pack 1; jam 0 3; tail 2 4; threads 5' | %{check}
 // RUN: %{under}='18:lanes 0 8; inside 1 by 64; pack 0 1; jam 1 4' | %{check}
 // RUN: %{under}='18:jam 0 2 1 5' | %{check}
 // RUN: %{under}='18:transpose 1; jam 0 4 / lanes 0 8' | %{check}

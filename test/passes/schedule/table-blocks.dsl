@@ -1,5 +1,5 @@
 // Rows that search a large table take each part of it together, and reach what one row reaches.
-// DEFINE: %{searching} = %dslc %s '--schedule=34:search 64; threads 64 /'
+// DEFINE: %{searching} = %dslc %s '--schedule=34:search 64; threads 64'
 // RUN: %{searching} --dump-after=tile | FileCheck %s --check-prefix=IR
 // RUN: %{searching} -o %t
 // RUN: %t -rows 0 | FileCheck %s --match-full-lines -DROWS=0
@@ -39,3 +39,6 @@ foreach (int row in 0..<rows) {
     if (scores[row] != score(row + zero)) { wrong += 1; }
 }
 print(wrong, " of ", rows, " rows differ\n");
+
+// RUN: not %dslc %s -o %t '--schedule=34:search 64 / lanes 0 8' 2>&1 | FileCheck %s --check-prefix=INNER
+// INNER: the search around it takes its elements one at a time

@@ -46,3 +46,9 @@ function real poke(real x, int k) {
     return row[795];
 }
 export function tensor[64] outside(tensor[64] x, int k) = [ poke(x[i], k) | i in 0..<64 ];
+
+// The last column would leave most of a wide tile idle.
+// WIDE-LABEL: @odd(
+// WIDE: map {{.*}} lanes=32 (
+// WIDE: map {{.*}} lanes=16 (
+export function tensor[40,33] odd(tensor[40,2000] a, tensor[2000,33] b) = a • b;

@@ -1,0 +1,18 @@
+// RUN: %dslc %s --cpu=x86-64-v4 --dump-after=schedule | FileCheck %s
+// REQUIRES: x86_64
+import nn;
+
+// Seven columns take two terms at a time, and the odd term comes last.
+// CHECK-LABEL: @narrow(
+// CHECK: [[PARTIALS:%[0-9a-z.]+]] = map {{.*}} schedule="lanes 1 16;{{.*}} : f32[7,14]
+// CHECK-COUNT-2: extract [[PARTIALS]],
+// CHECK: extract %a,
+export function tensor[7,7] narrow(tensor[7,10001] a, tensor[10001,7] b) = a • b;
+
+// Each channel is padded just before it is read, and the rows of its stencil share their loads.
+// CHECK-LABEL: @depthwise(
+// CHECK: [[PADDED:%[0-9a-z.]+]] = map {{.*}} : f32[58,58]
+// CHECK: map {{.*}} sliding"
+// CHECK-COUNT-9: extract [[PADDED]],
+export function tensor[1,64,56,56] depthwise(tensor[1,64,56,56] x, tensor[64,1,3,3] w) =
+    nn.conv2d(x, w, padding=1, groups=64);
