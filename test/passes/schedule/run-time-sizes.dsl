@@ -33,7 +33,7 @@ function void check(int m, int k, int n) {
     auto plain = [ max(sum{ a[i, p] * b[p, j] | p in 0..<k }, -9) | i in 0..<m, j in 0..<n ];
     auto rows = a • transpose(bt);
     auto columns = transpose(at) • b;
-    real greatest = max{ sum{ at[p, i] * b[p, j] | p in 0..<k } - j | i in 0..<m, j in 0..<n };
+    real greatest = max{ sum{ at[p, i] * b[p, j] | p in 0..<k } - j | i in 0..<m, j in 1..<n };
     auto c = ramp(m, n, 5);
     foreach (int i in 0..<m) { foreach (int j in 0..<n) { foreach (int p in 0..<k) {
         c[i, j] += a[i, p] * b[p, j]; } } }
