@@ -66,7 +66,8 @@ double reuseOf(const Op &load) {
   return reuse;
 }
 
-/// Whether the load's map has the same elements as the array, so that it can still be tiled.
+/// Whether the load's map has the same elements as the array, so that it can still be tiled. A
+/// scatter would keep the array's loops from precomputed operands, and often from threads.
 bool isEpilogue(const Op &load) {
   const Op *map = load.parent->parent;
   auto isShiftedCounter = [&](Value *index) {
@@ -75,7 +76,7 @@ bool isEpilogue(const Op &load) {
     return place.integer() || (counter && counter->argumentOf == load.parent);
   };
   return map && map->opcode == Opcode::Map && stacksAll(*map) &&
-         llvm::all_of(indicesOf(load), isShiftedCounter);
+         llvm::all_of(indicesOf(load), isShiftedCounter) && !contains(map->region(), Opcode::AddAt);
 }
 
 class Indexer : public Rewriter {
