@@ -11,10 +11,13 @@ function auto widened(auto x) =
 // Half the number of values of an integer type of 32 or 64 bits.
 function float64 half_range(auto x) = 2 ^ float64(63 if _is_any_of(x, int64, uint64) else 31);
 
+function void require_fit(bool fits, const string what) {
+    assert(fits, what, "does not fit its integer type; convert to a wider one, or to reals, first");
+}
+
 // Stops the program if integers are far from the same totals in floating point, and so have wrapped.
 function void require_unwrapped(auto totals, auto estimates, const string what) {
-    assert(all(abs(float64(totals) - estimates) < half_range(totals)),
-           what, "does not fit its integer type; convert to a wider one, or to reals, first");
+    require_fit(all(abs(float64(totals) - estimates) < half_range(totals)), what);
 }
 
 // `combine(x)`, where `combine` adds or multiplies elements.

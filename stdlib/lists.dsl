@@ -1,5 +1,6 @@
 // Sequences as lists that grow and shrink. The language has the rest: `{}`, `s[i]`, `s[i] = x`,
-// `length(s)`, `s @ x`, which takes constant time on average, and `{ row | row in T }`.
+// `length(s)`, `s @ x`, which takes constant time on average, `to_sequence` and `to_tensor`. The
+// rows of a tensor may stand for `items`.
 import _axes;
 
 // `count` copies of `item`.
@@ -37,7 +38,7 @@ function auto resize(auto items, int count, auto fill) {
 }
 
 // A tensor of the list's items, of which there must be `count`.
-function auto stack(auto items, const int count) {
+function auto stack(auto items, int count) {
     assert(length(items) == count, "the list has", length(items), "items, expected", count);
     return [ items[i] | i in 0..<count ];
 }
@@ -46,8 +47,8 @@ function auto stack(auto items, const int count) {
 function auto concat(auto items) = { row | item in items, row in item };
 
 // The list in tensors of `rows` items each, which undoes `concat`. See `ragged` for unequal ones.
-function auto split(auto items, const int rows) {
-    assert(rows > 0, "a part needs a row or more");
+function auto split(auto items, int rows) {
+    assert(_size(rows) > 0, "a part needs a row or more");
     auto list = { item | item in items };
     assert(length(list) % rows == 0, length(list), "items do not make parts of", rows);
     return { [ list[k * rows + i] | i in 0..<rows ] | k in 0..<length(list) / rows };

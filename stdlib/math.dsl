@@ -109,6 +109,56 @@ function auto acosh<E>(E x) {
 // The inverse of `tanh`.
 function auto atanh<E>(E x) = 0.5 * (log1p(x) - log1p(-_floating(x)));
 
+// ---- The gamma function ----
+
+// `lgamma(2 + t)` for |t| up to 1/2. The factor of t is 1 - γ, and that of (-t)^k is
+// (ζ(k) - 1) / k.
+function E _lgamma_near_two<E>(E t) {
+    const tensor<float64>[26] factors = [
+        0.42278433509846713, 0.3224670334241133, -0.0673523010531981, 0.020580808427784553,
+        -0.007385551028673988, 0.002890510330741523, -0.0011927539117032612, 0.0005096695247430426,
+        -0.00022315475845357936, 9.945751278180857e-05, -4.4926236738133156e-05,
+        2.0507212775670688e-05, -9.439488275268398e-06, 4.3748667899074865e-06,
+        -2.039215753801366e-06, 9.551412130407415e-07, -4.492469198764565e-07,
+        2.1207184805554667e-07, -1.0043224823968102e-07, 4.76981016936398e-08,
+        -2.2711094608943164e-08, 1.0838659214896953e-08, -5.183475041970047e-09,
+        2.4836745438024785e-09, -1.1921401405860912e-09, 5.731367241678861e-10];
+    const int terms = 26 if E == float64 else 13;
+    const auto rounded = E(factors);
+    E total = 0;
+    foreach (int k in 0..<terms) { total = total * t + rounded[terms - 1 - k]; }
+    return total * t;
+}
+
+// Stirling's series, whose first omitted term is under a rounding from 10 on.
+function E _lgamma_of_large<E>(E x) {
+    const tensor<float64>[7] factors =
+        [1.0 / 156, -691.0 / 360360, 1.0 / 1188, -1.0 / 1680, 1.0 / 1260, -1.0 / 360, 1.0 / 12];
+    E inverse = 1 / x;
+    E total = 0;
+    foreach (float64 factor in factors) { total = total * (inverse * inverse) + E(factor); }
+    return (x - 0.5) * (log(x) - 1) + (0.4189385332046727 + total * inverse);
+}
+
+// For x above -1/2. Γ(x + 1) = x Γ(x) leads to 2, so the zeros at 1 and 2 keep their digits.
+function E _lgamma_of_small<E>(E x) {
+    E whole = round(x);
+    E t = x - whole;
+    E factor = 1 if whole >= 2 else x if whole == 1 else abs(x) * (1 + x);
+    foreach (int k in 2..9) { factor *= where(k < whole, k + t, 1); }
+    return _lgamma_near_two(t) + where(whole >= 2, log(factor), -log(factor));
+}
+
+// The logarithm of the magnitude of the gamma function, as in C. Its derivative is the digamma
+// function.
+function auto lgamma<E>(E x) {
+    auto z = _floating(x);
+    auto mirrored = -z if z <= -0.5 else z;
+    auto direct = _lgamma_of_small(mirrored) if mirrored < 10 else _lgamma_of_large(mirrored);
+    if (!(z <= -0.5) || z == -inf) { return direct; }
+    return -log(abs(z * sin(π * (z - round(z)))) / π) - direct;
+}
+
 // ---- Quantisation ----
 
 // `x` rounded to one of `2^bits` even steps from `low` to `high`. The range first moves by under a

@@ -30,15 +30,15 @@ function auto range(auto from, auto to, auto step) {
     int rows = length(from);
     assert(length(to) == rows && length(step) == rows && all{ x != 0 | x in step },
            "range needs a start, an end and a step that is not 0 for each row");
-    int[] lengths = { _axes.steps_before(from[r], to[r], step[r]) | r in 0..<rows };
+    int[] lengths = { _axes.extent(_axes.steps_before(from[r], to[r], step[r])) | r in 0..<rows };
     return ({ from[r] + i * step[r] | r in 0..<rows, i in 0..<lengths[r] }, splits_of(lengths));
 }
 
 // A tensor of `rows` by `columns` values. Longer rows are cut, and `fill` stands for what is
 // missing.
-function auto to_tensor(auto values, auto splits, const int rows, const int columns, auto fill) {
+function auto to_tensor(auto values, auto splits, int rows, int columns, auto fill) {
     int given = length(splits) - 1;
     return [ values[_axes.as_int(splits[r]) + c]
              if r < given && c < splits[r + 1] - splits[r] else fill
-             | r in 0..<rows, c in 0..<columns ];
+             | r in 0..<_axes.extent(rows), c in 0..<_axes.extent(columns) ];
 }

@@ -59,21 +59,21 @@ function float64 _fraction(Key key, int i, const int digits = 53) =
     float64(int64(shift_right(_bits(key, i), uint64(64 - digits)))) /
         float64(shift_left(int64(1), int64(digits)));
 
-function auto _each(const auto sizes, auto draw) =
+function auto _each(auto sizes, auto draw) =
     reshape([ draw(i) | i in 0..<_axes.count(sizes) ], sizes);
 
 // 64 random bits for each element, as a `uint64`.
-function auto bits(Key key, const auto sizes) = _each(sizes, function(int i) = _bits(key, i));
+function auto bits(Key key, auto sizes) = _each(sizes, function(int i) = _bits(key, i));
 
 // Reals spread evenly from `low` up to but not including `high`.
-function auto uniform(Key key, const auto sizes, real low = 0, real high = 1) {
+function auto uniform(Key key, auto sizes, real low = 0, real high = 1) {
     const int digits = 53 if real == float64 else 24;
     auto x = low + (high - low) * _each(sizes, function(int i) = real(_fraction(key, i, digits)));
     return where(x == high, low, x);
 }
 
 // Integers spread evenly over `low..<high`.
-function auto randint(Key key, const auto sizes, int low, int high) {
+function auto randint(Key key, auto sizes, int low, int high) {
     assert(low < high, "randint needs low < high, but got", low, "and", high);
     uint64 span = uint64(high) - uint64(low);
     return _each(sizes, function(int i) = low + int(_bits(key, i) % span));
@@ -84,7 +84,7 @@ function real _box_muller(Key words) =
         cos(real(words.low) * (2 * π / 4294967296.0));
 
 // Reals from the standard normal distribution.
-function auto normal(Key key, const auto sizes) =
+function auto normal(Key key, auto sizes) =
     _each(sizes, function(int i) = _box_muller(_threefry(key, _draws, uint32(i))));
 
 function float64 _normal_cdf(float64 x) = 0.5 * erfc(x * -0.7071067811865476);
@@ -108,7 +108,7 @@ function real _truncated(float64 u, real low, real high) {
 }
 
 // Standard normal reals, on the condition that they lie between `low` and `high`.
-function auto truncated_normal(Key key, const auto sizes, real low = -2, real high = 2) {
+function auto truncated_normal(Key key, auto sizes, real low = -2, real high = 2) {
     assert(low < high && low < 35 && high > -35,
            "truncated_normal needs a range that comes within 35 of 0, but got", low, "to", high);
     return _each(sizes, function(int i) = _truncated(_fraction(key, i), low, high));
@@ -116,9 +116,9 @@ function auto truncated_normal(Key key, const auto sizes, real low = -2, real hi
 
 // `count` classes for each line along the last axis of `logits`, with chances in proportion to
 // `exp(logits)`. Each draw takes log n steps.
-function auto categorical(Key key, auto logits, const int count) {
+function auto categorical(Key key, auto logits, int count) {
     auto rows = float64(stop_gradient(_axes.lines(logits, -1)));
-    const int n = shape(rows)[1];
+    int n = shape(rows)[1];
     assert(n > 0, "categorical needs a class or more");
     auto totals = arrays.cumsum(exp(rows - max(rows, axis=1, keepdims=true)));
     assert(all(totals[:, n - 1] >= 1),
@@ -126,13 +126,13 @@ function auto categorical(Key key, auto logits, const int count) {
     auto pick = function(int r, float64 u) =
         _axes.partition_point(n - 1, function(int c) = totals[r, c] <= u * totals[r, n - 1]);
     return _axes.from_lines([ pick(r, _fraction(key, r * count + i))
-                              | r in 0..<shape(rows)[0], i in 0..<count ],
+                              | r in 0..<shape(rows)[0], i in 0..<_axes.extent(count) ],
                             shape(logits), -1);
 }
 
 // The numbers `0..<n` in a random order.
-function tensor<int>[n] permutation(Key key, const int n) {
-    auto order = [ i | i in 0..<n ];
+function auto permutation(Key key, int n) {
+    auto order = [ i | i in 0..<_axes.extent(n) ];
     foreach (int i in 1..<n) {
         int j = int(_bits(key, i) % uint64(i + 1));
         order[i] = order[j];

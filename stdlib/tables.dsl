@@ -28,6 +28,7 @@ function int _slot(auto keys, int[] slots, auto key, uint64 hash) {
 
 // At most half of the slots are filled, and their number is a power of two.
 function (int[], int) _build(auto keys, auto hash) {
+    assert(length(keys) < shift_left(1, 29), "a table cannot hold", length(keys), "keys");
     int room = 1;
     while (room <= 2 * length(keys)) { room *= 2; }
     int[] slots = { _vacant | i in 0..<room };

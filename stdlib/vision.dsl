@@ -17,6 +17,16 @@ function auto _bilinear<E>(auto pixel, E y, E x) {
     return (1 - down) * blend(i) + down * blend(i + 1);
 }
 
+function void _require_sizes(int rows, int columns) {
+    assert(_size(rows) >= 0 && _size(columns) >= 0, "a picture cannot be", rows, "by", columns);
+}
+
+function void _require_pixels<E,n,c,h,w>(tensor<E>[n,c,h,w] x, int rows, int columns) {
+    _require_sizes(rows, columns);
+    assert(min(h, w) > 0 || min({n, c, rows, columns}) == 0,
+           "pictures of shape", shape(x), "have no pixels to resize");
+}
+
 function int _within(int i, int n) = max(0, min(i, n - 1));
 
 function float64 _source(int i, int from, int to, bool align_corners) =
@@ -25,11 +35,12 @@ function float64 _source(int i, int from, int to, bool align_corners) =
 
 // Resizes to `rows` by `columns` by bilinear interpolation. The edges of the two pictures line up,
 // or with `align_corners` the centres of their corner pixels do.
-function auto resize_bilinear<E,n,c,h,w>(tensor<E>[n,c,h,w] x, const int rows, const int columns,
+function auto resize_bilinear<E,n,c,h,w>(tensor<E>[n,c,h,w] x, int rows, int columns,
                                          bool align_corners = false) {
+    _require_pixels(x, rows, columns);
     auto values = _floating(x);
     auto at = function(int b, int k, float64 y, float64 z) =
-        _bilinear(function(int i, int j) = values[b, k, _within(i, h), _within(j, w)],
+        _bilinear(function(int i, int j) = _at(values, b, k, _within(i, h), _within(j, w)),
                   element_type(values)(y), element_type(values)(z));
     return [ at(b, k, _source(i, h, rows, align_corners), _source(j, w, columns, align_corners))
              | b in 0..<n, k in 0..<c, i in 0..<rows, j in 0..<columns ];
@@ -38,9 +49,11 @@ function auto resize_bilinear<E,n,c,h,w>(tensor<E>[n,c,h,w] x, const int rows, c
 function int _nearest(int i, int from, int to) = int((2 * int64(i) + 1) * from / (2 * int64(to)));
 
 // Resizes by taking the pixel that holds each new pixel's centre.
-function auto resize_nearest<E,n,c,h,w>(tensor<E>[n,c,h,w] x, const int rows, const int columns) =
-    [ x[b, k, _nearest(i, h, rows), _nearest(j, w, columns)]
-      | b in 0..<n, k in 0..<c, i in 0..<rows, j in 0..<columns ];
+function auto resize_nearest<E,n,c,h,w>(tensor<E>[n,c,h,w] x, int rows, int columns) {
+    _require_pixels(x, rows, columns);
+    return [ _at(x, b, k, _nearest(i, h, rows), _nearest(j, w, columns))
+             | b in 0..<n, k in 0..<c, i in 0..<rows, j in 0..<columns ];
+}
 
 function E _crop_source<E>(E low, E high, int i, int from, int to) {
     E share = E(i) / E(to - 1) if to > 1 else E(0.5);
@@ -48,16 +61,17 @@ function E _crop_source<E>(E low, E high, int i, int from, int to) {
 }
 
 function E _crop_pixel<E,h,w>(tensor<E>[h,w] plane, E y, E x, E fill) =
-    _bilinear(function(int i, int j) = plane[_within(i, h), _within(j, w)], y, x)
+    _bilinear(function(int i, int j) = _at(plane, _within(i, h), _within(j, w)), y, x)
     if 0 <= y && y <= h - 1 && 0 <= x && x <= w - 1 else fill;
 
 // Resamples box `k` of picture `pictures[k]` to `rows` by `columns`, bilinearly. A box is top,
 // left, bottom and right, from 0 to 1 between the centres of the edge pixels. `fill` lies beyond
 // those.
 function auto crop_and_resize<E,n,c,h,w,m>(tensor<E>[n,c,h,w] x, tensor<E>[m,4] boxes,
-                                           auto pictures, const int rows, const int columns,
+                                           auto pictures, int rows, int columns,
                                            E fill = 0) {
     assert(is_float(x), "crop_and_resize needs floating-point pictures");
+    _require_sizes(rows, columns);
     return [ _crop_pixel(x[_axes.as_int(pictures[k]), channel],
                          _crop_source(boxes[k, 0], boxes[k, 2], i, h, rows),
                          _crop_source(boxes[k, 1], boxes[k, 3], j, w, columns), fill)
@@ -77,9 +91,10 @@ function E _projected_pixel<E,h,w>(tensor<E>[h,w] plane, tensor<E>[3] p, E fill,
 // Warps each picture by its own 3 by 3 matrix, which takes a new pixel's `[column, row, 1]` to its
 // source. `fill` lies around the pictures. `interpolation` is "bilinear" or "nearest".
 function auto projective_transform<E,n,c,h,w>(tensor<E>[n,c,h,w] x, tensor<E>[n,3,3] matrices,
-                                              const int rows, const int columns, E fill = 0,
+                                              int rows, int columns, E fill = 0,
                                               const string interpolation = "bilinear") {
     assert(is_float(x), "projective_transform needs floating-point pictures");
+    _require_sizes(rows, columns);
     assert(interpolation == "bilinear" || interpolation == "nearest",
            "there is no interpolation", interpolation);
     return [ _projected_pixel(x[b, k], matrices[b] • [E(j), E(i), E(1)], fill,
@@ -121,7 +136,7 @@ function int[] nms(auto boxes, auto scores, int limit, real iou_threshold = 0.5,
 }
 
 // Those indices as a tensor of `limit`, padded with zeros, and their number.
-function auto nms_padded(auto boxes, auto scores, const int limit, real iou_threshold = 0.5,
+function auto nms_padded(auto boxes, auto scores, int limit, real iou_threshold = 0.5,
                          real score_threshold = -inf) {
     int[] kept = nms(boxes, scores, limit, iou_threshold, score_threshold);
     return (lists.stack(lists.resize(kept, limit, 0), limit), length(kept));
