@@ -106,13 +106,13 @@ Type withAdjective(Context &c, const ast::Type &syntax, Type image) {
   auto [word, range] = syntax.name;
   if (syntax.name && word != "spatial" && word != "multichannel")
     return c.fail(range, "an image can be 'spatial' or 'multichannel', not " + quoted(word)).type;
-  bool holdsVectors = ir::isFloat(image.scalar) && image.dimension > 1 && image.dimension <= 3 &&
-                      !image.shape.empty() &&
-                      (image.shape.back() == image.dimension || image.shape.back() == 3);
+  bool holdsVectors =
+      ir::isFloat(image.scalar) && image.dimension > 1 && !image.shape.empty() &&
+      (image.shape.back() == std::min(image.dimension, 3) || image.shape.back() == 3);
   if (word == "spatial" && !holdsVectors)
     return c
         .fail(syntax.range, "a spatial image holds real vectors or matrices with one component for "
-                            "each of its 2 or 3 axes, which " +
+                            "each of its 2 or 3 axes in space, which " +
                                 c.text(image) + " does not")
         .type;
   image.adjective = {word};

@@ -94,7 +94,7 @@ def write(
     has_components = intent in (_MATRIX, _SYMMETRIC, _DISPLACEMENT, _VECTOR, _RGB, _RGBA)
     if sample and not has_components and "keeps_axes" not in facts:
         sample = (int(np.prod(sample)),)
-    if sample and ((has_components and len(sample) == 1) or "fifth_axis" in facts):
+    if sample and (has_components and len(sample) == 1 or "fifth_axis" in facts and sample[0] > 1):
         sample = (1, *sample)
     data = data.reshape(grid + ((1,) * (3 - dim) + sample if sample else ()))
 

@@ -173,7 +173,7 @@ void setSizes(NiftiHeader &nifti, const Shape &grid, const Shape &axes,
       (nifti.intent >= NiftiHeader::MatrixIntent && nifti.intent <= NiftiHeader::VectorIntent) ||
       nifti.intent == NiftiHeader::RgbIntent || nifti.intent == NiftiHeader::RgbaIntent;
   bool skipsFourth = grid.rank == spaceTime || (hasComponents && axes.rank == 1) ||
-                     (samples.isOnFifthAxis && axes.rank < 4);
+                     (samples.isOnFifthAxis && axes.rank < 4 && axes[0] > 1);
   nifti.dim[0] = 3 + skipsFourth;
   for (int axis = 0; axis < axes.rank; ++axis)
     nifti.dim[++nifti.dim[0]] = axes[axis];
