@@ -3,6 +3,7 @@
 #include "ir/analysis.h"
 #include "ir/rewriter.h"
 #include "passes/heap.h"
+#include "passes/workspace.h"
 
 #include <llvm/ADT/DenseSet.h>
 #include <llvm/Support/MathExtras.h>
@@ -222,6 +223,7 @@ private:
 } // namespace
 
 void placeMemory(Module &module, const Options &options) {
+  placeLocalsInWorkspaces(module);
   for (Function &function : llvm::concat<Function>(module.kernels, module.functions))
     placeLocalsOnHeap(function);
   // The last quarter of the stack is for spilled registers and calls. Kernels get half of the rest.

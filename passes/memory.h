@@ -5,7 +5,8 @@
 // `workspace`, where buffers whose lives do not overlap share room. No `release` is left.
 //
 // The program takes its workspace from the heap, and each very large buffer too, so that the
-// message for a lack of memory can name the tensor. So it does with a buffer of dynamic size.
+// message for a lack of memory can name the tensor. So it does with a buffer of dynamic size,
+// unless workspace.h has a place for it.
 #pragma once
 
 #include "passes/passes.h"

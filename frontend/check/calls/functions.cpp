@@ -129,11 +129,10 @@ void checkOnItsOwn(Context &c, Definition &function, ast::Linkage linkage) {
   Trial trial{c.level};
   llvm::SaveAndRestore tried(c.frame->setting.trial, &trial);
   int64_t visits = c.visits();
-  // C needs one signature, so the sizes in its types must be static.
   auto declared = [&](const ast::Type &syntax) {
     Type type = resolveType(c, syntax);
     function.hasSizes |= type.hasSizes();
-    if (linkage != ast::Linkage::Internal)
+    if (linkage == ast::Linkage::Extern)
       requireStaticSizes(c, type, syntax.range);
     return type;
   };
@@ -257,12 +256,16 @@ void declareFunction(Context &c, const ast::Function &syntax) {
                  .isGeneric = !syntax.generics.empty() || hasGenericParameter(syntax.parameters)});
   bool isExtern = syntax.linkage == ast::Linkage::Extern;
   bool isExported = syntax.linkage == ast::Linkage::Export && c.frame->program == c.program;
-  if (function->isGeneric && syntax.linkage != ast::Linkage::Internal) {
-    c.error(syntax.name.range, std::string(isExtern ? "an extern" : "an exported") +
-                                   " function cannot be generic, since C needs one signature");
+  // An exported function's `<…>` are sizes that C passes.
+  if (isExtern ? function->isGeneric : isExported && hasGenericParameter(syntax.parameters)) {
+    c.error(syntax.name.range,
+            isExtern ? "an extern function cannot be generic, since C needs one signature"
+                     : "an exported function cannot have an 'auto' or a 'const' parameter, since C "
+                       "needs one signature");
     function->hasErrors = true;
-  } else if (!function->isGeneric && (isExtern || !c.isStandard(syntax.name.range))) {
-    checkOnItsOwn(c, *function, isExported || isExtern ? syntax.linkage : ast::Linkage::Internal);
+  } else {
+    if (!function->isGeneric && (isExtern || !c.isStandard(syntax.name.range)))
+      checkOnItsOwn(c, *function, isExported || isExtern ? syntax.linkage : ast::Linkage::Internal);
     size_t errors = c.diagnostics.errorCount();
     if (isExtern && !function->hasErrors)
       checkExternSignature(c, *function);

@@ -1,6 +1,7 @@
 // The border with C: functions that it calls, and functions that it supplies.
 #include "frontend/check/syntax.h"
 #include "ir/analysis.h"
+#include "ir/index/formulas.h"
 #include "ir/rewriter.h"
 
 namespace dslc::checker {
@@ -96,52 +97,155 @@ void checkExternType(Context &c, const ast::Type &syntax, const Type &type) {
                           "since the sizes of real and int depend on options");
 }
 
+/// The first of a function's `<…>` that the type uses for anything but the extent of a tensor.
+const ast::Name *otherThanSize(const Definition &function, const ast::Type &type) {
+  auto names = [](const ast::Expr *expr, ast::Name generic) {
+    return expr && anyWithin(*expr, [&](const ast::Expr &part) {
+             return part.kind == ast::ExprKind::Name && part.name.text == generic.text;
+           });
+  };
+  for (const ast::Name &generic : function.generics)
+    if ((type.kind == ast::TypeKind::Named && !type.module && type.name.text == generic.text) ||
+        names(type.dimension, generic) || names(type.length, generic))
+      return &generic;
+  return type.element ? otherThanSize(function, *type.element) : nullptr;
+}
+
+/// Writes the entry point of an exported function into the open block, which gains its arguments.
+class EntryWriter {
+public:
+  EntryWriter(Context &c, const Definition &function, ir::Function &entry)
+      : c_(c), function_(function), entry_(entry) {}
+
+  ir::Values write() {
+    for (ast::Name name : function_.generics)
+      addSize(name);
+    if (!llvm::all_of(function_.parameters, [&](auto &each) { return addParameter(each); }))
+      return {};
+    std::vector<Type> declared;
+    if (!function_.result->isAuto()) {
+      Type type = resolveType(c_, *function_.result);
+      if (type.is(Kind::Error))
+        return {};
+      declared = type.is(Kind::Tuple) ? type.parts : std::vector{type};
+    }
+    std::vector<Value> results = resultsOf(expandBody(c_, function_, {}));
+    for (auto [number, result] : llvm::enumerate(results))
+      if (canCross(c_, result.type, function_.result->range))
+        addResult(results.size() == 1 ? "result" : "result" + std::to_string(number), result,
+                  declared.empty() ? typeOfAuto(result) : declared[number]);
+    return yields_;
+  }
+
+private:
+  void addSize(ast::Name name) {
+    ir::Value *size = c_.b.block().addArgument(Scalar::I32);
+    size->name = ir::intern(name.text);
+    entry_.parameters.push_back({std::string(name.text), ir::sizeParameterType});
+    formulas_.allow(size, std::string(name.text), /*isSize=*/true);
+    c_.declare(name, Role::Constant, c_.asInt(c_.b.max(size, c_.b.i32(0))));
+  }
+
+  /// The text of a port's type, with formulas. `given` gets the sizes for which it has one, and
+  /// null for each other axis of the innermost type.
+  std::string textOf(const Type &type, ir::Values &given) {
+    std::string text = portText(type);
+    const Type &inner = type.innermost();
+    size_t place = 0;
+    for (auto [axis, extent] : llvm::enumerate(inner.shape)) {
+      given.push_back(nullptr);
+      if (extent != ir::dynamicExtent)
+        continue;
+      place = text.find('?', place + 1);
+      ir::Value *size = inner.sizes[axis];
+      if (std::optional<ir::Formula> formula = size ? formulas_.find(size) : std::nullopt) {
+        text.replace(place, 1, formula->text());
+        given.back() = size;
+      }
+    }
+    return text;
+  }
+
+  bool addParameter(const ast::Parameter &parameter) {
+    std::string name(parameter.name.text);
+    if (const ast::Name *generic = otherThanSize(function_, *parameter.type)) {
+      c_.error(parameter.type->range,
+               "an exported function can be generic only in the extents of tensors, since C needs "
+               "one signature, but " +
+                   quoted(generic->text) + " is none here");
+      return false;
+    }
+    Type type = resolveType(c_, *parameter.type);
+    if (!canCross(c_, type, parameter.type->range))
+      return false;
+    ir::Values given, leaves;
+    entry_.parameters.push_back({name, textOf(type, given)});
+    for (const ir::Type &leaf : portLeafTypes(c_, type))
+      parameterOf_[leaves.emplace_back(c_.b.block().addArgument(leaf))] = name;
+    if (type.isInteger())
+      formulas_.allow(leaves[0], name, /*isSize=*/false);
+    // The caller computes these extents by the same formulas, so they need no test.
+    if (llvm::any_of(given, [](const ir::Value *size) { return size; })) {
+      ir::Values extents = c_.b.extents(leaves[0]);
+      for (auto [extent, size] : llvm::zip(llvm::reverse(extents), llvm::reverse(given)))
+        extent = size ? size : extent;
+      leaves[0]->name = ir::intern(name);
+      leaves[0] = c_.b.withExtents(leaves[0], extents);
+    }
+    Value value = fromPortLeaves(c_, type, leaves, "the parameter " + quoted(name));
+    value.level = c_.level;
+    declareParameter(c_, parameter.name, value);
+    return true;
+  }
+
+  Type typeOfAuto(const Value &result) {
+    Type type = sizedType(c_, result);
+    for (ir::Value *&size : type.innermost().sizes.ofAxis)
+      size = size ? simplest(c_, size) : nullptr;
+    return type;
+  }
+
+  std::string parameterBehind(const Value &result, ImageLeaf leaf) const {
+    return result.is(Kind::Image) ? parameterOf_.lookup(withoutCasts(result.leaves[leaf])) : "";
+  }
+
+  void addResult(const std::string &name, const Value &result, const Type &type) {
+    ir::Values given, leaves = toPortLeaves(c_, result);
+    entry_.results.push_back({name, textOf(type, given), parameterBehind(result, ImageOrigin),
+                              parameterBehind(result, ImageSamples)});
+    for (auto [leaf, leafType] : llvm::zip(leaves, portLeafTypes(c_, type)))
+      leaf = c_.b.cast(leaf, leafType);
+    auto known = llvm::count_if(given, [](const ir::Value *size) { return size; });
+    if (known == 0 || known < llvm::count(leaves[0]->type.shape, ir::dynamicExtent)) {
+      yields_.append(leaves);
+      return;
+    }
+    ir::Value *room = c_.b.block().addArgument(Scalar::Ptr);
+    room->name = ir::intern(name);
+    c_.b.create(ir::Opcode::Store, {room, c_.b.i32(0), leaves[0]}, {}, {.flags = ir::Exclusive});
+  }
+
+  Context &c_;
+  const Definition &function_;
+  ir::Function &entry_;
+  ir::FormulaFinder formulas_;
+  llvm::DenseMap<const ir::Value *, std::string> parameterOf_;
+  ir::Values yields_;
+};
+
 } // namespace
 
 void exportFunction(Context &c, const Definition &function) {
   ir::Function entry{.name = function.name, .exported = true};
   size_t errors = c.diagnostics.errorCount();
-  ir::Types leaves;
-  std::vector<std::string> parameterOfLeaf;
-  for (auto [parameter, type] : llvm::zip(function.parameters, function.parameterTypes)) {
-    if (!canCross(c, type, parameter.type->range))
-      return;
-    entry.parameters.push_back({std::string(parameter.name.text), portText(type)});
-    leaves.append(portLeafTypes(c, type));
-    parameterOfLeaf.resize(leaves.size(), entry.parameters.back().name);
-  }
   llvm::SaveAndRestore location(c.b.location);
   c.locate(function.range);
   entry.location = c.b.location;
   llvm::SaveAndRestore flow(c.flow, {});
   LocalScope scope(c);
   InnerLevel level(c);
-  auto body = c.b.makeBlock(leaves, [&](ir::ValueRange arguments) {
-    auto parameterBehind = [&](const Value &result, ImageLeaf leaf) -> std::string {
-      if (!result.is(Kind::Image))
-        return "";
-      size_t number = llvm::find(arguments, withoutCasts(result.leaves[leaf])) - arguments.begin();
-      return number < arguments.size() ? parameterOfLeaf[number] : "";
-    };
-    ir::ValueRange remaining = arguments;
-    for (auto [parameter, type] : llvm::zip(function.parameters, function.parameterTypes)) {
-      size_t count = portLeafTypes(c, type).size();
-      Value value = fromPortLeaves(c, type, remaining.take_front(count));
-      remaining = remaining.drop_front(count);
-      value.level = c.level;
-      declareParameter(c, parameter.name, value);
-    }
-    ir::Values yields;
-    std::vector<Value> results = resultsOf(expandBody(c, function, {}));
-    for (auto [number, result] : llvm::enumerate(results))
-      if (canCross(c, result.type, function.result->range)) {
-        entry.results.push_back({results.size() == 1 ? "result" : "result" + std::to_string(number),
-                                 portText(result.type), parameterBehind(result, ImageOrigin),
-                                 parameterBehind(result, ImageSamples)});
-        yields.append(toPortLeaves(c, result));
-      }
-    return yields;
-  });
+  auto body =
+      c.b.makeBlock({}, [&](ir::ValueRange) { return EntryWriter(c, function, entry).write(); });
   if (errors == c.diagnostics.errorCount()) {
     entry.body = GlobalImporter(c, function).run(*body);
     c.module.functions.push_back(std::move(entry));

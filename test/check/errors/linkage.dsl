@@ -12,8 +12,14 @@ extern function auto unnamed(float64 x);
 extern function float64 λ(float64 x);
 // CHECK: :[[@LINE+1]]:25: error: an extern function cannot be generic, since C needs one signature
 extern function float64 anything(auto x);
-// CHECK: :[[@LINE+1]]:22: error: an exported function cannot be generic, since C needs one signature
+// CHECK: :[[@LINE+1]]:22: error: an exported function cannot have an 'auto' or a 'const' parameter, since C needs one signature
 export function auto identical(auto x) = x;
+// CHECK: :[[@LINE+1]]:31: error: an exported function can be generic only in the extents of tensors, since C needs one signature, but 'T' is none here
+export function T first<T, n>(tensor<T>[n] x) = x[0];
+// CHECK: :[[@LINE+1]]:30: error: {{.*}} but 'n' is none here
+export function real last<n>(real[n] x) = x[n - 1];
+// CHECK: :[[@LINE+1]]:{{.*}}: error: {{.*}}tensor[3]{{.*}}tensor[2]
+export function auto misfit<n>(tensor[n,3] x) = x[0] + [1, 2];
 // CHECK: :[[@LINE+1]]:29: error: an exported function cannot take or give field#0(1)[]
 export function real probed(field#0(1)[] f) = f(0);
 input real gain = 1;
