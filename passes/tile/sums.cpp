@@ -1,5 +1,5 @@
 // A float sum stays accurate if no total takes more than a short run of additions.
-#include "passes/nests.h"
+#include "passes/contraction.h"
 #include "passes/tile/nest_builder.h"
 #include "passes/tile/steps.h"
 
@@ -20,6 +20,14 @@ bool isShort(llvm::ArrayRef<int64_t> bounds, int64_t lanes) {
   for (int64_t bound : bounds.drop_back())
     run = std::min(run, longestRun + 1) * bound;
   return run <= longestRun;
+}
+
+/// Whether it is a sum of a matrix product, with so few terms that BLAS would not split it either.
+bool isShortContraction(const Op &sum, llvm::ArrayRef<int64_t> bounds) {
+  return bounds.size() == 1 && bounds[0] <= longestBlasSum && !sum.operands[0]->constant() &&
+         llvm::all_of(sum.region().yields, [](const Value *term) {
+           return term->definedBy(Opcode::Mul) && term->op->has(Bilinear);
+         });
 }
 
 class SumSplitter : public NestBuilder {
@@ -43,7 +51,7 @@ class SumSplitter : public NestBuilder {
     for (const Value *extent : op.operands)
       bounds.push_back(boundOf(extent));
     if (!hasSum || op.has(Unsplit) || op.has(Threads) ||
-        isShort(bounds, std::max(attributes.lanes, 1))) {
+        isShort(bounds, std::max(attributes.lanes, 1)) || isShortContraction(op, bounds)) {
       clone(op);
       block().ops.back()->attributes.schedule = nullptr;
       return;
