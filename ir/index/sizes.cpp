@@ -2,6 +2,7 @@
 
 #include "ir/analysis.h"
 #include "ir/index/extents.h"
+#include "ir/ops/transposes.h"
 
 #include <llvm/ADT/Sequence.h>
 
@@ -95,6 +96,8 @@ Size Sizes::stepOutOfRegion(Size size) {
   case Opcode::Jvp:
   case Opcode::Vjp:
   case Opcode::WithDerivative:
+    if (!array->op && isTranspose(*array->argumentOf))
+      return ofYield(0);
     if (!array->op)
       return {op->operands[position % inputs], axis};
     if (op->opcode == Opcode::Vjp && position >= outputs)

@@ -2,6 +2,7 @@
 #include "ir/verifier/rules.h"
 
 #include "ir/index/sizes.h"
+#include "ir/ops/transposes.h"
 
 #include <llvm/ADT/StringExtras.h>
 
@@ -262,11 +263,13 @@ void Rules::derivative() const {
   Types xs = typesOf(op_.region().arguments);
   Types ys = yields();
   if (op_.opcode == Opcode::Vjp) {
-    signature(joined(xs, ys), joined(ys, xs));
+    Types cotangents(llvm::ArrayRef(ys).take_front(in_.size() - std::min(in_.size(), xs.size())));
+    signature(joined(xs, cotangents), joined(ys, xs));
   } else if (op_.opcode == Opcode::WithDerivative) {
+    bool isLinear = isLinearMap(op_) && xs.size() == 1;
     signature(xs, ys);
-    regionTakes(joined(xs, xs), 1);
-    regionYields(ys, 1);
+    regionTakes(isLinear ? ys : joined(xs, xs), 1);
+    regionYields(isLinear ? xs : ys, 1);
   } else {
     require(attributes_.directions >= 0 && attributes_.directions <= 1 << 20,
             "a number of directions");

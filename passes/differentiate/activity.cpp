@@ -1,9 +1,11 @@
 #include "passes/differentiate/activity.h"
 
 #include "ir/analysis.h"
+#include "ir/ops/transposes.h"
 #include "passes/differentiate/rules.h"
 
 #include <llvm/ADT/DenseMap.h>
+#include <llvm/Support/FormatVariadic.h>
 
 namespace dslc::passes::derivatives {
 
@@ -103,9 +105,11 @@ llvm::DenseSet<const Value *> reach(const Edges &edges, ValueRange start,
 
 } // namespace
 
-Activity::Activity(const Block &block, llvm::ArrayRef<Values> inputs) : block_(block) {
+Activity::Activity(const Block &block, llvm::ArrayRef<Values> inputs, size_t results)
+    : block_(block) {
   Flow flow(block);
-  auto useful = reach(flow.backward, block.yields, [](const Value *) { return true; });
+  auto useful = reach(flow.backward, ValueRange(block.yields).take_front(results),
+                      [](const Value *) { return true; });
   for (const Values &varying : inputs)
     active_.push_back(
         reach(flow.forward, varying, [&](const Value *value) { return useful.contains(value); }));
@@ -141,15 +145,15 @@ std::optional<Refusal> Activity::refusalOf(const Op &op) const {
     return Refusal{op.location, "cannot differentiate through 'bitcast'; give the function a rule "
                                 "with 'with_derivative', or use 'stop_gradient'"};
   case Opcode::WithDerivative:
-    for (const Value *captured : freeValues(op.region()))
-      if (isActive(captured))
-        return Refusal{op.location,
-                       "cannot differentiate a function of 'with_derivative' with respect to " +
-                           (captured->name ? "'" + *captured->name + "', which" : "a value that") +
-                           " it reads from outside; its rule covers only its parameter"};
-    if (const Op *nonlinear = activityOfRule(op).findNonlinear())
+    if (llvm::any_of(freeValues(op.region()), [&](const Value *read) { return isActive(read); }))
+      return Refusal{op.location,
+                     llvm::formatv("cannot differentiate a function of '{0}' with "
+                                   "respect to a value that it reads from outside; "
+                                   "its rule covers only its parameters",
+                                   isLinearMap(op) ? "with_transpose" : "with_derivative")};
+    if (const Op *nonlinear = isLinearMap(op) ? nullptr : activityOfRule(op).findNonlinear())
       return Refusal{nonlinear->location, "the rule given to 'with_derivative' must be linear in "
-                                          "its second parameter, and this operation is not"};
+                                          "its tangents, and this operation is not"};
     return std::nullopt;
   default: return std::nullopt;
   }

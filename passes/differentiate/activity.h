@@ -17,7 +17,8 @@ struct Refusal {
 class Activity {
 public:
   /// `inputs` has, for each direction, the arguments of `block` that vary.
-  Activity(const ir::Block &block, llvm::ArrayRef<ir::Values> inputs);
+  /// Only so many of the first yields need derivatives.
+  Activity(const ir::Block &block, llvm::ArrayRef<ir::Values> inputs, size_t results = SIZE_MAX);
 
   bool isActive(const ir::Value *value, size_t direction) const {
     return active_[direction].contains(value);

@@ -46,9 +46,9 @@ bool isOfOneReal(const Op &op) {
     return !value->type.isArray() && isFloat(value->type.scalar);
   };
   return op.opcode == Opcode::Vjp && op.region().arguments.size() == 1 && op.operands.size() == 2 &&
-         llvm::all_of(op.operands, isReal) && op.operands[0]->type == op.operands[1]->type &&
-         !contains(op.region(), Opcode::For) && !contains(op.region(), Opcode::Loop) &&
-         !contains(op.region(), Opcode::Map);
+         op.results.size() == 2 && llvm::all_of(op.operands, isReal) &&
+         op.operands[0]->type == op.operands[1]->type && !contains(op.region(), Opcode::For) &&
+         !contains(op.region(), Opcode::Loop) && !contains(op.region(), Opcode::Map);
 }
 
 /// Nested forward derivatives along one variable share their terms, so their code grows as a power
@@ -91,8 +91,10 @@ private:
     }
     Values operands = lookup(op.operands);
     std::unique_ptr<Block> body = cloneBlock(op.region());
-    body = withSumsOnly(*body, Activity(*body, inputsOf(op, operands, *body)));
-    Activity activity(*body, inputsOf(op, operands, *body));
+    // The yields of a `vjp` that have no cotangent are only handed on.
+    size_t results = op.opcode == Opcode::Vjp ? operands.size() - body->arguments.size() : SIZE_MAX;
+    body = withSumsOnly(*body, Activity(*body, inputsOf(op, operands, *body), results));
+    Activity activity(*body, inputsOf(op, operands, *body), results);
     if ((refusal = activity.findRefusal())) {
       clone(op);
       return;

@@ -4,6 +4,7 @@
 
 #include "ir/analysis.h"
 #include "ir/index/sizes.h"
+#include "ir/ops/transposes.h"
 #include "passes/differentiate/copier.h"
 #include "passes/differentiate/rules.h"
 
@@ -203,6 +204,12 @@ private:
     if (op.is(Accumulates) ? !varies(op.operands[0]) || llvm::none_of(op.operandsFrom(1), varies)
                            : llvm::none_of(op.operands, varies))
       return;
+    if (op.opcode == Opcode::WithDerivative && isLinearMap(op))
+      return setTangent(op.result(), direction,
+                        create(op.opcode,
+                               cast(tangentOf(op.operands[0], direction), op.operands[0]->type),
+                               op.result()->type, {},
+                               regionsOf(cloneBlock(op.region(0)), cloneBlock(op.region(1))))[0]);
     if (op.opcode == Opcode::WithDerivative)
       return visitRule(op, direction);
     if (op.opcode == Opcode::Splat)

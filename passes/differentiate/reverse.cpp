@@ -1,6 +1,7 @@
 #include "passes/differentiate/reverse.h"
 
 #include "ir/analysis.h"
+#include "ir/ops/transposes.h"
 #include "passes/differentiate/reductions.h"
 #include "passes/differentiate/reverser.h"
 #include "passes/differentiate/rules.h"
@@ -175,6 +176,11 @@ Value *Reverser::ruleByUnitVectors(const Op &op, size_t operand) {
 
 /// The rule is linear in dx, so its gradient there, at any dx, is its transpose.
 void Reverser::reverseRule(const Op &op) {
+  if (isLinearMap(op))
+    return addAdjoint(op.operands[0],
+                      create(op.opcode, cast(adjointOf(op.result()), op.result()->type),
+                             op.operands[0]->type, {},
+                             regionsOf(cloneBlock(op.region(1)), cloneBlock(op.region(0))))[0]);
   Activity original = activityOfRule(op);
   bool ofOneReal = op.operands.size() == 1 && !op.operands[0]->type.isArray();
   if (ofOneReal || original.findRefusal()) {

@@ -1,6 +1,7 @@
 // Rules for branches, loops and maps. Each builds the simplified region first, and then decides
 // from what it holds whether to keep it or to copy it out in line.
 #include "ir/analysis.h"
+#include "ir/ops/transposes.h"
 #include "passes/nests.h"
 #include "passes/simplify/simplifier.h"
 
@@ -89,7 +90,9 @@ Values Simplifier::simplifyRegions(const Op &op) {
                                                               op.region().yields.size());
   Regions regions;
   for (const auto &region : op.regions) {
-    Forms forms = formsOf(region->arguments);
+    bool turns = isTranspose(*region);
+    Forms forms = turns ? results : formsOf(region->arguments);
+    Forms given = turns ? formsOf(op.region().arguments) : Forms(yields.begin(), yields.end());
     Types types;
     for (const Form &form : forms)
       types.push_back(form.type);
@@ -97,7 +100,7 @@ Values Simplifier::simplifyRegions(const Op &op) {
     regions.push_back(makeLevel(level, types, [&](ValueRange arguments) {
       for (auto [argument, form] : llvm::zip(arguments, forms))
         assumeForm(argument, form);
-      return conform(inlineBlock(*region, castLike(Values(arguments), region->arguments)), yields);
+      return conform(inlineBlock(*region, castLike(Values(arguments), region->arguments)), given);
     }));
   }
   // An operand is like an argument, but for a `vjp`'s cotangents, which are like its yields.

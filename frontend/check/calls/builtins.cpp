@@ -1,6 +1,7 @@
 // The built-in types, kernels and functions of scalars.
 #include "frontend/check/operations.h"
 #include "frontend/check/tensors/norms.h"
+#include "ir/analysis.h"
 
 #include <numbers>
 
@@ -126,6 +127,30 @@ void defineSpellings(Context &c) {
         Fields::Pass);
 }
 
+/// For the standard library's kernels, whose indices and sizes are right by construction. Without
+/// checks their loops may be reordered, and vanish if their results are not used.
+Value unchecked(Context &c, const Call &outer) {
+  Value function = outer.arguments[0];
+  if (!function.is(Kind::Function))
+    return cannotApply(c, outer, "it takes a function");
+  auto run = [function](Context &c, const Call &call) {
+    ir::Value *holds = c.b.boolean(true);
+    Value result;
+    auto body = c.b.detached([&] { result = invoke(c, function, call); });
+    ir::walk(*body, [&](const ir::Op &visited) {
+      auto &op = const_cast<ir::Op &>(visited);
+      if (op.opcode == Opcode::Check)
+        op.operands[0] = holds;
+      else if (llvm::is_contained({Opcode::Add, Opcode::Sub, Opcode::Mul}, op.opcode) &&
+               llvm::is_contained({Scalar::I32, Scalar::I64}, op.result()->type.scalar))
+        op.attributes.flags |= ir::NoWrap;
+    });
+    c.b.splice(std::move(body));
+    return result;
+  };
+  return functionValue({.name = function.callable->name, .run = run});
+}
+
 bool holdsFloat64(const Value &value) { return elementTypeOf(value.type).isScalar(Scalar::F64); }
 
 /// These have a form with three arguments and one with five, both in the prelude.
@@ -193,6 +218,7 @@ void defineBasics(Context &c) {
   defineSpellings(c);
   defineBlends(c);
   defineStrings(c);
+  defineBuiltin(c, "_unchecked", {"f"}, unchecked, Fields::Pass);
   defineBuiltin(c, "assert", assertion, Fields::Pass);
   defineBuiltin(c, "load_tensor", [](Context &c, const Call &call) {
     return c.fail(call.range, "'load_tensor' must be called by its own name");

@@ -1,5 +1,6 @@
 // `grad` and its kin. Each calls a function inside the region of a `jvp` or a `vjp`, which the
 // pass `differentiate` expands.
+#include "frontend/check/calls/varying.h"
 #include "frontend/check/syntax.h"
 
 #include <llvm/ADT/Sequence.h>
@@ -10,118 +11,60 @@ using ir::Opcode;
 
 namespace {
 
-/// The leaves of a value that have derivatives. An image's geometry has none.
-void addVaryingLeaves(const Type &type, size_t first, std::vector<size_t> &numbers) {
-  if (type.is(Kind::Struct) || type.is(Kind::Tuple)) {
-    for (auto [number, member] : llvm::enumerate(type.members()))
-      addVaryingLeaves(member, first + type.firstLeafOf(number), numbers);
-    return;
-  }
-  for (size_t leaf = 0; leaf < (type.is(Kind::Image) ? 1 : type.leafCount()); ++leaf)
-    numbers.push_back(first + leaf);
-}
-
-std::vector<size_t> varyingLeaves(const Type &type) {
-  std::vector<size_t> numbers;
-  addVaryingLeaves(type, 0, numbers);
-  return numbers;
-}
-
-ir::Values varying(const Value &value) {
-  ir::Values leaves;
-  for (size_t number : varyingLeaves(value.type))
-    leaves.push_back(value.leaves[number]);
-  return leaves;
-}
-
-Value withVarying(Value value, ir::ValueRange leaves) {
-  for (auto [number, leaf] : llvm::zip(varyingLeaves(value.type), leaves))
-    value.leaves[number] = leaf;
-  return settled(value);
-}
-
-void knowSameExtents(Context &c, ir::ValueRange arrays, ir::ValueRange models) {
-  for (auto [array, model] : llvm::zip(arrays, models))
-    if (!array->type.isStatic())
-      c.b.knowExtents(array, c.b.extents(model));
-}
-
-/// Writes a derivative. Its first results, `copies` times over, are shaped as its region's yields.
-ir::Values createDerivative(Context &c, Opcode opcode, ir::ValueRange operands,
-                            llvm::ArrayRef<ir::Type> types, ir::Attributes attributes,
-                            ir::Regions regions, int copies = 1) {
-  std::vector<ir::Values> extents;
-  for (ir::Value *yield : regions[0]->yields)
-    extents.push_back(yield->type.isStatic() ? ir::Values()
-                                             : c.b.extentsOutside(yield, *regions[0]));
-  ir::Values results =
-      c.b.create(opcode, operands, types, std::move(attributes), std::move(regions));
-  for (size_t number = 0; number < copies * extents.size(); ++number)
-    c.b.knowExtents(results[number], extents[number % extents.size()]);
-  return results;
-}
-
-/// A derivative has the geometry of its value, and is zero outside a constant border.
-Value asDerivative(Context &c, const Value &value, ir::ValueRange leaves) {
-  if (value.is(Kind::Image))
-    return withSamples(c, value, leaves[0]);
-  if (!value.type.holds(Kind::Image))
-    return withVarying(value, leaves);
-  Value result{value.type};
-  for (size_t number = 0; number < value.type.members().size(); ++number) {
-    Value member = value.member(number);
-    size_t count = varyingLeaves(member.type).size();
-    result.leaves.append(asDerivative(c, member, leaves.take_front(count)).leaves);
-    leaves = leaves.drop_front(count);
-  }
-  return result;
-}
-
-bool isReal(const Value &value) {
-  return value.type.isData() && !value.leaves.empty() &&
-         llvm::all_of(varying(value),
-                      [](ir::Value *leaf) { return ir::isFloat(leaf->type.scalar); });
-}
-
 /// A run-time size is taken to be larger than any static one.
 int64_t countOrMany(const Type &tensor) {
   return isStatic(tensor.shape) ? countOf(tensor.shape) : INT64_MAX;
 }
 
-Value pairOf(const Value &first, const Value &second) {
-  return {{.kind = Kind::Tuple, .parts = {first.type, second.type}},
-          ir::join({first.leaves, second.leaves})};
-}
+/// What is asked of a derivative.
+struct Request {
+  std::vector<size_t> wrt = {0}; ///< the numbers of the parameters that vary
+  bool hasAux = false;           ///< the function's results after the first are only handed on
+};
 
-/// A call whose argument number `wrt` varies.
+/// One value as it is, or a tuple of several.
+Value gathered(Arguments values) { return values.size() == 1 ? values[0] : tupleOf(values); }
+
+/// A call whose arguments with the numbers `wrt` vary.
 class Differentiation {
 public:
-  Differentiation(Context &c, Value function, Call call, size_t wrt)
-      : c_(c), function_(std::move(function)), call_(std::move(call)), wrt_(wrt) {}
+  Differentiation(Context &c, Value function, Call call, Request request = {})
+      : c_(c), function_(std::move(function)), call_(std::move(call)),
+        request_(std::move(request)) {}
 
   bool isValid() {
-    if (wrt_ >= call_.arguments.size())
-      return bool(c_.fail(call_.range, "the function has no parameter number " +
-                                           std::to_string(wrt_) + ", counting from 0"));
-    if (!function_.callable->definition && x().literal)
-      call_.arguments[wrt_] = withFloatElements(c_, x());
-    return isReal(x()) ||
-           c_.fail(x().range,
-                   "cannot differentiate with respect to " + c_.text(x()) +
-                       ": only reals, and tensors, sequences, structs and images of reals, vary");
+    std::vector<Value> members;
+    for (size_t number : request_.wrt) {
+      if (number >= call_.arguments.size())
+        return bool(c_.fail(call_.range, "the function has no parameter number " +
+                                             std::to_string(number) + ", counting from 0"));
+      Value &argument = call_.arguments[number];
+      if (!function_.callable->definition && argument.literal)
+        argument = withFloatElements(c_, argument);
+      if (!isReal(argument))
+        return bool(
+            c_.fail(argument.range,
+                    "cannot differentiate with respect to " + c_.text(argument) +
+                        ": only reals, and tensors, sequences, structs and images of reals, vary"));
+      members.push_back(argument);
+    }
+    x_ = gathered(members);
+    return true;
   }
 
   Value gradient(bool withValue) {
     Value y;
     auto body = region(y);
-    if (y && (!y.type.isScalar() || !y.type.isFloatTensor()))
-      y = c_.fail(call_.range,
-                  "'grad' needs a function that returns a real, but this one returns " +
-                      c_.text(y) + (y.type.isFloatTensor() ? "; use 'jacobian'" : ""));
-    if (!y)
+    if (!checkLoss(y))
       return abandon(std::move(body));
-    Value both = reverse(std::move(body), y, {c_.b.real(y.type.scalar, 1)}, 0);
-    return withValue ? both : both.member(1);
+    ir::Value *one = c_.b.real(y.leaf()->type.scalar, 1);
+    Value both = reverse(std::move(body), y, {one}, 0);
+    std::vector<Value> values = spread(both.member(0)), gradients = spread(both.member(1));
+    if (withValue)
+      llvm::append_range(values, gradients);
+    else
+      llvm::append_range(gradients, llvm::drop_begin(values));
+    return gathered(withValue ? values : gradients);
   }
 
   Value jvp(const Value &given) {
@@ -134,7 +77,7 @@ public:
     ir::Values results = forward(std::move(body), varying(dx), 1, 0);
     y.leaves = ir::Values(ir::ValueRange(results).take_front(count));
     Value tangents{y.type, ir::Values(ir::ValueRange(results).drop_front(count))};
-    return pairOf(y, asDerivative(c_, y, varying(tangents)));
+    return tupleOf({y, asDerivative(c_, y, varying(tangents))});
   }
 
   Value vjp(const Value &given) {
@@ -177,7 +120,7 @@ public:
   }
 
 private:
-  const Value &x() const { return call_.arguments[wrt_]; }
+  const Value &x() const { return x_; }
 
   Value abandon(std::unique_ptr<ir::Block> body) {
     c_.b.discard(std::move(body));
@@ -189,10 +132,29 @@ private:
     return c_.b.makeBlock(ir::typesOf(varying(x())), [&](ir::ValueRange leaves) {
       knowSameExtents(c_, leaves, varying(x()));
       Call inner = call_;
-      inner.arguments[wrt_] = withVarying(x(), leaves);
+      for (auto [number, argument] : llvm::zip(request_.wrt, spread(withVarying(x(), leaves)))) {
+        argument.range = call_.arguments[number].range;
+        inner.arguments[number] = argument;
+      }
       y = invoke(c_, function_, inner);
       return y.leaves;
     });
+  }
+
+  bool checkLoss(const Value &y) {
+    if (!y)
+      return false;
+    const Type loss = spread(y)[0].type;
+    bool isLoss = loss.isScalar() && loss.isFloatTensor();
+    if (isLoss && y.is(Kind::Tuple) == request_.hasAux)
+      return true;
+    const char *wanted = request_.hasAux ? "a tuple that starts with a real" : "a real";
+    const char *advice = request_.hasAux          ? ""
+                         : isLoss                 ? "; use 'has_aux=true'"
+                         : y.type.isFloatTensor() ? "; use 'jacobian'"
+                                                  : "";
+    return bool(c_.fail(call_.range, llvm::Twine("'grad' needs a function that returns ") + wanted +
+                                         ", but this one returns " + c_.text(y) + advice));
   }
 
   bool checkResult(const Value &y) {
@@ -245,7 +207,7 @@ private:
                                           types, {.flags = flags}, ir::regionsOf(std::move(body)));
     knowSameExtents(c_, ir::ValueRange(results).drop_front(count), varying(x()));
     y.leaves = ir::Values(ir::ValueRange(results).take_front(count));
-    return pairOf(y, asDerivative(c_, x(), ir::ValueRange(results).drop_front(count)));
+    return tupleOf({y, asDerivative(c_, x(), ir::ValueRange(results).drop_front(count))});
   }
 
   /// The tensor that is 1 at one index and 0 elsewhere.
@@ -318,26 +280,20 @@ private:
   Context &c_;
   Value function_;
   Call call_;
-  size_t wrt_;
+  Request request_;
+  Value x_; ///< the argument that varies, or a tuple of several
 };
 
 enum class Form { Gradient, ValueAndGradient, Jacobian, Hessian };
 
-/// A function with the parameters of another.
-Value derived(const Value &function, std::string name, Builtin run) {
-  return functionValue({.name = std::move(name),
-                        .definition = function.callable->definition,
-                        .run = std::move(run),
-                        .liftsOverFields = true});
-}
-
-Value derivativeOf(const Value &function, Form form, size_t wrt, const std::string &name) {
+Value derivativeOf(const Value &function, Form form, const Request &request,
+                   const std::string &name) {
   if (form == Form::Hessian)
-    return derivativeOf(derivativeOf(function, Form::Jacobian, wrt, name), Form::Jacobian, wrt,
-                        name);
+    return derivativeOf(derivativeOf(function, Form::Jacobian, request, name), Form::Jacobian,
+                        request, name);
   return derived(function, name, [=](Context &c, Call call) {
     call.name = function.callable->name;
-    Differentiation differentiation(c, function, call, wrt);
+    Differentiation differentiation(c, function, call, request);
     if (!differentiation.isValid())
       return Value();
     return form == Form::Jacobian ? differentiation.jacobian()
@@ -345,12 +301,44 @@ Value derivativeOf(const Value &function, Form form, size_t wrt, const std::stri
   });
 }
 
+/// The arguments are the function, `wrt` and, for a gradient, `has_aux`.
+std::optional<Request> requestOf(Context &c, const Call &call, const Matches &arguments) {
+  const Callable &function = *arguments[0]->callable;
+  bool isGradient = arguments.size() > 2;
+  std::optional<ir::Shape> numbers;
+  if (const Value *wrt = arguments[1]; wrt && wrt->is(Kind::Sequence) && isGradient)
+    numbers = staticIntegers(c, *wrt, "'wrt'");
+  else if (std::optional<int64_t> number = wrt ? staticInteger(c, *wrt, "'wrt'") : 0)
+    numbers = ir::Shape{*number};
+  std::optional<bool> hasAux =
+      isGradient && arguments[2] ? staticBool(c, *arguments[2], "'has_aux'") : false;
+  if (!numbers || !hasAux)
+    return std::nullopt;
+  Request request{{}, *hasAux};
+  std::string fault = numbers->empty() ? "'wrt' names no parameter" : "";
+  for (int64_t number : *numbers) {
+    if (number < 0 ||
+        (function.definition && number >= std::ssize(function.definition->parameters)))
+      fault = quoted(function.name) + " has no parameter number " + std::to_string(number) +
+              ", counting from 0";
+    else if (llvm::count(*numbers, number) > 1)
+      fault = "'wrt' names parameter " + std::to_string(number) + " twice";
+    request.wrt.push_back(number);
+  }
+  if (fault.empty())
+    return request;
+  c.fail(call.range, fault, call.arguments);
+  return std::nullopt;
+}
+
 Value derivativeBuiltin(Context &c, const Call &call, Form form) {
-  auto matched = matchArguments(c, call, {"f", "wrt"}, 1);
+  bool isGradient = form == Form::Gradient || form == Form::ValueAndGradient;
+  auto matched = isGradient ? matchArguments(c, call, {"f", "wrt", "has_aux"}, 1)
+                            : matchArguments(c, call, {"f", "wrt"}, 1);
   if (!matched)
     return {};
   const Value &function = *(*matched)[0];
-  if (function.is(Kind::Field) && !(*matched)[1] && form != Form::ValueAndGradient) {
+  if (function.is(Kind::Field) && call.arguments.size() == 1 && form != Form::ValueAndGradient) {
     bool isScalar = function.type.element().isScalar();
     auto op =
         form == Form::Gradient || isScalar ? ast::Operator::Gradient : ast::Operator::Jacobian;
@@ -362,16 +350,10 @@ Value derivativeBuiltin(Context &c, const Call &call, Form form) {
   }
   if (!function.is(Kind::Function))
     return cannotApply(c, call, "it takes a function");
-  std::optional<int64_t> wrt = (*matched)[1] ? staticInteger(c, *(*matched)[1], "'wrt'") : 0;
-  if (!wrt)
+  std::optional<Request> request = requestOf(c, call, *matched);
+  if (!request)
     return {};
-  const Definition *definition = function.callable->definition.get();
-  if (*wrt < 0 || (definition && *wrt >= std::ssize(definition->parameters)))
-    return c.fail(call.range,
-                  quoted(function.callable->name) + " has no parameter number " +
-                      std::to_string(*wrt) + ", counting from 0",
-                  call.arguments);
-  return derivativeOf(function, form, *wrt, call.name + "(" + function.callable->name + ")");
+  return derivativeOf(function, form, *request, call.name + "(" + function.callable->name + ")");
 }
 
 /// `jvp(f)` and `vjp(f)`, whose second argument is not one of the function's.
@@ -388,7 +370,7 @@ Value productBuiltin(Context &c, const Call &outer, bool isForward) {
     inner.name = function.callable->name;
     inner.arguments.erase(inner.arguments.begin() + 1);
     auto differentiate = [&](const Call &bound) {
-      Differentiation differentiation(c, function, bound, 0);
+      Differentiation differentiation(c, function, bound);
       if (!differentiation.isValid())
         return Value();
       return isForward ? differentiation.jvp(call.arguments[1])
@@ -401,82 +383,6 @@ Value productBuiltin(Context &c, const Call &outer, bool isForward) {
                           [&](Arguments bound) { return differentiate(inner.with(bound)); });
   };
   return functionValue({.name = outer.name + "(" + function.callable->name + ")", .run = run});
-}
-
-Value stopGradient(Context &c, const Call &call) {
-  Value value = settled(call.arguments[0]);
-  if (!value.type.isData())
-    return cannotApply(c, call);
-  for (ir::Value *&leaf : value.leaves)
-    if (c.derivativeOrder() > 0 && ir::isFloat(leaf->type.scalar))
-      leaf = c.b.create(Opcode::StopGradient, {leaf}, {leaf->type})[0];
-  return value;
-}
-
-Value callWithDerivative(Context &c, const Value &function, const Value &derivative,
-                         const Call &call) {
-  if (call.arguments.size() != 1)
-    return c.fail(call.range, "a function made by 'with_derivative' takes one argument");
-  Value x = withFloatElements(c, call.arguments[0]), y, dy;
-  if (!isReal(x))
-    return c.fail(x.range, "cannot differentiate with respect to " + c.text(x));
-  ir::Values leaves = varying(x);
-  auto first = c.b.makeBlock(ir::typesOf(leaves), [&](ir::ValueRange inner) {
-    knowSameExtents(c, inner, leaves);
-    y = invoke(c, function, {function.callable->name, call.range, {withVarying(x, inner)}});
-    if (y && (!isReal(y) || y.type.holds(Kind::Image)))
-      y = c.fail(call.range,
-                 "'with_derivative' needs a function that returns reals, not " + c.text(y));
-    return c.canonical(y);
-  });
-  auto second = c.b.makeBlock(ir::typesOf(ir::join({leaves, leaves})), [&](ir::ValueRange inner) {
-    knowSameExtents(c, inner, ir::join({leaves, leaves}));
-    dy = invoke(c, derivative,
-                {derivative.callable->name,
-                 call.range,
-                 {withVarying(x, inner.take_front(leaves.size())),
-                  asDerivative(c, x, inner.drop_front(leaves.size()))}});
-    dy.range = derivative.range;
-    dy = coerce(c, dy, y.type, "the result of the derivative");
-    return c.canonical(dy);
-  });
-  // A tangent of another size than the result would be read out of bounds.
-  if (dy && c.derivativeOrder() > 0)
-    c.b.within(*second, [&] {
-      for (auto [value, tangent] : llvm::zip(first->yields, second->yields)) {
-        ir::Values wanted = c.b.extentsOutside(value, *first), given = c.b.extents(tangent);
-        Agreement agreement(c);
-        for (auto [extent, own] : llvm::zip(wanted, given))
-          agreement.require(extent = extent ? extent : own, own);
-        agreement.check([&](Message &message) {
-          message << "the result of the derivative has shape " << given << ", not " << wanted;
-        });
-      }
-    });
-  if (!dy || c.derivativeOrder() == 0) {
-    c.b.discard(std::move(first));
-    c.b.discard(std::move(second));
-    // Outside every derivative it is the function itself, which the evaluator can run.
-    return dy ? invoke(c, function, {function.callable->name, call.range, {x}}) : dy;
-  }
-  ir::Types types = ir::typesOf(first->yields);
-  return {y.type, createDerivative(c, Opcode::WithDerivative, leaves, types, {},
-                                   ir::regionsOf(std::move(first), std::move(second)))};
-}
-
-Value withDerivative(Context &c, const Call &outer) {
-  Value function = outer.arguments[0], derivative = outer.arguments[1];
-  if (!function.is(Kind::Function) || !derivative.is(Kind::Function))
-    return cannotApply(c, outer, "it takes two functions");
-  const Definition *definition = function.callable->definition.get();
-  if (definition && definition->parameters.size() != 1)
-    return c.fail(function.range, "'with_derivative' takes a function of one parameter");
-  return derived(function, function.callable->name,
-                 [function, derivative](Context &c, const Call &call) {
-                   if (c.derivativeOrder() == 0 && c.isStandard(derivative.range))
-                     return invoke(c, function, call);
-                   return callWithDerivative(c, function, derivative, call);
-                 });
 }
 
 } // namespace
@@ -493,8 +399,7 @@ void defineDerivatives(Context &c) {
         c, isForward ? "jvp" : "vjp", {"f"},
         [isForward](Context &c, const Call &call) { return productBuiltin(c, call, isForward); },
         Fields::Pass);
-  defineBuiltin(c, "stop_gradient", {"x"}, stopGradient);
-  defineBuiltin(c, "with_derivative", {"f", "df"}, withDerivative, Fields::Pass);
+  defineDerivativeRules(c);
 }
 
 } // namespace dslc::checker

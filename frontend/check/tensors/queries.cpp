@@ -65,6 +65,10 @@ void defineQueries(Context &c) {
     return Value::of(
         c.b.boolean(llvm::all_of(asSize(c, call).leaves, std::mem_fn(&ir::Value::constant))));
   });
+  // The static extents of a tensor, with -1 for each of the others.
+  defineQuery(c, "_declared_shape", [](Context &c, const Call &, const Type &type) {
+    return indexSequence(c, c.b.integers(type.shape));
+  });
   defineBuiltin(c, "length", {"x"}, length);
   defineQuery(c, "shape", [](Context &c, const Call &call, const Type &type) {
     auto extents = extentsOf(c, type);

@@ -26,14 +26,25 @@ auto (a, b) = jvp(whole)(1, 1);
 auto (c, d) = jvp(twice)(1);
 // CHECK: :[[@LINE+1]]:29: error: expected tensor[2] for the cotangent, found int
 auto (e, f) = vjp(twice)(1, 1);
-// CHECK: :[[@LINE+1]]:26: error: 'with_derivative' takes a function of one parameter
-auto g = with_derivative(power, power);
-// CHECK: :[[@LINE+3]]:7: error: 'with_derivative' needs a function that returns reals, not int
-// CHECK: :[[@LINE+2]]:37: error: expected int for the parameter 'k' of 'power', found real
-// CHECK: note: this may lose information, so write the conversion: int(...)
+// CHECK: :[[@LINE+1]]:7: error: 'wrt' names parameter 0 twice
+print(grad(power, wrt={0, 0})(1, 2));
+// CHECK: :[[@LINE+1]]:7: error: 'power' has no parameter number 2, counting from 0
+print(grad(power, wrt={0, 2})(1, 2));
+function auto both(real x) = (x, 1);
+// CHECK: :[[@LINE+1]]:7: error: 'grad' needs a function that returns a real, but this one returns (real, int); use 'has_aux=true'
+print(grad(both)(1));
+// CHECK: :[[@LINE+1]]:7: error: 'grad' needs a function that returns a tuple that starts with a real, but this one returns real
+print(grad(power, has_aux=true)(1, 2));
+// CHECK: :[[@LINE+1]]:7: error: 'with_derivative' needs a function that returns reals, not int
 print(with_derivative(whole, power)(1));
 // CHECK: :[[@LINE+2]]:30: error: expected tensor[2] for the result of the derivative, found real
 // CHECK: :[[@LINE+1]]:7: note: in the call of 'twice' with int
 print(with_derivative(twice, function(real x, real dx) = dx)(1));
-// CHECK: :[[@LINE+1]]:7: error: a function made by 'with_derivative' takes one argument
-print(with_derivative(sin, atan2)(1, 2));
+// CHECK: :[[@LINE+1]]:7: error: 'power' takes 2 arguments, not 3
+print(with_derivative(power, power)(1, 2));
+// CHECK: :[[@LINE+1]]:7: error: a function made by 'with_transpose' takes one real or tensor
+print(with_transpose(power, power)(1, 2));
+// CHECK: :[[@LINE+1]]:29: error: expected real for the result of the transpose, found tensor[2]
+print(with_transpose(twice, function(vec2 dy) = dy)(1));
+// CHECK: :[[@LINE+1]]:29: error: expected real for the result of the step, found tensor[2]
+print(with_newton_step(1.0, twice));
