@@ -1,5 +1,14 @@
 // Linear algebra beyond the prelude's `matmul`, `transpose`, `det`, `inv` and `solve`.
 import _axes;
+import _cholesky;
+import _einsum;
+import _least_squares;
+import _lu;
+import _matrices;
+import _qr;
+import _spectra;
+import _systems;
+import _triangular;
 
 // ---- Parts of matrices ----
 // The matrices are the last two axes.
@@ -7,7 +16,7 @@ import _axes;
 // Zeros all but the diagonals from `first` to `last`, which count up from the main one.
 function auto _diagonals(auto x, int first, int last) {
     assert(rank(x) >= 2, "a matrix needs two axes, but the shape is", shape(x));
-    const auto sizes = _axes.trailing(shape(x), rank(x) - 2);
+    auto sizes = _axes.trailing(shape(x), rank(x) - 2);
     return where([ first <= j - i && j - i <= last | i in 0..<sizes[0], j in 0..<sizes[1] ], x,
                  element_type(x)(0));
 }
@@ -32,115 +41,88 @@ function auto vector_norm(auto x, const int axis = -1, const bool keepdims = fal
     auto rows = _axes.lines(x, axis);
     const int k = _axes.resolve(axis, rank(x));
     return reshape([ norm(rows[i]) | i in 0..<shape(rows)[0] ],
-                   _axes.replaced(shape(x), k, { 1 | kept in {keepdims}, kept }));
-}
-
-// An axis is labelled by its letter's code, or within "..." by its distance from that part's end.
-const int _first_letter = 65;
-const int _last_letter = 122;
-const int _space = 32;
-const int _comma = 44;
-const int _arrow_shaft = 45;
-const int _dot = 46;
-const int _arrow_head = 62;
-
-function bool _is_letter(int c) = 65 <= c && c <= 90 || 97 <= c && c <= 122;
-function bool _has(auto list, int item) = exists{ other == item | other in list };
-
-// The characters of one operand's subscripts, or of the result's for `operand` -1.
-function int[] _subscripts(string equation, int operand) {
-    int[] found = {};
-    int current = 0;
-    foreach (int c in { int(b) | b in bytes(equation) }) {
-        assert(_is_letter(c) || _has({_space, _comma, _arrow_shaft, _dot, _arrow_head}, c),
-               "einsum cannot read", equation);
-        if (c == _comma) { current += 1; }
-        else if (c == _arrow_head) { current = -1; }
-        else if (current == operand && (_is_letter(c) || c == _dot)) { found = found @ c; }
-    }
-    return found;
-}
-
-function int[] _labels(string equation, int operand, int axes) {
-    int[] subscripts = _subscripts(equation, operand);
-    int letters = sum{ 1 | c in subscripts, c != _dot };
-    int dots = length(subscripts) - letters;
-    assert(dots == 0 && letters == axes || dots == 3 && letters <= axes,
-           "the subscripts of", equation, "do not suit a tensor of rank", axes);
-    int[] labels = {};
-    foreach (int i in 0..<length(subscripts)) {
-        if (subscripts[i] != _dot) { labels = labels @ subscripts[i]; }
-        else if (i == 0 || subscripts[i - 1] != _dot) {
-            labels = labels @ { axes - letters - 1 - k | k in 0..<axes - letters };
-        }
-    }
-    return labels;
-}
-
-function int[] _result_labels(string equation, int[] used) {
-    int unnamed = max{ label + 1 | label in used @ -1, label < _first_letter };
-    if (!exists{ int(b) == _arrow_head | b in bytes(equation) }) {
-        return { unnamed - 1 - k | k in 0..<unnamed } @
-               { c | c in _first_letter.._last_letter, sum{ 1 | label in used, label == c } == 1 };
-    }
-    int letters = sum{ 1 | c in _subscripts(equation, -1), c != _dot };
-    int[] labels = _labels(equation, -1, letters + unnamed);
-    assert(all{ _has(used, labels[i]) && !_has(_axes.leading(labels, i), labels[i])
-                | i in 0..<length(labels) },
-           "each letter of the result of", equation, "must occur there once, and in an operand");
-    return labels;
-}
-
-// The length of each wanted label's axis. One of length 1 is broadcast.
-function int[] _lengths(int[] wanted, int[] labels, int[] sizes) {
-    int[] lengths = {};
-    foreach (int label in wanted) {
-        int n = 1;
-        int[] given = { sizes[a] | a in 0..<length(labels), labels[a] == label, sizes[a] != 1 };
-        foreach (int size in given) {
-            assert(n == 1 || n == size, "einsum gives one subscript the lengths", n, "and", size);
-            n = size;
-        }
-        lengths = lengths @ n;
-    }
-    return lengths;
-}
-
-// `x` with an axis for each wanted label. A label that `x` has twice gives a diagonal.
-function auto _arrange(auto x, const auto labels, const auto wanted, const auto sizes) {
-    const auto own = _axes.strides(shape(x));
-    const auto steps = { sum{ own[a] | a in 0..<rank(x), labels[a] == label && shape(x)[a] != 1 }
-                         | label in wanted };
-    auto elements = _axes.flat(x);
-    return _axes.separable(sizes, function(int a, int i) = i * steps[a],
-                           function(int place) = elements[place]);
+                   _axes.replaced(shape(x), k, { 1 | kept in 0..<int(keepdims) }));
 }
 
 // Einstein summation of one or two tensors, as in NumPy: `einsum("bij,bjk->bik", a, b)`. It takes
 // "...", repeated letters and an implied result. The work is done by one `matmul`.
-function auto einsum(const string equation, auto a, auto b = 1) {
-    assert(sum{ 1 | c in bytes(equation), int(c) == _comma } <= 1,
-           "einsum takes one or two tensors");
-    const auto in_a = _labels(equation, 0, rank(a));
-    const auto in_b = _labels(equation, 1, rank(b));
-    const auto result = _result_labels(equation, in_a @ in_b);
-    const auto batch = { c | c in result, _has(in_a, c) && _has(in_b, c) };
-    const auto rows = { c | c in result, !_has(in_b, c) };
-    const auto columns = { c | c in result, !_has(in_a, c) };
-    const auto summed = { c | c in 0.._last_letter, _has(in_a @ in_b, c) && !_has(result, c) };
-    const auto inner = { c | c in summed, _has(in_a, c) && _has(in_b, c) };
-    const auto only_a = { c | c in summed, !_has(in_b, c) };
-    const auto only_b = { c | c in summed, !_has(in_a, c) };
-    auto lengths = function(int[] wanted) = _lengths(wanted, in_a @ in_b, shape(a) @ shape(b));
-    auto count = function(int[] wanted) = _axes.count(lengths(wanted));
+function auto einsum(const string equation, auto a, auto b = 1) = _einsum.contracted(equation, a, b);
 
-    const auto order_a = batch @ rows @ inner @ only_a;
-    const auto order_b = batch @ inner @ columns @ only_b;
-    auto left = reshape(_arrange(a, in_a, order_a, lengths(order_a)),
-                        {count(batch), count(rows), count(inner), count(only_a)});
-    auto right = reshape(_arrange(b, in_b, order_b, lengths(order_b)),
-                         {count(batch), count(inner), count(columns), count(only_b)});
-    const auto order = batch @ rows @ columns;
-    auto products = reshape(matmul(sum(left, axis=3), sum(right, axis=3)), lengths(order));
-    return _arrange(products, order, result, lengths(result));
+// ---- Factorisations ----
+// Each takes one matrix, of any size, and has [derivatives](derivatives.md#linear-algebra). Integers
+// become reals. For a batch, write `[ linalg.cholesky(m) | m in batch ]`: small static matrices then
+// run in SIMD lanes. A result that is not used is not computed. The accuracy is that of LAPACK.
+
+function auto _matrix(auto a, const string name) {
+    assert(_is_tensor(a) && rank(a) == 2, name, "takes a matrix, not", type_of(a));
+    return _floating(a);
+}
+
+function auto _square(auto a, const string name) {
+    assert(_is_square(a), name, "takes a square matrix, not", type_of(a));
+    int n = min(shape(a)[0], shape(a)[1]);
+    return reshape(_floating(a), {n, n});
+}
+
+// The lower triangular `l` with `a == l • transpose(l)`. It reads the lower triangle of `a`, and gives
+// all NaNs unless that is positive definite.
+function auto cholesky(auto a) = _cholesky.factor(_square(a, "'cholesky'"));
+
+// The tuple `(p, l, u)` with `a == p • l • u`, by partial pivoting: a permutation matrix, a lower
+// triangle with ones on its diagonal, and an upper triangle. With `p_indices`, `p` holds integers and
+// `a == l[p] • u`. A singular matrix leaves a zero on the diagonal of `u`, or a rounding error.
+function auto lu(auto a, const bool p_indices = false) {
+    auto (order, l, u) = _lu.factors(_matrix(a, "'lu'"));
+    return (_matrices.undoing(order) if p_indices
+            else [ element_type(l)(order[j] == i) | i in 0..<length(l), j in 0..<length(l) ], l, u);
+}
+
+// The tuple `(q, r)` with `a == q • r`. For m rows and n columns, `q` has min(m, n) orthonormal
+// columns, and `r` is upper triangular. The signs are LAPACK's.
+function auto qr(auto a) = _qr.factors(_matrix(a, "'qr'"));
+
+// The tuple `(values, vectors)` of a symmetric matrix, whose lower triangle is read. The values ascend.
+// Their unit vectors are the columns, each with its largest element positive. An infinity or a NaN in
+// `a` gives all NaNs.
+function auto eigh(auto a) = _spectra.eigensystem(_square(a, "'eigh'"));
+
+// The tuple `(u, s, vt)`: descending singular values, with their left vectors as columns and their
+// right ones as rows. `u` and `vt` are square. With `full_matrices=false` they hold only min(m, n)
+// vectors, and `a == (u * s) • vt`. An infinity or a NaN in `a` gives all NaNs.
+function auto svd(auto a, const bool full_matrices = true) =
+    _spectra.singular_system(_matrix(a, "'svd'"), full_matrices);
+
+// ---- Systems and determinants ----
+// A right-hand side `b` is a vector, or a matrix with a column for each system.
+
+// Calls `solver` with `b` as a matrix.
+function auto _for_each_column(auto a, auto b, const string name, auto solver) {
+    assert(_is_tensor(b) && 1 <= rank(b) && rank(b) <= 2 && shape(b)[0] == shape(a)[0],
+           name, "takes a matrix, and a vector or matrix with as many rows, not", type_of(a), "and", type_of(b));
+    auto x = solver(a, reshape(_floating(b), {shape(a)[0], shape(b)[1] if rank(b) == 2 else 1}));
+    return x if rank(b) == 2 else x[:, 0];
+}
+
+// The `x` with `a • x == b`, reading only the upper triangle of `a`, or the `lower` one. With `trans`
+// it solves for the transpose, and with `unit_diagonal` the diagonal counts as ones. A zero on the
+// diagonal gives infinities or NaNs.
+function auto solve_triangular(auto a, auto b, const bool lower = false, const bool trans = false, const bool unit_diagonal = false) =
+    _for_each_column(_square(a, "'solve_triangular'"), b, "'solve_triangular'",
+                     function(auto t, auto columns) = _triangular.solution(t, columns, lower, trans, unit_diagonal));
+
+// The `x` that makes `|a • x - b|` least, and is the shortest such, for `a` of any shape and rank.
+// Singular values within `rcond` times the largest count as zero. A negative `rcond` stands for the
+// rounding error, which is 2 √(m + n) epsilons. An infinity or a NaN in `a` gives NaNs.
+function auto lstsq(auto a, auto b, float64 rcond = -1) =
+    _for_each_column(_matrix(a, "'lstsq'"), b, "'lstsq'",
+                     function(auto m, auto columns) = _least_squares.solution(m, columns, rcond));
+
+// The tuple `(sign, logarithm)` of the determinant and its magnitude, which holds where `det` would
+// overflow. A singular matrix gives 0 and -∞, unless rounding hides it.
+function auto slogdet(auto a) = _systems.signed_logarithm(_square(a, "'slogdet'"));
+
+// The logarithm of the determinant, likewise. It is NaN if the determinant is negative.
+function auto logdet(auto a) {
+    auto (sign, logarithm) = _systems.signed_logarithm(_square(a, "'logdet'"));
+    return logarithm + where(sign < 0, element_type(sign)(nan), 0);
 }

@@ -97,8 +97,7 @@ std::string placeholders(int count, const char *separator) {
 } // namespace
 
 ir::Value *inverseDirections(Context &c, ir::Value *directions) {
-  const char *method = directions->type.shape[0] > 3 ? "_inv" : "_inv_by_minors";
-  Value inverse = invokePrelude(c, method, {"inv", {}, {Value::of(directions)}});
+  Value inverse = invokePrelude(c, "_inv_by_minors", {"inv", {}, {Value::of(directions)}});
   return inverse ? inverse.leaf() : nullptr;
 }
 

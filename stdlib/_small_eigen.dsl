@@ -1,0 +1,114 @@
+// The eigensystems of symmetric 2×2 and 3×3 matrices. They have no branches and call no trigonometry,
+// for the sake of SIMD lanes.
+import _floats;
+
+// The sum of two parallel vectors, with the second turned to agree with the first.
+function auto _merge(auto a, auto b) = a + where(a • b > 0, element_type(b)(1), -1) * b;
+
+// `normalize`, for a vector that is known to be of moderate length.
+function auto _unit(auto v) = v * (1 / sqrt(v • v));
+
+// The eigenvalues of [[a, off], [off, b]], and the unit vector of the greater. They are found as
+// changes of `a` and `b`, so a small one beside a large one keeps its digits.
+function auto _plane<E>(E a, E off, E b) {
+    E half = a / 2 - b / 2;
+    E size = max(|half|, |off|);
+    E scale = 1 / max(size, _floats.least_normal(E));
+    E h = where(size == 0, 1, |half| * scale);
+    E o = off * scale;
+    E radius = sqrt(h * h + o * o);
+    auto v = where(off == 0, [1, 0], _unit([radius + h, o]));
+    E change = off * (o / (radius + h));
+    return (max(a, b) + change, min(a, b) - change, where(half >= 0, v, [v[1], v[0]]));
+}
+
+function auto _eigen2<E>(tensor<E>[2, 2] m) {
+    auto (upper, lower, v) = _plane(m[0, 0], m[0, 1], m[1, 1]);
+    // The sign is that of Diderot's vector, which merges the rows of m - λI.
+    auto first = where(v[1] < 0, -v, v);
+    return ([upper, lower], [first, [-first[1], first[0]]]);
+}
+
+// A multiple of the eigenvector of λ, unless that is a double value.
+function auto _null_vector<E>(tensor<E>[3, 3] m, E λ) {
+    auto r = m - λ * E(identity[3]);
+    return _merge(_merge(r[0] × r[1], r[1] × r[2]), r[0] × r[2]);
+}
+
+// The value farthest from the mean is well conditioned, and so is its vector. The other two then
+// come from the plane at right angles to it, which keeps them accurate however close they are.
+function auto _eigen3<E>(tensor<E>[3, 3] m) {
+    auto quarters = [m[0, 0], m[1, 1], m[2, 2]] / 4;
+    auto gaps = [quarters[0] - quarters[1], quarters[1] - quarters[2], quarters[2] - quarters[0]];
+    auto diagonal = [gaps[0] - gaps[2], gaps[1] - gaps[0], gaps[2] - gaps[1]] * (E(4) / 3);
+    auto off = [m[1, 2], m[0, 2], m[0, 1]];
+    E coupling = |off[0]| + |off[1]| + |off[2]|;
+    E size = max(max(|diagonal[0]|, |diagonal[1]|), |diagonal[2]|) + coupling;
+    bool flat = size == 0;
+    E scale = 1 / max(size, _floats.least_normal(E));
+    auto d = where(flat, [1, 0, -1], diagonal * scale);
+    auto o = off * scale;
+    auto b = [[d[0], o[2], o[1]], [o[2], d[1], o[0]], [o[1], o[0], d[2]]];
+
+    // In units of p, that value's size is the root of x³ - 3x = 2r between √3 and 2.
+    E p = sqrt((d • d + 2 * (o • o)) * (E(1) / 6));
+    E volume = b[0] • (b[1] × b[2]);
+    bool greatest = volume > 0;
+    E r = where(greatest, volume, -volume) / (2 * p * p * p);
+    E x = 1.7320508 + r * (0.3292 + r * (-0.077 + r * 0.0157));
+    foreach (int step in 0..<(3 if E == float64 else 2)) {
+        x -= (x * (x * x - 3) - 2 * r) / (3 * (x * x - 1));
+    }
+    E far = where(greatest, x, -x) * p;
+    auto direction = _unit(_null_vector(b, far));
+    auto axis = where(coupling == 0, floor(direction + 0.5), direction);
+
+    // The values come from the matrix itself, since taking away the mean rounds a small one.
+    auto a = [[m[0, 0], off[2], off[1]], [off[2], m[1, 1], off[0]], [off[1], off[0], m[2, 2]]];
+    auto u = _unit(where(|axis[0]| > |axis[1]|, [-axis[2], 0, axis[0]], [0, axis[2], -axis[1]]));
+    auto w = axis × u;
+    auto au = a • u;
+    auto (upper, lower, turn) = _plane(u • au, w • au, w • (a • w));
+    E own = axis • (a • axis);
+    auto values = where(greatest, [max(own, upper), upper, lower], [upper, lower, min(own, lower)]);
+
+    auto found = where(greatest, turn[0] * u + turn[1] * w, turn[0] * w - turn[1] * u);
+    E centre = (quarters[0] + quarters[1] + quarters[2]) * (E(4) / 3);
+    auto middle = where(found • _null_vector(b, (values[1] - centre) * scale) < 0, -found, found);
+    auto vectors = where(greatest, [axis, middle, axis × middle], [middle × axis, middle, axis]);
+    return (values, where(flat, E(identity[3]), vectors));
+}
+
+// Descending values, and their vectors as rows. The upper triangle is read.
+function auto system(auto m) = _eigen2(m) if length(m) == 2 else _eigen3(m);
+
+function auto _eigenvalues(auto m) {
+    auto (values, vectors) = system(m);
+    return values;
+}
+
+function auto _eigenvectors(auto m) {
+    auto (values, vectors) = system(m);
+    return vectors;
+}
+
+function auto _from_upper<E, n>(tensor<E>[n, n] m) =
+    [ m[min(i, j), max(i, j)] | i in 0..<n, j in 0..<n ];
+
+function auto _eigenvectors_change<E, n>(tensor<E>[n, n] m, tensor<E>[n, n] dm) {
+    auto λ = _eigenvalues(m);
+    auto vectors = _eigenvectors(m);
+    // Rounding decides the vectors of values that are closer than this, so they have no derivative.
+    E blur = (5.7e-14 if E == float64 else 3e-5) * max(λ[0], -λ[n - 1]);
+    auto weights = [ 0 if i == j else 1 / (λ[i] - λ[j]) if |λ[i] - λ[j]| > blur else nan
+                     | i in 0..<n, j in 0..<n ];
+    return (weights * (vectors • _from_upper(dm) • transpose(vectors))) • vectors;
+}
+
+function auto eigenvectors(auto m) = with_derivative(_eigenvectors, _eigenvectors_change)(m);
+
+// A matrix product would carry the NaNs of repeated values over to the derivatives of the third.
+function auto _eigenvalues_change<E, n>(tensor<E>[n, n] m, tensor<E>[n, n] dm) =
+    [ sum(v ⊗ v * _from_upper(dm)) | v in eigenvectors(m) ];
+
+function auto eigenvalues(auto m) = with_derivative(_eigenvalues, _eigenvalues_change)(m);
