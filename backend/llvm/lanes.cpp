@@ -53,7 +53,7 @@ Value *countedMask(const ir::Op &op, Value *vector) {
 }
 
 /// Offsets of the form `first + stride * lane`, where the stride is small enough that whole vectors
-/// and a shuffle beat a gather.
+/// and a shuffle beat a gather or a scatter. It may be negative.
 struct ShortStride {
   Value *first = nullptr;
   int stride = 0;
@@ -62,13 +62,14 @@ struct ShortStride {
     constexpr int widest = 4;
     auto *sum = llvm::dyn_cast<llvm::AddOperator>(offsets);
     auto *steps = sum ? llvm::dyn_cast<llvm::ConstantDataVector>(sum->getOperand(1)) : nullptr;
-    if (!steps || steps->getNumElements() < 2 || steps->getElementAsInteger(1) > widest)
+    auto stepAt = [&](unsigned lane) { return steps->getElementAsAPInt(lane).getSExtValue(); };
+    if (!steps || steps->getNumElements() < 2 || stepAt(1) < -widest || stepAt(1) > widest)
       return;
-    stride = static_cast<int>(steps->getElementAsInteger(1));
+    stride = static_cast<int>(stepAt(1));
     for (unsigned lane = 0; lane < steps->getNumElements(); ++lane)
-      if (steps->getElementAsInteger(lane) != uint64_t{lane} * stride)
+      if (stepAt(lane) != int64_t{lane} * stride)
         return;
-    first = stride > 1 ? llvm::getSplatValue(sum->getOperand(0)) : nullptr;
+    first = stride != 0 && stride != 1 ? llvm::getSplatValue(sum->getOperand(0)) : nullptr;
   }
 };
 
@@ -81,7 +82,7 @@ public:
 
   Value *load() {
     auto whole = [&] { return Values{b.CreateAlignedLoad(type_, address_, alignment_)}; };
-    if (steps_.first && !pointer_->getType()->isVectorTy()) {
+    if (isStrided()) {
       auto all = [&] { return Values{loadStrided(false)}; };
       auto some = [&] { return Values{hasMaskedMoves() ? loadStrided(true) : gather()}; };
       return isFull() ? all()[0] : b.ifElse(allLanes(b, mask_), all, some)[0];
@@ -111,6 +112,8 @@ public:
     };
     if (isConsecutive() && isFull())
       whole();
+    else if (isStrided() && b.target.hasAvx512)
+      storeStrided(vector);
     else if (llvm::isa<llvm::Constant>(mask_) && !b.target.hasAvx512)
       b.CreateMaskedScatter(vector, addresses(), alignment_, mask_); // becomes plain stores
     else if (!isConsecutive() || b.target.hasAvx512)
@@ -121,6 +124,7 @@ public:
 
 private:
   bool isConsecutive() const { return !address_->getType()->isVectorTy(); }
+  bool isStrided() const { return steps_.first && !pointer_->getType()->isVectorTy(); }
   bool isFull() const { return mask_ == llvm::Constant::getAllOnesValue(mask_->getType()); }
   bool isWide() const { return alignment_.value() >= 4; }
   bool hasMaskedMoves() const { return b.target.hasAvx512 || (b.target.hasAvx2 && isWide()); }
@@ -134,28 +138,54 @@ private:
     return b.CreateSelect(mask_, addresses(), b.spread(idle, lanesOf(mask_)));
   }
 
-  /// The last vector is moved back, so that it ends at the last lane's scalar.
-  Value *loadStrided(bool isMasked) {
-    int lanes = lanesOf(mask_), stride = steps_.stride;
-    Value *start = b.address(pointer_, steps_.first, scalar_);
-    Values parts;
-    for (int part = 0; part < stride; ++part) {
-      int offset = std::min(part * lanes, (lanes - 1) * (stride - 1));
-      Value *address = b.address(start, b.getInt32(offset), scalar_);
-      if (!isMasked) {
-        parts.push_back(b.CreateAlignedLoad(type_, address, alignment_));
-        continue;
-      }
-      Value *wanted =
-          b.shuffle(mask_, llvm::Constant::getNullValue(mask_->getType()), lanes, [&](int lane) {
-            return (offset + lane) % stride == 0 ? (offset + lane) / stride : lanes;
-          });
-      parts.push_back(b.CreateMaskedLoad(type_, address, alignment_, wanted, zeros()));
-    }
-    return b.shuffle(llvm::concatenateVectors(b, parts), nullptr, lanes, [&](int lane) {
-      int part = lane * stride / lanes;
-      return part * lanes + lane * stride - std::min(part * lanes, (lanes - 1) * (stride - 1));
+  /// The lanes in the order of their addresses, or back again.
+  Value *ascending(Value *vector) {
+    return steps_.stride < 0 ? b.CreateVectorReverse(vector) : vector;
+  }
+
+  /// Where one of the vectors that cover a strided access starts, from its lowest scalar. The last
+  /// is moved back, so that it ends at the highest.
+  int offsetOfPart(int part) const {
+    return std::min(part * lanesOf(mask_), (lanesOf(mask_) - 1) * (std::abs(steps_.stride) - 1));
+  }
+
+  Value *addressOfPart(int part) {
+    int lowest = std::min(steps_.stride, 0) * (lanesOf(mask_) - 1);
+    return b.address(b.address(pointer_, steps_.first, scalar_),
+                     b.getInt32(lowest + offsetOfPart(part)), scalar_);
+  }
+
+  /// The lanes where they lie in that part, with those of `between` in the gaps.
+  Value *spreadOverPart(Value *vector, Value *between, int part) {
+    int lanes = lanesOf(mask_), stride = std::abs(steps_.stride), offset = offsetOfPart(part);
+    return b.shuffle(ascending(vector), between, lanes, [&](int lane) {
+      return (offset + lane) % stride == 0 ? (offset + lane) / stride : lanes;
     });
+  }
+
+  Value *maskOfPart(int part) {
+    return spreadOverPart(mask_, llvm::Constant::getNullValue(mask_->getType()), part);
+  }
+
+  Value *loadStrided(bool isMasked) {
+    int lanes = lanesOf(mask_), stride = std::abs(steps_.stride);
+    Values parts;
+    for (int part = 0; part < stride; ++part)
+      if (Value *address = addressOfPart(part); isMasked)
+        parts.push_back(b.CreateMaskedLoad(type_, address, alignment_, maskOfPart(part), zeros()));
+      else
+        parts.push_back(b.CreateAlignedLoad(type_, address, alignment_));
+    Value *joined = stride == 1 ? parts[0] : llvm::concatenateVectors(b, parts);
+    return ascending(b.shuffle(joined, nullptr, lanes, [&](int lane) {
+      int part = lane * stride / lanes;
+      return part * lanes + lane * stride - offsetOfPart(part);
+    }));
+  }
+
+  void storeStrided(Value *vector) {
+    for (int part = 0; part < std::abs(steps_.stride); ++part)
+      b.CreateMaskedStore(spreadOverPart(vector, llvm::PoisonValue::get(type_), part),
+                          addressOfPart(part), alignment_, maskOfPart(part));
   }
 
   Value *gather() {

@@ -45,7 +45,7 @@ Values Widener::addressOf(const Op &op) {
   }
   auto ramp = rampOf(offset);
   bool isConsecutive = pointer->type.lanes == 1 && ramp && ramp->stride == 1;
-  if (ramp && ramp->stride > 1) // in this form the back end sees the stride
+  if (ramp && (ramp->stride > 1 || ramp->stride < 0)) // in this form the back end sees the stride
     offset = add(widen(ramp->first), mul(laneNumbers(scalar), splat(scalar, ramp->stride)));
   return {pointer, isConsecutive ? ramp->first : widen(offset)};
 }

@@ -385,8 +385,10 @@ Usage CostModel::resultsUsage(const Op &map, Jam jam) {
           transferUsage(varies(element) ? Access::Consecutive : Access::Uniform, scalar, true) *
           count;
     } else {
-      bool inOrder = countOf(result->type.element(schedule_.laneAxis + 1)) == 1;
-      Usage store = transferUsage(inOrder ? Access::Consecutive : Access::Gathered, scalar, true);
+      double stride = countOf(result->type.element(schedule_.laneAxis + 1));
+      bool inOrder = stride == 1;
+      Access apart = stride <= widestStride ? Access::Strided : Access::Gathered;
+      Usage store = transferUsage(inOrder ? Access::Consecutive : apart, scalar, true);
       // Unless an inside axis goes on along the same lines, each lane's store needs a line.
       if (!inOrder && !llvm::is_contained(schedule_.inside, std::ssize(map.operands) - 1) &&
           !element->type.isArray())

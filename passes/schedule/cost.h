@@ -80,6 +80,8 @@ private:
   // traffic.cpp
   Usage accessUsage(const ir::Op &access);
   Usage transferUsage(Access access, ir::Scalar scalar, bool writes) const;
+  /// That of each load that a short row for each lane serves.
+  Usage shortRowUsage(ir::Scalar scalar) const;
   double fetchCycles(const ir::Op &access, Access how);
   double linesApart(const ir::Op &access, Jam jam) const;
   double lineCycles(double footprint, bool isStream) const;
@@ -105,6 +107,7 @@ private:
   std::unordered_map<const ir::Value *, Dependents> dependents_;
   std::unordered_map<int, Overlap> overlaps_;
   llvm::DenseMap<const ir::Op *, Access> accesses_;
+  llvm::DenseSet<const ir::Op *> inShortRows_;
   llvm::DenseMap<const ir::Op *, bool> jammable_;
   std::unordered_map<const ir::Block *, Paths> paths_;
   llvm::DenseMap<const ir::Block *, int> liveVectors_;

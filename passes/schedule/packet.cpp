@@ -4,14 +4,14 @@
 #include "ir/index/range.h"
 #include "passes/lanes/lanes.h"
 
+#include <llvm/ADT/Sequence.h>
+
 namespace dslc::passes::scheduling {
 
 using namespace ir;
 
 namespace {
 
-/// The back end loads lanes that lie up to this far apart as whole registers.
-constexpr int widestStride = 4;
 /// In floats, on any target.
 constexpr int widestRegister = 16;
 
@@ -29,6 +29,15 @@ bool isNearlyInStep(Value *index, const Dependents &varying, int depth = 4) {
   return llvm::any_of(op->operands, [&](Value *operand) {
     return varying.contains(operand) && isNearlyInStep(operand, varying, depth - 1);
   });
+}
+
+/// Whether the lanes' scalars lie a small distance apart, forwards or backwards.
+bool takesShortSteps(const Op &access, const Dependents &varying) {
+  double stride = 0;
+  for (auto [axis, index] : llvm::enumerate(indicesOf(access)))
+    stride += static_cast<double>(varying.slopeOf(index).value_or(INT32_MAX)) *
+              countOf(access.operands[0]->type.element(static_cast<int>(axis) + 1));
+  return stride != 0 && std::abs(stride) <= widestStride;
 }
 
 bool alwaysFits(const Value *index, const Value *array, size_t axis) {
@@ -129,6 +138,8 @@ Access Packet::accessOf(const Op &access) const {
   if (!stepping) {
     if (auto folded = reads ? foldedAccessOf(access) : std::nullopt)
       return *folded;
+    if (takesShortSteps(access, varying_))
+      return Access::Strided;
     bool isClose = reads && !varying_.containsAny(indices.drop_back()) &&
                    isNearlyInStep(indices.back(), varying_);
     return isClose ? Access::Strided : Access::Gathered;
@@ -137,7 +148,27 @@ Access Packet::accessOf(const Op &access) const {
   // A constant is transposed while compiling.
   if (stride == 1 || array->constant())
     return Access::Consecutive;
-  return stride <= widestStride && reads ? Access::Strided : Access::Gathered;
+  return stride <= widestStride ? Access::Strided : Access::Gathered;
+}
+
+bool Packet::isInShortRow(const Op &load) const {
+  auto isScalarLoad = [](const Op &op) {
+    return (op.opcode == Opcode::Extract || op.opcode == Opcode::ReadAt) && !isView(op);
+  };
+  if (!isScalarLoad(load) || !isFloat(load.result()->type.scalar) ||
+      varying_.contains(load.operands[0]))
+    return false;
+  Polynomial own = polynomialOf(indicesOf(load).back());
+  llvm::SmallDenseSet<int64_t> neighbours;
+  for (const auto &other : load.parent->ops)
+    if (isScalarLoad(*other) &&
+        ValueRange(other->operands).drop_back() == ValueRange(load.operands).drop_back())
+      neighbours.insert((polynomialOf(indicesOf(*other).back()) - own).integer().value_or(0));
+  int64_t first = 0;
+  while (neighbours.contains(first - 1))
+    --first;
+  return llvm::all_of(llvm::seq<int64_t>(0, first % shortRow + shortRow),
+                      [&](int64_t place) { return neighbours.contains(place); });
 }
 
 std::optional<Panel> Packet::panelOf(const Op &load, const Block &scope) const {

@@ -12,6 +12,9 @@ enum class Access : uint8_t {
   Gathered
 };
 
+/// The back end moves lanes that lie up to this far apart as whole registers.
+constexpr int widestStride = 4;
+
 /// The part of an array from outside that each lane's inner loops read, and that can be packed.
 struct Panel {
   /// The indices that it covers on one axis: `start + step * position`.
@@ -47,6 +50,9 @@ public:
   const Dependents &varying() const { return varying_; }
   /// How the lanes' addresses lie in an operation that has an AccessView.
   Access accessOf(const ir::Op &access) const;
+  /// Whether `lanes` will serve the load and three of its neighbours by one short row for each
+  /// lane.
+  bool isInShortRow(const ir::Op &load) const;
   /// The only index that differs between lanes, if it goes up in steps of one.
   std::optional<size_t> steppingIndex(const ir::Op &access) const;
   /// Whether each lane has its own, which then lies interleaved with the others'.

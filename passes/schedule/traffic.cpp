@@ -66,13 +66,23 @@ Usage CostModel::transferUsage(Access access, Scalar scalar, bool writes) const 
   switch (access) {
   case Access::Uniform: return {.memory = each};
   case Access::Consecutive: return {.memory = each * registers};
-  case Access::Strided: return {.arithmetic = 2 * registers, .memory = 3 * registers};
+  case Access::Strided:
+    // Only AVX-512 has quick stores under a mask.
+    if (writes && options_.vectorBits < 512)
+      break;
+    return {.arithmetic = 2 * registers, .memory = each * 3 * registers};
   case Access::Gathered: break;
   }
   // No target gathers scalars of under 32 bits, so each is inserted into its lane.
   double cycles = lanes * machine_.gatherPerLane * (byteSize(scalar) < 4 ? 2 : 1) * each;
   return {.arithmetic = cycles * machine_.arithmeticPorts / 2,
           .memory = cycles * machine_.loadPorts};
+}
+
+Usage CostModel::shortRowUsage(Scalar scalar) const {
+  double registers = std::max(1.0, 8.0 * schedule_.lanes * byteSize(scalar) / options_.vectorBits);
+  return {.arithmetic = registers * machine_.transposition * machine_.arithmeticPorts,
+          .memory = registers * native_ / shortRow};
 }
 
 /// How many times the lines of one element of a jam all its elements need.
@@ -151,6 +161,8 @@ Usage CostModel::accessUsage(const Op &op) {
   auto [known, isNew] = accesses_.try_emplace(&op, Access::Uniform);
   if (isNew && packet_)
     known->second = packet_->accessOf(op);
+  if (isNew && known->second == Access::Gathered && packet_->isInShortRow(op))
+    inShortRows_.insert(&op);
   Access how = llvm::is_contained(transposed_, access.array) ? Access::Consecutive : known->second;
   bool adds = op.opcode == Opcode::AddAt,
        collides = access.part && how == Access::Uniform && varies(access.part);
@@ -161,13 +173,15 @@ Usage CostModel::accessUsage(const Op &op) {
     how = Access::Consecutive;
 
   Scalar scalar = access.array->type.scalar;
-  Usage usage = transferUsage(how, scalar, access.part != nullptr);
+  bool isInRow = how == Access::Gathered && inShortRows_.contains(&op);
+  Usage usage =
+      isInRow ? shortRowUsage(scalar) : transferUsage(how, scalar, access.part != nullptr);
   if (adds) {
     usage += transferUsage(how, scalar, false);
     usage.arithmetic += collides && !isPrivate ? widthOf(access.part) + 2 * llvm::Log2_32(native_)
                                                : widthOf(access.part);
   }
-  usage.fetch = isPrivate ? 0 : fetchCycles(op, how);
+  usage.fetch = isPrivate ? 0 : fetchCycles(op, how) / (isInRow ? shortRow : 1);
   return usage * (access.part ? countOf(access.part->type) : 1);
 }
 
@@ -179,12 +193,8 @@ double CostModel::packCycles() {
       continue;
     Scalar scalar = panel.array->type.scalar;
     Access how = packet_->accessOf(load);
-    double registers =
-        std::max(1.0, 8.0 * schedule_.lanes * byteSize(scalar) / options_.vectorBits);
-    Usage copy = transferUsage(how, scalar, false);
-    if (packet_->copiesByRows(panel))
-      copy = {.arithmetic = registers * machine_.transposition * machine_.arithmeticPorts,
-              .memory = registers * native_ / shortRow};
+    Usage copy =
+        packet_->copiesByRows(panel) ? shortRowUsage(scalar) : transferUsage(how, scalar, false);
     copy += transferUsage(Access::Consecutive, scalar, true);
     double rowBytes = schedule_.lanes * byteSize(scalar),
            line = static_cast<double>(machine_.lineBytes);
