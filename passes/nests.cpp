@@ -69,6 +69,8 @@ double weightOf(const Op &op) {
   case Opcode::AddAt: return 2 * countOf(op.operands.back()->type);
   case Opcode::Probe:
   case Opcode::Splat: return 4 * std::pow(3, op.attributes.orders.size());
+  case Opcode::Sort: return 100 + 20 * countOf(op.operands[0]->type);
+  case Opcode::Nth: return 100 + 4 * countOf(op.operands[0]->type);
   case Opcode::PowInt:
   case Opcode::Append:
   case Opcode::Call: return 20;

@@ -10,8 +10,9 @@ set_target_properties(dsl_runtime PROPERTIES
 target_compile_options(dsl_runtime PRIVATE
   -O2 -g0 -fno-exceptions -fno-rtti -ffunction-sections -fdata-sections)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64")
-  set_source_files_properties(runtime/index_query_avx2.cpp PROPERTIES COMPILE_OPTIONS "-mavx2;-mfma")
-  set_source_files_properties(runtime/index_query_avx512.cpp PROPERTIES
+  set_source_files_properties(runtime/index_query_avx2.cpp runtime/sort_avx2.cpp PROPERTIES
+    COMPILE_OPTIONS "-mavx2;-mfma")
+  set_source_files_properties(runtime/index_query_avx512.cpp runtime/sort_avx512.cpp PROPERTIES
     COMPILE_OPTIONS "-mavx512f;-mfma")
 endif()
 target_link_libraries(dsl_runtime PUBLIC ${CMAKE_DL_LIBS} m pthread)

@@ -11,7 +11,8 @@ endif()
 file(GLOB unit_sources CONFIGURE_DEPENDS unit/*.cpp)
 add_executable(unit_tests EXCLUDE_FROM_ALL ${unit_sources})
 target_compile_definitions(unit_tests PRIVATE DSLC_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
-target_link_libraries(unit_tests PRIVATE dslc_compiler fuzz_targets GTest::gtest_main GTest::gmock)
+target_link_libraries(unit_tests PRIVATE dslc_compiler fuzz_targets GTest::gtest_main GTest::gmock
+                      dsl_runtime)
 # Optimising the tests' own code costs far more than it saves.
 target_compile_options(unit_tests PRIVATE -O0)
 dslc_precompile(unit_tests <gmock/gmock.h>)

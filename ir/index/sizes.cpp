@@ -54,6 +54,7 @@ Size Sizes::stepBack(Size size) {
   switch (op->opcode) {
   case Opcode::Undefined: return {nullptr, 0};
   case Opcode::Update:
+  case Opcode::Sort:
   case Opcode::Untouched:
   case Opcode::StopGradient: return {op->operands[0], axis};
   case Opcode::Extract: return {op->operands[0], axis + std::ssize(op->operands) - 1};

@@ -175,8 +175,8 @@ void Lowering::lowerAppend(const Op &op) {
 }
 
 void Lowering::lowerSort(const Op &op) {
-  Buffer keys = takeOrCopy(op.operands[0], op.result());
   bool isWhole = op.opcode == Opcode::Sort;
+  Buffer keys = takeOrCopy(op.operands[0], isWhole ? op.result() : op.operands[0]);
   Value *count = keys.extents[0], *from = isWhole ? i32(0) : lookup(op.operands[1]);
   call("dsl_sort", {addressOf(keys), i32(byteSize(keys.type.scalar)), count, from,
                     isWhole ? count : add(from, i32(1))});

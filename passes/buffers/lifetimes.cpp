@@ -130,6 +130,7 @@ Values Origins::of(Value *array) {
   size_t position = array->position;
   switch (op->opcode) {
   case Opcode::Update:
+  case Opcode::Sort:
   case Opcode::Reshape: return {op->operands[0]};
   case Opcode::For:
   case Opcode::Loop: return {op->operands[1 + position]};

@@ -7,6 +7,8 @@ using namespace ir;
 bool mayOverwrite(const Op &op, const Value *array) {
   switch (op.opcode) {
   case Opcode::Update:
+  case Opcode::Sort:
+  case Opcode::Nth:
   case Opcode::Append: return op.operands[0] == array;
   case Opcode::For:
   case Opcode::Loop:

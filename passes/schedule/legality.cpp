@@ -162,7 +162,8 @@ bool mayOverlap(const Op &map) {
 }
 
 bool fitsInLanes(const Op &map) {
-  bool fits = true;
+  // A sort has lanes of its own.
+  bool fits = !contains(map.region(), Opcode::Sort) && !contains(map.region(), Opcode::Nth);
   walk(map.region(), [&](const Op &op) {
     bool makes = op.opcode != Opcode::Const && op.opcode != Opcode::If &&
                  op.opcode != Opcode::Untouched && !isView(op);

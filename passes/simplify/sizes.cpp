@@ -163,6 +163,7 @@ Value *Simplifier::refineArrayOp(Op &op) {
     return array == first ? nullptr
                           : cast(update(array, indicesOf(op), partOf(array)), op.result()->type);
   }
+  case Opcode::Sort:
   case Opcode::StopGradient: {
     Value *array = refined(first);
     return array == first ? nullptr : cast(create(op.opcode, array, array->type)[0], first->type);

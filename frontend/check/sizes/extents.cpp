@@ -43,7 +43,7 @@ bool canRunEarlier(const Op &op) {
 ir::Value *changedArray(const Op &op, size_t result) {
   if (op.opcode == Opcode::For)
     return ir::LoopView(op).initial[result];
-  bool changes = op.opcode == Opcode::Update || op.opcode == Opcode::Accumulate;
+  bool changes = llvm::is_contained({Opcode::Update, Opcode::Sort, Opcode::Accumulate}, op.opcode);
   return changes && result < op.operands.size() ? op.operands[result] : nullptr;
 }
 

@@ -177,6 +177,54 @@ static const dsl_string *dsl_string_from_bytes(dsl_context *context, const void 
   return string;
 }
 
+/* piece dsl_key */
+/* The key at a place, as an unsigned number of the same order. */
+static uint64_t dsl_key(const void *keys, int32_t key_bytes, int32_t at) {
+  return key_bytes == 4 ? (uint32_t)((const int32_t *)keys)[at] ^ 0x80000000u
+                        : (uint64_t)((const int64_t *)keys)[at] ^ (uint64_t)1 << 63;
+}
+
+/* piece dsl_swap_keys */
+static void dsl_swap_keys(void *keys, int32_t key_bytes, int32_t a, int32_t b) {
+  if (key_bytes == 4) {
+    int32_t *narrow = (int32_t *)keys, held = narrow[a];
+    narrow[a] = narrow[b], narrow[b] = held;
+  } else {
+    int64_t *wide = (int64_t *)keys, held = wide[a];
+    wide[a] = wide[b], wide[b] = held;
+  }
+}
+
+/* piece dsl_sort */
+/* A radix sort in place, by the highest five bits in which the keys differ. */
+static void dsl_sort(dsl_context *context, void *keys, int32_t key_bytes, int32_t count,
+                     int32_t from, int32_t to) {
+  int32_t ends[32] = {0}, next[32], i, j, start = 0, shift = 0;
+  uint64_t differing = 0;
+  if (count <= 24) {
+    for (i = 1; i < count; ++i)
+      for (j = i; j > 0 && dsl_key(keys, key_bytes, j) < dsl_key(keys, key_bytes, j - 1); --j)
+        dsl_swap_keys(keys, key_bytes, j, j - 1);
+    return;
+  }
+  for (i = 1; i < count; ++i)
+    differing |= dsl_key(keys, key_bytes, i) ^ dsl_key(keys, key_bytes, 0);
+  while (differing >> shift >= 32)
+    ++shift;
+  for (i = 0; i < count; ++i)
+    ++ends[dsl_key(keys, key_bytes, i) >> shift & 31];
+  for (i = 0; i < 32; ++i)
+    next[i] = start, ends[i] = start += ends[i];
+  for (i = 0; i < 32; ++i)
+    while (next[i] < ends[i])
+      for (j = next[i]; j < ends[i]; ++j)
+        dsl_swap_keys(keys, key_bytes, j, next[dsl_key(keys, key_bytes, j) >> shift & 31]++);
+  for (i = 0, start = 0; i < 32 && shift > 0; start = ends[i++])
+    if (start < to && from < ends[i])
+      dsl_sort(context, (char *)keys + (size_t)start * (size_t)key_bytes, key_bytes,
+               ends[i] - start, from - start, to - start);
+}
+
 /* piece dsl_task */
 typedef int32_t (*dsl_task)(dsl_context *, const void *, void *, int32_t, int32_t);
 

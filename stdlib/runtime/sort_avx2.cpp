@@ -1,0 +1,7 @@
+#include "stdlib/runtime/vector_sort.h"
+
+namespace dslc::runtime {
+
+void sortWithAvx2(const SortRequest &request) { sortWithVectors(request); }
+
+} // namespace dslc::runtime
