@@ -66,7 +66,7 @@ Iterable strandSet(Context &c, const ast::Expr &expr, Iteration use) {
 }
 
 Value strandMember(Context &c, const Value &handle, size_t member) {
-  Value value{handle.type.members()[member]};
+  Value value{handle.type.members()[member].withoutSizes()};
   auto leaf = static_cast<int>(handle.type.firstLeafOf(member));
   for (const ir::Type &type : c.aliases.leavesOf(value.type))
     value.leaves.append(

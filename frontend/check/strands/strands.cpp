@@ -1,6 +1,10 @@
 // The strand, its creation and the global blocks, which together become one `strands` operation.
 #include "frontend/check/syntax.h"
 
+#include "frontend/check/sizes/sizes.h"
+#include "ir/analysis.h"
+#include "ir/index/sizes.h"
+
 namespace dslc::checker {
 namespace {
 
@@ -41,6 +45,7 @@ public:
     state_.name = strand_.name.text;
     ir::Regions regions(ir::GlobalPublish + 1);
     regions[ir::StrandInitialize] = initialize();
+    shareSizes(*regions[ir::StrandInitialize]);
     if (!hasOutput_ && c_.outputs.empty())
       c_.error(strand_.name.range, "the strand " + quoted(state_.name) + " has no output")
           .note("mark a state variable with 'output'");
@@ -75,7 +80,9 @@ private:
       type = c_.fail(typeRange, "a strand cannot hold " + c_.text(type)).type;
     names_.push_back(name);
     state_.names.emplace_back(name.text);
-    state_.members.push_back(type);
+    bool isParameter = names_.size() <= strand_.parameters.size();
+    state_.members.push_back(isParameter ? type : type.withoutSizes());
+    declared_.push_back(type);
     ports_.insert(ports_.end(), type.leafCount(), port);
   }
 
@@ -83,12 +90,19 @@ private:
   std::vector<Symbol *> declareMembers(ir::ValueRange leaves) {
     std::vector<Symbol *> symbols;
     for (auto [number, name] : llvm::enumerate(names_)) {
-      const Type &type = state_.members[number];
-      Value value{type, ir::Values(leaves.take_front(type.leafCount())), {}, 0};
+      Type type = declared_[number];
+      Value value{type.withoutSizes(), ir::Values(leaves.take_front(type.leafCount())), {}, 0};
       leaves = leaves.drop_front(type.leafCount());
+      // A size that each strand computes for itself is the one that its state has now.
+      std::vector<ir::Value *> &sizes = type.innermost().sizes.ofAxis;
+      for (auto [fromLast, size] : llvm::enumerate(llvm::reverse(sizes)))
+        if (isOwn(size))
+          size =
+              c_.b.extent(value.leaf(), value.leaf()->type.rank() - 1 - static_cast<int>(fromLast));
+      knowSizes(c_, value.leaves, type);
       bool isParameter = number < strand_.parameters.size();
       symbols.push_back(
-          &declareVariable(c_, name, isParameter ? Role::Parameter : Role::State, value));
+          &declareVariable(c_, name, isParameter ? Role::Parameter : Role::State, value, type));
     }
     return symbols;
   }
@@ -97,6 +111,50 @@ private:
     ir::Values leaves;
     for (Symbol *symbol : symbols)
       leaves.append(c_.canonical(readSymbol(c_, *symbol, symbol->name.range)));
+    return leaves;
+  }
+
+  bool isOwn(const ir::Value *size) const {
+    return size && initialize_ && ir::isDefinedWithin(size, *initialize_);
+  }
+
+  /// Computes before the strands those sizes of their state that are the same for all.
+  void shareSizes(ir::Block &initialize) {
+    initialize_ = &initialize;
+    size_t first = 0;
+    for (Type &type : declared_) {
+      size_t leaf = std::exchange(first, first + type.leafCount());
+      std::vector<ir::Value *> &sizes = type.innermost().sizes.ofAxis;
+      if (sizes.empty() || first > initialize.yields.size())
+        continue;
+      ir::Values found;
+      auto code =
+          c_.b.detached([&] { found = c_.b.extentsOutside(initialize.yields[leaf], initialize); });
+      // A variable may have another value by the time that a strand is born.
+      bool isSteady = !ir::contains(*code, ir::Opcode::Get);
+      c_.b.splice(std::move(code));
+      for (auto [size, shared] : llvm::zip(llvm::reverse(sizes), llvm::reverse(found)))
+        if (isOwn(size) && shared && isSteady)
+          size = shared;
+    }
+    c_.b.within(initialize, [&] { initialize.yields = withSharedSizes(initialize.yields); });
+  }
+
+  /// Names those sizes in the state, so that the passes can keep it in plain columns.
+  ir::Values withSharedSizes(ir::Values leaves) {
+    size_t first = 0;
+    for (const Type &type : declared_) {
+      ir::Values::iterator own = leaves.begin() + std::exchange(first, first + type.leafCount());
+      if (!type.hasSizes() || first > leaves.size())
+        continue;
+      for (ir::Value *&leaf : llvm::make_range(own, leaves.begin() + first)) {
+        ir::Values extents = c_.b.extents(leaf);
+        for (auto [extent, size] :
+             llvm::zip(llvm::reverse(extents), llvm::reverse(type.innermost().sizes.ofAxis)))
+          extent = size && !isOwn(size) ? size : extent;
+        leaf = ir::withExtents(c_.b, leaf, leaf->type, extents);
+      }
+    }
     return leaves;
   }
 
@@ -126,8 +184,8 @@ private:
         c_.locate(stmt->focus);
         Symbol &symbol = *symbols.emplace_back(&variableStatement(c_, *stmt, Role::State));
         reportOversizedLiterals(c_, 0);
-        addMember(stmt->name, symbol.value.type.withoutSizes(), stmt->type->range,
-                  outputPort(*stmt, symbol));
+        addMember(stmt->name, symbol.hasCells ? symbol.value.type : sizedType(c_, symbol.value),
+                  stmt->type->range, outputPort(*stmt, symbol));
       }
       if (strand_.initialize)
         statement(c_, *strand_.initialize.body);
@@ -179,7 +237,7 @@ private:
       c_.flow = {};
       if (frame.status)
         status = {c_.b.get(frame.status)};
-      return ir::join({status, currentState(symbols)});
+      return ir::join({status, withSharedSizes(currentState(symbols))});
     });
   }
 
@@ -224,6 +282,8 @@ private:
   const ast::Strand &strand_;
   Structure &state_;
   std::vector<ast::Name> names_;
+  std::vector<Type> declared_; ///< the members' types, with the sizes that they keep
+  const ir::Block *initialize_ = nullptr;
   std::vector<int> ports_;
   std::vector<std::string_view> unassigned_; ///< the state that initialisation may leave unset
   bool hasOutput_ = false;
