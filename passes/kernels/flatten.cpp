@@ -56,8 +56,9 @@ private:
       bool gains = isDynamic || (next ? length % (4 * lanes_) != 0 : length < 4 * lanes_);
       isDynamic |= !next;
       length *= next.value_or(1);
-      // The test of a run-time length would be too costly within another map.
-      if (!gains || (isDynamic && inMap_) || length > INT32_MAX || !canMerge(map, axes + 1))
+      // The test of a run-time length would be costly within another map, and would hide a fill.
+      bool mayTest = !inMap_ && !map.region().ops.empty();
+      if (!gains || (isDynamic && !mayTest) || length > INT32_MAX || !canMerge(map, axes + 1))
         break;
     }
     return axes;

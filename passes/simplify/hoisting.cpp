@@ -1,5 +1,6 @@
 // Loop-invariant code motion: how far out an operation may go.
 #include "ir/analysis.h"
+#include "passes/nests.h"
 #include "passes/simplify/simplifier.h"
 
 namespace dslc::passes {
@@ -8,6 +9,10 @@ using namespace ir;
 
 /// Whether only the input bounds the time and the memory that it takes.
 static bool isOpenEnded(const Op &op) {
+  // A fill is made again where it is changed, and elsewhere its readers mostly need only its
+  // scalar.
+  if (op.opcode == Opcode::Map && !op.results.empty() && fillOf(op.result()))
+    return false;
   bool is = false;
   walk(op, [&](const Op &inner) {
     for (const auto &region : inner.regions)

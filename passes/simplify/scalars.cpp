@@ -101,7 +101,11 @@ Value *Simplifier::foldInteger(const Op &op) {
   case Opcode::Neg: return operandOf(a, Opcode::Neg);
   case Opcode::Abs: return known_.rangeOf(a, Knowledge::Here).low >= 0 ? a : nullptr;
   case Opcode::Min: return surely(Opcode::Le, a, b) ? a : surely(Opcode::Le, b, a) ? b : nullptr;
-  case Opcode::Max: return surely(Opcode::Le, b, a) ? a : surely(Opcode::Le, a, b) ? b : nullptr;
+  case Opcode::Max:
+    // An extent is often `max(n, 0)`, which tells its sign to passes that do not see the checks.
+    if (is(b, 0) && a->type == Scalar::I32 && known_.rangeOf(a).low < 0)
+      return surely(Opcode::Le, a, b) ? b : nullptr;
+    return surely(Opcode::Le, b, a) ? a : surely(Opcode::Le, a, b) ? b : nullptr;
   case Opcode::Or:
   case Opcode::Xor:
   case Opcode::Shl:

@@ -13,7 +13,8 @@ void Simplifier::assumeEqual(Value *a, Value *b, size_t level) {
   a = known_.representative(a);
   b = known_.representative(b);
   auto age = [&](const Value *value) {
-    return std::tuple(!value->constant(), depths_.lookup(value->block()), serials_.lookup(value));
+    return std::tuple(!value->constant(), known_.rangeOf(value).low < 0,
+                      depths_.lookup(value->block()), serials_.lookup(value));
   };
   if (age(b) < age(a))
     std::swap(a, b);

@@ -1,7 +1,11 @@
 // Strands whose parameters, state and outputs have run-time extents.
-// RUN: %in_every_mode %s %t -k 3 -count 40 -o %t.out | FileCheck %s
-// RUN: %dslc run %s --backend=c -- -k 3 -count 40 -o %t.out | FileCheck %s
+// RUN: %in_every_mode %s %t -k 3 -count 40 -o-x %t.x.txt -o-totals %t.totals.txt | FileCheck %s
+// RUN: %dslc run %s --backend=c -- -k 3 -count 40 -o-x %t.x.txt -o-totals %t.totals.txt | FileCheck %s
 // RUN: %dslc %s --dump-after=strands | FileCheck %s --check-prefix=IR
+
+// Only what differs between the strands, or changes its size, needs blocks of its own.
+// IR-COUNT-2: adopt
+// IR-NOT: adopt
 
 input int k;
 input int count;
@@ -27,6 +31,7 @@ strand walker(int i, tensor[k] from) {
 
 update {
     if (numActive() == 0) {
+        // CHECK: [850,1700,2550] [54360,9128]
         print(sum{ w.x | w in walker.all }, " ", sum{ w.totals | w in walker.all }, "\n");
     }
 }
