@@ -1,6 +1,7 @@
 #include "passes/lift/lifter.h"
 
 #include "ir/analysis.h"
+#include "ir/index/sizes.h"
 #include "passes/nests.h"
 #include "passes/simplify/simplify.h"
 
@@ -227,8 +228,9 @@ std::optional<Table> Lifter::planTable(const Op &map, const Op &op) const {
     for (const Linear &index : std::exchange(table.axes, {}))
       for (Linear::Term term : index.terms)
         addAxis(table.axes, {{{term.counter, 1}}});
-  bool isPlain = llvm::all_of(op.results, [](const Value *result) {
-    return result->type.isStatic() && result->type.scalar != Scalar::Str;
+  bool isPlain = llvm::all_of(op.results, [&](const Value *result) {
+    return (result->type.isStatic() || (hasRoom_ && isSizedOutside(map.region(), result))) &&
+           result->type.scalar != Scalar::Str;
   });
   // An earlier table may run along the axes of a map further out.
   bool isOwn = llvm::all_of(table.axes, [&](const Linear &axis) { return isWithin(map, axis); });
@@ -237,7 +239,7 @@ std::optional<Table> Lifter::planTable(const Op &map, const Op &op) const {
   bool isStatic = llvm::all_of(table.axes, std::mem_fn(&Linear::isStatic));
   if (!dynamicExtentsAround(op, map).empty() && !isOutermost(map))
     return std::nullopt;
-  return (isStatic ? table.size() <= largestTable : growsLikeAnArray(map, table))
+  return hasRoom_ || (isStatic ? table.size() <= largestTable : growsLikeAnArray(map, table))
              ? std::optional(table)
              : std::nullopt;
 }

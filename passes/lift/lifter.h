@@ -41,6 +41,8 @@ protected:
 
   void visit(const ir::Op &op) override;
 
+  bool hasRoom_ = false; ///< a test at run time has found that the tables are small enough
+
 private:
   class Filler;
 

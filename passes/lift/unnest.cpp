@@ -1,9 +1,12 @@
 #include "passes/lift/unnest.h"
 
 #include "ir/analysis.h"
+#include "ir/index/sizes.h"
 #include "passes/contraction.h"
+#include "passes/heap.h"
 #include "passes/lift/lifter.h"
 #include "passes/nests.h"
+#include <llvm/Support/SaveAndRestore.h>
 
 namespace dslc::passes {
 
@@ -17,10 +20,38 @@ constexpr double fewestColumns = 32;
 constexpr double fewestRows = 16;
 constexpr double fewestTerms = 16;
 
+/// Whether `op` multiplies a vector that differs between the rows by a matrix that does not.
+bool isRowProduct(const Op &op, const Op &rows) {
+  if (!isSteadyMap(op, rows) || !stacksAll(op) || tripsOf(op) < fewestColumns)
+    return false;
+  Dependents byColumn(op.region(), op.region().arguments.all().back());
+  std::vector<Dependents> byRow;
+  for (const Value *counter : rows.region().arguments)
+    byRow.emplace_back(rows.region(), counter);
+  return llvm::any_of(cheapSums(op.region()), [&](const Op *sum) {
+    bool hasMatrix = false, hasVector = false;
+    for (Contraction product(op, sum); const Op *load : product.loads) {
+      auto moves = [&](const Dependents &along) { return along.contains(load->result()); };
+      hasMatrix |= moves(byColumn) && llvm::none_of(byRow, moves);
+      hasVector |= !moves(byColumn) && llvm::any_of(byRow, moves);
+    }
+    return hasMatrix && hasVector && tripsOf(*sum) >= fewestTerms;
+  });
+}
+
+/// Whether the rows hold such a product whose size is known only at run time. One of static size
+/// needs no help if only the number of rows is unknown, since its lanes can run across the rows.
+bool hasDynamicProduct(const Op &rows) {
+  return rows.opcode == Opcode::Map && llvm::any_of(rows.region().ops, [&](const auto &op) {
+           return !isStaticMap(*op) && isRowProduct(*op, rows);
+         });
+}
+
 bool hasCheapChecks(const Op &map) {
   constexpr int64_t mostOps = 1000;
   constexpr double leastWork = 1 << 12, largestShare = 0.1;
-  return isStaticMap(map) && !isMarked(map) && sizeOf(map.region()) <= mostOps &&
+  return map.opcode == Opcode::Map && !isMarked(map) && sizeOf(map.region()) <= mostOps &&
+         (isStaticMap(map) || hasDynamicProduct(map)) &&
          (effectsOf(map) & orderedEffects) == Faults && workOf(map) >= leastWork &&
          contains(map.region(), Opcode::Map) && !contains(map.region(), Opcode::Loop) &&
          workOfChecks(map.region()) <= largestShare * workOf(map.region());
@@ -54,25 +85,6 @@ void splitOffChecks(Function &function) {
   removeDeadCode(*function.body);
 }
 
-/// Whether `op` multiplies a vector that differs between the rows by a matrix that does not.
-bool isRowProduct(const Op &op, const Op &rows) {
-  if (!isStaticMap(op) || !stacksAll(op) || tripsOf(op) < fewestColumns)
-    return false;
-  Dependents byColumn(op.region(), op.region().arguments.all().back());
-  std::vector<Dependents> byRow;
-  for (const Value *counter : rows.region().arguments)
-    byRow.emplace_back(rows.region(), counter);
-  return llvm::any_of(cheapSums(op.region()), [&](const Op *sum) {
-    bool hasMatrix = false, hasVector = false;
-    for (Contraction product(op, sum); const Op *load : product.loads) {
-      auto moves = [&](const Dependents &along) { return along.contains(load->result()); };
-      hasMatrix |= moves(byColumn) && llvm::none_of(byRow, moves);
-      hasVector |= !moves(byColumn) && llvm::any_of(byRow, moves);
-    }
-    return hasMatrix && hasVector && tripsOf(*sum) >= fewestTerms;
-  });
-}
-
 /// The map of a matrix that the rows add up, as in `sum{ v ⊗ v | … }`.
 const Op *summedMatrixOf(const Op &rows) {
   const Op *term = rows.results.size() == 1 ? rows.region().yields[0]->op : nullptr;
@@ -83,6 +95,45 @@ const Op *summedMatrixOf(const Op &rows) {
 }
 
 class Unnester : public Lifter {
+  bool looksInto(const Op &rows) const override {
+    return isWorthLiftingFrom(rows) && (isStaticMap(rows) || hasDynamicProduct(rows));
+  }
+
+  /// With run-time sizes, the map stays as it is for a run in which its tables would be too large.
+  void visit(const Op &op) override {
+    if (hasRoom_ || !looksInto(op) || !hasDynamicProduct(op))
+      return Lifter::visit(op);
+    auto split = [&] {
+      llvm::SaveAndRestore hasRoom(hasRoom_, true);
+      Lifter::visit(op);
+      return lookup(op.results);
+    };
+    auto whole = [&] {
+      Rewriter copier(block());
+      copier.location = location;
+      Values used = usedValues(op);
+      copier.bind(used, lookup(used));
+      return copier.clone(op);
+    };
+    bind(op.results, ifElse(tablesFit(op), split, whole));
+  }
+
+  Value *tablesFit(const Op &rows) {
+    constexpr double mostScalars = 1 << 24;
+    Value *scalars = real(Scalar::F64, 0);
+    for (const auto &op : rows.region().ops)
+      for (const Value *array : op->results)
+        if (array->type.isArray() && !isView(*op) && isSizedOutside(rows.region(), array)) {
+          Values extents = allExtents(*this, array->type, lookup(elementExtents(array)));
+          Value *count = byteCount(*this, Scalar::U8, join({lookup(rows.operands), extents}));
+          scalars = add(scalars, convert(count, Scalar::F64));
+        }
+    Value *fit = le(scalars, real(Scalar::F64, mostScalars));
+    for (Value *extent : lookup(rows.operands))
+      fit = both(fit, lt(i32(0), extent));
+    return fit;
+  }
+
   void chooseWithin(const Op &rows) override {
     if (tripsOf(rows) < fewestRows)
       return;
