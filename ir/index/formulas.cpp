@@ -89,8 +89,13 @@ FormulaFinder::Sum FormulaFinder::expandChoice(Value *test, Value *then, Value *
   Sum holds = expand(test), a = expand(then), b = expand(otherwise);
   if (!holds || !a || !b)
     return std::nullopt;
-  // The length of a slice with a step, `0 if d < 0 else d / step + 1`, has a plainer form.
   const Op *less = test->definedBy(Opcode::Lt);
+  if (const Op *order = less ? less : test->definedBy(Opcode::Le)) {
+    std::pair compared(expand(order->operands[0]), expand(order->operands[1]));
+    if (compared == std::pair(a, b) || compared == std::pair(b, a))
+      return apply(compared.first == a ? Opcode::Min : Opcode::Max, a, b);
+  }
+  // The length of a slice with a step, `0 if d < 0 else d / step + 1`, has a plainer form.
   if (less && less->operands[1]->integer() == 0 && a->integer() == 0)
     if (Value *whole = (*b - 1).asVariable(); whole && atoms_.at(whole).formula.word == "/")
       if (std::optional<int64_t> step = atoms_.at(whole).formula.operands[1].number(); step > 0)

@@ -97,6 +97,8 @@ class World:
                 image.header["time_unit"] = "s"
         elif slot.sample and not 0 <= slot.sample[0] <= 4:
             _inherit_series(image.header, [other for _, other in kin])
+        elif len(slot.sample) == 1 and slot.sample[0] > 1 and slot.declared != "spatial":
+            _inherit_series(image.header, [other for rank, other in kin if rank])
         if -1 in slot.sample and len(slot.sample) > 1:
             image.header["keeps_axes"] = "true"
         _declare(image.header, slot._replace(sample=samples.shape[image.dim :]))

@@ -86,11 +86,14 @@ void inheritSeries(const Files &files, const Array &array, SampleFacts &samples)
     const SampleFacts &own = image.facts.samples;
     return own.series.isKnown() && !own.lackSeries(image.sample.rank);
   };
-  // Up to four components whose number the program fixes are a vector or a colour.
-  bool mayBeSeries = array.hasTimeAxis() || array.declared.startsDynamic() ||
-                     (array.declared.rank > 0 && array.declared[0] > 4);
-  if (const KnownImage *source = closest(files, array, isSeries).image;
-      source && mayBeSeries && !samples.series.isKnown() && samples.components <= Components::List)
+  auto [source, kinship] = closest(files, array, isSeries);
+  // Elsewhere than on the series' grid, a few components are more likely a vector or a colour.
+  const Shape &declared = array.declared;
+  bool mayBeSeries = array.hasTimeAxis() || declared.startsDynamic() ||
+                     (declared.rank > 0 && declared[0] > 4) ||
+                     (declared.rank == 1 && declared[0] > 1 && kinship >= Kinship::SameGrid &&
+                      array.port.declared != Declared::Spatial);
+  if (source && mayBeSeries && !samples.series.isKnown() && samples.components <= Components::List)
     samples.series = source->facts.samples.series;
   if (!array.hasTimeAxis())
     return;

@@ -25,10 +25,11 @@ public:
     if (array.layout != Array::Image)
       return;
     const SampleFacts &sample = facts.samples;
+    bool isColour = sample.components == Components::Unstated && (samples == 3 || samples == 4);
     if (array.hasTimeAxis())
       frames = array.shape[0];
     else if (sample.series.isKnown())
-      frames = samples > 1 && !sample.areTensors() ? array.valueShape()[0] : 1;
+      frames = samples > 1 && !sample.areTensors() && !isColour ? array.valueShape()[0] : 1;
     if (frames > 1 || (sample.keepsAxes && sample.components == Components::List))
       channels = std::exchange(samples, 1) / (array.hasTimeAxis() ? 1 : frames);
     // Of the units that TIFF has, this is the one that ImageJ and ITK both honour.

@@ -98,6 +98,7 @@ library = dslc.compile("""
     input image(3)[?] series;
     input image(4)[] film;
     output auto shorter = cropped(series);
+    output auto three = make_image(series, function(int[3] at) = series[at][0..<3]);
     output auto twice = doubled(film);
     output auto sampled = sample(tent ⊛ clamp(film), film);
 """, options=["-O0"])  # fmt: skip
@@ -106,7 +107,8 @@ samples = image.get_fdata()
 for given in (image, "in.nii"):
     with library.program(series=given, film=given) as program:
         outputs = program.run()
-        for name, expected in [("shorter", samples[..., :2]), ("twice", 2 * samples)]:
+        wanted = {"shorter": samples[..., :2], "three": samples[..., :3], "twice": 2 * samples}
+        for name, expected in wanted.items():
             check(outputs[name].to_nibabel(), expected, name)
             program.write(name, "out.nii")
             check(nib.load("out.nii"), expected, name)
