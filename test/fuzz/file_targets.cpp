@@ -79,6 +79,9 @@ bool readEveryWay(std::string_view bytes, std::initializer_list<const char *> ty
     std::string image = "image<float32>(" + std::to_string(info.imageDim) + ")" + range;
     accepted |= readAs(image, path);
     accepted |= readAs("spatial " + image, path);
+    for (const char *open : {"tensor<float32>[?,?,?]", "image<float32>(3)[?]",
+                             "image<float32>(4)[]", "image<float32>(4)[?,?]"})
+      accepted |= readAs(open, path);
   }
   for (const char *type : types)
     accepted |= readAs(type, path);
@@ -100,8 +103,8 @@ bool numpy(std::string_view bytes) {
 }
 
 bool csv(std::string_view bytes) {
-  return readEveryWay(
-      bytes, {"float32[]", "tensor<int32>[2][]", "string[]", "S{name:string,x:float64}[]"});
+  return readEveryWay(bytes, {"float32[]", "tensor<int32>[2][]", "string[]",
+                              "S{name:string,x:float64}[]", "S{w:tensor<float32>[?]}[]"});
 }
 
 } // namespace dslc::fuzz

@@ -222,7 +222,7 @@ private:
     }
     ir::Value *room = c_.b.block().addArgument(Scalar::Ptr);
     room->name = ir::intern(name);
-    c_.b.create(ir::Opcode::Store, {room, c_.b.i32(0), leaves[0]}, {}, {.flags = ir::Exclusive});
+    c_.b.create(ir::Opcode::Store, {room, c_.b.i64(0), leaves[0]}, {}, {.flags = ir::Exclusive});
   }
 
   Context &c_;

@@ -92,7 +92,7 @@ for channels in (1, 3, 4):
 library = dslc.compile("""
     export function image(3)[?] cropped(image(3)[?] I) =
         make_image(I, function(int[3] at) = I[at][0..<2]);
-    export function image(4)[] doubled(image(4)[] I) = 2 * I;
+    export function image(4)[] doubled(image(4)[] I) = I + I;
     export function image(3)[] first<n>(image(3)[n] I) =
         make_image(I, function(int[3] at) = I[at][0]);
     input image(3)[?] series;
