@@ -111,7 +111,16 @@ bool Knowledge::proveThrough(const Polynomial &polynomial, Value *variable, Wher
     return falls && rangeOf(op->operands[1], where).low > 0 && holdsAt(b - 1);
   Polynomial a = exactly(op->operands[0], where);
   bool eitherWillDo = op->opcode == Opcode::Min ? falls : rises;
-  return eitherWillDo ? holdsAt(a) || holdsAt(b) : holdsAt(a) && holdsAt(b);
+  if (eitherWillDo)
+    return holdsAt(a) || holdsAt(b);
+  // `max(i - 1, 0) < n` needs `0 < n`, which the counter shows: `0 <= i < n`.
+  auto holdsAtBound = [&](const Polynomial &bound, const Polynomial &other) {
+    return holdsAt(bound) || llvm::any_of(other.variables(), [&](Value *counter) {
+             return (rises || falls) && countOf(counter) && !bound.mentions(counter) &&
+                    holdsAt(bound + Polynomial::variable(counter) * (falls ? 1 : -1));
+           });
+  };
+  return holdsAtBound(a, b) && holdsAtBound(b, a);
 }
 
 std::optional<std::vector<Polynomial>> Knowledge::lowerBounds(const Polynomial &polynomial,
