@@ -151,9 +151,11 @@ class RecurrenceSinker : public Drafter {
       bool moves = Dependents(outer.region(), LoopView(*loop).counter).containsAny(indices);
       (moves ? nest.moving : nest.staying).push_back(loop);
     }
-    return !nest.staying.empty() && nest.staying[0] == &outer && mayReorder(nest, indices)
-               ? std::optional(std::move(nest))
-               : std::nullopt;
+    // Moving loops outside the interchanged ones come along, so that no branch parts the nest.
+    bool gains =
+        !nest.staying.empty() && (nest.staying[0] == &outer ||
+                                  encloses(nest.staying[0]->region(), nest.moving.back()->parent));
+    return gains && mayReorder(nest, indices) ? std::optional(std::move(nest)) : std::nullopt;
   }
 
   bool touchesOneElement(const InPlaceArray &array, const Recurrence &nest) {
