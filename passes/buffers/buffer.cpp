@@ -55,8 +55,15 @@ Buffer BufferBuilder::partOf(const Buffer &buffer, ValueRange indices) {
     strides[axis - 1] = multiplyOffsets(strides[axis], buffer.extents[axis]);
 
   Buffer part = buffer;
-  for (auto [index, stride] : llvm::zip(indices, strides))
-    part.offset = addOffsets(part.offset, multiplyOffsets(stride, index));
+  for (auto [index, stride] : llvm::zip(indices, strides)) {
+    // If `i + 1` had wrapped it would be no index. So it is added after widening, where LLVM sees
+    // that it moves with `i`.
+    const Op *sum = index->type != stride->type ? index->definedBy(Opcode::Add) : nullptr;
+    Value *place = sum && sum->operands[1]->integer().value_or(0) > 0
+                       ? addOffsets(asOffset(sum->operands[0], Scalar::I64), sum->operands[1])
+                       : index;
+    part.offset = addOffsets(part.offset, multiplyOffsets(stride, place));
+  }
   part.type = buffer.type.element(static_cast<int>(indices.size()));
   part.extents.erase(part.extents.begin(), part.extents.begin() + indices.size());
   part.whole = false;

@@ -137,21 +137,38 @@ private:
                    : plan.counts.back()->integer() == 1
                        ? i32(0)
                        : apply(Opcode::Mul, {packet.back(), i32(plan.lanes)}, NoWrap);
-    auto run = [&](Value *end) {
+    auto runFrom = [&](Value *start, int lanes, Value *end) {
       Values idle = identitiesOf(plan.map);
-      Widener widener(block(), *plan.body, *plan.variance, plan.lanes, options_.machine);
+      Widener widener(block(), *plan.body, *plan.variance, lanes, options_.machine);
       widener.location = location;
-      return widener.run(join({packet.drop_back(), first}), end, idle);
+      return widener.run(join({packet.drop_back(), start}), end, idle);
     };
+    auto run = [&](Value *end) { return runFrom(first, plan.lanes, end); };
     Value *end = plan.lastExtent;
     if (!end || isMultiple(plan.map.operands.back(), plan.lanes))
       return run(nullptr);
     auto known = end->integer();
     if ((known && *known < plan.lanes) || sizeOf(*plan.body) > longestRepeatedBody)
       return run(end);
-    return ifElse(
-        le(first, sub(end, i32(plan.lanes))), [&] { return run(nullptr); },
-        [&] { return run(end); });
+    auto runLast = [&] {
+      int narrow = known ? plan.lanes : lanesOfLastPacket(plan);
+      if (narrow == plan.lanes)
+        return run(end);
+      return forLoop(packetsOf(sub(end, first), narrow), {}, [&](ValueRange part) {
+        Value *offset = apply(Opcode::Mul, {part[0], i32(narrow)}, NoWrap);
+        return runFrom(apply(Opcode::Add, {first, offset}, NoWrap), narrow, end);
+      });
+    };
+    return ifElse(le(first, sub(end, i32(plan.lanes))), [&] { return run(nullptr); }, runLast);
+  }
+
+  /// A wide packet costs the same however few of its lanes run, so the last one of an unknown
+  /// extent goes in quarters. An inner loop would wait for its totals in each of those.
+  int lanesOfLastPacket(const Plan &plan) const {
+    if (!plan.map.results.empty() || contains(*plan.body, Opcode::For) ||
+        contains(*plan.body, Opcode::Loop))
+      return plan.lanes;
+    return std::max(plan.lanes / 4, std::min(plan.lanes, options_.lanesFor(Scalar::F32)));
   }
 
   Values reduceLanes(const Plan &plan, ValueRange totals) {
@@ -162,7 +179,7 @@ private:
     return scalars;
   }
 
-  /// How many leading axes the threads share out. Each further one costs a division per item.
+  /// How many leading axes the threads share out.
   static size_t sharedAxesOf(ValueRange counts) {
     size_t axes = 0;
     for (int64_t items = 1; axes < counts.size() && items < enoughItems; ++axes)
@@ -181,19 +198,34 @@ private:
     return min(convert(worth, Scalar::I64, NoWrap), items);
   }
 
-  /// Runs `length` items of the shared axes from `first` on.
-  Values runItems(const Plan &plan, size_t axes, Value *first, Value *length) {
-    Values totals = forLoop(length, identitiesOf(plan.map, plan.lanes), [&](ValueRange carried) {
-      Value *item = add(first, convert(carried[0], Scalar::I64));
+  /// Runs the items of the shared axes from `first` to below `end`. It divides only once for each
+  /// stretch of them that lies along the last of those axes.
+  Values runItems(const Plan &plan, size_t axes, Value *first, Value *end) {
+    auto runStretch = [&](Value *item, ValueRange totals) {
+      Value *left = sub(end, item);
       Values outer(axes);
       for (size_t axis = axes; axis-- > 0;) {
         Value *count = convert(plan.counts[axis], Scalar::I64);
         outer[axis] = convert(axis == 0 ? item : rem(item, count), Scalar::I32);
         item = div(item, count);
       }
-      return runNest(plan, outer, carried.drop_front());
+      Value *start = outer.back();
+      Value *length = min(left, convert(sub(plan.counts[axes - 1], start), Scalar::I64));
+      auto runItem = [&](ValueRange carried) {
+        outer.back() = apply(Opcode::Add, {start, carried[0]}, NoWrap);
+        return runNest(plan, outer, carried.drop_front());
+      };
+      return std::pair(length, forLoop(convert(length, Scalar::I32), totals, runItem));
+    };
+    Values totals = identitiesOf(plan.map, plan.lanes);
+    if (axes == 1)
+      return reduceLanes(plan, runStretch(first, totals).second);
+    totals = loop(lt(first, end), join({first, totals}), [&](ValueRange carried) {
+      auto [length, after] = runStretch(carried[0], carried.drop_front());
+      Value *next = add(carried[0], length);
+      return join({{lt(next, end), next}, after});
     });
-    return reduceLanes(plan, totals);
+    return reduceLanes(plan, ValueRange(totals).drop_front());
   }
 
   Values runInThreads(const Plan &plan) {
@@ -212,7 +244,7 @@ private:
         Value *chunk = add(range[0], counter[0]), *wide = convert(chunk, Scalar::I64);
         Value *first = div(mul(wide, items), chunks);
         Value *end = div(mul(add(wide, i64(1)), items), chunks);
-        Values totals = runItems(plan, axes, first, convert(sub(end, first), Scalar::I32));
+        Values totals = runItems(plan, axes, first, end);
         for (auto [partial, total] : llvm::zip(partials, totals))
           store(partial, chunk, total);
         return Values();

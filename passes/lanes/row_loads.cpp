@@ -55,10 +55,11 @@ bool Widener::loadWithRow(const Op &op) {
     offset = mul(laneNumbers(Scalar::I32), splat(Scalar::I32, ramp->stride));
   } else if (!isNarrow) {
     // What the lanes share moves the pointer, so that their own offsets stay as they are in a loop.
-    // These are the parts of an address, of which none is negative.
+    // No part of an address is negative, but what a constant is added to may be.
     Value *own = op.operands[1];
     for (const Op *sum = own->definedBy(Opcode::Add);
-         sum && variance_.varies(sum->operands[0]) != variance_.varies(sum->operands[1]);
+         sum && variance_.varies(sum->operands[0]) != variance_.varies(sum->operands[1]) &&
+         !sum->operands[0]->constant() && !sum->operands[1]->constant();
          sum = own->definedBy(Opcode::Add)) {
       bool secondVaries = variance_.varies(sum->operands[1]);
       advance(lookup(sum->operands[!secondVaries]));
