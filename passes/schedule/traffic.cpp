@@ -36,6 +36,15 @@ std::optional<double> strideOf(const Op &access, const Dependents &along) {
   return std::abs(stride);
 }
 
+/// The scalars of an access's array. A loop along an axis of unknown length says how long that is.
+double countOfArray(const Op &access) {
+  Type type = access.operands[0]->type;
+  for (auto [extent, index] : llvm::zip(type.shape, indicesOf(access)))
+    if (extent == dynamicExtent && extentOf(index))
+      extent = static_cast<int64_t>(tripsOf(extentOf(index)));
+  return countOf(type);
+}
+
 } // namespace
 
 double CostModel::sizeOf(const Panel &panel) const {
@@ -100,7 +109,7 @@ double CostModel::fetchCycles(const Op &access, Access how) {
   const Value *array = access.operands[0];
   double bytes = byteSize(array->type.scalar), line = static_cast<double>(machine_.lineBytes);
   double rowBytes = how == Access::Uniform ? bytes : schedule_.lanes * bytes,
-         whole = countOf(array->type) * bytes;
+         whole = countOfArray(access) * bytes;
   if (packet_ && packet_->isPrivate(array))
     return rowBytes / line * lineCycles(whole * schedule_.lanes, true);
 

@@ -38,3 +38,22 @@ export function tensor[64,64] corner(tensor[64,32] q, tensor[64,32] k) =
 // CHECK-LABEL: @turned(
 // CHECK: map {{.*}} : f32[128,600]
 export function tensor[128,128] turned(tensor[600,128] a) = transpose(a) • a;
+
+// With run-time extents too.
+// CHECK-LABEL: @any_length(
+// CHECK: [[PADDED:%[^ ]+]] = map {{.*}} : f32[?,16]
+// CHECK: combine=[add] : f32
+// CHECK-NOT: if
+// CHECK: extract [[PADDED]],
+export function tensor[n,32] any_length<n>(tensor[n,16] x, tensor[3,16,32] w) = [
+    sum{ x[i + u - 1, c] * w[u, c, o] | u in 0..<3, c in 0..<16, 0 <= i + u - 1 && i + u - 1 < n }
+    | i in 0..<n, o in 0..<32
+];
+
+// A table of all pairs might not fit the memory.
+// CHECK-LABEL: @pairs(
+// CHECK-NOT: sqrt
+// CHECK: combine=[add]
+// CHECK: sqrt
+export function tensor[n,32] pairs<n>(tensor[n] x, tensor[n,32] w) =
+    [ sum{ sqrt(x[i] + x[k]) * w[k, o] | k in 0..<n } | i in 0..<n, o in 0..<32 ];

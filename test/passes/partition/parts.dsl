@@ -16,3 +16,16 @@ export function tensor[7,7] narrow(tensor[7,10001] a, tensor[10001,7] b) = a •
 // CHECK-COUNT-9: extract [[PADDED]],
 export function tensor[1,64,56,56] depthwise(tensor[1,64,56,56] x, tensor[64,1,3,3] w) =
     nn.conv2d(x, w, padding=1, groups=64);
+
+// Few columns get dot products. The usual tiles have a panel of a fixed size.
+// CHECK-LABEL: @any_size(
+// CHECK: if
+// CHECK-NEXT: map {{.*}} schedule="transpose 1; jam
+// CHECK: else
+// CHECK: map {{.*}} schedule="lanes 1 64; inside 0 by {{[0-9]+}}; split 1024; pack 1; jam 0 6; tail 16
+export function tensor[m,n] any_size<m,k,n>(tensor[m,k] a, tensor[k,n] b) = a • b;
+
+// Clamped indices need no checks.
+// CHECK-LABEL: @clamped(
+// CHECK-NOT: out of range
+export function tensor[n] clamped<n>(tensor[n] x) = [ x[max(i - 1, 0)] + x[min(i + 1, n - 1)] | i in 0..<n ];
