@@ -134,14 +134,9 @@ Plan CostModel::evaluate(const Schedule &schedule, Jam outer) {
 Plan CostModel::evaluate(const Schedule &schedule, double packets, Jam outer) {
   schedule_ = schedule;
   packed_.clear();
-  auto servesAllRows = [&](const Panel &panel) {
-    return llvm::none_of(schedule.inside, [&](int axis) {
-      return dependentsOf(map_.region().arguments[axis]).contains(panel.loads[0].op->result());
-    });
-  };
   for (const Panel &panel : panels_)
     if (llvm::is_contained(schedule.packed, llvm::find(arrays_, panel.array) - arrays_.begin()) &&
-        sizeOf(panel) <= mostPrivateScalars && servesAllRows(panel))
+        sizeOf(panel) <= mostPrivateScalars && isWorthACopy(panel))
       for (const Panel::Load &load : panel.loads)
         packed_[load.op] = &panel;
 

@@ -85,6 +85,7 @@ private:
   double fetchCycles(const ir::Op &access, Access how);
   double linesApart(const ir::Op &access, Jam jam) const;
   double lineCycles(double footprint, bool isStream) const;
+  bool isWorthACopy(const Panel &panel);
   double packCycles();
   double sizeOf(const Panel &panel) const;
 

@@ -194,6 +194,17 @@ Usage CostModel::accessUsage(const Op &op) {
   return usage * (access.part ? countOf(access.part->type) : 1);
 }
 
+/// One copy must serve all the inside rows. If it is read only once, it must at least spare gathers.
+bool CostModel::isWorthACopy(const Panel &panel) {
+  const Op &load = *panel.loads[0].op;
+  auto moves = [&](const Value *counter) { return dependentsOf(counter).contains(load.result()); };
+  if (!schedule_.inside.empty())
+    return llvm::none_of(schedule_.inside,
+                         [&](int axis) { return moves(map_.region().arguments[axis]); });
+  return packet_->accessOf(load) != Access::Consecutive || panel.loads.size() > 1 ||
+         !llvm::all_of(countersAround(load, map_), moves);
+}
+
 double CostModel::packCycles() {
   double cycles = 0;
   for (const Panel &panel : panels_) {

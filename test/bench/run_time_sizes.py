@@ -1,7 +1,7 @@
 #!/usr/bin/python3
 """Times programs whose sizes are known only at run time beside the same with static sizes.
 
-usage: run_time_sizes.py [WORD...] [-- COMPILER OPTION...]   only the programs whose names hold a word
+usage: run_time_sizes.py [WORD...] [-- COMPILER OPTION...]   only programs whose names hold a word
 
 Each program is compiled once for all sizes, and once for each. A figure is the static time over the
 run-time one, on one thread. It fails if the results differ, or if a figure is under 0.85 where all
@@ -41,7 +41,9 @@ PROGRAMS = [
         "= a • b;",
         [*CUBES, (100, 20000, 100), (20000, 100, 100), (100, 100, 20000), *THIN],
     ),
-    Program("product a·bT", "mkn", ["mk", "nk", "mn"], "= a • transpose(b);", CUBES[::2] + THIN[:6]),
+    Program(
+        "product a·bT", "mkn", ["mk", "nk", "mn"], "= a • transpose(b);", CUBES[::2] + THIN[:6]
+    ),
     Program("product aT·b", "mkn", ["km", "kn", "mn"], "= transpose(a) • b;", CUBES[::2]),
     Program(
         "product as loops",
@@ -71,7 +73,8 @@ PROGRAMS = [
         "convolution, channels last",
         "hw",
         [(*"hw", 32), (3, 3, 32, 64), (*"hw", 64)],
-        """= [ sum{ a[i + u - 1, j + v - 1, c] * b[u, v, c, o] | u in 0..<3, v in 0..<3, c in 0..<32,
+        """= [ sum{ a[i + u - 1, j + v - 1, c] * b[u, v, c, o]
+                    | u in 0..<3, v in 0..<3, c in 0..<32,
                     0 <= i + u - 1 && i + u - 1 < h && 0 <= j + v - 1 && j + v - 1 < w }
                | i in 0..<h, j in 0..<w, o in 0..<64 ];""",
         PICTURES[:3],
