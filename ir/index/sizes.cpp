@@ -56,7 +56,6 @@ Size Sizes::stepBack(Size size) {
   case Opcode::Update:
   case Opcode::Sort:
   case Opcode::Untouched:
-  case Opcode::Sort:
   case Opcode::StopGradient: return {op->operands[0], axis};
   case Opcode::Extract: return {op->operands[0], axis + std::ssize(op->operands) - 1};
   case Opcode::Append: {
