@@ -194,7 +194,8 @@ Usage CostModel::accessUsage(const Op &op) {
   return usage * (access.part ? countOf(access.part->type) : 1);
 }
 
-/// One copy must serve all the inside rows. If it is read only once, it must at least spare gathers.
+/// One copy must serve all the inside rows. If it is read only once, it must at least spare
+/// gathers.
 bool CostModel::isWorthACopy(const Panel &panel) {
   const Op &load = *panel.loads[0].op;
   auto moves = [&](const Value *counter) { return dependentsOf(counter).contains(load.result()); };
