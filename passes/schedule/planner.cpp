@@ -284,7 +284,10 @@ void Planner::chooseBlocks(const Op &map, CostModel &model, Schedule &schedule) 
                             schedule.jamAxis == first ? std::max(schedule.height, 1) : 1);
 
   const Op *sum = schedule.height > 0 ? splittableSumOf(map) : nullptr;
-  if (!sum)
+  // Blocks of the first axis bound no panel if another is open-ended.
+  if (!sum || (sum->opcode == Opcode::Map && llvm::any_of(sum->operandsFrom(1), [](Value *extent) {
+                 return boundOf(extent) == INT32_MAX;
+               })))
     return;
   double termsThatFit = static_cast<double>(machine.secondCacheBytes) / 4 / packetBytes;
   double perTurn = 1, loads = 0;

@@ -65,7 +65,8 @@ void explainSchedule(const Op &map, double cycles, const Options &options) {
   bool isOpenEnded =
       llvm::any_of(map.operands, [](const Value *extent) { return boundOf(extent) == INT32_MAX; });
   constexpr double fewestCycles = 1000;
-  if (cycles < fewestCycles && !isOpenEnded)
+  const Value *fill = map.results.empty() ? nullptr : fillOf(map.result());
+  if ((cycles < fewestCycles && !isOpenEnded) || (fill && fill->definedBy(Opcode::Undefined)))
     return;
   std::vector<std::string> parts;
   llvm::SetVector<const Value *> stored, updated;

@@ -30,6 +30,14 @@ bool isShortContraction(const Op &sum, llvm::ArrayRef<int64_t> bounds) {
          });
 }
 
+/// Whether it sums products over several axes, of which the last has a length that is known only at
+/// run time, as a convolution's window may. Each short row would be a run of its own.
+bool isOpenWindow(const Op &sum, const Op &lanes) {
+  const Value *last = sum.operands.back();
+  return sum.operands.size() > 1 && boundOf(last) == INT32_MAX &&
+         !isDefinedWithin(last, lanes.region()) && sumsProducts(sum);
+}
+
 class SumSplitter : public NestBuilder {
   void visit(const Op &op) override {
     if (op.opcode != Opcode::Map) {
@@ -37,9 +45,10 @@ class SumSplitter : public NestBuilder {
       return;
     }
     Attributes attributes = reductionsOf(op);
-    if (inLanes_)
+    const Op *around = inLanes_;
+    if (around)
       attributes.lanes = 0;
-    llvm::SaveAndRestore inLanes(inLanes_, inLanes_ || attributes.lanes > 0);
+    llvm::SaveAndRestore inLanes(inLanes_, attributes.lanes > 0 ? &op : around);
     bool hasSum = false, widens = true;
     for (auto [result, how] : llvm::zip(op.results, op.attributes.combine)) {
       if (how == Combine::Add && isFloat(result->type.scalar)) {
@@ -63,7 +72,16 @@ class SumSplitter : public NestBuilder {
     llvm::SaveAndRestore run(
         runLength_, isOfProducts && bounds.back() == INT32_MAX ? longestRunningSum : runLength);
     restructure(op, [&](Body element) {
-      return sumOver(lookup(op.operands), bounds, attributes, widens, element);
+      Values extents = lookup(op.operands);
+      auto split = [&] { return sumOver(extents, bounds, attributes, widens, element); };
+      if (!around || !isOpenWindow(op, *around))
+        return split();
+      Value *terms = real(Scalar::F64, 1);
+      for (Value *extent : extents)
+        terms = mul(terms, convert(extent, Scalar::F64));
+      return ifElse(
+          le(terms, real(Scalar::F64, longestBlasSum)),
+          [&] { return map(extents, element, attributes); }, split);
     });
   }
 
@@ -112,7 +130,7 @@ class SumSplitter : public NestBuilder {
     return totals;
   }
 
-  bool inLanes_ = false;
+  const Op *inLanes_ = nullptr; ///< the map that has the lanes
   int64_t runLength_ = runLength;
 };
 

@@ -3,7 +3,7 @@
 // RUN: FileCheck %s < %t.plain
 // RUN: %dslc run %s --vector-bits=512 | diff - %t.plain
 // RUN: %dslc run %s --vector-bits=256 | diff - %t.plain
-// CHECK-COUNT-20: {{^[0-9]+ [0-9]+:( -?[0-9]+){6}$}}
+// CHECK-COUNT-20: {{^[0-9]+ [0-9]+:( -?[0-9]+){7}$}}
 import nn;
 input int one = 1;
 
@@ -33,11 +33,14 @@ function void check(int h, int w) {
     auto narrow = reshape(ramp(7 * h * w, 5), {7, h * w}) • reshape(ramp(h * w * 5, 6), {h * w, 5});
     auto rooted = [ sum{ sqrt(padded[i, k] * padded[i, k]) * padded[j, k] | k in 0..<w }
                     | i in 0..<h, j in 0..<h ];
+    auto open = [ sum{ padded[i + u, j + v] * x[0, 1, u, v] | u in 0..<h, v in 0..<w }
+                  | i in 0..<7, j in 0..<7 ];
     print(h, " ", w, ": ", hash(guarded), " ", hash(blurred), " ", hash(narrow), " ", hash(rooted), " ",
+          hash(open), " ",
           hash(nn.conv2d(x, taps, padding=1)) if h * w > 0 else 0, " ",
           hash(nn.conv2d(x, taps[:, 0..<1], padding=1, groups=16)) if h * w > 0 else 0, "\n");
 }
 
 int[] heights = {0, 1, 3, 17};
-int[] widths = {0, 1, 4, 21, 83};
+int[] widths = {0, 1, 4, 21, 275};
 foreach (int h in heights) { foreach (int w in widths) { check(h, w); } }
