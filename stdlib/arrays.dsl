@@ -56,8 +56,9 @@ function auto ensure_shape(auto x, auto sizes) {
 // The shape to which tensors of these two shapes broadcast.
 function int[] broadcast_shapes(auto a, auto b) {
     int axes = max(length(a), length(b));
-    int[] first = { 1 | missing in length(a)..<axes } @ a;
-    int[] second = { 1 | missing in length(b)..<axes } @ b;
+    auto filled = function(auto sizes) = { 1 | k in length(sizes)..<axes } @ { n | n in sizes };
+    int[] first = filled(a);
+    int[] second = filled(b);
     assert(all{ first[k] == second[k] || first[k] == 1 || second[k] == 1 | k in 0..<axes },
            "the shapes", a, "and", b, "do not broadcast");
     return { second[k] if first[k] == 1 else first[k] | k in 0..<axes };

@@ -51,8 +51,9 @@ function int _nearest(int i, int from, int to) = int((2 * int64(i) + 1) * from /
 // Resizes by taking the pixel that holds each new pixel's centre.
 function auto resize_nearest<E,n,c,h,w>(tensor<E>[n,c,h,w] x, int rows, int columns) {
     _require_pixels(x, rows, columns);
-    return [ _at(x, b, k, _nearest(i, h, rows), _nearest(j, w, columns))
-             | b in 0..<n, k in 0..<c, i in 0..<rows, j in 0..<columns ];
+    auto downs = [ _nearest(i, h, rows) | i in 0..<rows ];
+    auto acrosses = [ _nearest(j, w, columns) | j in 0..<columns ];
+    return [ _at(x, b, k, i, j) | b in 0..<n, k in 0..<c, i in downs, j in acrosses ];
 }
 
 function E _crop_source<E>(E low, E high, int i, int from, int to) {

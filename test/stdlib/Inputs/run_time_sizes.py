@@ -64,6 +64,7 @@ GROUPS = {
         "auto t = noise({a, b, c}, 1); auto m = noise({b, c}, 2); auto n = below({a, c}, 7);",
         """
         arrays.cumsum(m), arrays.cumsum(t, 1, reverse=true), arrays.cumsum(n - 3, exclusive=true)
+        arrays.cumsum(noise({a, 500 * c}, 3), exclusive=true, reverse=true)[:, ::997]
         arrays.cumprod(t, 0), arrays.cumprod(below({b}, 3) + 1)
         slope(function(auto y) = arrays.cumsum(y) / 9, m)
         arrays.bincount(n, k), arrays.bincount(n), arrays.bincount(n, b, noise({c}, 3))
