@@ -352,15 +352,16 @@ function auto _weighed(auto x, int bins, auto weights, const string what) {
     }
 }
 
+function auto _line_of(auto x) = _axes.flat(samples(x)) if _is_image(x) else _axes.as_tensor(x);
 function int64 _bins_for(auto x) = int64(max(max(float64(x)) + 1, 0));
 
 // For each line along the last axis, the total weight of its elements that equal each of
 // `0..<bins`. Greater values are left out, and a negative one is an error. Without `bins`, the last
-// is that of the greatest element. Integers add up as in `cumsum`.
+// is that of the greatest element. An image is one line. Integers add up as in `cumsum`.
 function auto bincount(auto x, auto bins = {}, auto weights = 1) {
-    auto values = _values(x);
+    auto values = _line_of(x);
     int64 n = _bins_for(values) if _is_sequence(bins) else bins;
-    return _weighed(values, _axes.extent(n), _values(weights), "a sum in bincount");
+    return _weighed(values, _axes.extent(n), _line_of(weights), "a sum in bincount");
 }
 
 function (float64, float64) _span(auto values, float64 low, float64 high) {
@@ -374,9 +375,9 @@ function (float64, float64) _span(auto values, float64 low, float64 high) {
 }
 
 // Division finds the bin to within one, and the edges settle it.
-function int _bin_of<E,n>(E value, tensor<E>[n] edges, E scale) {
+function int _bin_of<E,n>(E value, tensor<E>[n] edges, float64 from, float64 to) {
     int bins = n - 1;
-    int guess = math.clip(int((value - _at(edges, 0)) * scale), 0, bins - 1);
+    int guess = math.clip(int((value - from) / (to - from) * bins), 0, bins - 1);
     int bin = guess - int(value < _at(edges, guess)) + int(value >= _at(edges, guess + 1));
     return where(_at(edges, 0) <= value && value <= _at(edges, bins), min(bin, bins - 1), bins);
 }
@@ -393,7 +394,7 @@ function auto histogram(auto x, int bins = 10, float64 low = -inf, float64 high 
     auto edges = [ E(to if i == bins else from + i * ((to - from) / bins)) | i in 0..bins ];
     assert(all{ edges[i] < edges[i + 1] | i in 0..<bins },
            "the range from", from, "to", to, "is too narrow for", bins, "bins");
-    auto places = [ _bin_of(value, edges, E(bins / (to - from))) | value in values ];
+    auto places = [ _bin_of(value, edges, from, to) | value in values ];
     auto amounts = _values(weights);
     return (_weighed(places, bins,
                      amounts if rank(amounts) == 0
@@ -424,9 +425,11 @@ function auto _floating_like(auto x, auto value) =
 function auto var(auto x, const auto axis = {}, int ddof = 0, const bool keepdims = false) =
     _floating_like(x, _variance(_values(x), _reduced_axes(x, axis), ddof, keepdims));
 
-// The standard deviation, which is the root of `var`.
-function auto std(auto x, const auto axis = {}, int ddof = 0, const bool keepdims = false) =
-    _floating_like(x, sqrt(_variance(_values(x), _reduced_axes(x, axis), ddof, keepdims)));
+// The standard deviation, which is the root of `var`. Where it is 0, so is its gradient.
+function auto std(auto x, const auto axis = {}, int ddof = 0, const bool keepdims = false) {
+    auto variance = _variance(_values(x), _reduced_axes(x, axis), ddof, keepdims);
+    return _floating_like(x, where(variance == 0, 0, sqrt(variance)));
+}
 
 // The indices of the elements that are true, or not 0, in row-major order: a tensor with a row for
 // each axis, and a column for each such element.

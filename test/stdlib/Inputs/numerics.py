@@ -59,6 +59,8 @@ def cases(terms, counts, far, farther, tenths, positive, near_one, negative, pol
     yield "arrays.var({ row | row in far[0] })", wide[0].var(0), (1e-7, 0)
     gaps = 2 * (terms[0] - terms[0].mean()) / 20011
     yield "grad(function(auto x) = arrays.var(x))(terms[0])", gaps, (1e-9, 0)
+    yield "grad(function(auto x) = arrays.std(x))(full({3}, tenths[0]))", [0, 0, 0], EXACT
+    yield "counted(float32([1, 2, 4, 6, 9]) * 1e-42, 3, -inf, inf, 1)", [2, 2, 1], EXACT
     yield "counted(tenths, 23, 0, 2.3, 1)", np.histogram(tenths, 23, (0, 2.3))[0], EXACT
     yield "counted(counts, 7, -inf, inf, 1)", np.histogram(counts, 7)[0], EXACT
     yield "edges(counts, 7)", np.histogram(counts, 7)[1], EXACT
@@ -66,6 +68,8 @@ def cases(terms, counts, far, farther, tenths, positive, near_one, negative, pol
     weighed = np.histogram(terms, 5, (-1, 1), weights=terms)[0]
     yield "counted(terms, 5, -1, 1, terms)", weighed, (1e-12, 0)
     yield "arrays.bincount(abs(counts))", np.bincount(abs(counts)), EXACT
+    labels = "to_image(reshape(abs(counts[0..<12]), {3, 4}), [0, 0], identity[2])"
+    yield f"arrays.bincount({labels})", np.bincount(abs(counts[:12])), EXACT
     yield "arrays.nonzero(terms > 1)", np.nonzero(terms > 1), EXACT
     yield "math.lgamma(positive)", special.gammaln(positive), (2e-15, 4e-16)
     # Beside 1 SciPy's own error is absolute, so there the series is the oracle.
