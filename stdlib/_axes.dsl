@@ -18,8 +18,6 @@ function int[] leading(auto sizes, int axes) = part(sizes, 0, axes);
 function int[] trailing(auto sizes, int from) = part(sizes, from, length(sizes));
 function int[] replaced(auto sizes, int axis, int[] others) =
     leading(sizes, axis) @ others @ trailing(sizes, axis + 1);
-function bool same(auto a, auto b) =
-    length(a) == length(b) && all{ a[i] == b[i] | i in 0..<length(a) };
 
 // ---- Axes and indices ----
 
@@ -87,10 +85,6 @@ function int offset(auto index, auto sizes) {
     foreach (int a in 0..<length(sizes)) { place = place * sizes[a] + within(index[a], sizes[a]); }
     return place;
 }
-
-// A tensor of these sizes, each of whose elements is `read(Σ term(axis, index along it))`.
-function auto separable(auto sizes, auto term, auto read) =
-    tabulate(sizes, function(auto at) = read(sum{ term(a, at[a]) | a in 0..<length(sizes) }));
 
 // A tensor of these sizes, whose index `i` along `axis` reads index `source(axis, i)` of `x`. The
 // caller sees to it that those are in range.

@@ -14,7 +14,9 @@ Names that start with `_` are private, and may change. What needs no import is i
 [the language](language.md).
 
 A parameter with no type takes any that suits. `E` is an element type, and `const` marks an argument
-that must be static. This page is made from the modules' comments by `make docs/modules.md`.
+that must be static. Other sizes, and the extents of tensors, may be known only at run time; an
+extent of a result is static if all that decides it is. This page is made from the modules' comments
+by `make docs/modules.md`.
 """
 DECLARATION = re.compile(
     r"((?:^//(?! ----).*\n)*)^(?:function (?:\(.*?\)|\S+) (\w+)(?:<[\w,]+>)?(\([^;]*?\))\s*[={]"
