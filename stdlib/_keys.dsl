@@ -85,7 +85,7 @@ function tensor<int>[count] first<E,n>(tensor<E>[n] line, int count, bool descen
     int k = _size(count);
     if (k == 0 || n <= 2 * _block) { return order(of(line, descending))[0..<k]; }
     auto key = function(int i) = of(_at(line, i), descending);
-    auto chosen = _least_by_blocks(key, n, k) if k <= n / (4 * _block)
+    auto chosen = _least_by_blocks(key, n, k) if k <= n / (2 * _block)
         else _least(of(line, descending), k);
     return [ _at(chosen, i) | i in order([ key(i) | i in chosen ]) ];
 }

@@ -26,9 +26,11 @@ function int _packs(int lines, int lanes) = (lines + lanes - 1) / lanes;
 function auto _from_columns<E,b,n,w>(tensor<E>[b,n,w,2] x, int block, int first, auto places) {
     auto pack = full({n, 2, _lanes}, E(0));
     foreach (int k in 0..<n) {
-        foreach (int lane in 0..<min(_lanes, w - first)) {
-            auto z = [_at(x, block, k, first + lane, 0), _at(x, block, k, first + lane, 1)];
-            pack = _butterflies.with(pack, places[k], lane, z);
+        foreach (int lane in 0..<_lanes) {
+            if (first + lane < w) {
+                auto z = [x[block, k, first + lane, 0], x[block, k, first + lane, 1]];
+                pack = _butterflies.with(pack, places[k], lane, z);
+            }
         }
     }
     return pack;
@@ -38,10 +40,10 @@ function auto _from_columns<E,b,n,w>(tensor<E>[b,n,w,2] x, int block, int first,
 function auto _with_elements(auto old, auto rows, int first, int k, const int count, auto places) {
     auto pack = old;
     auto targets = [ places[k + i] | i in 0..<count ];
-    foreach (int lane in 0..<min(shape(pack)[2], shape(rows)[1] - first)) {
-        auto z = [ _at(rows, 0, first + lane, 2 * (k + i) + part) | i in 0..<count, part in 0..<2 ];
-        foreach (int i in 0..<count) {
-            pack = _butterflies.with(pack, targets[i], lane, z[i]);
+    foreach (int lane in 0..<shape(pack)[2]) {
+        if (first + lane < shape(rows)[1]) {
+            auto z = [ rows[0, first + lane, 2 * (k + i) + part] | i in 0..<count, part in 0..<2 ];
+            foreach (int i in 0..<count) { pack = _butterflies.with(pack, targets[i], lane, z[i]); }
         }
     }
     return pack;
@@ -54,13 +56,12 @@ function auto _with_rows<E,n,lanes>(auto old, int block, int first, tensor<E>[n,
     const int height = min(lanes, 4);
     auto rows = old;
     auto parts = reshape(pack, {2 * n, lanes});
-    int count = min(lanes, shape(rows)[1] - first);
-    foreach (int group in 0..<_packs(count, height)) {
+    foreach (int group in 0..<lanes / height) {
         foreach (int k in 0..<2 * n) {
             auto values = [ scale * _at(parts, k, height * group + i) | i in 0..<height ];
             foreach (int i in 0..<height) {
-                int row = height * group + i;
-                if (row < count) { rows[block, first + row, k] = values[i]; }
+                int row = first + height * group + i;
+                if (row < shape(rows)[1]) { rows[block, row, k] = values[i]; }
             }
         }
     }
@@ -78,10 +79,11 @@ function tensor<E>[b,n,w,2] _of_columns<E,b,n,w>(tensor<E>[b,n,w,2] x, bool back
             int first = number * _lanes;
             auto pack = _butterflies.transformed(_from_columns(y, block, first, places), unity);
             foreach (int k in 0..<n) {
-                foreach (int lane in 0..<min(_lanes, w - first)) {
-                    auto z = scale * _butterflies.get(pack, k, lane);
-                    y[block, k, first + lane, 0] = z[0];
-                    y[block, k, first + lane, 1] = z[1];
+                foreach (int lane in 0..<_lanes) {
+                    if (first + lane < w) {
+                        y[block, k, first + lane, 0] = scale * pack[k, 0, lane];
+                        y[block, k, first + lane, 1] = scale * pack[k, 1, lane];
+                    }
                 }
             }
         }
@@ -176,27 +178,22 @@ function tensor<E>[b,n,2] _of_rows<E,b,n>(tensor<E>[b,n,2] x, bool backward, E s
                       | r in 0..<shape(y)[0], k in 0..<shape(y)[1] ];
             }
         }
-        y = _by_factors(y, backward && direct, scale if direct else E(1));
+        y = _unchecked(_by_factors)(y, backward && direct, scale if direct else E(1));
     }
     if (direct) { return y; }
     return [ scale / E(m) * _butterflies.times(_butterflies.conj(_at(y, r, k)), _at(chirp, k))
              | r in 0..<b, k in 0..<n ];
 }
 
-function tensor<E>[b,n,w,2] _of_lines<E,b,n,w>(tensor<E>[b,n,w,2] x, bool backward, E scale) {
+// The transforms along the second axis.
+function tensor<E>[b,n,w,2] along<E,b,n,w>(tensor<E>[b,n,w,2] x, bool backward, E scale) {
     if (_is_static(w) && w == 1) {
         return reshape(_of_rows(reshape(x, {b, n, 2}), backward, scale), {b, n, w, 2});
     }
     if (w >= _lanes / 2 && n <= _longest_column &&
         _size(_butterflies.greatest_factor(n)) <= _butterflies.greatest_radix) {
-        return _of_columns(x, backward, scale);
+        return _unchecked(_of_columns)(x, backward, scale);
     }
     auto rows = reshape(transpose(x, {0, 2, 1, 3}), {_axes.count({b, w}), n, 2});
     return transpose(reshape(_of_rows(rows, backward, scale), {b, w, n, 2}), {0, 2, 1, 3});
-}
-
-// The transforms along the second axis.
-function tensor<E>[b,n,w,2] along<E,b,n,w>(tensor<E>[b,n,w,2] x, bool backward, E scale) {
-    auto transform = function(auto z) = _of_lines(z, backward, scale);
-    return with_derivative(transform, function(auto z, auto dz) = transform(dz))(x);
 }

@@ -25,18 +25,19 @@ function auto _lines(auto z, const int axis) = reshape(_floating(z), _around(_si
 function auto _resized(auto sizes, const int axis, int n) =
     _axes.replaced(sizes, _axes.resolve(axis, length(sizes)), {n});
 
-// The transform of each line of the complex tensor `z` along `axis`.
-function auto fft(auto z, const int axis = -1) {
+function auto _of_complex(auto z, const int axis, bool backward) {
     auto lines = _lines(z, axis);
-    return reshape(_transforms.along(lines, false, element_type(lines)(1)), shape(z));
+    auto scale = 1 / element_type(lines)(shape(lines)[1] if backward else 1);
+    return reshape(with_transpose(function(auto y) = _transforms.along(y, backward, scale),
+                                  function(auto y) = _transforms.along(y, !backward, scale))(lines),
+                   shape(z));
 }
 
+// The transform of each line of the complex tensor `z` along `axis`.
+function auto fft(auto z, const int axis = -1) = _of_complex(z, axis, false);
+
 // The inverse of `fft`.
-function auto ifft(auto z, const int axis = -1) {
-    auto lines = _lines(z, axis);
-    const auto E = element_type(lines);
-    return reshape(_transforms.along(lines, true, 1 / E(shape(lines)[1])), shape(z));
-}
+function auto ifft(auto z, const int axis = -1) = _of_complex(z, axis, true);
 
 // Real lines of an even length are complex ones of half that, with the even elements as real parts.
 // Frequencies `k` and `n / 2 - k` of either transform then give frequency `k` of the other.
@@ -53,7 +54,7 @@ function tensor<E>[2] _mixed<E>(tensor<E>[2] z, tensor<E>[2] opposite, tensor<E>
     z + _butterflies.conj(opposite) +
     _butterflies.times(_butterflies.turned(root), z - _butterflies.conj(opposite));
 
-function auto _of_reals<E,b,n,w>(tensor<E>[b,n,w] x) {
+function tensor<E>[b,n / 2 + 1,w,2] _of_reals<E,b,n,w>(tensor<E>[b,n,w] x) {
     int h = n / 2;
     bool halves = n % 2 == 0 && n > 0;
     auto z = _transforms.along(
@@ -69,7 +70,7 @@ function auto _of_reals<E,b,n,w>(tensor<E>[b,n,w] x) {
     return [ _at(z, r, k, j) if n > 0 else [E(0), E(0)] | r in 0..<b, k in 0..h, j in 0..<w ];
 }
 
-function auto _to_reals<E,b,given,w>(tensor<E>[b,given,w,2] z, int count) {
+function tensor<E>[b,count,w] _to_reals<E,b,given,w>(tensor<E>[b,given,w,2] z, int count, E scale) {
     int n = _size(count);
     int h = n / 2;
     bool halves = n % 2 == 0;
@@ -83,20 +84,33 @@ function auto _to_reals<E,b,given,w>(tensor<E>[b,given,w,2] z, int count) {
         at(r, k, j) if k <= h else _butterflies.conj(at(r, n - k, j));
     auto y = _transforms.along(
         [ mixed(r, k, j) | r in 0..<b, k in 0..<h, j in 0..<w ] if halves
-        else [ mirrored(r, k, j) | r in 0..<b, k in 0..<n, j in 0..<w ], true, 1 / E(n));
+        else [ mirrored(r, k, j) | r in 0..<b, k in 0..<n, j in 0..<w ], true, scale);
     return _unpaired(y) if halves else y[:, :, :, 0];
 }
+
+// `count` frequencies of a real line of length `n`, each times a weight: `twin` if it also stands for
+// its mirror image, and otherwise `single`. So each of the two transforms is the other's transpose.
+function auto _weighed<E,b,m,w>(tensor<E>[b,m,w,2] z, int count, int n, E single, E twin) =
+    [ (twin if 0 < k && 2 * k < n else single) * _at(z, r, k, j) if k < m && n > 0 else [E(0), E(0)]
+      | r in 0..<b, k in 0..<count, j in 0..<w ];
 
 // The transform of the real tensor `x`: the first `n / 2 + 1` frequencies, which give the others.
 function auto rfft(auto x, const int axis = -1) {
     auto lines = reshape(_floating(x), _around(shape(x), axis));
-    return reshape(_of_reals(lines), _resized(shape(x), axis, shape(lines)[1] / 2 + 1) @ 2);
+    const auto E = element_type(lines);
+    int n = shape(lines)[1];
+    auto back = function(auto z) = _to_reals(_weighed(z, n / 2 + 1, n, E(1), E(0.5)), n, E(1));
+    return reshape(with_transpose(_of_reals, back)(lines), _resized(shape(x), axis, n / 2 + 1) @ 2);
 }
 
 // The inverse of `rfft`, with lines of length `n`. If `n` is 0 it is the even length that gives so
 // many frequencies. Missing frequencies count as 0.
 function auto irfft(auto z, int n = 0, const int axis = -1) {
     auto lines = _lines(z, axis);
-    int count = _axes.extent(n if n != 0 else 2 * int64(max(shape(lines)[1] - 1, 0)));
-    return reshape(_to_reals(lines, count), _resized(_sizes(z), axis, count));
+    int given = shape(lines)[1];
+    int count = _axes.extent(n if n != 0 else 2 * int64(max(given - 1, 0)));
+    auto scale = 1 / element_type(lines)(count);
+    auto forth = function(auto y) = _to_reals(y, count, scale);
+    auto back = function(auto x) = _weighed(_of_reals(x), given, count, scale, 2 * scale);
+    return reshape(with_transpose(forth, back)(lines), _resized(_sizes(z), axis, count));
 }

@@ -120,16 +120,16 @@ function E _with_key<E,n>(tensor<E>[n] line, auto key) {
 function auto _quantile<E,n>(tensor<E>[n] line, float64 q) {
     const auto F = type_of(_floating(E(0)));
     if (n == 0) { return F(nan); }
-    auto keys = _keys.of(line, false);
+    auto key = function(E x) = _keys.of(x, false);
     int k = int(q * (n - 1));
     float64 share = q * (n - 1) - k;
     bool defined = all{ x == x | x in line };
-    auto low = _nth(keys, k);
+    auto low = _nth(key(line), k);
     F y = F(_with_key(line, low));
     if (share > 0) {
-        if (sum{ int(key <= low) | key in keys } == k + 1) {
-            auto high = min{ key if key > low else _keys.greatest(type_of(key)) | key in keys };
-            y = F((1 - share) * float64(_with_key(line, low)) + share * float64(_with_key(line, high)));
+        if (sum{ int(key(x) <= low) | x in line } == k + 1) {
+            auto high = min{ where(key(x) > low, key(x), _keys.greatest(type_of(low))) | x in line };
+            y = F((1 - share) * _with_key(line, low) + share * _with_key(line, high));
         }
     }
     return y if defined else F(nan);

@@ -129,11 +129,42 @@ function auto matmul(Matrix a, auto x) {
              | i in 0..<_height(a), j in 0..<shape(x)[1] ];
 }
 
-// Solves `a • x = b` by conjugate gradients, where `a` is a symmetric positive definite `Matrix`, or
-// a function that multiplies by one. It stops once `|b - a • x| / |b|` is within `tolerance`, or
-// after `steps` products (if negative, 10 for each unknown), and gives `x` and that ratio. Both are
-// NaN if it meets a NaN, or finds that `a` is not positive definite. The positive `preconditioner`
-// scales each residual; `1 / diagonal(a)` often saves steps.
+// ---- Conjugate gradients ----
+
+function tensor<E>[n] _times<E,n>(auto a, tensor<E>[n] x) = E(matmul(a, x) if _is_struct(a) else a(x));
+
+function tensor<E>[n] _solved<E,n>(auto a, tensor<E>[n] b, float64 tolerance, int64 steps,
+                                   auto scales) {
+    // At the scale of 1, no square overflows or underflows.
+    E unit = 1 if |b| == 0 else |b|;
+    tensor<E>[n] x = zeros_like(b);
+    tensor<E>[n] residual = b / unit;
+    tensor<E>[n] direction = scales * residual;
+    E agreement = residual • direction;
+    E left = residual • residual;
+    // Once the residual is far below the roundings of `b`, further steps change nothing.
+    float64 enough = max(tolerance * tolerance, 1e-40 if E == float64 else 1e-20);
+    int64 taken = 0;
+    while (left > enough && taken < steps) {
+        auto pushed = _times(a, direction);
+        E curvature = direction • pushed;
+        E stride = agreement / curvature if curvature > 0 && curvature < inf else E(nan);
+        x += stride * direction;
+        residual -= stride * pushed;
+        left = residual • residual;
+        E next = sum(scales * residual * residual);
+        direction = scales * residual + next / agreement * direction;
+        agreement = next;
+        taken += 1;
+    }
+    return where(isnan(left), left, unit) * x;
+}
+
+// Solves `a • x = b`, where `a` is a symmetric positive definite `Matrix`, or a function that
+// multiplies by one. It stops once `|b - a • x| / |b|` is within `tolerance`, or after `steps`
+// products (if negative, 10 for each unknown), and gives `x` and that ratio. Both are NaN if it
+// meets a NaN, or finds that `a` is not positive definite. The positive `preconditioner` scales
+// each residual; `1 / diagonal(a)` often saves steps. A derivative is one more solve.
 function auto cg<E,n>(auto a, tensor<E>[n] b, float64 tolerance = 1e-5, int steps = -1,
                       auto preconditioner = 1) {
     assert(is_float(b), "'cg' takes a vector of reals, not", type_of(b));
@@ -141,32 +172,11 @@ function auto cg<E,n>(auto a, tensor<E>[n] b, float64 tolerance = 1e-5, int step
         assert(_height(a) == n && a.width == n, "'cg' needs a square matrix for its", n,
                "unknowns, not one of", _height(a), "by", a.width);
     }
-    auto times = function(tensor<E>[n] v) = E(matmul(a, v) if _is_struct(a) else a(v));
-    // At the scale of 1, no square overflows or underflows.
-    E size = stop_gradient(|b|);
-    E unit = 1 if size == 0 else size;
-    tensor<E>[n] x = zeros_like(b);
-    tensor<E>[n] residual = b / unit;
-    tensor<E>[n] direction = E(preconditioner) * residual;
-    E agreement = residual • direction;
-    E left = residual • residual;
-    int64 turns = steps if steps >= 0 else 10 * int64(n);
-    // Once the residual is far below the roundings of `b`, further steps change nothing.
-    float64 enough = max(tolerance * tolerance, 1e-40 if E == float64 else 1e-20);
-    while (left > enough && turns > 0) {
-        tensor<E>[n] pushed = times(direction);
-        E curvature = direction • pushed;
-        E stride = agreement / curvature if curvature > 0 && curvature < inf else E(nan);
-        x += stride * direction;
-        residual -= stride * pushed;
-        left = residual • residual;
-        E next = sum(E(preconditioner) * residual * residual);
-        direction = E(preconditioner) * residual + next / agreement * direction;
-        agreement = next;
-        turns -= 1;
-    }
-    E ratio = |b / unit - times(x)|;
-    return (where(ratio == ratio && left == left, unit * x, E(nan)), ratio if left == left else left);
+    int64 limit = steps if steps >= 0 else 10 * int64(n);
+    auto solve = function(auto y) = stop_gradient(_solved(a, y, tolerance, limit, E(preconditioner)));
+    auto x = with_newton_step(solve(b),
+                              function(auto y) = y + with_transpose(solve, solve)(b - _times(a, y)));
+    return (x, stop_gradient(|b - _times(a, x)| / (1 if |b| == 0 else |b|)));
 }
 
 // ---- Tensors as coordinates and values ----

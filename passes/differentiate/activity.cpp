@@ -134,6 +134,18 @@ Activity activityOfRule(const Op &op) {
   return {op.region(1), Values(op.region(1).arguments.all().drop_front(op.operands.size()))};
 }
 
+/// Whether the function of a `with_derivative` depends on a varying value that its rule does not
+/// cover. It may read one under `stop_gradient`.
+static bool variesFromOutside(const Op &op, const Activity &activity) {
+  auto varies = [&](const Value *value) { return activity.isActive(value); };
+  Values read = freeValues(op.region());
+  llvm::erase_if(read, std::not_fn(varies));
+  if (read.empty() || llvm::none_of(op.operands, varies))
+    return !read.empty();
+  Activity within(op.region(), read);
+  return llvm::any_of(op.region().yields, [&](const Value *y) { return within.isActive(y); });
+}
+
 std::optional<Refusal> Activity::refusalOf(const Op &op) const {
   switch (op.opcode) {
   case Opcode::Call:
@@ -145,7 +157,7 @@ std::optional<Refusal> Activity::refusalOf(const Op &op) const {
     return Refusal{op.location, "cannot differentiate through 'bitcast'; give the function a rule "
                                 "with 'with_derivative', or use 'stop_gradient'"};
   case Opcode::WithDerivative:
-    if (llvm::any_of(freeValues(op.region()), [&](const Value *read) { return isActive(read); }))
+    if (variesFromOutside(op, *this))
       return Refusal{op.location,
                      llvm::formatv("cannot differentiate a function of '{0}' with "
                                    "respect to a value that it reads from outside; "

@@ -1,7 +1,7 @@
 // Derivatives through transforms, sorts and sparse products at run-time sizes, in both modes,
 // match central differences.
 // RUN: %dslc run %s --double -O0 | FileCheck %s --implicit-check-not=false
-// CHECK-COUNT-6: true true
+// CHECK-COUNT-11: true true
 import complex;
 import fft;
 import sorting;
@@ -29,10 +29,19 @@ function auto solved(auto y) {
     auto (solution, left) = sparse.cg(sparse.from_triplets(diagonal, diagonal, 3 + y, {n, n}), y, 1e-14);
     return solution;
 }
+function auto solved_without_matrix(auto y) {
+    auto (solution, left) = sparse.cg(function(auto v) = (3 + y) * v + sum(v), dx, 1e-14);
+    return solution;
+}
 
 compare(function(auto y) = fft.rfft(y[0..<30]));
-compare(function(auto y) = fft.irfft(reshape(y[0..<18], {9, 2})));
+compare(function(auto y) = fft.rfft(reshape(y[0..<18], {9, 2}), axis=0));
+compare(function(auto y) = fft.irfft(reshape(y[0..<18], {9, 2}), 12));
+compare(function(auto y) = fft.irfft(reshape(y[0..<6], {3, 2}), 9));
+compare(function(auto y) = fft.ifft(reshape(y, {-1, 2})));
+compare(function(auto y) = grad(function(auto v) = weighed(fft.rfft(v) ^ 2))(y[0..<4]));
 compare(function(auto y) = sorting.sort(y, descending=true) + sorting.median(y));
 compare(function(auto y) = complex.sqrt(complex.divide(complex.exp(reshape(y, {-1, 2})), y[0..1])));
 compare(function(auto y) = sparse.matmul(sparse.transpose(spread(y)), y));
 compare(solved);
+compare(solved_without_matrix);
