@@ -47,7 +47,8 @@ function int greatest_factor(int n) {
 
 // The radix of the next pass, where the radices still to come have the product `rest`.
 function int _radix(int rest) {
-    if (rest % 2 == 0) { return 8 if rest % 8 == 0 && rest % 32 != 16 else 4 if rest % 4 == 0 else 2; }
+    if (rest % 8 == 0 && rest % 32 != 16) { return 8; }
+    if (rest % 2 == 0) { return 4 if rest % 4 == 0 else 2; }
     int radix = 3;
     while (rest % radix != 0) { radix += 2; }
     return radix;
@@ -72,7 +73,7 @@ function auto places(int n) {
 
 // ---- Transforms in registers ----
 
-function tensor<E>[4,2] _of_four<E>(tensor<E>[2] a, tensor<E>[2] b, tensor<E>[2] c, tensor<E>[2] d) =
+function auto _of_four(auto a, auto b, auto c, auto d) =
     [(a + c) + (b + d), (a - c) + turned(b - d), (a + c) - (b + d), (a - c) - turned(b - d)];
 
 function tensor<E>[8,2] _of_eight<E>(tensor<E>[8,2] t) {
@@ -112,7 +113,8 @@ function tensor<E>[n,2] _of_few<E,n>(tensor<E>[n,2] t) =
 
 // ---- Passes, which join transforms of length `span` in groups of `radix`, in place ----
 
-function auto get(auto pack, int row, int lane) = [_at(pack, row, 0, lane), _at(pack, row, 1, lane)];
+function auto get(auto pack, int row, int lane) =
+    [_at(pack, row, 0, lane), _at(pack, row, 1, lane)];
 
 function auto with(auto old, int row, int lane, auto z) {
     auto pack = old;
@@ -133,7 +135,9 @@ function auto _pass<E,n,lanes>(tensor<E>[n,2,lanes] old, auto unity, int span, c
                 auto term = function(int p) = get(pack, first, lane) if p == 0
                     else times(get(pack, first + p * span, lane), _pair(unity, p * k * groups));
                 auto joined = _of_few([ term(p) | p in 0..<radix ]);
-                foreach (int p in 0..<radix) { pack = with(pack, first + p * span, lane, joined[p]); }
+                foreach (int p in 0..<radix) {
+                    pack = with(pack, first + p * span, lane, joined[p]);
+                }
             }
         }
     }
@@ -148,13 +152,15 @@ function auto _odd_pass<E,n,lanes>(tensor<E>[n,2,lanes] old, auto unity, int spa
     foreach (int group in 0..<groups) {
         foreach (int k in 0..<span) {
             int first = group * span * radix + k;
-            foreach (int lane in 0..<lanes) { pairs = with(pairs, 0, lane, get(pack, first, lane)); }
+            foreach (int lane in 0..<lanes) {
+                pairs = with(pairs, 0, lane, get(pack, first, lane));
+            }
             foreach (int p in 1..radix / 2) {
                 foreach (int lane in 0..<lanes) {
                     auto term = function(int q) =
                         times(get(pack, first + q * span, lane), _pair(unity, q * k * groups));
-                    pairs = with(with(pairs, p, lane, term(p) + term(radix - p)),
-                                 radix - p, lane, term(p) - term(radix - p));
+                    pairs = with(pairs, p, lane, term(p) + term(radix - p));
+                    pairs = with(pairs, radix - p, lane, term(p) - term(radix - p));
                 }
             }
             foreach (int q in 0..radix / 2) {
@@ -168,8 +174,9 @@ function auto _odd_pass<E,n,lanes>(tensor<E>[n,2,lanes] old, auto unity, int spa
                         even = _plus_multiple(even, factor[0], get(pairs, p, lane));
                         odd = _plus_multiple(odd, factor[1], get(pairs, radix - p, lane));
                     }
-                    pack = with(with(pack, first + q * span, lane, even - turned(odd)),
-                                first + (radix - q if q > 0 else 0) * span, lane, even + turned(odd));
+                    int mirror = radix - q if q > 0 else 0;
+                    pack = with(pack, first + q * span, lane, even - turned(odd));
+                    pack = with(pack, first + mirror * span, lane, even + turned(odd));
                 }
             }
         }

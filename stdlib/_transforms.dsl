@@ -130,7 +130,8 @@ function tensor<E>[b,n,2] _of_long_rows<E,b,n>(tensor<E>[b,n,2] x, bool backward
     foreach (int block in 0..<b) {
         foreach (int number in 0..<_packs(w, _lanes)) {
             int first = number * _lanes;
-            auto pack = _butterflies.transformed(_from_columns(matrices, block, first, places), unity);
+            auto pack = _from_columns(matrices, block, first, places);
+            pack = _butterflies.transformed(pack, unity);
             foreach (int k in 0..<h) {
                 foreach (int lane in 0..<_lanes) {
                     auto turn = _butterflies.times(coarse[number, k], fine[k, lane]);
@@ -163,7 +164,8 @@ function int _quick_length(int64 n) {
 function tensor<E>[b,n,2] _of_rows<E,b,n>(tensor<E>[b,n,2] x, bool backward, E scale) {
     bool direct = _size(_butterflies.greatest_factor(n)) <= _butterflies.greatest_radix;
     int m = n if direct else _quick_length(2 * int64(n) - 1);
-    auto chirp = [ E(_directed(_butterflies.root(int64(k) * k % (2 * int64(n)), 2 * float64(n)), backward))
+    int64 period = 2 * int64(n);
+    auto chirp = [ E(_directed(_butterflies.root(int64(k) * k % period, period), backward))
                    | k in 0..<(0 if direct else n) ];
     // The filter goes along as one more row.
     auto padded = function(int r, int k) =

@@ -1,6 +1,6 @@
 // Complex numbers, which are a last axis of length 2: the real part, then the imaginary part.
-// `+`, `-` and scaling by a real need nothing from here. Two operands are broadcast together. Branch
-// cuts lie along the negative real axis, where the sign of a zero picks the side, as in NumPy.
+// `+`, `-` and scaling by a real need nothing from here. Two operands are broadcast together. As
+// in NumPy, branch cuts lie along the negative real axis, where the sign of a zero picks the side.
 import math;
 
 // The shape without the axis of the two parts.

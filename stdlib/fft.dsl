@@ -44,7 +44,8 @@ function auto ifft(auto z, const int axis = -1) = _of_complex(z, axis, true);
 
 function auto _paired<E,b,n,w>(tensor<E>[b,n,w] x) {
     if (_is_static(w) && w == 1) { return reshape(x, {b, n / 2, 1, 2}); }
-    return [ [_at(x, r, 2 * k, j), _at(x, r, 2 * k + 1, j)] | r in 0..<b, k in 0..<n / 2, j in 0..<w ];
+    return [ [_at(x, r, 2 * k, j), _at(x, r, 2 * k + 1, j)]
+             | r in 0..<b, k in 0..<n / 2, j in 0..<w ];
 }
 
 function auto _unpaired<E,b,h,w>(tensor<E>[b,h,w,2] z) =
@@ -88,8 +89,8 @@ function tensor<E>[b,count,w] _to_reals<E,b,given,w>(tensor<E>[b,given,w,2] z, i
     return _unpaired(y) if halves else y[:, :, :, 0];
 }
 
-// `count` frequencies of a real line of length `n`, each times a weight: `twin` if it also stands for
-// its mirror image, and otherwise `single`. So each of the two transforms is the other's transpose.
+// `count` frequencies of a real line of length `n`, each times a weight: `twin` if it also stands
+// for its mirror image, and otherwise `single`. They make each transform the other's transpose.
 function auto _weighed<E,b,m,w>(tensor<E>[b,m,w,2] z, int count, int n, E single, E twin) =
     [ (twin if 0 < k && 2 * k < n else single) * _at(z, r, k, j) if k < m && n > 0 else [E(0), E(0)]
       | r in 0..<b, k in 0..<count, j in 0..<w ];

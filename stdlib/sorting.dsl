@@ -1,6 +1,6 @@
-// Sorts, selects, searches and compares sets of numbers. Sorting is stable, takes n log n steps, and
-// treats NaN as the greatest value. `items` stands for a sequence or a tensor of one axis, and `x`
-// for a sequence or any tensor.
+// Sorts, selects, searches and compares sets of numbers. Sorting is stable, takes n log n steps,
+// and treats NaN as the greatest value. `items` stands for a sequence or a tensor of one axis, and
+// `x` for a sequence or any tensor.
 import _axes;
 import _keys;
 import arrays;
@@ -57,7 +57,8 @@ function tensor<E>[n] _sorted<E,n>(tensor<E>[n] line, bool descending) {
 // Sorts each line along `axis`.
 function auto sort(auto x, const int axis = -1, bool descending = false) {
     auto given = _axes.as_tensor(x);
-    auto run = function(auto y) = _by_lines(y, axis, function(auto line) = _sorted(line, descending));
+    auto run = function(auto y) =
+        _by_lines(y, axis, function(auto line) = _sorted(line, descending));
     if (!is_float(given)) { return run(given); }
     return with_derivative(run, function(auto y, auto dy) =
         arrays.take_along_axis(dy, argsort(y, axis, descending), axis))(given);
@@ -105,16 +106,17 @@ function auto argpartition(auto x, int k, const int axis = -1) {
     return _by_lines(x, axis, function(auto line) = _parted(_keys.of(line, false), k));
 }
 
-// Puts at place `k` of each line what `sort` would. The lesser elements come first, then its equals,
-// then the greater, and each group keeps its order.
+// Puts at place `k` of each line what `sort` would. The lesser elements come first, then its
+// equals, then the greater, and each group keeps its order.
 function auto partition(auto x, int k, const int axis = -1) =
     arrays.take_along_axis(_axes.as_tensor(x), argpartition(x, k, axis), axis);
 
 // The element of the line that has this key.
 function E _with_key<E,n>(tensor<E>[n] line, auto key) {
     if (!is_float(line)) { return _keys.number(key, E, false); }
-    return with_derivative(function(auto x) = _keys.number(key, E, false), function(auto x, auto dx) =
-        dx[min{ i if _keys.of(x[i], false) == key else n | i in 0..<n }])(line);
+    auto change = function(auto x, auto dx) =
+        dx[min{ i if _keys.of(x[i], false) == key else n | i in 0..<n }];
+    return with_derivative(function(auto x) = _keys.number(key, E, false), change)(line);
 }
 
 function auto _quantile<E,n>(tensor<E>[n] line, float64 q) {
@@ -128,15 +130,16 @@ function auto _quantile<E,n>(tensor<E>[n] line, float64 q) {
     F y = F(_with_key(line, low));
     if (share > 0) {
         if (sum{ int(key(x) <= low) | x in line } == k + 1) {
-            auto high = min{ where(key(x) > low, key(x), _keys.greatest(type_of(low))) | x in line };
+            auto last = _keys.greatest(type_of(low));
+            auto high = min{ where(key(x) > low, key(x), last) | x in line };
             y = F((1 - share) * _with_key(line, low) + share * _with_key(line, high));
         }
     }
     return y if defined else F(nan);
 }
 
-// For each line along `axis`, which goes, the value that lies the fraction `q` of the way through its
-// sorted elements, with straight lines between them. It is NaN for a line that is empty or holds one.
+// Reduces each line along `axis` to the value that lies the fraction `q` of the way through its
+// sorted elements, interpolating linearly. A line that is empty or holds a NaN gives NaN.
 function auto quantile(auto x, float64 q, const int axis = -1) {
     assert(0 <= q && q <= 1, "a quantile lies between 0 and 1, not at", q);
     auto given = _axes.as_tensor(x);

@@ -12,7 +12,7 @@ import sorting;
 struct Matrix { tensor<int>[?] starts; tensor<int>[?] columns; tensor[?] values; int width; }
 
 function int _height(Matrix a) {
-    assert(length(a.starts) > 0, "a sparse matrix needs one more start than it has rows, but has none");
+    assert(length(a.starts) > 0, "a sparse matrix needs one more start than it has rows");
     return length(a.starts) - 1;
 }
 
@@ -20,11 +20,12 @@ function int _height(Matrix a) {
 function auto _checked(auto indices, int n, const string noun) {
     auto given = _axes.as_tensor(indices);
     assert(is_integer(given) && rank(given) == 1,
-           "the", noun, "indices of a sparse matrix must be a list of integers, not", type_of(indices));
+           "the", noun, "indices must be a list of integers, not", type_of(indices));
     int count = length(given);
     int bad = min{ count if 0 <= given[k] && given[k] < n else k | k in 0..<count };
     if (bad < count) {
-        assert(false, "entry", bad, "of a sparse matrix has the", noun, given[bad], "but there are only", n);
+        assert(0 <= given[bad] && given[bad] < n, "entry", bad, "of a sparse matrix has the", noun,
+               given[bad], "but there are only", n);
     }
     return int(given);
 }
@@ -40,8 +41,8 @@ function Matrix from_rows(auto starts, auto columns, auto values, int width) {
            "the starts of a sparse matrix must run from 0 to its", length(values),
            "entries, not from", a.starts[0], "to", a.starts[height]);
     foreach (int i in 0..<height) {
-        assert(a.starts[i] <= a.starts[i + 1],
-               "row", i, "of a sparse matrix starts at", a.starts[i], "but ends at", a.starts[i + 1]);
+        assert(a.starts[i] <= a.starts[i + 1], "row", i, "of a sparse matrix starts at",
+               a.starts[i], "but ends at", a.starts[i + 1]);
     }
     return a;
 }
@@ -59,8 +60,8 @@ function auto _starts(auto rows, int height) {
 function Matrix from_triplets(auto rows, auto columns, auto values, auto sizes) {
     assert(length(sizes) == 2, "a sparse matrix has two sizes, not", sizes);
     assert(length(rows) == length(values) && length(columns) == length(values),
-           "a sparse matrix has", length(rows), "row indices,", length(columns), "column indices and",
-           length(values), "values");
+           "a sparse matrix has", length(rows), "row indices,", length(columns),
+           "column indices and", length(values), "values");
     auto i = _checked(rows, _axes.extent(sizes[0]), "row");
     auto j = _checked(columns, _axes.extent(sizes[1]), "column");
     auto order = sorting.argsort(int64(i) * sizes[1] + j);
@@ -83,7 +84,8 @@ function Matrix from_triplets(auto rows, auto columns, auto values, auto sizes) 
 // The matrix of the elements of `x` that are not 0.
 function Matrix from_dense<E,m,n>(tensor<E>[m,n] x) {
     auto places = to_tensor({ int([i, j]) | i in 0..<m, j in 0..<n, x[i, j] != 0 });
-    return Matrix(_starts(places[:, 0], m), places[:, 1], [ real(x[at[0], at[1]]) | at in places ], n);
+    auto values = [ real(x[at[0], at[1]]) | at in places ];
+    return Matrix(_starts(places[:, 0], m), places[:, 1], values, n);
 }
 
 // The row of each entry.
@@ -131,7 +133,8 @@ function auto matmul(Matrix a, auto x) {
 
 // ---- Conjugate gradients ----
 
-function tensor<E>[n] _times<E,n>(auto a, tensor<E>[n] x) = E(matmul(a, x) if _is_struct(a) else a(x));
+function tensor<E>[n] _times<E,n>(auto a, tensor<E>[n] x) =
+    E(matmul(a, x) if _is_struct(a) else a(x));
 
 function tensor<E>[n] _solved<E,n>(auto a, tensor<E>[n] b, float64 tolerance, int64 steps,
                                    auto scales) {
@@ -173,9 +176,10 @@ function auto cg<E,n>(auto a, tensor<E>[n] b, float64 tolerance = 1e-5, int step
                "unknowns, not one of", _height(a), "by", a.width);
     }
     int64 limit = steps if steps >= 0 else 10 * int64(n);
-    auto solve = function(auto y) = stop_gradient(_solved(a, y, tolerance, limit, E(preconditioner)));
-    auto x = with_newton_step(solve(b),
-                              function(auto y) = y + with_transpose(solve, solve)(b - _times(a, y)));
+    auto solve = function(auto y) =
+        stop_gradient(_solved(a, y, tolerance, limit, E(preconditioner)));
+    auto step = function(auto y) = y + with_transpose(solve, solve)(b - _times(a, y));
+    auto x = with_newton_step(solve(b), step);
     return (x, stop_gradient(|b - _times(a, x)| / (1 if |b| == 0 else |b|)));
 }
 

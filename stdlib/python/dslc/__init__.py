@@ -7,6 +7,7 @@
 """
 
 from ._compiler import compile, compiler_path
+from ._complex import as_complex
 from ._errors import CompileError, CompileWarning, Error, RunError, RunWarning
 from ._function import Function
 from ._image import Image
@@ -23,6 +24,7 @@ __all__ = [
     "Program",
     "RunError",
     "RunWarning",
+    "as_complex",
     "compile",
     "compiler_path",
     "load",

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ._complex import as_pairs
 from ._sizes import Formula, Sizes
 
 Array = NDArray[Any]
@@ -66,6 +67,12 @@ class Leaf:
     def shape_with(self, extents: Sequence[int], sizes: Sizes) -> tuple[int, ...]:
         return tuple(size if size >= 0 else extents[-1 - size] for size in sizes.shape(self.axes))
 
+    def paired(self, value: Any) -> Any:
+        """A complex array as pairs of reals, if the leaf holds such. Anything else stays."""
+        is_complex = type(value) is np.ndarray and value.dtype.kind == "c"
+        holds_pairs = self.dtype.kind == "f" and self.declared[-1:] == (2,)
+        return as_pairs(value) if is_complex and holds_pairs else value
+
     def convert(self, value: Any, label: str) -> Array:
         """A dense array of the leaf's type: the value itself, if it is one."""
         refuse_masked(value, label)
@@ -77,6 +84,7 @@ class Leaf:
             return self._check_strings(array, label)
         if array.dtype == object:
             return self._convert_each(array, label)
+        array = self.paired(array)
         if array.dtype.kind not in "biuf":
             kind = array.dtype if array.ndim else type(value).__name__
             raise TypeError(f"{label} must hold {self.scalar} numbers, not {kind}")

@@ -66,7 +66,7 @@ class Value:
                 arrays.append(array)
             elif leaf.role == "samples":
                 parts = self.leaves[number : number + 3]
-                member = _member_of(value, leaf.member, self.label)
+                member = leaf.paired(_member_of(value, leaf.member, self.label))
                 try:
                     slot = self._slots[number]
                     image = world.admit(as_image(member, parts[1].declared[-1], slot.sample), slot)
