@@ -193,6 +193,9 @@ std::optional<Panel> Packet::panelOf(const Op &load, const Block &scope) const {
     Value *turns = counter && place.slope(counter) && !varying_.contains(counter)
                        ? extentOf(counter)
                        : nullptr;
+    // A window of no length would be taken for a fixed index.
+    if (turns && boundOf(turns) == 0)
+      return std::nullopt;
     bool coversAxis = turns && extent > 0 && place.terms.size() == 1 &&
                       2 * boundOf(turns) > extent && turns->constant();
     if (inner.empty() && !(index->constant() && extent > 0)) {
