@@ -131,10 +131,18 @@ Value tabulate(Context &c, ir::ValueRange extents, SourceRange range, ElementAt 
   });
   if (!result || result.is(Kind::Void))
     return result;
-  if (!result.is(Kind::Tensor))
+  // Tuples of tensors give a tuple of tensors.
+  llvm::MutableArrayRef<Type> tensors = result.type;
+  if (result.is(Kind::Tuple))
+    tensors = result.type.parts;
+  if (!llvm::all_of(tensors, [](const Type &type) { return type.is(Kind::Tensor); }))
     return c.fail(range, "a tensor cannot hold " + c.text(result));
-  result.type = Value::of(result.leaf()).type;
-  return checkShape(c, result.type.shape, range) ? result : Value();
+  for (auto [type, leaf] : llvm::zip(tensors, result.leaves)) {
+    type = Value::of(leaf).type;
+    if (!checkShape(c, type.shape, range))
+      return {};
+  }
+  return result;
 }
 
 Value elementOf(Context &c, const Value &whole, ir::Value *index) {
