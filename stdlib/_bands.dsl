@@ -188,7 +188,7 @@ function auto _vectors<E, n>(tensor<E>[n] diagonal, tensor<E>[n] beside, auto sw
     foreach (int i in 0..<n) {
         order[sum{ int(where(j < i, keys[j] <= keys[i], keys[j] < keys[i])) | j in 0..<n }] = i;
     }
-    return transpose(_matrices.rows_at(rows, order)) + where(high > 0, E(nan), 0);
+    return _matrices.transposed(_matrices.rows_at(rows, order)) + where(high > 0, E(nan), 0);
 }
 
 function auto eigenvectors(auto diagonal, auto beside) =

@@ -44,7 +44,7 @@ function auto _tridiagonal<E, n>(tensor<E>[n, n] a) {
     auto diagonal = taus;
     auto beside = taus;
     auto left = full({2 * _steps, n}, E(0));
-    auto right = left;
+    auto right = full({2 * _steps, n}, E(0));
     foreach (int number in 0..<_matrices.blocks(n, _steps)) {
         int first = number * _steps;
         foreach (int step in 0..<min(_steps, n - first)) {
@@ -53,7 +53,7 @@ function auto _tridiagonal<E, n>(tensor<E>[n, n] a) {
             left = _with_line(left, right, row, first, k, function(int j) = work[k, j]);
             diagonal[k] = left[row, k];
             (left, beside[k], taus[k]) = _reflections.reflector(left, row, first, k + 1);
-            right = _with_product(right, left, row, first, taus[k], function(int i, int j) = work[i, j]);
+            right = _with_product(right, left, row, first, taus[k], function(int j, int i) = work[i, j]);
             E excess = taus[k] / 2 * sum{ _times(left[row, j], right[row, j]) | j in first..<n };
             foreach (int j in first..<n) {
                 E partner = right[row, j] - _fused(excess, left[row, j]);

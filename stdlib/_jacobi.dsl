@@ -40,8 +40,8 @@ function auto _sorted<E, n>(tensor<E>[n] unsorted, tensor<E>[n, n] start) {
     foreach (int p in 0..<n) {
         foreach (int q in p + 1..<n) {
             bool is_less = values[q] < values[p];
-            (values[p], values[q]) = (where(is_less, values[q], values[p]), where(is_less, values[p], values[q]));
-            (rows[p], rows[q]) = (where(is_less, rows[q], rows[p]), where(is_less, rows[p], rows[q]));
+            (values[p], values[q]) = _matrices.exchanged(is_less, values[p], values[q]);
+            (rows[p], rows[q]) = _matrices.exchanged(is_less, rows[p], rows[q]);
         }
     }
     return (values, transpose(rows));

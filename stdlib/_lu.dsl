@@ -54,8 +54,8 @@ function auto _in_registers<E, m, n>(tensor<E>[m, n] a) {
     foreach (int k in 0..<min(m, n)) {
         int best = _largest(function(int i) = lu[i, k], k, m);
         foreach (int i in k + 1..<m) {
-            (lu[k], lu[i]) = (where(i == best, lu[i], lu[k]), where(i == best, lu[k], lu[i]));
-            (order[k], order[i]) = (where(i == best, order[i], order[k]), where(i == best, order[k], order[i]));
+            foreach (int j in 0..<n) { (lu[k, j], lu[i, j]) = _matrices.exchanged(i == best, lu[k, j], lu[i, j]); }
+            (order[k], order[i]) = _matrices.exchanged(i == best, order[k], order[i]);
         }
         parity = where(best == k, parity, -parity);
         foreach (int i in k + 1..<m) {
@@ -67,8 +67,11 @@ function auto _in_registers<E, m, n>(tensor<E>[m, n] a) {
 }
 
 // The factors, the order and its sign. They have no derivatives.
-function auto packed<E, m, n>(tensor<E>[m, n] a) =
-    _unchecked(_in_registers if _matrices.is_within(max(m, n)) else _in_blocks)(stop_gradient(a));
+function auto packed<E, m, n>(tensor<E>[m, n] a) {
+    auto fixed = stop_gradient(a);
+    if (max(m, n) <= _matrices.small) { return _unchecked(_in_registers)(fixed); }
+    return _unchecked(_in_blocks)(fixed);
+}
 
 // Solves `a • x == b` with the packed factors of `a`.
 function auto solution(auto a, auto b, auto lu, auto order) {
@@ -77,7 +80,7 @@ function auto solution(auto a, auto b, auto lu, auto order) {
     auto divide_turned = function(auto r) = _matrices.rows_at(
         _triangular.substituted(lu, _triangular.substituted(lu, r, lower=false, turned=true),
                                 lower=true, turned=true, unit=true),
-        _unchecked(_matrices.undoing)(order));
+        _matrices.undoing(order));
     return _triangular.implicit_solution(function(auto x) = a • x, b, divide, divide_turned);
 }
 
@@ -96,11 +99,11 @@ function auto _change<E, m, n>(tensor<E>[m, n] da, auto l, auto u) {
             _matrices.upper(over_l(da) - _matrices.strictly_lower(f) • u));
 }
 
-// The order, and the two factors apart.
-function auto factors(auto a) {
+// The permutation, as a matrix or as indices, and the two factors apart.
+function auto factors<E, m, n>(tensor<E>[m, n] a, const bool as_indices) {
     auto (lu, order, parity) = packed(a);
     auto (l, u) = with_derivative(
         function(auto x) = _unpacked(lu),
         function(auto x, auto dx, auto l, auto u) = _change(_matrices.rows_at(dx, order), l, u))(a);
-    return (order, l, u);
+    return (_matrices.undoing(order) if as_indices else [ E(order[j] == i) | i in 0..<m, j in 0..<m ], l, u);
 }

@@ -6,9 +6,14 @@ const int block = 32;
 
 function int blocks(int n, const int size = block) = n / size + int(n % size != 0);
 
-// Whether `n` is known while compiling, and at most `limit`. The default is the side of the largest
-// matrix that stays in registers.
-function bool is_within(int n, const int limit = 6) = _is_static(n) && _size(n) <= limit;
+// The side of the largest matrix that stays in registers.
+const int small = 6;
+
+// Whether `n` is known while compiling, and at most `limit`.
+function bool is_within(int n, const int limit = small) = _is_static(n) && _size(n) <= limit;
+
+// The two values, which change places if the condition holds. It takes no branch.
+function auto exchanged(bool condition, auto a, auto b) = (where(condition, b, a), where(condition, a, b));
 
 function auto eye<E, m, n>(tensor<E>[m, n] like) = [ E(i == j) | i in 0..<m, j in 0..<n ];
 
@@ -18,10 +23,6 @@ function auto upper<E, m, n>(tensor<E>[m, n] a) = [ where(i <= j, a[i, j], 0) | 
 
 function auto strictly_lower<E, m, n>(tensor<E>[m, n] a) =
     [ where(i > j, a[i, j], 0) | i in 0..<m, j in 0..<n ];
-
-// The symmetric matrix with this lower triangle.
-function auto from_lower<E, n>(tensor<E>[n, n] a) =
-    [ where(i >= j, a[i, j], a[j, i]) | i in 0..<n, j in 0..<n ];
 
 // Copies the transpose of `rows` by `columns` elements, whose corner is `from`, to the corner `to` of
 // `into`. Each SIMD lane reads four neighbours at once, which is several times as fast as gathering.
@@ -40,13 +41,28 @@ function auto with_transposed(auto into, int[2] to, auto a, int[2] from, int row
     return x;
 }
 
+function auto _transposed<E, m, n>(tensor<E>[m, n] a) = with_transposed(full({n, m}, E(0)), {0, 0}, a, {0, 0}, m, n);
+
+// `transpose`, for a matrix that will be stored.
+function auto transposed<E, m, n>(tensor<E>[m, n] a) =
+    transpose(a) if is_within(m, block) || is_within(n, block)
+    else with_transpose(_unchecked(_transposed), _unchecked(_transposed))(a);
+
+// The symmetric matrix with this lower triangle.
+function auto from_lower<E, n>(tensor<E>[n, n] a) {
+    auto turned = transposed(a);
+    return [ where(i >= j, a[i, j], turned[i, j]) | i in 0..<n, j in 0..<n ];
+}
+
 // The rows of `a` at these places, which are in range.
 function auto rows_at<E, m, n, k>(tensor<E>[m, n] a, tensor<int>[k] places) =
     [ _at(a, places[i], j) | i in 0..<k, j in 0..<n ];
 
-// The permutation that undoes this one.
-function auto undoing<n>(tensor<int>[n] order) {
+function auto _undoing<n>(tensor<int>[n] order) {
     auto places = order;
     foreach (int i in 0..<n) { places[order[i]] = i; }
     return places;
 }
+
+// The permutation that undoes this one.
+function auto undoing(auto order) = _unchecked(_undoing)(order);

@@ -45,7 +45,7 @@ function auto _eigensystem_change(auto a, auto da, auto values, auto vectors) {
     return (sum(vectors * moved, axis=0), vectors • (_over_gaps(values) * (transpose(vectors) • moved)));
 }
 
-function auto eigensystem(auto a) = with_derivative(
+function auto eigensystem<E, n>(tensor<E>[n, n] a) = with_derivative(
     function(auto x) = _at_unit_size(_matrices.from_lower(x), _eigensystem), _eigensystem_change)(a);
 
 // ---- Singular values. The matrix has no fewer rows than columns, until the last function. ----

@@ -15,7 +15,7 @@ function tensor<E>[n, n] inverse<E, n>(tensor<E>[n, n] a) =
 
 // The derivative of log |det a|, which is the trace of a⁻¹ da.
 function auto _relative_change(auto a, auto da, auto lu, auto order) =
-    sum(transpose(_lu.solution(a, _matrices.eye(a), lu, order)) * da);
+    sum(_matrices.transposed(_lu.solution(a, _matrices.eye(a), lu, order)) * da);
 
 function E determinant<E, n>(tensor<E>[n, n] a) {
     if (_matrices.is_within(n)) { return _small_systems.determinant(a); }

@@ -56,4 +56,5 @@ function auto solution<E, n, k>(
 }
 
 // `b` times the inverse of an upper triangle.
-function auto over_upper(auto b, auto u) = transpose(solution(u, transpose(b), lower=false, turned=true));
+function auto over_upper(auto b, auto u) =
+    _matrices.transposed(solution(u, _matrices.transposed(b), lower=false, turned=true));

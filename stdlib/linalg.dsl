@@ -49,80 +49,80 @@ function auto vector_norm(auto x, const int axis = -1, const bool keepdims = fal
 function auto einsum(const string equation, auto a, auto b = 1) = _einsum.contracted(equation, a, b);
 
 // ---- Factorisations ----
-// Each takes one matrix, of any size, and has [derivatives](derivatives.md#linear-algebra). Integers
-// become reals. For a batch, write `[ linalg.cholesky(m) | m in batch ]`: small static matrices then
-// run in SIMD lanes. A result that is not used is not computed. The accuracy is that of LAPACK.
+// Each takes a matrix of any size, or a stack of them along leading axes, where small static ones run in
+// SIMD lanes. Integers become reals. The accuracy is LAPACK's, and a result that is not used is not
+// computed. These and the solvers have [derivatives](derivatives.md#linear-algebra).
 
-function auto _matrix(auto a, const string name) {
-    assert(_is_tensor(a) && rank(a) == 2, name, "takes a matrix, not", type_of(a));
-    return _floating(a);
+function auto _for_each_matrix(auto a, const string name, auto f) {
+    assert(_is_tensor(a) && rank(a) >= 2, name, "takes a matrix, not", type_of(a));
+    return f(_floating(a)) if rank(a) == 2
+        else tabulate(shape(a)[0..<rank(a) - 2], function(auto at) = f(_floating(a[at])));
 }
 
-function auto _square(auto a, const string name) {
-    assert(_is_square(a), name, "takes a square matrix, not", type_of(a));
-    int n = min(shape(a)[0], shape(a)[1]);
-    return reshape(_floating(a), {n, n});
+function auto _for_each_square(auto a, const string name, auto f) {
+    assert(_is_tensor(a) && rank(a) >= 2 && shape(a)[rank(a) - 2] == shape(a)[rank(a) - 1],
+           name, "takes a square matrix, not", type_of(a));
+    return _for_each_matrix(a, name, f);
 }
 
 // The lower triangular `l` with `a == l • transpose(l)`. It reads the lower triangle of `a`, and gives
 // all NaNs unless that is positive definite.
-function auto cholesky(auto a) = _cholesky.factor(_square(a, "'cholesky'"));
+function auto cholesky(auto a) = _for_each_square(a, "'cholesky'", _cholesky.factor);
 
 // The tuple `(p, l, u)` with `a == p • l • u`, by partial pivoting: a permutation matrix, a lower
 // triangle with ones on its diagonal, and an upper triangle. With `p_indices`, `p` holds integers and
 // `a == l[p] • u`. A singular matrix leaves a zero on the diagonal of `u`, or a rounding error.
-function auto lu(auto a, const bool p_indices = false) {
-    auto (order, l, u) = _lu.factors(_matrix(a, "'lu'"));
-    return (_matrices.undoing(order) if p_indices
-            else [ element_type(l)(order[j] == i) | i in 0..<length(l), j in 0..<length(l) ], l, u);
-}
+function auto lu(auto a, const bool p_indices = false) =
+    _for_each_matrix(a, "'lu'", function(auto m) = _lu.factors(m, p_indices));
 
 // The tuple `(q, r)` with `a == q • r`. For m rows and n columns, `q` has min(m, n) orthonormal
 // columns, and `r` is upper triangular. The signs are LAPACK's.
-function auto qr(auto a) = _qr.factors(_matrix(a, "'qr'"));
+function auto qr(auto a) = _for_each_matrix(a, "'qr'", _qr.factors);
 
 // The tuple `(values, vectors)` of a symmetric matrix, whose lower triangle is read. The values ascend.
 // Their unit vectors are the columns, each with its largest element positive. An infinity or a NaN in
 // `a` gives all NaNs.
-function auto eigh(auto a) = _spectra.eigensystem(_square(a, "'eigh'"));
+function auto eigh(auto a) = _for_each_square(a, "'eigh'", _spectra.eigensystem);
 
 // The tuple `(u, s, vt)`: descending singular values, with their left vectors as columns and their
 // right ones as rows. `u` and `vt` are square. With `full_matrices=false` they hold only min(m, n)
 // vectors, and `a == (u * s) • vt`. An infinity or a NaN in `a` gives all NaNs.
 function auto svd(auto a, const bool full_matrices = true) =
-    _spectra.singular_system(_matrix(a, "'svd'"), full_matrices);
+    _for_each_matrix(a, "'svd'", function(auto m) = _spectra.singular_system(m, full_matrices));
 
-// ---- Systems and determinants ----
+// The tuple `(sign, logarithm)` of the determinant and its magnitude, which holds where `det` would
+// overflow. A singular matrix gives 0 and -∞, unless rounding hides it.
+function auto slogdet(auto a) = _for_each_square(a, "'slogdet'", _systems.signed_logarithm);
+
+// The logarithm of the determinant, likewise. It is NaN if the determinant is negative.
+function auto logdet(auto a) {
+    auto (sign, logarithm) = _for_each_square(a, "'logdet'", _systems.signed_logarithm);
+    return logarithm + where(sign < 0, element_type(sign)(nan), 0);
+}
+
+// ---- Solvers ----
 // A right-hand side `b` is a vector, or a matrix with a column for each system.
 
 // Calls `solver` with `b` as a matrix.
 function auto _for_each_column(auto a, auto b, const string name, auto solver) {
-    assert(_is_tensor(b) && 1 <= rank(b) && rank(b) <= 2 && shape(b)[0] == shape(a)[0],
+    assert(_is_tensor(a) && rank(a) == 2 && _is_tensor(b) && 1 <= rank(b) && rank(b) <= 2 && shape(b)[0] == shape(a)[0],
            name, "takes a matrix, and a vector or matrix with as many rows, not", type_of(a), "and", type_of(b));
-    auto x = solver(a, reshape(_floating(b), {shape(a)[0], shape(b)[1] if rank(b) == 2 else 1}));
+    auto x = solver(_floating(a), reshape(_floating(b), {shape(a)[0], shape(b)[1] if rank(b) == 2 else 1}));
     return x if rank(b) == 2 else x[:, 0];
 }
 
 // The `x` with `a • x == b`, reading only the upper triangle of `a`, or the `lower` one. With `trans`
 // it solves for the transpose, and with `unit_diagonal` the diagonal counts as ones. A zero on the
 // diagonal gives infinities or NaNs.
-function auto solve_triangular(auto a, auto b, const bool lower = false, const bool trans = false, const bool unit_diagonal = false) =
-    _for_each_column(_square(a, "'solve_triangular'"), b, "'solve_triangular'",
-                     function(auto t, auto columns) = _triangular.solution(t, columns, lower, trans, unit_diagonal));
+function auto solve_triangular(auto a, auto b, const bool lower = false, const bool trans = false,
+                               const bool unit_diagonal = false) {
+    assert(_is_square(a), "'solve_triangular' takes a square matrix, not", type_of(a));
+    return _for_each_column(a, b, "'solve_triangular'", function(auto t, auto columns) =
+        _triangular.solution(t, columns, lower, trans, unit_diagonal));
+}
 
 // The `x` that makes `|a • x - b|` least, and is the shortest such, for `a` of any shape and rank.
 // Singular values within `rcond` times the largest count as zero. A negative `rcond` stands for the
 // rounding error, which is 2 √(m + n) epsilons. An infinity or a NaN in `a` gives NaNs.
 function auto lstsq(auto a, auto b, float64 rcond = -1) =
-    _for_each_column(_matrix(a, "'lstsq'"), b, "'lstsq'",
-                     function(auto m, auto columns) = _least_squares.solution(m, columns, rcond));
-
-// The tuple `(sign, logarithm)` of the determinant and its magnitude, which holds where `det` would
-// overflow. A singular matrix gives 0 and -∞, unless rounding hides it.
-function auto slogdet(auto a) = _systems.signed_logarithm(_square(a, "'slogdet'"));
-
-// The logarithm of the determinant, likewise. It is NaN if the determinant is negative.
-function auto logdet(auto a) {
-    auto (sign, logarithm) = _systems.signed_logarithm(_square(a, "'logdet'"));
-    return logarithm + where(sign < 0, element_type(sign)(nan), 0);
-}
+    _for_each_column(a, b, "'lstsq'", function(auto m, auto columns) = _least_squares.solution(m, columns, rcond));
