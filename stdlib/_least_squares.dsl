@@ -36,7 +36,7 @@ function tensor<E>[n, k] solution<E, m, n, k>(tensor<E>[m, n] a, tensor<E>[m, k]
     int steps = min(m, n);
     auto (vectors, taus, r) = _qr.reflected(a);
     auto c = _reflections.times(vectors, taus, stop_gradient(b), turned=true)[0..<steps];
-    E rounding = 2 * _floats.epsilon(E) * sqrt(E(m) + E(n));
+    E rounding = _floats.epsilon(E) * min(E(m) + E(n), 256);
     auto (x, inverse) = _for_triangle(r, c, rounding if rcond < 0 else E(stop_gradient(rcond)));
     auto p = inverse • transpose(_reflections.columns(vectors, taus, a[:, 0..<steps]));
     return with_newton_step(concat(x, transpose(p) • x), function(auto both) = _step(a, b, p, both))[0..<n];

@@ -3,6 +3,10 @@
 import _floats;
 import _matrices;
 
+// A constant column gives a sum of equal terms, whose error grows with their number rather than its root.
+// So sums down a column go in runs, which are added in 64 bits.
+const int _longest_run = 128;
+
 // Replaces a row, from `first` on, by the vector of the reflection that clears it after place `k`.
 // It also gives what the reflection leaves at `k`, with LAPACK's sign, and τ.
 function auto reflector<E, count, n>(tensor<E>[count, n] start, int row, int first, int k) {
@@ -39,24 +43,29 @@ function auto _together<E, m, n>(
     tensor<E>[m, n] start, auto vectors, auto taus, int first, int count, int from, const bool backward
 ) {
     auto x = start;
-    auto overlaps = full({_matrices.block, _matrices.block}, E(0));
+    auto overlaps = full({_matrices.block, _matrices.block}, float64(0));
+    auto totals = full({_matrices.block, n}, float64(0));
     auto shares = full({_matrices.block, n}, E(0));
-    foreach (int c in 0..<count) {
-        foreach (int p in 0..<count) {
-            overlaps[c, p] = sum{ _times(vectors[first + c, i], vectors[first + p, i]) | i in first..<m };
+    foreach (int run in 0..<_matrices.blocks(m - first, _longest_run)) {
+        int top = first + run * _longest_run;
+        int height = min(_longest_run, m - top);
+        foreach (int c in 0..<count) {
+            foreach (int p in 0..<count) {
+                overlaps[c, p] += sum{ _times(vectors[first + c, top + i], vectors[first + p, top + i]) | i in 0..<height };
+            }
         }
-    }
-    foreach (int c in 0..<count) {
-        foreach (int j in from..<n) {
-            shares[c, j] = sum{ _times(vectors[first + c, i], x[i, j]) | i in first..<m };
+        foreach (int c in 0..<count) {
+            foreach (int j in from..<n) {
+                totals[c, j] += sum{ _times(vectors[first + c, top + i], x[top + i, j]) | i in 0..<height };
+            }
         }
     }
     foreach (int step in 0..<count) {
         int c = count - 1 - step if backward else step;
         int near = c + 1 if backward else 0;
         foreach (int j in from..<n) {
-            E taken = sum{ _times(overlaps[c, near + p], shares[near + p, j]) | p in 0..<step };
-            shares[c, j] = taus[first + c] * (shares[c, j] - taken);
+            E taken = sum{ _times(E(overlaps[c, near + p]), shares[near + p, j]) | p in 0..<step };
+            shares[c, j] = taus[first + c] * (E(totals[c, j]) - taken);
         }
     }
     foreach (int i in first..<m) {

@@ -123,6 +123,6 @@ function auto solve_triangular(auto a, auto b, const bool lower = false, const b
 
 // The `x` that makes `|a • x - b|` least, and is the shortest such, for `a` of any shape and rank.
 // Singular values within `rcond` times the largest count as zero. A negative `rcond` stands for the
-// rounding error, which is 2 √(m + n) epsilons. An infinity or a NaN in `a` gives NaNs.
+// rounding error, which is m + n epsilons, up to 256. An infinity or a NaN in `a` gives NaNs.
 function auto lstsq(auto a, auto b, float64 rcond = -1) =
     _for_each_column(a, b, "'lstsq'", function(auto m, auto columns) = _least_squares.solution(m, columns, rcond));

@@ -134,7 +134,7 @@ def check_any_shape(a, b, found):
     expect_orthonormal("v", vt.T)
 
     (x,) = cut(found["lstsq"], (n, 2))
-    rcond = 2 * np.sqrt(m + n) * epsilon
+    rcond = min(m + n, 256) * epsilon
     kept = exact[exact > rcond * norm]
     if len(kept):
         wanted = np.linalg.lstsq(a, b, rcond)[0]
