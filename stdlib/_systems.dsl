@@ -23,9 +23,10 @@ function E determinant<E, n>(tensor<E>[n, n] a) {
     auto balanced = function(auto m) = E(m * rows * columns);
     auto (lu, order, parity) = _lu.packed(balanced(a));
     auto pivots = _matrices.diagonal(lu);
-    E value = parity * _floats.careful_product(pivots, exponent);
-    // The higher derivatives of the usual rule lose as many digits as the least pivot lacks.
-    bool is_nearly_singular = exists{ |pivot| < sqrt(_floats.epsilon(E)) | pivot in pivots };
+    E value = parity * _floats.careful_product(pivots, exponent) + 0;
+    // A tiny pivot cancels in the usual rule's first derivative, but takes its digits from the others.
+    E least = sqrt(_floats.epsilon(E)) if _derivative_order() > 1 else _floats.epsilon(E)^2;
+    bool is_nearly_singular = exists{ |pivot| < least | pivot in pivots };
     auto change = function(auto m, auto dm, E volume) =
         _small_systems.singular_det_change(m, dm) if is_nearly_singular
         else volume * _relative_change(balanced(m), balanced(dm), lu, order);

@@ -233,6 +233,8 @@ void defineDerivativeRules(Context &c) {
     return call.arguments[0].type.isData() ? withoutDerivative(c, call.arguments[0])
                                            : cannotApply(c, call);
   });
+  defineBuiltin(c, "_derivative_order",
+                [](Context &c, const Call &) { return c.integer(c.derivativeOrder()); });
   defineBuiltin(c, "with_derivative", {"f", "df"}, withDerivative, Fields::Pass);
   defineBuiltin(c, "with_transpose", {"f", "transposed"}, withTranspose, Fields::Pass);
   defineBuiltin(c, "with_newton_step", {"x", "step"}, withNewtonStep, Fields::Pass);

@@ -58,7 +58,8 @@ function auto square(auto a) {{
 function void compare(string name, auto f) {{
     auto values = [ f(at + side * step * along) | side in {{-1, 1}} ];
     auto (value, forward) = jvp(f)(at, along);
-    print(name, " ", (values[1] - values[0]) / (2 * step), " ", forward, " ", sum(grad(f)(at) * along), "\\n");
+    print(name, " ", (values[1] - values[0]) / (2 * step), " ", forward, " ",
+          sum(grad(f)(at) * along), "\\n");
 }}
 """
 

@@ -1,9 +1,9 @@
-"""Compares the factorisations and solvers with LAPACK, on ill-conditioned and singular matrices too.
+"""Compares the factorisations and solvers with LAPACK, on hard matrices too.
 
 usage: factorisations.py FOLDER static|free SHAPES [FLAG...]
 
-SHAPES is like 5x5,40x33. With `free`, one executable takes them all. Errors are in epsilons, and the
-references work in float64.
+SHAPES is like 5x5,40x33. With `free`, one executable takes them all. Errors are in epsilons, and
+the references work in float64.
 """
 
 import subprocess
@@ -62,7 +62,13 @@ def spectra(k):
     """Well conditioned, ill conditioned, repeated, in close pairs, and of lower rank."""
     ramp = np.linspace(1, 0, k)
     pairs = 1 + np.arange(k) // 2 + 8 * epsilon * np.arange(k)
-    return [1 + ramp, (1000 * epsilon) ** (0.7 * (1 - ramp)), np.ones(k), pairs, ramp * (ramp > 0.4)]
+    return [
+        1 + ramp,
+        (1000 * epsilon) ** (0.7 * (1 - ramp)),
+        np.ones(k),
+        pairs,
+        ramp * (ramp > 0.4),
+    ]
 
 
 def matrices(m, n):
