@@ -89,8 +89,31 @@ bool Knowledge::prove(const Polynomial &polynomial, Where where, int &budget) {
   });
 }
 
+std::optional<Polynomial> Knowledge::withoutQuotient(const Polynomial &polynomial,
+                                                     const Value *variable, Where where) {
+  constexpr int64_t largestFactor = 1 << 12;
+  const Op *division = variable->type == Scalar::I32 ? variable->definedBy(Opcode::Div) : nullptr;
+  int64_t divisor = division ? division->operands[1]->integer().value_or(0) : 0;
+  auto isSmall = [&](const Polynomial::Term &term) {
+    return std::abs(term.coefficient) <= largestFactor * largestFactor;
+  };
+  if (divisor < 2 || divisor > largestFactor || !llvm::all_of(polynomial.terms, isSmall) ||
+      std::abs(polynomial.constant) > largestFactor * INT32_MAX)
+    return std::nullopt;
+  std::optional<int64_t> slope = polynomial.slope(variable).value_or(0).integer();
+  if (slope.value_or(0) == 0)
+    return std::nullopt;
+  // The quotient times the divisor lies within `divisor - 1` of the dividend, on the side of 0.
+  Value *dividend = division->operands[0];
+  int64_t slack = *slope > 0 ? 1 - divisor : rangeOf(dividend, where).low < 0 ? divisor - 1 : 0;
+  return polynomial.with(variable, 0) * divisor + (exactly(dividend, where) + slack) * *slope +
+         (divisor - 1);
+}
+
 bool Knowledge::proveThrough(const Polynomial &polynomial, Value *variable, Where where,
                              int &budget) {
+  if (std::optional<Polynomial> scaled = withoutQuotient(polynomial, variable, where))
+    return prove(*scaled, where, budget);
   const Op *op = variable->op;
   bool isCounter = countOf(variable) != nullptr;
   if (!isCounter &&

@@ -20,6 +20,8 @@ public:
 
   /// Holds until the `forget` of an earlier mark.
   void assume(const Value *test, bool holds);
+  /// Likewise, within a loop of so many turns.
+  void assumeRuns(const Value *count) { narrow(count, {1, INT64_MAX}); }
   /// Likewise. From here on `kept` stands for `other`.
   void assumeEqual(Value *kept, Value *other);
   /// The value that was assumed to stand for this one, or null.
@@ -44,6 +46,10 @@ public:
   /// The last value of a counter, given that its loop runs.
   Polynomial lastOf(const Value *counter, Where where = Anywhere);
   bool isNonNegative(const Polynomial &polynomial, Where where = Anywhere);
+  /// A polynomial without the variable, if that is a quotient by a constant. Where it is not
+  /// negative, neither is the given one.
+  std::optional<Polynomial> withoutQuotient(const Polynomial &polynomial, const Value *variable,
+                                            Where where = Anywhere);
   /// Polynomials in values from outside the block, of which the least is no more than `polynomial`
   /// ever is while the counters within the block run. Nothing if it depends on anything else there.
   std::optional<std::vector<Polynomial>> lowerBounds(const Polynomial &polynomial,

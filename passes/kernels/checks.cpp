@@ -69,6 +69,10 @@ private:
   bool add(const Polynomial &condition, Conditions &own) {
     if (known_.isNonNegative(condition))
       return true;
+    for (const Value *variable : condition.variables())
+      if (isDefinedWithin(variable, nest_.region()))
+        if (std::optional<Polynomial> scaled = known_.withoutQuotient(condition, variable))
+          return add(*scaled, own);
     auto bounds = known_.lowerBounds(condition, nest_.region());
     for (const Polynomial &bound : bounds.value_or(Conditions())) {
       if (known_.rangeOf(bound).high < 0)

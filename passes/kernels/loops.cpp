@@ -14,6 +14,22 @@ using namespace ir;
 
 namespace {
 
+/// Copies a nest for the case that a branch in it is taken.
+class Unguarder : public Rewriter {
+public:
+  Unguarder(Block &into, const Op &guard) : Rewriter(into), guard_(guard) {}
+
+private:
+  void visit(const Op &op) override {
+    if (&op == &guard_)
+      bind(op.results, inlineBlock(op.region(0)));
+    else
+      clone(op);
+  }
+
+  const Op &guard_;
+};
+
 class Parallelizer : public Drafter {
 public:
   explicit Parallelizer(const Options &options) : options_(options) {}
@@ -32,8 +48,6 @@ private:
   void visit(const Op &op) override {
     if (isAccess(op) && memory_.contains(op.operands[0]))
       return lowerAccess(op);
-    if (&op == assumed_)
-      return bind(stored(op.results), inlineArm(op.region(0), op));
     if (dependences_.isParallel(op))
       return parallelize(op);
     if (const Turns *turns = inMap_ || isSplit_ ? nullptr : dependences_.turnsOf(op))
@@ -145,13 +159,20 @@ private:
   void parallelize(const Op &loop) {
     changed = true;
     Nest nest = nestFrom(loop);
-    Values initial = stored(lookup(LoopView(loop).initial), loop.results),
-           results = stored(loop.results);
+    // The test moves out, so that the loops under it can join the nest.
+    if (const Op *guard = memory_.empty() ? guardOf(nest) : nullptr)
+      return adopt(loop, draft([&](Rewriter &writer) {
+                     auto run = [&] {
+                       Unguarder copier(writer.block(), *guard);
+                       copier.location = location;
+                       return copier.clone(loop);
+                     };
+                     return writer.ifElse(guard->operands[0], run,
+                                          [&] { return Values(LoopView(loop).initial); });
+                   }));
     llvm::SaveAndRestore inMap(inMap_, true);
-    llvm::SaveAndRestore assumed(assumed_, guardOf(nest));
-    auto run = [&] { return stored(buildMap(nest), loop.results); };
-    bind(results,
-         assumed_ ? ifElse(lookup(assumed_->operands[0]), run, [&] { return initial; }) : run());
+    Values results = stored(buildMap(nest), loop.results);
+    bind(stored(loop.results), results);
   }
 
   /// Whether the nest writes each element of the array once, at its own counters.
@@ -242,7 +263,6 @@ private:
   const Options &options_;
   Dependences dependences_;
   llvm::DenseMap<const Value *, Memory> memory_;
-  const Op *assumed_ = nullptr; ///< a branch whose test has moved out of the nest
   bool inMap_ = false, isSplit_ = false;
 };
 

@@ -186,11 +186,15 @@ Values Simplifier::simplifyLoop(const Op &op) {
   };
 
   Values operands = join({control, splitSmall(initial)});
-  Level level{.kind = Level::Loop, .surelyRuns = isPositive(control), .control = {control}};
+  Level level{.kind = Level::Loop,
+              .surelyRuns = known_.rangeOf(control, Knowledge::Here).low > 0,
+              .control = {control}};
   Types arguments = typesOf(ValueRange(operands).drop_front(!counted));
   auto body = makeLevel(level, arguments, [&](ValueRange values) {
-    if (counted)
+    if (counted) {
       known_.addCounter(values[0], control);
+      known_.assumeRuns(control);
+    }
     Values carried = keepUnchanged(joinSmall(values.drop_front(counted), types));
     for (auto [array, start, form] : llvm::zip(carried, initial, forms))
       if (array != start)
@@ -278,15 +282,17 @@ Values Simplifier::simplifyMap(const Op &op) {
   attributes.combine.clear();
   bool canUnroll = true, marked = op.has(Threads) || attributes.lanes > 0;
   // A reduction of small arrays becomes a reduction for each scalar.
-  Level level{.kind = Level::Loop,
-              .surelyRuns = llvm::all_of(
-                  extents, [&](Value *extent) { return known_.rangeOf(extent).low > 0; }),
-              .control = extents};
+  Level level{
+      .kind = Level::Loop,
+      .surelyRuns = llvm::all_of(
+          extents, [&](Value *extent) { return known_.rangeOf(extent, Knowledge::Here).low > 0; }),
+      .control = extents};
   std::vector<Values> elementSizes;
   auto body = makeLevel(level, typesOf(extents), [&](ValueRange counters) {
     Values index(counters);
     for (auto [counter, extent] : llvm::zip(index, extents)) {
       known_.addCounter(counter, extent);
+      known_.assumeRuns(extent);
       if (extent->integer() == 1 && !marked)
         counter = i32(0);
     }
