@@ -282,8 +282,8 @@ private:
   }
 
   Values gatherSparse(ValueRange sizes, ValueRange targets) {
-    return accumulate(targets, [&](ValueRange accumulators) {
-      return map(sizes, [&](ValueRange index) {
+    auto addAll = [&](ValueRange accumulators) {
+      map(sizes, [&](ValueRange index) {
         solveCounters(index, sizes, false);
         for (const Op *addition : group_.additions)
           for (Value *at : indicesOf(*addition))
@@ -294,6 +294,14 @@ private:
             addAt(accumulator, lookup(indicesOf(*addition)), totals[numberOf(addition)]);
         return Values();
       });
+    };
+    // With no terms no addition ran, and its indices may be invalid.
+    Value *hasTerms = boolean(true);
+    for (const Value *counter : group_.summed)
+      hasTerms = both(hasTerms, lt(i32(0), extentOf(counter)));
+    return accumulate(targets, [&](ValueRange accumulators) {
+      ifThen(hasTerms, [&] { addAll(accumulators); });
+      return Values();
     });
   }
 

@@ -169,11 +169,8 @@ private:
         group.summed.push_back(counter);
     if (group.dense)
       return group;
-    // An index is valid only where the addition surely ran.
-    bool surelyRan = group.guards.empty() && llvm::all_of(group.summed, [](const Value *counter) {
-                       return extentOf(counter)->integer().value_or(0) > 0;
-                     });
-    return surelyRan && !group.summed.empty() ? std::optional(group) : std::nullopt;
+    // An index is valid only where the addition ran.
+    return group.guards.empty() && !group.summed.empty() ? std::optional(group) : std::nullopt;
   }
 
   static bool isCheap(const Op &op) {
