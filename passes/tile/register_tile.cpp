@@ -26,9 +26,7 @@ Value *RegisterTile::reduce(Value *element, Combine how) {
 }
 
 void RegisterTile::run(const Block &block) {
-  auto isPlain = [&](const auto &op) {
-    return overlap_ && op->regions.empty() && (effectsOf(*op) & orderedEffects) == 0;
-  };
+  auto isPlain = [&](const auto &op) { return overlap_ && op->regions.empty(); };
   for (Ops ops = block.ops; !ops.empty();) {
     Ops plain = ops.take_while(isPlain);
     plain.empty() ? run(*ops[0]) : runRowByRow(plain);
@@ -74,8 +72,9 @@ void RegisterTile::runRowByRow(Ops ops) {
   };
   std::vector<Step> steps;
   llvm::DenseMap<std::pair<const Value *, int>, int64_t> rows;
+  std::vector<int64_t> lastEffects(copies_.size(), INT64_MIN);
   for (const auto &op : ops) {
-    if (!moving_.containsAny(op->results)) {
+    if (!op->is(Accumulates) && !moving_.containsAny(op->results)) {
       run(*op);
       continue;
     }
@@ -84,6 +83,8 @@ void RegisterTile::runRowByRow(Ops ops) {
       for (const Value *operand : op->operands)
         if (auto found = rows.find({operand, element}); found != rows.end())
           row = std::max(row, found->second);
+      if (effectsOf(*op) & orderedEffects)
+        row = lastEffects[element] = std::max(row, lastEffects[element]);
       for (const Value *result : op->results)
         rows[{result, element}] = row;
       steps.push_back({row, steps.size(), op.get(), element});
