@@ -1,5 +1,6 @@
 // The prelude, the standard modules, and imported files and models.
 #include "frontend/check/syntax.h"
+#include "frontend/check/tensors/scatter.h"
 #include "frontend/check/tensors/sorting.h"
 #include "frontend/onnx/import.h"
 #include "frontend/parse.h"
@@ -119,7 +120,7 @@ void openPrelude(Context &c) {
   c.environment = {c.makeScope({})};
   c.environment.scope->isStandard = true;
   for (auto define : {defineBasics, defineQueries, defineShapes, defineReductions, defineImages,
-                      defineDerivatives, defineStrands, defineSorting})
+                      defineDerivatives, defineStrands, defineScatter, defineSorting})
     define(c);
   c.prelude = c.makeScope(c.environment);
   c.prelude->isStandard = true;

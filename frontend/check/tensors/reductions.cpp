@@ -1,32 +1,14 @@
 // `sum` and its kin, over comprehensions and over whole values.
 #include "frontend/check/syntax.h"
+#include "frontend/check/tensors/reduced_axes.h"
+#include "frontend/check/tensors/reducer.h"
 #include "frontend/check/values/wider.h"
-
-#include <limits>
 
 namespace dslc::checker {
 
 using ir::Combine;
 
 namespace {
-
-/// What NaNs among the elements do.
-enum class Nans {
-  Spread,
-  Skipped, ///< but the result is NaN if there is nothing else
-  Ignored  ///< by `min` and `max`, at no cost, as in Diderot
-};
-
-struct Reduction {
-  std::string_view name;
-  Combine combine;
-  Nans nans = Nans::Spread;
-  bool wraps = false; ///< a total of integers stays in their type
-
-  bool isMean() const { return name.ends_with("mean"); }
-  bool isExtreme() const { return combine == Combine::Min || combine == Combine::Max; }
-  bool isLogical() const { return combine == Combine::And || combine == Combine::Or; }
-};
 
 constexpr Reduction reductions[] = {{"sum", Combine::Add},
                                     {"mean", Combine::Add},
@@ -52,116 +34,12 @@ const Reduction *findReduction(std::string_view name) {
   return found == std::end(reductions) ? nullptr : found;
 }
 
-/// The type in which elements of this type are reduced.
-std::optional<Scalar> workingScalar(const Context &c, Reduction reduction, Scalar scalar) {
-  if (scalar == Scalar::Str || (reduction.isLogical() && scalar != Scalar::Bool))
-    return std::nullopt;
-  if (reduction.isMean() && !ir::isFloat(scalar))
-    return c.aliases.real;
-  return scalar == Scalar::Bool && !reduction.isLogical() ? c.aliases.integer : scalar;
-}
-
 Value wrongElements(Context &c, Reduction reduction, SourceRange range, const Value &value) {
   return c.fail(range,
                 quoted(reduction.name) + " takes " + (reduction.isLogical() ? "bools" : "numbers") +
                     ", not " + c.text(value),
                 {value});
 }
-
-/// Reduces scalars of one type. Beside each term it may reduce a witness, which tells in the end
-/// whether there was a NaN, how many numbers there were, or whether 64 bits overflowed.
-class Reducer {
-public:
-  /// `most` is a bound on the number of terms, if one is known.
-  Reducer(Context &c, Reduction reduction, Scalar elements, std::optional<int64_t> most = {})
-      : c_(c), reduction_(reduction), result_(*workingScalar(c, reduction, elements)),
-        working_(result_) {
-    if (ir::isFloat(result_)) {
-      hasWitness_ = reduction.nans == Nans::Skipped ||
-                    (reduction.isExtreme() && reduction.nans == Nans::Spread);
-    } else if (!reduction.wraps && !reduction.isExtreme() && !reduction.isLogical()) {
-      isTotal_ = true;
-      if (coercesTo(result_, c.aliases.integer))
-        result_ = working_ = c.aliases.integer;
-      int bits = elements == Scalar::Bool ? 1 : 8 * ir::byteSize(elements);
-      bool isSum = reduction.combine == Combine::Add;
-      if (!isSum || bits >= 32 || !most || *most > INT32_MAX >> bits)
-        working_ = elements == Scalar::U64 ? elements : Scalar::I64;
-      hasWitness_ = isSum ? bits == 64 : bits > 1;
-    }
-  }
-
-  /// For the term and then for the witness.
-  static llvm::SmallVector<Combine, 8> combineOf(Reduction reduction) {
-    return {reduction.combine, reduction.isExtreme() ? Combine::Or : reduction.combine};
-  }
-
-  /// Of a scalar, or of each element of a tensor.
-  ir::Values terms(ir::Value *elements) const {
-    Emitter &b = c_.b;
-    if (!hasWitness_)
-      return {b.convertAll(elements, working_)};
-    return b.map(b.extents(elements), [&](ir::ValueRange index) -> ir::Values {
-      ir::Value *term = b.convert(b.extract(elements, index), working_);
-      if (!ir::isFloat(working_))
-        return {term, b.convert(term, Scalar::F64)};
-      ir::Value *isNumber = b.eq(term, term);
-      if (reduction_.isExtreme())
-        return {term, asMask(reduction_.nans == Nans::Spread ? b.ne(term, term) : isNumber)};
-      return {b.select(isNumber, term, b.real(working_, 0)), b.convert(isNumber, Scalar::I64)};
-    });
-  }
-
-  ir::Values over(ir::ValueRange extents,
-                  llvm::function_ref<ir::Value *(ir::ValueRange)> at) const {
-    return c_.b.map(extents, [&](ir::ValueRange index) { return terms(at(index)); },
-                    {.combine = combineOf(reduction_)});
-  }
-
-  /// What the reduced terms and witnesses give. Only a mean needs the count.
-  ir::Value *finish(ir::ValueRange totals, ir::Value *count) const {
-    Emitter &b = c_.b;
-    if (!hasWitness_ && !reduction_.isMean())
-      return totals[0];
-    return b.map(b.extents(totals[0]), [&](ir::ValueRange index) {
-      ir::Value *total = b.extract(totals[0], index);
-      ir::Value *witness = hasWitness_ ? b.extract(totals[1], index) : count;
-      return ir::Values{finishScalar(total, witness)};
-    })[0];
-  }
-
-  Value valueOf(ir::Value *finished) const {
-    return isTotal_ ? totalOf(c_, finished, result_) : Value::of(finished);
-  }
-
-private:
-  /// SIMD lanes combine integers as wide as their floats much faster than bools.
-  ir::Value *asMask(ir::Value *test) const {
-    Scalar bits = working_ == Scalar::F32 ? Scalar::I32 : Scalar::I64;
-    return c_.b.select(test, c_.b.integer(bits, -1), c_.b.integer(bits, 0));
-  }
-
-  ir::Value *finishScalar(ir::Value *total, ir::Value *witness) const {
-    Emitter &b = c_.b;
-    if (reduction_.isMean())
-      return b.div(total, b.convert(witness, working_));
-    if (reduction_.isExtreme()) {
-      ir::Value *none = b.integer(witness->type.scalar, 0);
-      ir::Value *isNan =
-          reduction_.nans == Nans::Spread ? b.ne(witness, none) : b.eq(witness, none);
-      ir::Value *nan = b.real(working_, std::numeric_limits<double>::quiet_NaN());
-      // As a factor, the NaN reaches the derivative too.
-      return c_.derivativeOrder() == 0 ? b.select(isNan, nan, total)
-                                       : b.mul(total, b.select(isNan, nan, b.real(working_, 1)));
-    }
-    return unwrapped(c_, total, witness);
-  }
-
-  Context &c_;
-  Reduction reduction_;
-  Scalar result_, working_;
-  bool hasWitness_ = false, isTotal_ = false;
-};
 
 /// The number of elements, if it is static.
 std::optional<int64_t> staticCount(ir::ValueRange leaves) {
@@ -241,128 +119,7 @@ Value reduceWhole(Context &c, Reduction reduction, const Call &call, const Value
   return reducer.valueOf(reducer.finish(totals, count));
 }
 
-/// The arguments of a reduction of a whole value.
-struct Request {
-  Value whole;
-  std::optional<llvm::SmallVector<int>> axes; ///< in ascending order
-  bool keepsAxis = false;
-};
-
-/// An int, or several in braces or parentheses.
-std::optional<ir::Shape> axesIn(Context &c, const Value &given) {
-  if (given.is(Kind::Sequence))
-    return staticIntegers(c, given, "the axes");
-  ir::Shape axes;
-  for (size_t number = 0; number < std::max<size_t>(given.type.parts.size(), 1); ++number) {
-    auto axis = staticInteger(c, given.is(Kind::Tuple) ? given.member(number) : given, "the axis");
-    if (!axis)
-      return std::nullopt;
-    axes.push_back(*axis);
-  }
-  return axes;
-}
-
-std::optional<Request> requestOf(Context &c, const Call &call) {
-  auto matched = matchArguments(c, call, {"x", "axis", "keepdims"}, 1);
-  if (!matched)
-    return std::nullopt;
-  if (call.positionalCount() > 1) {
-    c.error(call.arguments[1].range,
-            "the axis of " + quoted(call.name) + " must be named: " + call.name + "(x, axis=k)");
-    return std::nullopt;
-  }
-  Request request{settled(*(*matched)[0])};
-  if (const Value *keeps = (*matched)[2]) {
-    auto known = staticBool(c, *keeps, "'keepdims'");
-    if (!known)
-      return std::nullopt;
-    request.keepsAxis = *known;
-  }
-  if (!(*matched)[1])
-    return request;
-  std::optional<ir::Shape> axes = axesIn(c, *(*matched)[1]);
-  if (!axes)
-    return std::nullopt;
-  const Value &whole = request.whole;
-  bool isArray = (whole.is(Kind::Tensor) || whole.is(Kind::Sequence)) && !whole.leaves.empty();
-  int rank = !isArray ? 0 : whole.type.holds(Kind::Struct) ? 1 : whole.leaf()->type.rank();
-  request.axes.emplace();
-  for (int64_t axis : *axes) {
-    bool exists = -rank <= axis && axis < rank;
-    if (!exists || llvm::is_contained(*request.axes, (axis + rank) % rank)) {
-      c.fail((*matched)[1]->range,
-             exists ? "the axis " + std::to_string(axis) + " is named twice"
-                    : c.text(whole) + " has no axis " + std::to_string(axis),
-             {whole});
-      return std::nullopt;
-    }
-    request.axes->push_back(static_cast<int>((axis + rank) % rank));
-  }
-  llvm::sort(*request.axes);
-  return request;
-}
-
-/// The type with one axis dropped or made 1, and other elements.
-Type reducedType(Type type, int axis, bool keepsAxis, Scalar scalar) {
-  if (type.is(Kind::Sequence)) {
-    type.parts[0] = reducedType(type.element(), axis - 1, keepsAxis, scalar);
-    type.length = axis == 0 ? 1 : type.length;
-    return axis == 0 && !keepsAxis ? Type(type.element()) : type;
-  }
-  if (!type.is(Kind::Tensor))
-    return type;
-  type.scalar = scalar;
-  if (axis >= 0 && keepsAxis)
-    type.shape[axis] = 1;
-  else if (axis >= 0)
-    type.shape.erase(type.shape.begin() + axis);
-  return type;
-}
-
-using Slab = llvm::function_ref<ir::Value *(ir::ValueRange)>;
-
-ir::Values reducedExtents(Context &c, const Request &request, ir::Value *leaf) {
-  ir::Values extents;
-  for (int axis : *request.axes)
-    extents.push_back(c.b.extent(leaf, axis));
-  return extents;
-}
-
-/// Calls `reduce` for each place on the other axes, with a way to read along the reduced ones.
-ir::Value *alongAxes(Context &c, const Request &request, ir::Value *leaf,
-                     llvm::function_ref<ir::Value *(Slab)> reduce) {
-  ir::Values extents = c.b.extents(leaf);
-  for (int axis : llvm::reverse(*request.axes))
-    if (request.keepsAxis)
-      extents[axis] = c.b.i32(1);
-    else
-      extents.erase(extents.begin() + axis);
-  return c.b.map(extents, [&](ir::ValueRange outer) {
-    return ir::Values{reduce([&](ir::ValueRange inner) {
-      ir::Values index(outer);
-      for (auto [axis, position] : llvm::zip(*request.axes, inner))
-        if (request.keepsAxis)
-          index[axis] = position;
-        else
-          index.insert(index.begin() + axis, position);
-      return c.b.extract(leaf, index);
-    })};
-  })[0];
-}
-
-Value withoutAxes(const Request &request, Value result) {
-  Scalar scalar = result.leaf()->type.scalar;
-  result.type = reducedType(request.whole.type, -1, false, scalar);
-  for (int axis : llvm::reverse(*request.axes))
-    result.type = reducedType(result.type, axis, request.keepsAxis, scalar);
-  if (result.is(Kind::Tensor))
-    result.type.shape = result.leaf()->type.shape;
-  else
-    result.wide = {};
-  return result;
-}
-
-Value reduceAlongAxes(Context &c, Reduction reduction, const Request &request) {
+Value reduceAlongAxes(Context &c, Reduction reduction, const ReducedAxes &request) {
   Value result;
   for (ir::Value *leaf : request.whole.leaves) {
     ir::Values extents = reducedExtents(c, request, leaf);
@@ -381,21 +138,13 @@ Value reduceAlongAxes(Context &c, Reduction reduction, const Request &request) {
   return withoutAxes(request, result);
 }
 
-Value withAxesOfOne(Context &c, const Request &request, const Value &scalar) {
-  if (!scalar || !request.keepsAxis || !request.whole.is(Kind::Tensor))
-    return scalar;
-  ir::Values ones = c.b.integers(ir::Shape(request.whole.type.rank(), 1));
-  ir::Value *tensor = c.b.filled(ones, wholeTotal(scalar).leaf());
-  return scalar.isTotal() ? totalOf(c, tensor, scalar.type.scalar) : Value::of(tensor);
-}
-
 Value reduceValue(Context &c, Reduction reduction, const Call &call) {
   bool isExtreme = reduction.name == "min" || reduction.name == "max";
   if (isExtreme && call.arguments.size() == 2 && call.names.empty())
     return elementwise(c, call, ir::opcodeOf(reduction.combine), Domain::Numbers);
   if (isExtreme && call.positionalCount() > 2)
     return cannotApply(c, call, "it takes two values, or one tensor such as [a, b, c]");
-  auto request = requestOf(c, call);
+  auto request = reducedAxesOf(c, call);
   if (!request)
     return {};
   // A sequence of tensors or structs adds up as the comprehension that made it would.
@@ -433,7 +182,7 @@ ir::Value *placeOfExtreme(Context &c, Combine combine, ir::Value *length, Slab l
 }
 
 Value argExtreme(Context &c, Combine combine, const Call &call) {
-  auto request = requestOf(c, call);
+  auto request = reducedAxesOf(c, call);
   if (!request)
     return {};
   const Value &whole = request->whole;
@@ -486,6 +235,8 @@ Value reduction(Context &c, const Call &call, const ast::Expr &comprehension) {
   ir::Value *count = nullptr;
   Value total = reduceComprehension(c, comprehension, Reducer::combineOf(kind), prepare,
                                     kind.isMean() ? &count : nullptr);
+  if (total.type.isDynamicSequence())
+    return reduceValue(c, kind, call.with({total}));
   if (total && reducer) {
     Value result = reducer->valueOf(reducer->finish(total.leaves, count));
     if (isOfLiterals)
