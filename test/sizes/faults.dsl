@@ -1,6 +1,6 @@
 // Sizes that disagree, are negative or overflow stop the program, with the place and the shapes.
 // RUN: %dslc %s -o %t
-// RUN: for fault in $(seq 1 19); do %status 1 %t -fault $fault -m 2 -k 3 2>&1 || exit 1; done | FileCheck %s
+// RUN: for fault in $(seq 1 20); do %status 1 %t -fault $fault -m 2 -k 3 2>&1 || exit 1; done | FileCheck %s
 
 input int fault;
 input int m;
@@ -48,3 +48,5 @@ if (fault == 17) { tensor[?][] s = {a}; print(s @ b); }
 if (fault == 18) { print(b[::m - 2]); }
 // CHECK: faults.dsl:11:{{.*}} cannot apply '*' to tensor[1] and tensor[3]
 if (fault == 19) { print(loose([1], b)); }
+// CHECK: faults.dsl:[[@LINE+1]]:{{.*}} this size is a part of 4899930000, which overflows an int
+if (fault == 20) { int n = 35000 * m; print(length(zeros[n * (n - 1) / 2])); }

@@ -26,6 +26,11 @@ ir::Value *estimate(Emitter &b, ir::Value *size, int depth = 6) {
   return b.apply(size->op->opcode, {left, estimate(b, size->op->operands[1], depth - 1)});
 }
 
+void checkFitsInt(Emitter &b, ir::Value *size, const char *text) {
+  ir::Value *exact = estimate(b, size);
+  b.check(b.le(b.apply(Opcode::Abs, {exact}), b.real(Scalar::F64, INT32_MAX)), text, {exact});
+}
+
 void noteInputsBehind(Context &c, const ir::Value *size) {
   std::vector<const ir::Value *> pending{size};
   while (!pending.empty()) {
@@ -43,10 +48,12 @@ ir::Value *runTimeExtent(Context &c, ir::Value *size, Negative negative) {
   Emitter &b = c.b;
   noteInputsBehind(c, size);
   const char *text = "a size must be from 0 to 2147483647, but this one is {}";
-  if (mayWrap(size) && ir::isSigned(size->type.scalar)) {
-    ir::Value *exact = estimate(b, size);
-    b.check(b.le(b.apply(Opcode::Abs, {exact}), b.real(Scalar::F64, INT32_MAX)), text, {exact});
-  }
+  if (mayWrap(size) && ir::isSigned(size->type.scalar))
+    checkFitsInt(b, size, text);
+  // As in `n * (n - 1) / 2`, where a wrapped product would give a plausible size.
+  if (const ir::Op *quotient = size->definedBy(Opcode::Div);
+      quotient && size->type == Scalar::I32 && mayWrap(quotient->operands[0]))
+    checkFitsInt(b, quotient->operands[0], "this size is a part of {}, which overflows an int");
   ir::Value *wide = widenedIndex(c, size), *zero = b.integer(wide->type.scalar, 0);
   ir::Range range = ir::rangeOf(wide);
   if (range.low < 0 && (negative == Negative::Error || size->type == Scalar::U64))
@@ -72,10 +79,10 @@ ir::Value *asExtent(Context &c, ir::Value *size, SourceRange range, Negative neg
     return runTimeExtent(c, size, negative);
   }
   int64_t extent = *size->integer();
-  if (extent < 0 && negative == Negative::Empty)
-    return c.b.i32(0);
   if (extent >= 0 && extent <= INT32_MAX)
     return c.b.i32(extent);
+  if (c.isDead() || (extent < 0 && negative == Negative::Empty))
+    return c.b.i32(0);
   c.error(range, "a size must be from 0 to 2147483647, but this one is " + std::to_string(extent));
   return nullptr;
 }

@@ -19,6 +19,11 @@ Arm checkArm(Context &c, std::optional<bool> isTaken, llvm::function_ref<Value()
   return arm;
 }
 
+/// The value of a condition, also where only the arguments of this call settle it.
+std::optional<bool> inThisCall(const Value &test, std::optional<bool> known) {
+  return known || !test || !test.leaf()->constant() ? known : test.leaf()->constant()->asBool();
+}
+
 /// Gives the arms one type, and the blocks their yields.
 std::optional<Type> unify(Context &c, const ast::Expr &expr, Arm &first, Arm &second,
                           const Type *expected) {
@@ -59,8 +64,9 @@ Value conditional(Context &c, const ast::Expr &expr, const Type *expected) {
     return expression(c, *expr.operands[*known ? 0 : 2], expected);
   if (!test && c.frame->isGeneric)
     return {};
-  Arm first = checkArm(c, known, [&] { return expression(c, *expr.operands[0], expected); });
-  Arm second = checkArm(c, known ? std::optional(!*known) : std::nullopt,
+  std::optional<bool> taken = inThisCall(test, known);
+  Arm first = checkArm(c, taken, [&] { return expression(c, *expr.operands[0], expected); });
+  Arm second = checkArm(c, taken ? std::optional(!*taken) : std::nullopt,
                         [&] { return expression(c, *expr.operands[2], expected); });
   Value result;
   bool areData = first.value.type.isData() && second.value.type.isData();
@@ -90,11 +96,12 @@ Value conditional(Context &c, const ast::Expr &expr, const Type *expected) {
 Value shortCircuit(Context &c, const ast::Expr &expr) {
   bool isAnd = expr.op == ast::Operator::And;
   Value left = condition(c, *expr.operands[0]);
-  std::optional<bool> needsRight = decide(c, left);
+  std::optional<bool> known = decide(c, left);
+  if (c.frame->isGeneric && (known == !isAnd || !left))
+    return left ? Value::of(c.b.boolean(!isAnd)) : left;
+  std::optional<bool> needsRight = inThisCall(left, known);
   if (needsRight)
     needsRight = *needsRight == isAnd;
-  if (c.frame->isGeneric && (needsRight == false || !left))
-    return left ? Value::of(c.b.boolean(!isAnd)) : left;
   Arm right = checkArm(c, needsRight, [&] { return condition(c, *expr.operands[1]); });
   if (!left || !right.value || needsRight == false) {
     c.b.discard(std::move(right.block));

@@ -37,15 +37,21 @@ void ifStatement(Context &c, const ast::Stmt &stmt) {
   }
   llvm::SaveAndRestore branches(c.frame->branches, c.frame->branches + 1);
   Flow other = c.flow;
-  auto arm = [&](const ast::Stmt *body) {
+  // Sizes see through a call to its arguments, so a test that guards them must do so too.
+  std::optional<int64_t> inThisCall = test ? test.leaf()->integer() : std::nullopt;
+  bool isRestDead = false;
+  auto arm = [&](const ast::Stmt *body, bool when) {
+    llvm::SaveAndRestore dead(c.frame->setting.isDead, c.isDead() || inThisCall == !when);
     scoped(c, body);
+    isRestDead |= inThisCall == when && (c.isDead() || !c.flow.isReachable);
     std::swap(c.flow, other);
     return ir::Values();
   };
   c.b.ifElse(
-      test ? test.leaf() : c.b.boolean(false), [&] { return arm(stmt.body); },
-      [&] { return arm(stmt.otherwise); });
+      test ? test.leaf() : c.b.boolean(false), [&] { return arm(stmt.body, true); },
+      [&] { return arm(stmt.otherwise, false); });
   c.flow.merge(other);
+  c.frame->setting.isDead |= isRestDead;
 }
 
 /// Writes a loop. `repeat` gets a function that writes one turn of the body.

@@ -71,6 +71,7 @@ Value strandMember(Context &c, const Value &handle, size_t member) {
   for (const ir::Type &type : c.aliases.leavesOf(value.type))
     value.leaves.append(
         c.b.create(ir::Opcode::StrandState, handle.leaves, {type}, {.leaf = leaf++}));
+  knowSizes(c, value.leaves, handle.type.members()[member]);
   return value;
 }
 

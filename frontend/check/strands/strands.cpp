@@ -137,6 +137,12 @@ private:
         if (isOwn(size) && shared && isSteady)
           size = shared;
     }
+    // Other strands can count on those.
+    for (auto [member, type] : llvm::zip(state_.members, declared_)) {
+      member = type;
+      for (ir::Value *&size : member.innermost().sizes.ofAxis)
+        size = isOwn(size) ? nullptr : size;
+    }
     c_.b.within(initialize, [&] { initialize.yields = withSharedSizes(initialize.yields); });
   }
 

@@ -123,6 +123,7 @@ public:
   llvm::ArrayRef<ir::Combine> combine;
   llvm::function_ref<Value(const Value &)> prepare;
   bool wantsCount = false;
+  bool lacksNeutral = false; ///< only a term that passes the conditions tells the size of all
 
 private:
   Value body() {
@@ -260,7 +261,7 @@ private:
       for (ir::Value *leaf : value.leaves) {
         ir::Values extents = c_.b.extentsOutside(leaf, *counted);
         if (llvm::is_contained(extents, nullptr)) {
-          c_.error(expr_.range, "the size of these terms is unknown where the condition is false");
+          lacksNeutral = true;
           return value.leaves;
         }
         ir::Combine how = combine[std::min(leaves.size(), combine.size() - 1)];
@@ -311,7 +312,13 @@ Value reduceComprehension(Context &c, const ast::Expr &expr, llvm::ArrayRef<ir::
   reduction.combine = combine;
   reduction.prepare = prepare;
   reduction.wantsCount = count != nullptr;
-  Value total = reduction.reduce(expr.clauses);
+  Value total;
+  auto code = c.b.detached([&] { total = reduction.reduce(expr.clauses); });
+  if (total && reduction.lacksNeutral) {
+    c.b.discard(std::move(code));
+    return Comprehension(c, expr, Iteration::Reduction).sequence();
+  }
+  c.b.splice(std::move(code));
   if (total && count)
     *count = total.leaves.pop_back_val();
   return total;

@@ -73,6 +73,12 @@ bool dependsOnTheRun(const ir::Evaluation &result) {
                      result.failure->kind == Failure::Kind::UnfixedInput);
 }
 
+/// Whether a value that need not be static failed for a reason that is no error.
+bool isLeftToTheRun(const Context &c, const ir::Evaluation &result) {
+  return !result && result.failure->kind != Failure::Kind::BadInput &&
+         (result.failure->kind != Failure::Kind::Fault || c.isDead());
+}
+
 /// Evaluates, and fixes inputs until that works. After an error it gives nothing.
 std::optional<ir::Evaluation> evaluateFixing(Context &c, ir::ValueRange values, SourceRange range,
                                              const llvm::Twine &subject) {
@@ -151,7 +157,7 @@ Value evaluateNow(Context &c, llvm::function_ref<Value()> compute, const llvm::T
     else if (value.leaves.empty() || !c.simplestSizes.contains(value.leaf()))
       result = c.evaluator.evaluate(value.leaves);
   });
-  if (leeway == Leeway::RunTime && (!result || dependsOnTheRun(*result))) {
+  if (leeway == Leeway::RunTime && (!result || isLeftToTheRun(c, *result))) {
     c.b.splice(std::move(block));
     return value;
   }
