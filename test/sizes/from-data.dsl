@@ -1,4 +1,4 @@
-// Sizes that only a derivative, or a term that passes a condition, can tell.
+// Sizes that only the run can tell: in derivatives, filtered sums, types and closures.
 // RUN: %in_every_mode %s %t -k 3 | FileCheck %s
 
 input int k;
@@ -13,3 +13,12 @@ print(sum{ positive(i * v) | i in 0..<k, i > 0 }, " ", mean{ positive(i * v) | i
       sum{ positive(i * v) | i in 0..<k, i > k }, "\n");
 // CHECK-NEXT{LITERAL}: [0,3,3]
 print(grad(function(tensor[?] x) = sum(sum{ positive(i * x) | i in 0..<k, i > 0 }))(v), "\n");
+
+// CHECK-NEXT: true false true true
+print(type_of(v) == vec3, " ", type_of(v) == type_of(positive(v)), " ", type_of(v) != vec2, " ", type_of(v) == type_of(2 * v), "\n");
+
+int count = k;
+auto padded = function(tensor[count] x) = x + zeros[count];
+count += 1;
+// CHECK-NEXT{LITERAL}: [0,1,2]
+print(padded(v), "\n");

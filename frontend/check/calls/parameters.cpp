@@ -245,10 +245,13 @@ Value bindOne(Context &c, const Definition &function, size_t number, const Value
               const Call &call) {
   const ast::Parameter &parameter = function.parameters[number];
   std::optional<Type> type;
-  if (!function.parameterTypes.empty() && !function.hasSizes)
+  if (!function.parameterTypes.empty() && !function.hasSizes) {
     type = function.parameterTypes[number];
-  else if (!parameter.type->isAuto())
+  } else if (!parameter.type->isAuto()) {
+    // A closure's sizes read variables as its body does.
+    llvm::SaveAndRestore snapshot(c.snapshot, function.snapshot ? function.snapshot : c.snapshot);
     type = resolveType(c, *parameter.type);
+  }
   std::string subject = "parameter " + quoted(parameter.name.text) + " of " + quoted(call.name);
   Value value =
       argument ? *argument : expression(c, *parameter.defaultValue, type ? &*type : nullptr);

@@ -37,12 +37,29 @@ Value divide(Context &c, Call call, Opcode opcode) {
   });
 }
 
+/// Run-time extents are compared when the program runs.
+ir::Value *areOneType(Context &c, Type a, Type b) {
+  ir::Value *areEqual = c.b.boolean(true);
+  Type &first = a.innermost(), &second = b.innermost();
+  auto extent = [&](const Type &type, int axis) {
+    return type.shape[axis] == ir::dynamicExtent ? type.sizes[axis] : c.b.i32(type.shape[axis]);
+  };
+  for (int axis = 0; axis < std::min(first.rank(), second.rank()); ++axis)
+    if (ir::Value *x = extent(first, axis), *y = extent(second, axis); x && y) {
+      areEqual = areSameSize(x, y) ? areEqual : c.b.both(areEqual, c.b.eq(x, y));
+      first.shape[axis] = second.shape[axis];
+    }
+  return a == b ? areEqual : c.b.boolean(false);
+}
+
 Value compare(Context &c, Call call, Operator op) {
   adaptLiterals(c, call.arguments);
   return liftScalars(c, call, [op](Context &c, Arguments scalars) -> ir::Value * {
     bool isEquality = op == Operator::Equal || op == Operator::NotEqual;
-    if (isEquality && scalars[0].is(Kind::TypeName) && scalars[1].is(Kind::TypeName))
-      return c.b.boolean((scalars[0].type == scalars[1].type) == (op == Operator::Equal));
+    if (isEquality && scalars[0].is(Kind::TypeName) && scalars[1].is(Kind::TypeName)) {
+      ir::Value *areEqual = areOneType(c, scalars[0].type.element(), scalars[1].type.element());
+      return op == Operator::Equal ? areEqual : c.b.invert(areEqual);
+    }
     auto operands = commonScalars(c, scalars, isEquality ? Domain::Anything : Domain::Numbers);
     if (!operands)
       return nullptr;
