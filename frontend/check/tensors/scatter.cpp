@@ -1,6 +1,7 @@
 #include "frontend/check/tensors/scatter.h"
 
 #include "frontend/check/operations.h"
+#include "frontend/check/tensors/axis.h"
 
 namespace dslc::checker {
 namespace {
@@ -20,47 +21,91 @@ Value withLiteralsAs(Context &c, const Value &value, Scalar scalar) {
   return tryCoerce(c, value, withScalar(value.type, scalar)).value_or(value);
 }
 
-/// `values` has the last axes of those of the indices and of a row.
-ir::Values scatter(Context &c, ir::Value *target, ir::Value *indices, ir::Value *values) {
-  Emitter &b = c.b;
-  Scalar scalar = target->type.scalar;
-  ir::Values extents = b.extents(target);
-  ir::ValueRange row = ir::ValueRange(extents).drop_front();
-  auto rowAt = [&](ir::ValueRange at) {
-    ir::Value *number = widenedIndex(c, b.extract(indices, at));
-    b.check(b.inRange(number, b.convert(extents[0], number->type.scalar)),
-            "index {} is out of range for an axis of length {}", {number, extents[0]});
-    return b.convert(number, Scalar::I32);
-  };
-  auto valueAt = [&](ir::ValueRange at, ir::ValueRange within) {
+/// The additions to the rows of a target. `values` has the last axes of those of the indices and of
+/// a row.
+class Scatter {
+public:
+  Scatter(Context &c, ir::Value *target, ir::Value *indices, ir::Value *values)
+      : c_(c), b_(c.b), target_(target), indices_(indices), values_(values),
+        extents_(c.b.extents(target)) {}
+
+  ir::Value *run() {
+    Scalar scalar = target_->type.scalar;
+    if (ir::isFloat(scalar))
+      return inAnyOrder(scalar);
+    if (ir::byteSize(scalar) == 8)
+      return inTurn();
+    // Widening the whole target pays only if there are as many additions. These cannot leave 64
+    // bits.
+    ir::Value *additions = b_.elementCount(ir::join({b_.extents(indices_), row()}));
+    ir::Value *widens =
+        b_.both(b_.le(b_.elementCount(extents_), additions), b_.le(additions, b_.i64(INT32_MAX)));
+    if (widens->constant())
+      return *widens->integer() ? widened() : inTurn();
+    return b_.ifElse(
+        widens, [&] { return ir::Values{widened()}; }, [&] { return ir::Values{inTurn()}; })[0];
+  }
+
+private:
+  ir::ValueRange row() const { return ir::ValueRange(extents_).drop_front(); }
+
+  ir::Value *rowAt(ir::ValueRange at) {
+    return checkedIndex(c_, b_.extract(indices_, at), extents_[0]);
+  }
+
+  ir::Value *valueAt(ir::ValueRange at, ir::ValueRange within, Scalar scalar) {
     ir::Values source = ir::join({at, within});
-    return b.convert(b.extract(values, ir::ValueRange(source).take_back(values->type.rank())),
-                     scalar);
-  };
-  if (ir::isFloat(scalar))
-    return b.accumulate({target}, [&](ir::ValueRange sums) {
-      return b.map(b.extents(indices), [&](ir::ValueRange at) {
+    return b_.convert(b_.extract(values_, ir::ValueRange(source).take_back(values_->type.rank())),
+                      scalar);
+  }
+
+  std::string doesNotFit() const {
+    return " does not fit in " + c_.text(Type::tensor(target_->type.scalar)) +
+           "; scatter into a tensor of a wider type";
+  }
+
+  ir::Value *inAnyOrder(Scalar scalar) {
+    return b_.accumulate({b_.convertAll(target_, scalar)}, [&](ir::ValueRange sums) {
+      return b_.map(b_.extents(indices_), [&](ir::ValueRange at) {
         ir::Value *number = rowAt(at);
-        return b.map(row, [&](ir::ValueRange within) {
-          b.addAt(sums[0], ir::join({number, within}), valueAt(at, within));
+        return b_.map(row(), [&](ir::ValueRange within) {
+          b_.addAt(sums[0], ir::join({number, within}), valueAt(at, within, scalar));
           return ir::Values();
         });
       });
-    });
-  // Integers are added in turn, so that each addition can be tested.
-  std::string text = "the sum of {} and {} does not fit in " + c.text(Type::tensor(scalar)) +
-                     "; scatter into a tensor of a wider type";
-  return b.loops(b.extents(indices), {target}, [&](ir::ValueRange at, ir::ValueRange before) {
-    ir::Value *number = rowAt(at);
-    return b.loops(row, before, [&](ir::ValueRange within, ir::ValueRange sums) {
-      ir::Values place = ir::join({number, within});
-      ir::Value *old = b.extract(sums[0], place), *term = valueAt(at, within);
-      ir::Value *sum = b.add(old, term);
-      b.check(b.eq(b.lt(term, b.integer(scalar, 0)), b.lt(sum, old)), text, {old, term});
-      return ir::Values{b.update(sums[0], place, sum)};
-    });
-  });
-}
+    })[0];
+  }
+
+  ir::Value *widened() {
+    ir::Value *sums = inAnyOrder(Scalar::I64);
+    return b_.map(extents_, [&](ir::ValueRange index) {
+      ir::Value *sum = b_.extract(sums, index), *narrow = b_.convert(sum, target_->type.scalar);
+      b_.check(b_.eq(b_.convert(narrow, Scalar::I64), sum), "the sum {}" + doesNotFit(), {sum});
+      return ir::Values{narrow};
+    })[0];
+  }
+
+  /// So that each addition can be tested.
+  ir::Value *inTurn() {
+    Scalar scalar = target_->type.scalar;
+    return b_.loops(b_.extents(indices_), {target_}, [&](ir::ValueRange at, ir::ValueRange before) {
+      ir::Value *number = rowAt(at);
+      return b_.loops(row(), before, [&](ir::ValueRange within, ir::ValueRange sums) {
+        ir::Values place = ir::join({number, within});
+        ir::Value *old = b_.extract(sums[0], place), *term = valueAt(at, within, scalar);
+        ir::Value *sum = b_.add(old, term);
+        b_.check(b_.eq(b_.lt(term, b_.integer(scalar, 0)), b_.lt(sum, old)),
+                 "the sum of {} and {}" + doesNotFit(), {old, term});
+        return ir::Values{b_.update(sums[0], place, sum)};
+      });
+    })[0];
+  }
+
+  Context &c_;
+  Emitter &b_;
+  ir::Value *target_, *indices_, *values_;
+  ir::Values extents_;
+};
 
 Value scatterAdd(Context &c, const Call &call) {
   const Value &target = call.arguments[0];
@@ -91,7 +136,7 @@ Value scatterAdd(Context &c, const Call &call) {
     else
       message << "scatter_add needs values of shape " << wanted << ", but has " << given;
   });
-  return {target.type, scatter(c, target.leaf(), indices.leaf(), values.leaf())};
+  return {target.type, {Scatter(c, target.leaf(), indices.leaf(), values.leaf()).run()}};
 }
 
 } // namespace
