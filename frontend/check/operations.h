@@ -122,6 +122,9 @@ Value coercePoint(Context &c, const Value &point, int dimension, const llvm::Twi
 ir::Values coordinatesOf(Context &c, ir::Value *point);
 ir::Value *pointOf(Context &c, ir::ValueRange coordinates);
 ir::Values worldToIndex(Context &c, const Value &image, ir::Value *point);
+
+// ---- images/sampling.cpp ----
+
 /// One component of a convolution at a point of the index space, differentiated so often along each
 /// axis. It reads the samples one by one, and so serves where the IR's `probe` does not.
 ir::Value *convolveAt(Context &c, const Value &image, ir::Kernel kernel, ir::ValueRange position,

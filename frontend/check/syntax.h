@@ -67,6 +67,8 @@ Value collect(Context &c, const Iterable &iterable);
 Value comprehension(Context &c, const ast::Expr &expr);
 /// Reduces what `prepare` makes of each element. With `count`, also gives their number as an i64.
 /// Leaves past the end of `combine` use its last entry.
+/// If only an element that passes the conditions tells their size, it gives the elements instead,
+/// as a dynamic sequence.
 Value reduceComprehension(Context &c, const ast::Expr &expr, llvm::ArrayRef<ir::Combine> combine,
                           llvm::function_ref<Value(const Value &)> prepare, ir::Value **count);
 
