@@ -5,6 +5,7 @@ A failing program stays in the folder as SEED.dsl, and with --reduce also as SEE
 
 import argparse
 import math
+import os
 import re
 import subprocess
 import sys
@@ -15,19 +16,22 @@ from pathlib import Path
 from nests import NestPrograms
 from programs import Program
 
-# The options of `dslc` for each way but the evaluator, which runs no strands.
+# The options of `dslc` for each way but the evaluator, which runs no strands, and NumPy,
+# which knows only what a program with run-time sizes prints.
 WAYS = {
     "O0": ["-O0"],
     "optimised": [],
     "random": ["--schedule=random:{seed}"],
     "folded": ["-Dseed=5"],
     "c": ["--backend=c"],
+    "sanitized": ["--backend=c"],
     "scalar": ["--vector-bits=0"],
     "sse": ["--cpu=x86-64-v2"],
     "wide": ["--vector-bits=512"],
     "neon": ["--triple=aarch64-linux-gnu"],
 }
 EMULATORS = {"neon": ["qemu-aarch64", "-L", "/usr/aarch64-linux-gnu"]}
+SANITIZED_CC = {"DSLC_CC": str(Path(__file__).resolve().parent / "sanitized_cc")}
 NUMBER = re.compile(r"(-?(?:\d[\d.]*(?:e[-+]?\d+)?|nan|inf))")
 
 
@@ -38,14 +42,23 @@ class Outcome:
     message: str = ""
 
 
-def run(command):
+def run(command, variables=None):
     try:
-        return subprocess.run(command, capture_output=True, text=True, timeout=120, check=False)
+        return subprocess.run(
+            command,
+            capture_output=True,
+            text=True,
+            timeout=600,
+            check=False,
+            env=os.environ | (variables or {}),
+        )
     except subprocess.TimeoutExpired:
         return subprocess.CompletedProcess(command, -1, "", "timed out")
 
 
 def outcome(source, program, way):
+    if way == "numpy":
+        return Outcome("fault" if program.may_fault else "ok", program.expected)
     flags = [str(source)] + ["--double"] * program.double
     executable, table = source.with_suffix(".exe"), source.with_suffix(".txt")
     if way == "evaluator":
@@ -53,10 +66,13 @@ def outcome(source, program, way):
         result = run([options.dslc, "opt", *flags, "-Dseed=5", *passes, "--evaluate"])
     else:
         flags += [flag.format(seed=source.stem.split("-")[0]) for flag in WAYS[way]]
-        built = run([options.dslc, *flags, "-o", executable])
+        built = run(
+            [options.dslc, *flags, "-o", executable], SANITIZED_CC if way == "sanitized" else None
+        )
         if built.returncode != 0:
             return Outcome(f"compiler status {built.returncode}", message=built.stderr)
-        result = run(EMULATORS.get(way, []) + [executable] + ["-o", table] * program.has_strands)
+        arguments = ["-seed", "5"] * (way != "folded") + ["-o", table] * program.has_strands
+        result = run([*EMULATORS.get(way, []), executable, *arguments])
         executable.unlink()
     if table.exists():
         result.stdout += table.read_text()
@@ -115,9 +131,16 @@ def reduce(source, program, ways, failure):
     source.write_text("\n".join(lines) + "\n")
 
 
-def try_seed(seed):
-    program = NestPrograms(seed, options.nests) if options.nests else Program(seed)
-    source = options.folder / f"{seed}.dsl"
+def program_of(seed):
+    if options.sizes:
+        from sized.programs import SizedPrograms  # only these need NumPy
+
+        return SizedPrograms(range(seed * options.sizes, (seed + 1) * options.sizes))
+    return NestPrograms(seed, options.nests) if options.nests else Program(seed)
+
+
+def agrees(name, program):
+    source = options.folder / f"{name}.dsl"
     source.write_text(program.text())
     ways = [way for way in options.ways if way != "evaluator" or not program.has_strands]
     failure = disagreement(source, program, ways)
@@ -125,11 +148,14 @@ def try_seed(seed):
         source.unlink()
         return True
     print(f"{source}{' --double' * program.double}:", *failure, flush=True)
-    if options.reduce:
-        needed = (
-            list(dict.fromkeys([ways[0], failure[0]])) if "other" in failure[1] else failure[:1]
-        )
-        reduce(options.folder / f"{seed}-reduced.dsl", program, needed, failure)
+    if options.sizes and len(program.seeds) > 1:
+        if not all([agrees(f"{name}-{seed}", part) for seed, part in program.parts().items()]):
+            return False
+    # NumPy's answer does not follow a program that is cut down.
+    reference = next(way for way in ways if way != "numpy")
+    if options.reduce and not (failure[0] == reference and "other" in failure[1]):
+        needed = [reference, failure[0]] if "other" in failure[1] else failure[:1]
+        reduce(options.folder / f"{name}-reduced.dsl", program, needed, failure)
     return False
 
 
@@ -140,6 +166,7 @@ parser.add_argument("--first", type=int, default=0, help="the first seed")
 parser.add_argument("--count", type=int, default=100)
 parser.add_argument("--jobs", type=int, default=1)
 parser.add_argument("--nests", type=int, help="write loop nests, this many programs to a file")
+parser.add_argument("--sizes", type=int, help="use run-time extents, this many programs to a file")
 parser.add_argument("--reduce", action="store_true")
 parser.add_argument(
     "--ways",
@@ -148,10 +175,12 @@ parser.add_argument(
     default=["evaluator", "O0", "optimised", "random", "c"],
 )
 options = parser.parse_args()
+options.ways = ["numpy"] * bool(options.sizes) + options.ways
 options.folder = options.folder.resolve()
 options.folder.mkdir(parents=True, exist_ok=True)
 with ThreadPoolExecutor(options.jobs) as pool:
-    agreed = sum(pool.map(try_seed, range(options.first, options.first + options.count)))
-in_file = options.nests or 1
+    seeds = range(options.first, options.first + options.count)
+    agreed = sum(pool.map(lambda seed: agrees(seed, program_of(seed)), seeds))
+in_file = options.sizes or options.nests or 1
 print(f"{agreed * in_file} of {options.count * in_file} programs agree")
 sys.exit(agreed != options.count)
