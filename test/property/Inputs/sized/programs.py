@@ -78,7 +78,8 @@ class Sized(Statements):
 
     def derivative(self):
         form = self.pick("grad", "grad", "grad", "jvp", "vjp", "jacobian", "hessian", "nested")
-        with self.scope(repeats=20 if form in ("jacobian", "hessian") else 2):
+        with self.scope():
+            self.repeats = 20 if form in ("jacobian", "hessian") else 2
             parameter = self.shape((1,) if form == "hessian" else (1, 2, 2))
             result = self.shape((0, 1, 2)) if form in ("jvp", "vjp", "jacobian") else ()
         names = []

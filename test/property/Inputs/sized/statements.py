@@ -42,10 +42,10 @@ class Statements(Tensors):
         self.lines.append("  " * self.indent + text)
 
     @contextmanager
-    def block(self, header, counters=(), repeats=1):
+    def block(self, header, counters=None):
         self.line(f"{header} {{".strip())
         self.indent += 1
-        with self.scope(counters, repeats):
+        with self.scope(counters):
             yield
         self.indent -= 1
         self.line("}")
@@ -100,7 +100,7 @@ class Statements(Tensors):
         del self.shapes[name]
         k, total, more = self.fresh("k"), self.fresh("v"), self.extent(most=3)
         rest, drops = shape[:axis] + shape[axis + 1 :], self.pick(0, 0, 1) if more.size else 0
-        with self.block(f"foreach (int {k} in 0..<{turns})", [k], count([turns])):
+        with self.block(f"foreach (int {k} in 0..<{turns})", {k: turns}):
             self.line(f"auto {total} = sum({name}, axis={axis}) / {count([shape[axis]])};")
             self.shapes[total] = rest
             rows = self.bounded((*shape[:axis], more, *shape[axis + 1 :]), 2)
@@ -124,7 +124,7 @@ class Statements(Tensors):
         shape, counters = self.shape(), self.counters
         name, start = self.declare(shape, 1, spelled=f"tensor[{listed(['?', *shape[1:]])}]")
         by_mask = self.chance(0.6)
-        self.counters = []  # so that the new size is the same in every turn
+        self.counters = {}  # so that the new size is the same in every turn
         test = self.condition(shape[:1] if by_mask else ())
         self.counters, outcome = counters, test({})
         if by_mask:
@@ -145,7 +145,7 @@ class Statements(Tensors):
             return self.assign()
         name, start = self.declare(shape, depth=1)
         k, back = self.fresh("k"), self.pick(0, 1)
-        with self.block(f"foreach (int {k} in {back}..<{shape[0]})", [k], count(shape[:1])):
+        with self.block(f"foreach (int {k} in {back}..<{shape[0]})", {k: shape[0]}):
             row = self.bounded(shape[1:], 1)
             self.line(f"{name}[{k}] = 0.5 * ({name}[{k} - {back}] + {row});")
 
@@ -165,7 +165,7 @@ class Statements(Tensors):
         header = (
             f"while ({k} + 1 < {turns})" if counts_itself else f"foreach (int {k} in 0..<{turns})"
         )
-        with self.block(header, [k], count([turns])):
+        with self.block(header, {k: turns}):
             self.lines[-1] += f" {k} += 1;" * counts_itself
             body = self.statements(depth - 1, most=1), self.assign()
 
@@ -206,7 +206,7 @@ class Statements(Tensors):
         with self.block(
             f"function {self.pick(returned, returned, 'auto')} {name}{generic}({parameters})"
         ):
-            self.extents, self.shapes, self.counters = [*inner, *wanted], {x: inner}, []
+            self.extents, self.shapes, self.counters = [*inner, *wanted], {x: inner}, {}
             if form != "sized":
                 self.line(" ".join(f"int {n} = shape({x})[{k}];" for k, n in enumerate(inner)))
             body, value = self.statements(1), self.mixing(wanted)

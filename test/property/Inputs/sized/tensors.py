@@ -11,8 +11,9 @@ from contextlib import contextmanager
 
 import numpy as np
 from choices import Choices
+from numpy.lib.stride_tricks import sliding_window_view
 
-from .places import place_of
+from .places import longer, place_of
 from .terms import SEED, Extent, Term, count, listed, sizes, static, variable
 
 OPERATORS = {"+": operator.add, "-": operator.sub, "*": operator.mul}
@@ -26,15 +27,16 @@ class Tensors(Choices):
         super().__init__(seed)
         self.extents = []
         self.shapes = {}  # of the variables in scope
-        self.counters = []
+        self.counters = {}  # the extent below which each lies
         self.repeats = 1
         self.is_smooth = False
 
     @contextmanager
-    def scope(self, counters=(), repeats=1):
+    def scope(self, counters=None):
         outer = self.extents, self.shapes, self.counters, self.repeats
         self.extents, self.shapes = list(self.extents), dict(self.shapes)
-        self.counters, self.repeats = [*self.counters, *counters], self.repeats * repeats
+        self.counters = self.counters | (counters or {})
+        self.repeats *= count((counters or {}).values())
         yield
         self.extents, self.shapes, self.counters, self.repeats = outer
 
@@ -59,7 +61,7 @@ class Tensors(Choices):
     def digits(self, shape):
         """Integers from 0 to 12 that depend on the counters: the text, the ranges and the value."""
         axes = [self.fresh("i") for _ in shape]
-        weights = {name: self.pick(1, 2, 3, 5, 7) for name in self.counters + axes}
+        weights = {name: self.pick(1, 2, 3, 5, 7) for name in [*self.counters, *axes]}
         start = self.random.randrange(13)
 
         def value(variables):
@@ -76,7 +78,36 @@ class Tensors(Choices):
         text = f"[ {text} < {limit} | {ranges} ]" if shape else f"{text} < {limit}"
         return Term(text, lambda digits: digits < limit, value)
 
+    def index(self, n):
+        """Below `n`, wherever it is computed. Gives None if there is no such index."""
+        forms = [Term(f"{n} - 1", lambda: n.size - 1)] if n.size else []
+        for name, limit in list(self.counters.items())[-3:]:
+            i, spare = variable(name), n.size - limit.size
+            if spare >= 0:
+                forms += [i] * 4 + [Term(f"{n} - 1 - {i}", lambda i: n.size - 1 - i, i)]
+                forms.append(Term(f"{i} + {spare}", lambda i, spare=spare: i + spare, i))
+            if n.size:
+                forms.append(Term(f"min({i} + 1, {n} - 1)", lambda i: min(i + 1, n.size - 1), i))
+                forms.append(Term(f"2 * {i} % {n}", lambda i: 2 * i % n.size, i))
+        return self.pick(*forms) if forms else None
+
+    def element(self, shape):
+        """A row or an element of a variable, or None."""
+        cuts = {name: len(whole) - len(shape) for name, whole in self.shapes.items()}
+        names = [
+            v for v, cut in cuts.items() if cut > 0 and sizes(self.shapes[v][cut:]) == sizes(shape)
+        ]
+        if not names:
+            return None
+        name = self.pick(*names, names[-1])
+        at = [self.index(n) for n in self.shapes[name][: cuts[name]]]
+        if all(at):
+            return Term(f"{name}[{listed(at)}]", lambda x, *at: x[at], variable(name), *at)
+        return None
+
     def leaf(self, shape):
+        if self.counters and self.chance(0.7) and (element := self.element(shape)):
+            return element
         names = [name for name, other in self.shapes.items() if sizes(other) == sizes(shape)]
         if names and self.chance(0.85):
             return variable(self.pick(*names, names[-1]))
@@ -109,6 +140,7 @@ class Tensors(Choices):
         forms += [self.product, self.reduction, self.part] * 2
         if shape:
             forms += [self.comprehension] * 3 + [self.rearranged] * 3 + [self.joined, self.filled]
+            forms += [self.stencil] + [self.convolution] * (len(shape) in (2, 3))
         return self.pick(*forms)(shape, e) or self.arithmetic(shape, e)
 
     def arithmetic(self, shape, e):
@@ -135,7 +167,7 @@ class Tensors(Choices):
     def over(self, axes, rest, e):
         """`BODY | i in 0..<m, …`, whose value has the axes first."""
         names = [self.fresh("i") for _ in axes]
-        with self.scope(names, count(axes)):
+        with self.scope(dict(zip(names, axes, strict=True))):
             body = e(rest)
 
         def value(variables):
@@ -150,7 +182,8 @@ class Tensors(Choices):
         """`BODY | row in TENSOR`"""
         name, row = self.fresh("r"), self.pick(rest, (self.extent(most=self.room((n,))),))
         source = e((n, *row))
-        with self.scope(repeats=count([n])):
+        with self.scope():
+            self.repeats *= count([n])
             self.shapes[name] = row
             body = e(rest)
 
@@ -195,6 +228,46 @@ class Tensors(Choices):
         a, b = e((*left, inner)), e((inner, *right))
         text = f"tanh(({a} • {b}) / {scale})"
         return Term(text, lambda x, y: np.tanh(np.tensordot(x, y, 1) / scale), a, b)
+
+    def stencil(self, shape, e):
+        """Windows of one tensor, shifted along an axis."""
+        axis, reach, x = self.random.randrange(len(shape)), self.pick(1, 2, 4), self.fresh("x")
+        n = shape[axis]
+        source = e((*shape[:axis], longer(n, static(reach)), *shape[axis + 1 :]))
+        shifts = range(reach + 1)
+        windows = " + ".join(f"{x}[{':, ' * axis}{k}..<{n} + {k}]" for k in shifts)
+
+        def value(x):
+            return sum(x.take(np.arange(n.size) + k, axis) for k in shifts) / 2
+
+        return Term(f"(function(auto {x}) = ({windows}) / 2)({source})", value, source)
+
+    def convolution(self, shape, e):
+        if not all(sizes(shape)):
+            return None
+        channels, taps, stride = (
+            self.extent(least=1, most=8),
+            self.pick(1, 2, 3),
+            self.pick(1, 1, 2),
+        )
+        padding, axes = self.random.randint(0, (taps - 1) // 2), len(shape) - 1
+        more = taps - stride - 2 * padding
+        spans = [Extent(f"({stride} * {n} + {more})", stride * n.size + more) for n in shape[1:]]
+        x, weights = (
+            e((static(1), channels, *spans)),
+            e((shape[0], channels, *[static(taps)] * axes)),
+        )
+        scale = channels.size * taps
+
+        def value(x, w):
+            padded = np.pad(x[0], [(0, 0)] + [(padding, padding)] * axes)
+            windows = sliding_window_view(padded, (taps,) * axes, tuple(range(1, axes + 1)))
+            windows = windows[(slice(None), *[slice(None, None, stride)] * axes)]
+            summed = list(range(1, axes + 2)), [0, *range(axes + 1, 2 * axes + 1)]
+            return np.tensordot(w, windows, summed) / scale
+
+        settings = f"stride={stride}, padding={padding}"
+        return Term(f"(nn.conv{axes}d({x}, {weights}, {settings})[0] / {scale})", value, x, weights)
 
     def reduction(self, shape, e):
         whole, rank = list(shape), len(shape) + self.pick(1, 1, 2)
