@@ -364,9 +364,18 @@ int Planner::tasksFor(const Op &map, bool repeats) {
       tripsOf(map) <= std::max(plan.schedules[0].second.lanes, 1) ||
       (!map.results.empty() && fillOf(map.result())))
     return 0;
-  auto bytesOf = [](const Type &type) { return countOf(type) * byteSize(type.scalar); };
-  for (const Value *accumulator : sharedAccumulators(map))
-    partials += accumulator->type.isStatic() ? bytesOf(accumulator->type) : INFINITY;
+  // Partial results of unknown size limit the tasks at run time. Even one task clears and adds its
+  // own, which a loop can afford only for an array that it has just cleared anyway.
+  auto bytesOf = [](const Type &type) {
+    return type.isStatic() ? static_cast<double>(type.bytes()) : 0;
+  };
+  for (const Value *accumulator : sharedAccumulators(map)) {
+    const Block &opened = *accumulator->argumentOf;
+    bool isFresh =
+        map.parent == &opened && isZeroFill(opened.parent->operands[accumulator->position]);
+    partials +=
+        accumulator->type.isStatic() || !repeats || isFresh ? bytesOf(accumulator->type) : INFINITY;
+  }
   for (auto [result, how] : llvm::zip(map.results, map.attributes.combine))
     partials += how == Combine::Stack ? 0 : bytesOf(result->type);
   // Each line of a task's partial results is cleared, and later added up.

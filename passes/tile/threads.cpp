@@ -1,5 +1,8 @@
 // A map that reduces, or whose elements add to one place, is cut into tasks with partial results.
 #include "ir/analysis.h"
+#include "ir/index/sizes.h"
+#include "passes/heap.h"
+#include "passes/lanes/work.h"
 #include "passes/nests.h"
 #include "passes/tile/nest_builder.h"
 #include "passes/tile/steps.h"
@@ -12,14 +15,16 @@ using namespace ir;
 
 namespace {
 
+/// However few elements there turn out to be, a task must be worth waking a thread for.
+constexpr double leastTaskWork = 1 << 17;
+
 class ThreadBinder : public NestBuilder {
   void visit(const Op &op) override {
     Schedule schedule = scheduleOf(op);
     int tasks = std::exchange(schedule.tasks, 0);
     Values shared = tasks > 0 ? sharedAccumulators(op) : Values();
     bool isWhole = stacksAll(op) && shared.empty();
-    if (tasks > 0 && !isWhole &&
-        llvm::all_of(shared, [](const Value *each) { return each->type.isStatic(); }))
+    if (tasks > 0 && !isWhole)
       return splitIntoTasks(op, shared, tasks, schedule);
     clone(op);
     if (tasks > 0) {
@@ -29,13 +34,43 @@ class ThreadBinder : public NestBuilder {
     }
   }
 
-  Blocks cutIntoTasks(const Op &op, size_t axis, int64_t tasks) {
+  /// The scalars in a task's partial results of dynamic shape, as an f64. Null if it has none.
+  Value *dynamicPartials(const Op &op, ValueRange shared) {
+    Value *total = nullptr;
+    auto count = [&](ValueRange extents) {
+      Value *scalars = convert(byteCount(*this, Scalar::U8, extents), Scalar::F64);
+      total = add(total ? total : real(Scalar::F64, 1), scalars);
+    };
+    for (Value *accumulator : lookup(shared))
+      if (!accumulator->type.isStatic())
+        count(extents(accumulator));
+    for (auto [result, how] : llvm::zip(op.results, op.attributes.combine))
+      if (how != Combine::Stack && !result->type.isStatic())
+        count(allExtents(*this, result->type, lookup(elementExtents(result))));
+    return total;
+  }
+
+  /// As many as keep the partial results modest, in memory and beside the work.
+  Value *affordableTasks(const Op &op, Value *partials, int64_t tasks) {
+    constexpr double mostScalars = 1 << 25, workPerScalar = 64;
+    auto number = [&](double value) { return real(Scalar::F64, value); };
+    Value *work = workOfElement(*this, op);
+    for (Value *extent : lookup(op.operands))
+      work = mul(work, convert(extent, Scalar::F64));
+    Value *most = min(div(number(mostScalars), partials),
+                      div(work, max(mul(partials, number(workPerScalar)), number(leastTaskWork))));
+    return max(min(convert(most, Scalar::I32), i32(tasks)), i32(1));
+  }
+
+  Blocks cutIntoTasks(const Op &op, ValueRange shared, size_t axis, int64_t tasks) {
     Value *extent = lookup(op.operands[axis]);
     int64_t unit = axis + 1 == op.operands.size() ? std::max(op.attributes.lanes, 1) : 1;
+    if (Value *partials = dynamicPartials(op, shared)) {
+      Value *units = cut(cut(extent, unit).count, affordableTasks(op, partials, tasks)).count;
+      return cut(extent, mul(max(units, i32(1)), i32(unit)));
+    }
     if (auto known = extent->integer())
       return cut(extent, blockSizeFor(extent, (*known + tasks - 1) / tasks + unit - 1, unit));
-    // However few elements there turn out to be, a task must be worth waking a thread for.
-    constexpr double leastTaskWork = 1 << 17;
     double perIndex = std::max(workOf(op) / tripsOf(op.operands[axis]), 1.0);
     auto fewestUnits = static_cast<int64_t>(leastTaskWork / perIndex) / unit + 1;
     return cut(extent, mul(max(cut(extent, tasks * unit).count, i32(fewestUnits)), i32(unit)));
@@ -45,7 +80,7 @@ class ThreadBinder : public NestBuilder {
     size_t axis = 0;
     while (axis + 1 < op.operands.size() && op.operands[axis]->integer() == 1)
       ++axis;
-    Blocks blocks = cutIntoTasks(op, axis, tasks);
+    Blocks blocks = cutIntoTasks(op, shared, axis, tasks);
     Attributes attributes = reductionsOf(op);
     setSchedule(attributes, rest);
     Values accumulators = lookup(shared);
