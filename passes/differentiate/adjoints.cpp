@@ -53,6 +53,9 @@ void Reverser::findViewsAndGrowth() {
         if (growing_.contains(before))
           growing_.insert(after);
       });
+      if (op.opcode == Opcode::Reshape && growing_.contains(op.operands[0]) &&
+          sizes_.keepsIndices(op))
+        growing_.insert(op.result());
     });
   }
   // The adjoint of an array that is changed in place arrives late, so a part of it keeps its own.

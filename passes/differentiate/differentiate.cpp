@@ -4,6 +4,7 @@
 
 #include "ir/analysis.h"
 #include "ir/diagnostics.h"
+#include "ir/index/sizes.h"
 #include "ir/rewriter.h"
 #include "passes/differentiate/forward.h"
 #include "passes/differentiate/gather.h"
@@ -72,6 +73,18 @@ public:
   std::optional<Refusal> refusal;
 
 private:
+  /// The loops around a derivative are still being built, so only the old code shows its sizes.
+  Value *withKnownExtents(Value *operand, Value *argument) {
+    if (operand->type.isStatic())
+      return operand;
+    Values extents;
+    for (int axis = 0; axis < operand->type.rank(); ++axis) {
+      Size size = sizes_.of(argument, axis);
+      extents.push_back(Size{lookup(size.source), size.number}.build(*this));
+    }
+    return withExtents(*this, operand, operand->type, extents);
+  }
+
   /// The arguments that vary, for each direction.
   static std::vector<Values> inputsOf(const Op &op, ValueRange operands, const Block &body) {
     if (op.opcode == Opcode::Vjp)
@@ -90,6 +103,8 @@ private:
       return;
     }
     Values operands = lookup(op.operands);
+    for (auto [operand, argument] : llvm::zip(operands, op.region().arguments))
+      operand = withKnownExtents(operand, argument);
     std::unique_ptr<Block> body = cloneBlock(op.region());
     // The yields of a `vjp` that have no cotangent are only handed on.
     size_t results = op.opcode == Opcode::Vjp ? operands.size() - body->arguments.size() : SIZE_MAX;
@@ -138,6 +153,8 @@ private:
     block().ops.back()->attributes.likelihood = -1;
     return join({values, found});
   }
+
+  Sizes sizes_; ///< of old values
 };
 
 /// Removes what only guided the derivatives.

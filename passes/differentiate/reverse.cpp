@@ -16,6 +16,9 @@ Reverser::Reverser(Block &into, const Block &body, const Activity &activity, con
 }
 
 Values Reverser::run(ValueRange arguments, ValueRange cotangents) {
+  for (auto [argument, value] : llvm::zip(body_.arguments, arguments))
+    for (int axis = 0; axis < argument->type.rank(); ++axis)
+      sizes_.assume(argument, axis, sizes_.of(value, axis));
   Values results = sweep(body_, arguments);
   for (auto [result, cotangent] : llvm::zip(body_.yields, cotangents))
     addAdjoint(result, cotangent);
@@ -132,6 +135,8 @@ void Reverser::reverseArray(const Op &op, Value *adjoint) {
     return passAdjoint(op.result(), first, update(adjoint, indices, zerosLike(part)));
   }
   case Opcode::Reshape:
+    if (growing_.contains(op.result()))
+      return passAdjoint(op.result(), first, adjoint);
     return addAdjoint(first, create(Opcode::Reshape,
                                     join({adjoint, onDynamicAxes(first->type, extentsOf(first))}),
                                     first->type, op.attributes)[0]);

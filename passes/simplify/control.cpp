@@ -88,6 +88,9 @@ Values Simplifier::simplifyRegions(const Op &op) {
   Forms results = formsOf(op.results);
   llvm::ArrayRef<Form> yields = llvm::ArrayRef(results).slice(accumulates ? op.operands.size() : 0,
                                                               op.region().yields.size());
+  Values operands = lookup(op.operands);
+  for (auto [operand, form] : llvm::zip(operands, formsOf(op.region().arguments)))
+    operand = conform(operand, {form.type.withRole(Role::Data), form.extents});
   Regions regions;
   for (const auto &region : op.regions) {
     bool turns = isTranspose(*region);
@@ -103,8 +106,7 @@ Values Simplifier::simplifyRegions(const Op &op) {
       return conform(inlineBlock(*region, castLike(Values(arguments), region->arguments)), given);
     }));
   }
-  // An operand is like an argument, but for a `vjp`'s cotangents, which are like its yields.
-  Values operands = lookup(op.operands);
+  // A tangent is like an argument, and a cotangent like a yield.
   ValueRange arguments = regions[0]->arguments;
   for (auto [number, operand] : llvm::enumerate(operands))
     operand =
