@@ -51,3 +51,13 @@ function real decayed(tensor[size] start) {
 }
 // CHECK-NEXT: 533333
 print(sum(grad(decayed)(a)), "\n");
+
+function real gathered(tensor[?] v) {
+    tensor[shape(v)[0]][] all = {};
+    foreach (int i in 0..<size) {
+        all = all @ {v};
+    }
+    return sum{ sum(row) | row in all };
+}
+// CHECK-NEXT{LITERAL}: [400000,400000,400000,400000]
+print(grad(gathered)(table[1]), "\n");
