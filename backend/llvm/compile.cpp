@@ -6,7 +6,9 @@
 #include <llvm-c/Transforms/PassBuilder.h>
 #include <llvm/Analysis/TargetLibraryInfo.h>
 #include <llvm/Analysis/ValueTracking.h>
+#include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/InstIterator.h>
+#include <llvm/IR/PatternMatch.h>
 #include <llvm/IR/Verifier.h>
 #include <llvm/Support/CommandLine.h>
 #include <llvm/Target/TargetMachine.h>
@@ -165,6 +167,23 @@ void splitLongBlocks(llvm::Function &function) {
     llvm::BlockAddress::get(cut->getParent()->splitBasicBlock(cut));
 }
 
+/// LLVM 19 for x86 may narrow `(x << 2) & mask` to 32 bits, fold the shift into an address, and
+/// then leave the high half of `x` in the index register. It is right if the mask comes first.
+void maskBeforeScaling(llvm::Function &function) {
+  using namespace llvm::PatternMatch;
+  for (llvm::Instruction &masked : llvm::make_early_inc_range(llvm::instructions(function))) {
+    llvm::Value *x = nullptr;
+    uint64_t shift = 0, mask = 0;
+    if (!masked.getType()->isIntegerTy(64) ||
+        !match(&masked, m_And(m_Shl(m_Value(x), m_ConstantInt(shift)), m_ConstantInt(mask))) ||
+        shift > 3 || mask > UINT32_MAX)
+      continue;
+    llvm::IRBuilder<> builder(&masked);
+    masked.replaceAllUsesWith(builder.CreateShl(builder.CreateAnd(x, mask >> shift), shift));
+    masked.eraseFromParent();
+  }
+}
+
 void optimize(llvm::Module &module, const codegen::Target &target) {
   chooseLlvmFlags(module, target);
   bool hasManyBlocks = llvm::any_of(
@@ -174,6 +193,8 @@ void optimize(llvm::Module &module, const codegen::Target &target) {
     runPasses(module, pipelineForRecurrences, target);
   for (llvm::Function &function : module) {
     codegen::divideByReciprocals(function, target);
+    if (target.isX86)
+      maskBeforeScaling(function);
     splitLongBlocks(function);
     codegen::widenMasks(function, target);
   }
