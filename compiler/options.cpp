@@ -48,8 +48,10 @@ void setShape(Use use) {
   std::vector<int64_t> sizes;
   bool valid = !name.empty() && use.value.contains('=');
   if (!list.empty())
-    for (llvm::StringRef size : llvm::split(list, ','))
-      valid &= !size.trim().getAsInteger(10, sizes.emplace_back()) && sizes.back() >= 0;
+    for (llvm::StringRef size : llvm::split(list, ',')) {
+      int64_t &value = sizes.emplace_back(-1);
+      valid &= size.trim() == "?" || (!size.trim().getAsInteger(10, value) && value >= 0);
+    }
   if (!valid)
     use.reject("NAME=SIZE,SIZE,...");
   use.invocation.shapes[name.str()] = std::move(sizes);
@@ -119,7 +121,8 @@ const Option table[] = {
      [](Use use) { use.invocation.check.embedLoads = false; }},
     {"--static-steps", "N", "the budget for evaluating one value while compiling",
      [](Use use) { use.invocation.check.staticSteps = use.number(1); }},
-    {"--shape", "NAME=SIZES", "fix the sizes of a model's input, as in x=1,3,224,224", setShape},
+    {"--shape", "NAME=SIZES", "set the sizes of a model's input, or free them: x=?,3,224,224",
+     setShape},
     {"--batch", "", "call: the first axis of each argument is a batch",
      [](Use use) { use.invocation.batch = true; }, Command::Call},
     {"--depfile", "FILE", "write a Make rule that lists every file read",

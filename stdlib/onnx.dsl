@@ -1,7 +1,31 @@
 // What imported models need beyond the other modules: the places where ONNX has rules of its own.
+import _axes;
 import math;
 import nn;
 import sorting;
+import vision;
+
+// ---- Sizes ----
+
+// A size or a bound that a model has computed. One that no `int` holds becomes the nearest that does.
+function int as_size<E>(E n) = int(min(max(float64(n), -2147483647), 2147483647));
+
+// `x` with each axis of length 1 repeated to its entry of `sizes`, since ONNX broadcasts an axis that
+// is 1 only at run time too. The other axes have those sizes already.
+function auto stretch(auto x, auto sizes) {
+    if (all{ shape(x)[a] == _size(sizes[a]) | a in 0..<rank(x) }) {
+        return x;
+    } else {
+        return tabulate(sizes, function(auto at) = x[{ min(at[a], shape(x)[a] - 1) | a in 0..<rank(x) }]);
+    }
+}
+
+// How many of `start`, `start + step` and so on come before `limit`.
+function int range_length<E>(E start, E limit, E step) {
+    assert(step != 0, "the step of a range is 0");
+    if (is_integer(start)) { return _axes.extent(_axes.steps_before(start, limit, step)); }
+    else { return _axes.extent(int64(max(ceil(float64(limit - start) / step), 0))); }
+}
 
 // ---- Indices ----
 
@@ -27,6 +51,71 @@ function int wrap(int index, int size) = math.mod(index, size);
 function bool is_step(int offset, int step, int count) =
     offset >= 0 && offset % step == 0 && offset / step < count;
 
+// ---- Selection ----
+
+// The indices of `sorting.top_k`.
+function auto top_places(auto x, int k, const int axis, bool largest) {
+    auto (values, places) = sorting.top_k(x, k, axis, largest);
+    return int64(places);
+}
+
+function bool _same<E>(E a, E b) = a == b || (a != a && b != b);
+
+// Sorts the rows that `order` lists, keeping the order of those with equal keys.
+function int[] _sorted_by(int[] order, auto key) =
+    { order[i] | i in sorting.order({ key(row) | row in order }) };
+
+function int _byte_at(string text, int at) = int(bytes(text)[at]) if at < length(bytes(text)) else -1;
+
+function int[] _dictionary_order<E,n,m>(tensor<E>[n,m] rows) {
+    int[] order = { i | i in 0..<n };
+    foreach (int step in 0..<m) {
+        int column = m - 1 - step;
+        if (E == string) {
+            int longest = max(max{ length(bytes(rows[i, column])) | i in 0..<n }, 0);
+            foreach (int back in 1..longest) {
+                order = _sorted_by(order, function(int i) = _byte_at(rows[i, column], longest - back));
+            }
+        } else if (E == bool) {
+            order = _sorted_by(order, function(int i) = int(rows[i, column]));
+        } else {
+            order = _sorted_by(order, function(int i) = rows[i, column]);
+        }
+    }
+    return order;
+}
+
+// Numbers the distinct rows from 0, in ascending order or else as they first occur, and gives the
+// number of each row. NaNs count as equal.
+function tensor<int64>[n] group_rows<E,n,m>(tensor<E>[n,m] rows, const bool ascending) {
+    int[] order = _dictionary_order(rows);
+    int[] groups = order;
+    int group = -1;
+    foreach (int k in 0..<n) {
+        group += int(k == 0 || !all{ _same(rows[order[k], j], rows[order[k - 1], j]) | j in 0..<m });
+        groups[order[k]] = group;
+    }
+    if (!ascending) {
+        auto (distinct, places) = sorting.unique(groups);
+        groups = places;
+    }
+    return [ int64(groups[i]) | i in 0..<n ];
+}
+
+// Where each of those numbers first stands.
+function auto group_starts<n>(tensor<int64>[n] groups) {
+    auto starts = full({int(max(max(groups), -1)) + 1}, int64(0));
+    foreach (int back in 1..n) { starts[int(groups[n - back])] = n - back; }
+    return starts;
+}
+
+// `vision.nms` for each picture and class, as rows of picture, class and box.
+function auto non_max_suppression(auto boxes, auto scores, int limit, real iou_threshold,
+                                  real score_threshold) =
+    to_tensor({ [ int64(index) | index in {b, c, k} ]
+                | b in 0..<shape(scores)[0], c in 0..<shape(scores)[1],
+                  k in vision.nms(boxes[b], scores[b, c], limit, iou_threshold, score_threshold) });
+
 // ---- Elementwise functions ----
 
 // A power of integers, which wraps. A negative power is rounded toward zero.
@@ -41,6 +130,12 @@ function E integer_power<E,F>(E base, F power) {
     }
     return result if power >= 0 || abs(base) == 1 else E(0);
 }
+
+// The sum of `term(k)` for `k` in `0..<count`. Of integers it wraps, where a program's own would stop.
+function auto wrapping_sum(int count, auto term) = sum{ term(k) | k in 0..<count };
+
+// Likewise their product.
+function auto wrapping_product(int count, auto term) = product{ term(k) | k in 0..<count };
 
 // `x / divisor`, or `x` where the divisor is 0.
 function E divide_or_keep<E>(E x, E divisor) = x if divisor == 0 else x / divisor;
@@ -78,6 +173,63 @@ function E gelu_tanh<E>(E x) = 0.5 * x * (1 + tanh((x + x * x * x * 0.044715) * 
 // The greatest element along an axis, which stays with length 1. It is quicker than `max`, and
 // ignores NaN.
 function auto greatest_number(auto x, const int axis) = _max_of_numbers(x, axis=axis, keepdims=true);
+
+// ---- Resizing one axis ----
+
+function R _resize_position<R>(int at, int from, int to, R scale, const string placing, R first, R last) {
+    R x = R(at);
+    R span = R(from - 1);
+    R steps = R(to - 1);
+    R centre = (x + 0.5) / scale;
+    if (placing == "asymmetric") { return x / scale; }
+    if (placing == "tf_half_pixel_for_nn") { return centre; }
+    if (placing == "align_corners") { return x * span / steps if steps > 0 else R(0); }
+    if (placing == "half_pixel_symmetric") {
+        R shift = R(from) / 2 * (1 - R(to) / (scale * R(from)));
+        return R(shift + (float64(at) + 0.5) / scale - 0.5);
+    }
+    if (placing == "tf_crop_and_resize") {
+        return first * span + x * (last - first) * span / steps if steps > 0 else 0.5 * (first + last) * span;
+    }
+    return R(0) if placing == "pytorch_half_pixel" && steps == 0 else centre - 0.5;
+}
+
+// Where each of `to` new samples lies among `from` old ones. `placing` is ONNX's mode for that, and
+// `first` and `last` bound its region. They are worked out in the type `R`, since runtimes use single
+// precision, in which 1 / 0.2 is 5, and that decides which sample is the nearest.
+function auto resize_positions(int from, int to, float64 scale, const string placing, const auto R,
+                               float64 first = 0, float64 last = 1, bool copies = false) =
+    [ float64(i) if copies || (scale == 1 && from == to && first == 0 && last == 1)
+      else float64(_resize_position(i, from, to, R(scale), placing, R(first), R(last)))
+      | i in 0..<to ];
+
+// The sample that is nearest to a position, by ONNX's rule of this name.
+function int32 resize_nearest(float64 position, int from, string rule) =
+    int32(edge(int(floor(position) if rule == "floor"
+                   else ceil(position) if rule == "ceil"
+                   else floor(position + 0.5) if rule == "round_prefer_ceil"
+                   else ceil(position - 0.5)), from));
+
+function float64 _resize_tap(float64 position, int radius, int k) = floor(position) + (k + 1 - radius);
+
+// The `2 * radius` samples around each position.
+function auto resize_taps(auto positions, int from, int radius) =
+    [ int32(edge(int(_resize_tap(positions[i], radius, k)), from))
+      | i in 0..<length(positions), k in 0..<2 * radius ];
+
+function float64 _cubic(float64 d, float64 a) =
+    ((a + 2) * d - (a + 3)) * d * d + 1 if d <= 1 else ((d - 5) * d + 8) * d * a - 4 * a if d < 2 else 0;
+
+// Their weights, from a tent or a cubic that is widened by `1 / narrowing`.
+function auto resize_weights(auto positions, int from, int radius, float64 narrowing, bool cubic = false,
+                             float64 a = -0.75, bool excludes_outside = false) {
+    auto weight = function(float64 d) = _cubic(d, a) if cubic else max(1 - d, 0);
+    auto of_tap = function(float64 position, float64 tap) =
+        0 if excludes_outside && (tap < 0 || tap >= from) else weight(abs((tap - position) * narrowing));
+    auto weights = [ of_tap(positions[i], _resize_tap(positions[i], radius, k))
+                     | i in 0..<length(positions), k in 0..<2 * radius ];
+    return weights / sum(weights, axis=1, keepdims=true);
+}
 
 // ---- Sampling on a grid. With `aligned`, -1 and 1 are the outer samples, not their outer edges. ----
 

@@ -31,9 +31,10 @@ ir::Constant readArgument(const std::string &word, Scalar scalar, const Sizes &s
   formats::Type type;
   formats::Value value;
   const char *words[] = {word.c_str()};
-  if (!type.parse(typeName(scalar, shape)) || !formats::readWords(files, type, words, value))
+  if (!type.parse(typeName(scalar, shapeOf(shape))) ||
+      !formats::readWords(files, type, words, value))
     refuse(files.error.view());
-  ir::Constant flat = ir::Constant::zeros({scalar, {countOf(shape)}});
+  ir::Constant flat = ir::Constant::zeros({scalar, {productOf(shape)}});
   if (flat.byteCount() != 0)
     std::memcpy(flat.mutableData(), value.leaves[0].data, flat.byteCount());
   return reshaped(flat, shape);

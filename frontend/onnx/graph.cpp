@@ -20,9 +20,10 @@ int64_t versionOf(const GraphNode &node, const OperatorSets &sets) {
 const Operator *operatorOf(const GraphNode &node, const OperatorSets &sets) {
   static const std::map<std::string, Operators> domains = {
       {"", elementwiseOperators() + shapeOperators() + indexOperators() + reduceOperators() +
-               matrixOperators() + quantizeOperators() + windowOperators() + layerOperators() +
-               attentionOperators() + resampleOperators() + recurrentOperators() +
-               signalOperators() + controlOperators() + sequenceOperators()},
+               matrixOperators() + quantizeOperators() + convolutionOperators() +
+               poolingOperators() + layerOperators() + attentionOperators() + resizeOperators() +
+               gridOperators() + recurrentOperators() + selectionOperators() + signalOperators() +
+               controlOperators() + sequenceOperators()},
       {"ai.onnx.ml", featureOperators() + predictorOperators() + treeOperators()}};
   auto domain = domains.find(node.domain);
   int64_t version = versionOf(node, sets);
@@ -69,8 +70,9 @@ Words findUnsupportedNodes(const Model &model) {
   return lines;
 }
 
-Values importGraph(const Model &model, const Values &arguments, Writer &writer) {
-  Scope::Shared shared{model, writer};
+Values importGraph(const Model &model, const Values &arguments, const std::set<size_t> &fixable,
+                   Writer &writer) {
+  Scope::Shared shared{model, writer, fixable};
   return Scope(shared, model.operatorSets, {}, 0)
       .run(model.graph, {arguments.begin(), arguments.end()});
 }
@@ -90,7 +92,7 @@ Values Scope::run(const Graph &graph, const std::vector<std::optional<Value>> &a
       runNode(node);
     } catch (Refusal &refusal) {
       if (!refusal.hasPlace)
-        refusal.message = cat(describe(node, operatorSets), ": ", refusal.message);
+        refusal.message = cat(nameOf(node), ": ", refusal.message);
       refusal.hasPlace = true;
       throw;
     }
@@ -103,6 +105,8 @@ Values Scope::run(const Graph &graph, const std::vector<std::optional<Value>> &a
   }
   return results;
 }
+
+std::string Scope::nameOf(const GraphNode &node) const { return describe(node, operatorSets); }
 
 Values Scope::runInner(const Graph &graph, const Values &arguments) const {
   Scope inner(shared, operatorSets, {}, depth + 1);

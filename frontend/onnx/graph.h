@@ -9,8 +9,10 @@ namespace dslc::onnx {
 /// One line for each node whose operator we lack.
 Words findUnsupportedNodes(const Model &);
 
-/// Writes the statements of the main graph, and gives its outputs.
-Values importGraph(const Model &, const Values &arguments, Writer &);
+/// Writes the statements of the main graph, and gives its outputs. `fixable` has the inputs that
+/// the caller could make constants.
+Values importGraph(const Model &, const Values &arguments, const std::set<size_t> &fixable,
+                   Writer &);
 
 /// The names that the nodes of one graph see.
 class Scope {
@@ -18,6 +20,7 @@ public:
   struct Shared {
     const Model &model;
     Writer &writer;
+    const std::set<size_t> &fixable;
     int64_t nodesDone = 0;
   };
 
@@ -33,6 +36,9 @@ public:
   /// Null if it refers to an attribute that the function's caller left out.
   const Attribute *resolve(const Attribute &) const;
   Writer &writer() const { return shared.writer; }
+  const std::set<size_t> &fixable() const { return shared.fixable; }
+  /// For messages.
+  std::string nameOf(const GraphNode &) const;
 
 private:
   void runNode(const GraphNode &);

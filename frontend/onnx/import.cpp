@@ -9,7 +9,12 @@
 namespace dslc::onnx {
 namespace {
 
-std::string describe(const std::vector<Port::Size> &sizes) {
+/// `dslc call` compiles a model for the values of an argument this short, if they give sizes.
+constexpr int64_t mostFixedElements = 32;
+
+using PortShape = std::vector<Port::Size>;
+
+std::string describe(const PortShape &sizes) {
   Words words;
   for (const Port::Size &size : sizes)
     words.push_back(size.value >= 0       ? cat(size.value)
@@ -18,7 +23,7 @@ std::string describe(const std::vector<Port::Size> &sizes) {
   return "[" + join(words, ",") + "]";
 }
 
-/// Settles the shapes of the model's inputs.
+/// Settles the shapes of the model's inputs. The sizes that stay symbolic are known at run time.
 class InputShapes {
 public:
   InputShapes(const std::vector<Port> &inputs, const ImportOptions &options)
@@ -39,13 +44,11 @@ public:
     std::vector<bool> given(inputs.size(), true);
     for (size_t at = 0; at < inputs.size(); ++at) {
       if (options.shapes.contains(inputs[at].name))
-        shapes[at] = options.shapes.at(inputs[at].name);
+        shapes[at] = match(inputs[at], options.shapes.at(inputs[at].name));
       else if (options.arguments)
-        shapes[at] = ofArgument(inputs[at], (*options.arguments)[at]);
+        shapes[at] = match(inputs[at], ofArgument(inputs[at], (*options.arguments)[at]));
       else
         given[at] = false;
-      if (given[at])
-        match(inputs[at], shapes[at]);
     }
     for (size_t at = 0; at < inputs.size(); ++at)
       if (!given[at] && inputs[at].shape && !inputs[at].shape->empty())
@@ -55,7 +58,7 @@ public:
         shapes[at] = byDefault(inputs[at]);
   }
 
-  std::vector<Sizes> shapes;
+  std::vector<PortShape> shapes;
 
 private:
   /// A literal, or a table with one row or column, takes the input's shape if that is plain.
@@ -66,43 +69,46 @@ private:
     llvm::StringRef ending = llvm::sys::path::extension(word);
     require(stored || ending.size() < 2 || !llvm::isAlpha(ending[1]), "cannot read ", quote(word),
             ": No such file or directory");
-    int64_t count = stored ? countOf(*stored) : countComponents(word);
+    int64_t count = stored ? productOf(*stored) : countComponents(word);
     if (!input.shape)
       return count == 1 ? Sizes{} : Sizes{count};
     Sizes shape;
     for (const Port::Size &size : *input.shape)
       shape.push_back(size.value < 0 ? 1 : size.value);
     auto open = llvm::find_if(*input.shape, [](const Port::Size &size) { return size.value < 0; });
-    if (open != input.shape->end() && countOf(shape) > 0)
-      shape[open - input.shape->begin()] = count / countOf(shape);
+    if (open != input.shape->end() && productOf(shape) > 0)
+      shape[open - input.shape->begin()] = count / productOf(shape);
     bool isList = !stored || llvm::is_contained(*stored, count);
-    return isList && countOf(shape) == count ? shape : stored.value_or(Sizes{count});
+    return isList && productOf(shape) == count ? shape : stored.value_or(Sizes{count});
   }
 
-  void match(const Port &input, const Sizes &shape) {
+  PortShape match(const Port &input, const Sizes &sizes) {
+    PortShape given;
+    for (int64_t size : sizes)
+      given.push_back({size});
     if (!input.shape)
-      return;
-    bool fits = shape.size() == input.shape->size();
-    for (size_t axis = 0; fits && axis < shape.size(); ++axis) {
-      const Port::Size &size = (*input.shape)[axis];
-      fits = size.value < 0 || size.value == shape[axis];
-      symbols.emplace(size.symbol, shape[axis]);
+      return given;
+    auto fits = [](const Port::Size &own, int64_t size) {
+      return own.value < 0 || own.value == size;
+    };
+    require(std::ranges::equal(*input.shape, sizes, fits), "the input ", quote(input.name),
+            " has the shape ", describe(*input.shape), ", not ", describe(given));
+    for (auto [size, own] : llvm::zip(given, *input.shape)) {
+      size.symbol = own.symbol;
+      symbols.emplace(size.symbol, size.value);
     }
-    require(fits, "the input ", quote(input.name), " has the shape ", describe(*input.shape),
-            ", not ", onnx::describe(shape));
+    return given;
   }
 
-  Sizes byDefault(const Port &input) {
-    std::string advice =
-        cat("; give it with ", shapeOption, " ", quote(input.name + "=SIZE,SIZE,..."));
-    require(input.shape.has_value(), "the input ", quote(input.name), " has no shape", advice);
-    Sizes shape;
-    for (const Port::Size &size : *input.shape) {
-      bool isNamed = !size.symbol.empty() && symbols.contains(size.symbol);
-      require(size.value >= 0 || isNamed || shape.empty(), "the input ", quote(input.name),
-              " has the symbolic shape ", describe(*input.shape), advice);
-      shape.push_back(size.value >= 0 ? size.value : isNamed ? symbols[size.symbol] : 1);
-    }
+  PortShape byDefault(const Port &input) {
+    require(input.shape.has_value(), "the input ", quote(input.name),
+            " has no shape; give it with ", shapeOption, " ", quote(input.name + "=SIZE,SIZE,..."));
+    PortShape shape = *input.shape;
+    for (Port::Size &size : shape)
+      if (size.value < 0 && !size.symbol.empty() && symbols.contains(size.symbol))
+        size.value = symbols[size.symbol];
+      else if (size.value < 0 && &size == shape.data())
+        size.value = 1;
     return shape;
   }
 
@@ -114,19 +120,26 @@ std::string tuple(const Words &parts) {
   return parts.size() == 1 ? parts[0] : "(" + join(parts) + ")";
 }
 
+/// The type of a program's input or output.
+std::string portType(const Value &value) {
+  Words extents;
+  for (const Size &size : value.shape)
+    extents.push_back(size.isStatic() ? size.text() : "?");
+  return typeName(value.scalar, extents);
+}
+
 /// The statements of a program that applies `predict` to its inputs.
 Words programOf(Writer &writer, const Values &inputs, const Values &results, const Words &outputs) {
   Words lines, arguments, parts;
   for (const Value &input : inputs) {
-    lines.push_back(cat("input ", typeName(input.scalar, input.shape), " ", input, ";"));
+    lines.push_back(cat("input ", portType(input), " ", input, ";"));
     arguments.push_back(input.text);
   }
   for (size_t at = 0; at < results.size(); ++at)
     parts.push_back(writer.newName("result"));
   lines.push_back(cat("auto ", tuple(parts), " = predict(", join(arguments), ");"));
   for (auto [result, output, part] : llvm::zip(results, outputs, parts))
-    lines.push_back(
-        cat("output ", typeName(result.scalar, result.shape), " ", output, " = ", part, ";"));
+    lines.push_back(cat("output ", portType(result), " ", output, " = ", part, ";"));
   return lines;
 }
 
@@ -134,7 +147,7 @@ struct Job {
   const std::string &path;
   const ImportOptions &options;
   Model model;
-  std::vector<Sizes> shapes = {};
+  std::vector<PortShape> shapes = {};
   std::map<size_t, ir::Constant> fixed = {};
 
   Scalar scalarOf(size_t input) const {
@@ -142,35 +155,62 @@ struct Job {
     return scalarOfCode(port.element, "the input " + quote(port.name));
   }
 
+  /// Gives the parameters their shapes, and lists the size parameters in the order of their first
+  /// use.
+  Words setShapes(Writer &writer, Values &parameters) const {
+    Words sizes;
+    std::map<std::string, Size> symbols;
+    for (auto [parameter, shape] : llvm::zip(parameters, shapes)) {
+      for (const auto &[value, symbol] : shape) {
+        if (value < 0 && (symbol.empty() || !symbols.contains(symbol))) {
+          std::string nameless = cat(writer.wishOf(parameter.text), "_size", parameter.rank());
+          symbols[symbol] = writer.parameter(symbol.empty() ? nameless : symbol);
+          sizes.push_back(symbols[symbol].text());
+        }
+        parameter.shape.push_back(value < 0 ? symbols[symbol] : value);
+      }
+      if (parameter.count() == 0 && isStatic(parameter.shape))
+        parameter.constant = ir::Constant::zeros({parameter.scalar, sizesOf(parameter.shape)});
+    }
+    return sizes;
+  }
+
   ImportedModel translate() const {
     Writer writer;
-    Values arguments;
     Words parameters, types, names, outputs;
-    for (size_t at = 0; at < shapes.size(); ++at) {
-      const std::string &name = model.graph.inputs[at].name;
-      Value parameter{scalarOf(at), shapes[at], writer.newName(name), std::nullopt, {at}};
-      parameters.push_back(cat(typeName(parameter.scalar, parameter.shape), " ", parameter));
-      if (parameter.count() == 0)
-        parameter.constant = ir::Constant::zeros({parameter.scalar, parameter.shape});
-      arguments.push_back(fixed.contains(at) ? writer.constant(fixed.at(at), name) : parameter);
-    }
-
-    require(!model.graph.outputs.empty(), "it has no outputs");
+    Values arguments;
     // The earliest names get their wishes.
+    for (auto [at, input] : llvm::enumerate(model.graph.inputs))
+      arguments.push_back({scalarOf(at), {}, writer.newName(input.name), std::nullopt, {at}});
     if (options.isProgram)
       for (const std::string &name : model.graph.outputs)
         outputs.push_back(writer.newName(name));
-    Values results = importGraph(model, arguments, writer);
-    for (size_t at = 0; at < results.size(); ++at) {
-      require(!results[at].elements, "the output ", quote(model.graph.outputs[at]),
+    Words sizes = setShapes(writer, arguments);
+    std::set<size_t> fixable;
+    for (auto [at, argument] : llvm::enumerate(arguments)) {
+      parameters.push_back(cat(typeName(argument.scalar, argument.shape), " ", argument));
+      if (fixed.contains(at))
+        argument = writer.constant(fixed.at(at), model.graph.inputs[at].name);
+      else if (options.arguments && argument.scalar != Scalar::Str &&
+               (argument.count() <= mostFixedElements).holds())
+        fixable.insert(at);
+    }
+
+    require(!model.graph.outputs.empty(), "it has no outputs");
+    Values results = importGraph(model, arguments, fixable, writer);
+    for (auto [result, output] : llvm::zip(results, model.graph.outputs)) {
+      require(!result.elements, "the output ", quote(output),
               " is a sequence or optional; only tensors are supported");
-      types.push_back(typeName(results[at].scalar, results[at].shape));
-      names.push_back(results[at].text);
+      Words extents;
+      for (const Size &size : result.shape)
+        extents.push_back(writer.formulaOf(size));
+      types.push_back(typeName(result.scalar, extents));
+      names.push_back(result.text);
     }
     return writer.finish(
         cat("Imported from ", stringLiteral(llvm::sys::path::filename(path)), "."),
-        cat(options.isProgram ? "" : "export ", "function ", tuple(types), " predict(",
-            join(parameters), ")"),
+        cat(options.isProgram ? "" : "export ", "function ", tuple(types), " predict",
+            sizes.empty() ? "" : cat("<", join(sizes), ">"), "(", join(parameters), ")"),
         tuple(names), options.isProgram ? programOf(writer, arguments, results, outputs) : Words{},
         options.weightsPath);
   }
@@ -183,7 +223,10 @@ struct Job {
         continue;
       const std::string &word = (*options.arguments)[input];
       sources.addDependency(word);
-      fixed[input] = readArgument(word, scalarOf(input), shapes[input]);
+      Shape shape;
+      for (const Port::Size &size : shapes[input])
+        shape.push_back(size.value < 0 ? Size::open() : size.value);
+      fixed[input] = readArgument(word, scalarOf(input), sizesOf(shape));
     }
     return fixed.size() > before;
   }

@@ -11,9 +11,10 @@ namespace dslc::onnx {
 struct ImportOptions {
   /// As the source will spell it. With none, the source leaves the weights to be declared for it.
   std::string weightsPath;
-  std::map<std::string, std::vector<int64_t>> shapes; ///< --shape, by the input's name
+  /// --shape, by the input's name. A negative size is known at run time.
+  std::map<std::string, std::vector<int64_t>> shapes;
   /// For `dslc call`: a file or a literal for each input. It gives the input's shape, and also its
-  /// value if some shape depends on that.
+  /// value if it is short and some shape depends on it.
   std::optional<std::vector<std::string>> arguments;
   bool isProgram = false; ///< whether the model's inputs and outputs are also the source's own
   SourceRange place = {}; ///< of the statement that imports the model, if one does

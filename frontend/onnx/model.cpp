@@ -39,21 +39,25 @@ Port portOf(const proto::Port &message) {
   Port port{message.name(), type.element()};
   if (type.has_shape()) {
     port.shape.emplace();
-    for (const proto::Type::Size &size : type.shape().sizes())
-      port.shape->push_back({size.has_value() ? size.value() : -1, size.symbol()});
+    for (const proto::Type::Size &size : type.shape().sizes()) {
+      // Some exporters write one of these for every size that they do not know.
+      bool isNameless = size.symbol() == "?" || size.symbol() == "-1" || size.symbol() == "None";
+      port.shape->push_back(
+          {size.has_value() ? size.value() : -1, isNameless ? "" : size.symbol()});
+    }
   }
   return port;
 }
 
 ir::Constant fromBytes(Scalar scalar, const Sizes &shape, StringRef bytes,
                        const std::string &what) {
-  size_t needed = countOf(shape) * ir::byteSize(scalar);
+  size_t needed = productOf(shape) * ir::byteSize(scalar);
   require(scalar != Scalar::Str, what, " has strings as raw data");
   require(bytes.size() == needed, what, " holds ", bytes.size(), " bytes, but its shape ",
           describe(shape), " needs ", needed);
   if (scalar == Scalar::Bool)
     return tabulate(scalar, shape, [&](int64_t at) { return ir::Constant::boolean(bytes[at]); });
-  ir::Constant flat = ir::Constant::zeros({scalar, {countOf(shape)}});
+  ir::Constant flat = ir::Constant::zeros({scalar, {productOf(shape)}});
   if (needed != 0)
     std::memcpy(flat.mutableData(), bytes.data(), needed);
   return reshaped(flat, shape);
@@ -146,7 +150,7 @@ private:
     std::string what = "the tensor " + quote(message.name());
     Scalar scalar = scalarOfCode(message.element(), what);
     Sizes shape(message.sizes().begin(), message.sizes().end());
-    int64_t count = countOf(shape);
+    int64_t count = productOf(shape);
     if (message.location() == 1)
       return fromBytes(scalar, shape, externalBytes(message, count * ir::byteSize(scalar), what),
                        what);

@@ -4,6 +4,32 @@ namespace dslc::onnx {
 
 using Kind = Attribute::Kind;
 
+void Message::add(std::string_view words) {
+  text += words;
+  pending += words;
+}
+
+void Message::add(const Size &size) {
+  size.isStatic() ? add(size.text()) : addValue(size.text(), "?");
+}
+
+void Message::add(const Shape &shape) {
+  isStatic(shape) ? add(describe(shape))
+                  : addValue("[" + join(wordsOf(shape)) + "]", describe(shape));
+}
+
+void Message::addValue(const std::string &expression, const std::string &described) {
+  text += described;
+  earlier = arguments() + Words{expression};
+  pending.clear();
+}
+
+Words Message::arguments() const {
+  // `assert` puts the spaces back.
+  return pending.empty() ? earlier
+                         : earlier + Words{stringLiteral(llvm::StringRef(pending).trim())};
+}
+
 std::vector<std::optional<Value>> Node::run(const Operator &op) {
   setOutput(0, op.import(*this));
   for (const auto &[name, attribute] : node.attributes)
@@ -68,7 +94,12 @@ ir::Constant Node::known(const Value &value) const {
   for (size_t at = 0; at < inputCount(); ++at)
     if (has(at) && scope.find(node.inputs[at])->text == value.text)
       name = quote(node.inputs[at]);
-  throw Refusal{name + " must be known while compiling, since shapes are static", value.inputs};
+  throw Refusal{name + " must be known while compiling", value.inputs};
+}
+
+void Node::preferKnown(const Value &value) const {
+  if (!value.inputs.empty() && std::ranges::includes(scope.fixable(), value.inputs))
+    known(value);
 }
 
 int64_t Node::knownInteger(size_t which) {
@@ -177,7 +208,7 @@ Values Node::runGraph(const Graph &graph, const Values &arguments) {
 }
 
 static void requireCount(const Sizes &shape, size_t count, std::string_view what) {
-  require(countOf(shape) == int64_t(count), "it has ", count, " values of ", what,
+  require(productOf(shape) == int64_t(count), "it has ", count, " values of ", what,
           " where it needs the shape ", describe(shape));
 }
 

@@ -17,10 +17,28 @@ struct Operator {
 using Operators = std::vector<Operator>;
 
 /// Each of these is the file of its name in operators/.
-Operators attentionOperators(), controlOperators(), elementwiseOperators(), featureOperators(),
-    indexOperators(), layerOperators(), matrixOperators(), predictorOperators(),
-    quantizeOperators(), recurrentOperators(), reduceOperators(), resampleOperators(),
-    sequenceOperators(), shapeOperators(), signalOperators(), treeOperators(), windowOperators();
+Operators attentionOperators(), controlOperators(), convolutionOperators(), elementwiseOperators(),
+    featureOperators(), gridOperators(), indexOperators(), layerOperators(), matrixOperators(),
+    poolingOperators(), predictorOperators(), quantizeOperators(), recurrentOperators(),
+    reduceOperators(), resizeOperators(), selectionOperators(), sequenceOperators(),
+    shapeOperators(), signalOperators(), treeOperators();
+
+/// Words and sizes, for a refusal or for the arguments of an `assert`.
+class Message {
+public:
+  void add(std::string_view words);
+  void add(const Size &);
+  void add(const Shape &);
+
+  std::string text;
+  Words arguments() const;
+
+private:
+  void addValue(const std::string &expression, const std::string &described);
+
+  Words earlier;
+  std::string pending;
+};
 
 /// An input or an attribute that the operator never asks for could change the result, so the node
 /// is then refused.
@@ -50,6 +68,8 @@ public:
 
   /// The elements of a value that must be known while compiling.
   ir::Constant known(const Value &) const;
+  /// Has the import start again with the value's inputs as constants, if the caller has them.
+  void preferKnown(const Value &) const;
   Sizes knownIntegers(size_t which) { return integersOf(known(input(which))); }
   int64_t knownInteger(size_t which);
   /// A list that older opsets give as an attribute, and newer ones as an input.
@@ -77,7 +97,18 @@ public:
   Values runGraph(const Graph &, const Values &arguments);
 
   // ---- Writing ----
-  Value define(Scalar scalar, const Sizes &shape, const std::string &expression,
+  /// Refuses the node if the condition is sure to fail, and tests it at run time if it may.
+  void expect(const Condition &condition, const auto &...parts) {
+    if (condition.holds())
+      return;
+    Message message;
+    if (!condition.fails())
+      message.add(scope.nameOf(node) + ": ");
+    (message.add(parts), ...);
+    require(!condition.fails(), message.text);
+    writer.check(condition.text, message.arguments());
+  }
+  Value define(Scalar scalar, const Shape &shape, const std::string &expression,
                std::string_view wish = "t") {
     return track(writer.define(scalar, shape, expression, wish));
   }

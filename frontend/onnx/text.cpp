@@ -8,13 +8,6 @@
 namespace dslc::onnx {
 namespace {
 
-Words wordsOf(const Sizes &sizes) {
-  Words words;
-  for (int64_t size : sizes)
-    words.push_back(cat(size));
-  return words;
-}
-
 bool isUtf8(std::string_view text) {
   auto *first = reinterpret_cast<const llvm::UTF8 *>(text.data());
   return llvm::isLegalUTF8String(&first, first + text.size());
@@ -50,8 +43,21 @@ std::string quote(std::string_view name) {
   return cat("'", text, name.size() > longest ? "…'" : "'");
 }
 
-std::string describe(const Sizes &shape) { return "[" + join(wordsOf(shape), ",") + "]"; }
-std::string braces(const Sizes &sizes) { return "{" + join(wordsOf(sizes)) + "}"; }
+std::string describe(const Shape &shape) {
+  Words words;
+  for (const Size &size : shape)
+    words.push_back(size.isStatic() ? size.text() : "?");
+  return "[" + join(words, ",") + "]";
+}
+
+Words wordsOf(const Shape &shape) {
+  Words words;
+  for (const Size &size : shape)
+    words.push_back(size.text());
+  return words;
+}
+
+std::string braces(const Shape &shape) { return "{" + join(wordsOf(shape)) + "}"; }
 
 std::string join(const Words &words, std::string_view between) {
   std::string text;
@@ -67,8 +73,9 @@ std::string typeName(Scalar scalar) {
   return cat(kind, 8 * ir::byteSize(scalar));
 }
 
-std::string typeName(Scalar scalar, const Sizes &shape) {
-  return shape.empty() ? typeName(scalar) : cat("tensor<", typeName(scalar), ">", describe(shape));
+std::string typeName(Scalar scalar, const Words &extents) {
+  return extents.empty() ? typeName(scalar)
+                         : cat("tensor<", typeName(scalar), ">[", join(extents, ","), "]");
 }
 
 std::string stringLiteral(std::string_view bytes) {
@@ -107,20 +114,22 @@ std::string typedLiteral(Scalar scalar, double value) {
   return typedLiteral(scalarOf(scalar, value));
 }
 
-std::string filled(const Sizes &shape, const std::string &element) {
+std::string filled(const Shape &shape, const std::string &element) {
   return shape.empty() ? element : cat("full(", braces(shape), ", ", element, ")");
 }
 
-std::string affine(const std::string &index, int64_t step, int64_t offset) {
+std::string affine(const std::string &index, const Size &step, const Size &offset) {
   if (step == 0)
     return cat(offset);
-  std::string term = std::abs(step) == 1 ? index : cat(std::abs(step), " * ", index);
-  if (step < 0)
-    return cat(offset, " - ", term);
-  return offset == 0 ? term : cat(term, offset < 0 ? " - " : " + ", std::abs(offset));
+  auto times = [&](const Size &factor) { return factor == 1 ? index : cat(factor, " * ", index); };
+  if ((step < 0).holds())
+    return cat(offset, " - ", times(-step));
+  if (offset == 0)
+    return times(step);
+  return (offset <= 0).holds() ? cat(times(step), " - ", -offset) : cat(times(step), " + ", offset);
 }
 
-Loops::Loops(const std::string &stem, Sizes loopSizes) : sizes(std::move(loopSizes)) {
+Loops::Loops(const std::string &stem, Shape loopSizes) : sizes(std::move(loopSizes)) {
   for (size_t axis = 0; axis < sizes.size(); ++axis)
     names.push_back(sizes.size() == 1 ? stem : cat(stem, axis));
 }
@@ -148,10 +157,10 @@ std::string Loops::flatIndex() const {
   return terms.empty() ? "0" : join(terms, " + ");
 }
 
-Words unravel(const std::string &flatIndex, const Sizes &shape) {
+Words unravel(const std::string &flatIndex, const Shape &shape) {
   Words indices;
   for (size_t axis = 0; axis < shape.size(); ++axis) {
-    int64_t stride = countOf(slice(shape, axis + 1));
+    Size stride = countOf(slice(shape, axis + 1));
     indices.push_back(cat(flatIndex, stride == 1 ? "" : cat(" / ", stride),
                           axis == 0 ? "" : cat(" % ", shape[axis])));
   }

@@ -2,6 +2,7 @@
 
 #include "frontend/onnx/text.h"
 
+#include <functional>
 #include <numeric>
 
 namespace dslc::onnx {
@@ -11,7 +12,7 @@ constexpr size_t maxRank = 16;
 
 } // namespace
 
-int64_t Value::count() const { return countOf(shape); }
+Size Value::count() const { return countOf(shape); }
 int64_t Value::axis(int64_t axis) const { return checkAxis(axis, rank()); }
 
 std::string Value::at(const Words &indices) const {
@@ -32,11 +33,21 @@ std::string Value::broadcastAt(const Words &indices) const {
 
 void append(std::string &text, int64_t part) { text += std::to_string(part); }
 
-void checkShape(const Sizes &shape) {
+bool isStatic(const Shape &shape) { return llvm::all_of(shape, std::mem_fn(&Size::isStatic)); }
+
+Sizes sizesOf(const Shape &shape) {
+  Sizes sizes;
+  for (const Size &size : shape)
+    sizes.push_back(size.value());
+  return sizes;
+}
+
+void checkShape(const Shape &shape) {
   if (shape.size() > maxRank)
     refuse("a tensor has ", shape.size(), " axes; the limit is ", maxRank);
   int64_t count = 1;
-  for (int64_t size : shape) {
+  for (const Size &extent : shape) {
+    int64_t size = extent.isStatic() ? extent.value() : 1;
     if (size < 0)
       refuse("the shape ", describe(shape), " has a negative size");
     // Empty tensors keep to the limit too, so that no product of sizes overflows.
@@ -45,28 +56,19 @@ void checkShape(const Sizes &shape) {
   }
 }
 
-int64_t countOf(const Sizes &shape) {
+Size countOf(const Shape &shape) {
   checkShape(shape);
-  return std::accumulate(shape.begin(), shape.end(), int64_t(1), std::multiplies());
+  return std::accumulate(shape.begin(), shape.end(), Size(1), std::multiplies()).natural();
+}
+
+int64_t productOf(const Sizes &sizes) {
+  checkShape(shapeOf(sizes));
+  return std::accumulate(sizes.begin(), sizes.end(), int64_t(1), std::multiplies());
 }
 
 int64_t checkAxis(int64_t axis, int64_t rank) {
   require(axis >= -rank && axis < rank, "a tensor with ", rank, " axes has no axis ", axis);
   return axis < 0 ? axis + rank : axis;
-}
-
-Sizes broadcast(const Sizes &a, const Sizes &b) {
-  if (a.size() < b.size())
-    return broadcast(b, a);
-  Sizes result = a;
-  for (size_t axis = 0; axis < b.size(); ++axis) {
-    int64_t &size = result[a.size() - b.size() + axis];
-    if (size == 1)
-      size = b[axis];
-    else if (b[axis] != 1 && b[axis] != size)
-      refuse("the shapes ", describe(a), " and ", describe(b), " do not broadcast");
-  }
-  return result;
 }
 
 Sizes sequence(int64_t first, int64_t end) {
@@ -76,13 +78,9 @@ Sizes sequence(int64_t first, int64_t end) {
   return numbers;
 }
 
-int64_t divideUp(int64_t dividend, int64_t divisor) {
-  return dividend / divisor + (dividend % divisor != 0 && (dividend < 0) == (divisor < 0));
-}
-
 ir::Constant tabulate(Scalar scalar, const Sizes &shape,
                       llvm::function_ref<ir::Constant(int64_t)> element) {
-  int64_t count = countOf(shape);
+  int64_t count = productOf(shape);
   if (shape.empty())
     return element(0);
   ir::Constant result = ir::Constant::zeros({scalar, shape});

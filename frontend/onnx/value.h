@@ -2,8 +2,10 @@
 #pragma once
 
 #include "frontend/onnx/lists.h"
+#include "frontend/onnx/size.h"
 #include "ir/constant.h"
 
+#include <llvm/ADT/ArrayRef.h>
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/ADT/STLFunctionalExtras.h>
 
@@ -15,6 +17,7 @@ namespace dslc::onnx {
 
 using ir::Scalar;
 using Sizes = std::vector<int64_t>;
+using Shape = std::vector<Size>;
 using Words = std::vector<std::string>;
 
 /// Why a model cannot be imported. It is thrown, and ends the import.
@@ -27,26 +30,33 @@ struct Refusal {
 
 struct Value {
   Scalar scalar = Scalar::F32;
-  Sizes shape;
+  Shape shape;
   std::string text; ///< a name from `Writer`, or a scalar's typed literal
   std::optional<ir::Constant> constant = std::nullopt;
   std::set<size_t> inputs = {}; ///< the model's inputs on which it depends
   /// Set for a sequence or an optional, which exist only while importing.
   std::shared_ptr<const std::vector<Value>> elements = nullptr;
+  /// For an element of a sequence: whether it stands for all the tensors along its first axis.
+  bool isRun = false;
+  /// For an integer that follows from shapes.
+  std::optional<Size> asSize = std::nullopt;
+  /// For a short tensor of which some element is a constant or a size: each element, as a scalar.
+  std::shared_ptr<const std::vector<Value>> parts = nullptr;
 
   int64_t rank() const { return int64_t(shape.size()); }
-  int64_t count() const;
+  Size count() const;
   /// An axis, checked and counted from the front.
   int64_t axis(int64_t axis) const;
-  int64_t size(int64_t which) const { return shape[axis(which)]; }
+  Size size(int64_t which) const { return shape[axis(which)]; }
   std::string at(const Words &indices) const;
-  /// The element that broadcasting puts at these indices of a larger tensor.
+  /// The element that broadcasting puts at these indices of a larger tensor. See `stretch`.
   std::string broadcastAt(const Words &indices) const;
 };
 using Values = std::vector<Value>;
 
 inline void append(std::string &text, std::string_view part) { text += part; }
 inline void append(std::string &text, const Value &part) { text += part.text; }
+inline void append(std::string &text, const Size &part) { text += part.operand(); }
 void append(std::string &text, int64_t part);
 void append(std::string &text, double part) = delete;
 void append(std::string &text, std::integral auto part) { append(text, int64_t(part)); }
@@ -66,15 +76,18 @@ void require(bool condition, const auto &...parts) {
 
 // ---- Shapes ----
 
+bool isStatic(const Shape &);
+/// Refuses a shape that is not static.
+Sizes sizesOf(const Shape &);
+inline Shape shapeOf(llvm::ArrayRef<int64_t> sizes) { return {sizes.begin(), sizes.end()}; }
 /// Refuses a negative size, and a tensor past the language's limits.
-void checkShape(const Sizes &shape);
-/// Checks the shape too.
-int64_t countOf(const Sizes &shape);
+void checkShape(const Shape &);
+/// Each checks the shape too.
+Size countOf(const Shape &);
+int64_t productOf(const Sizes &);
 int64_t checkAxis(int64_t axis, int64_t rank);
-Sizes broadcast(const Sizes &a, const Sizes &b);
 /// `first`, `first + 1`, … up to but not including `end`.
 Sizes sequence(int64_t first, int64_t end);
-int64_t divideUp(int64_t dividend, int64_t divisor);
 
 // ---- Constants. Unlike ir::Constant's own members, these take scalars and arrays alike. ----
 

@@ -11,8 +11,7 @@ bool writeWeights(const ImportedModel &model, const std::string &path, Diagnosti
   Words members;
   for (const auto &[name, value] : model.weights) {
     const ir::Type &type = value.type();
-    members.push_back(
-        cat(name, ":", typeName(type.scalar, {type.shape.begin(), type.shape.end()})));
+    members.push_back(cat(name, ":", typeName(type.scalar, shapeOf(type.shape))));
   }
   formats::Type type;
   if (!type.parse(cat("Weights{", join(members, ","), "}")))

@@ -16,6 +16,8 @@ using llvm::StringRef;
 /// Longer constants go into the file of weights.
 constexpr int64_t maxInlineElements = 8;
 constexpr size_t lineWidth = 100;
+/// A formula may double with each size that it is built from.
+constexpr size_t longestFormula = 4000;
 
 bool continuesWord(char c) { return llvm::isAlnum(c) || c == '_'; }
 
@@ -49,6 +51,17 @@ std::string identifierFor(StringRef wish) {
   return name.empty() || llvm::isDigit(name[0]) ? "t" + name : name;
 }
 
+/// The expression, in brackets unless it is a name or a call.
+std::string asOperand(const std::string &expression) {
+  int depth = 0;
+  for (char c : expression) {
+    depth += int(c == '(') - int(c == ')');
+    if (c == ' ' && depth == 0)
+      return "(" + expression + ")";
+  }
+  return expression;
+}
+
 std::string nestedLiteral(const ir::Constant &constant, size_t axis, int64_t &next) {
   if (axis == constant.type().shape.size())
     return literal(elementOf(constant, next++));
@@ -59,7 +72,7 @@ std::string nestedLiteral(const ir::Constant &constant, size_t axis, int64_t &ne
 }
 
 /// Empty if the constant belongs in the file of weights.
-std::string inlineText(const ir::Constant &constant, const Sizes &shape) {
+std::string inlineText(const ir::Constant &constant, const Shape &shape) {
   const ir::Type &type = constant.type();
   int64_t next = 0;
   if (type.count() == 0)
@@ -172,27 +185,35 @@ void Writer::rename(const std::string &name, std::string_view wish, size_t since
 
 Value Writer::constant(const ir::Constant &constant, std::string_view wish) {
   const ir::Type &type = constant.type();
-  Value value{type.scalar, {type.shape.begin(), type.shape.end()}, "", constant};
+  Value value{type.scalar, shapeOf(type.shape), "", constant};
   value.text = type.isArray() ? newName(wish) : typedLiteral(constant);
   if (type.isArray())
     globals.push_back({value.text, constant});
   return value;
 }
 
-Value Writer::define(Scalar scalar, const Sizes &shape, const std::string &expression,
+Value Writer::define(Scalar scalar, const Shape &shape, const std::string &expression,
                      std::string_view wish) {
-  if (countOf(shape) == 0)
-    return constant(ir::Constant::zeros({scalar, shape}), wish);
-  std::string name = newName(wish);
-  block.push_back({cat(typeName(scalar, shape), " ", name, " = ", expression, ";"), name});
-  return {scalar, shape, name};
+  checkShape(shape);
+  if (isStatic(shape) && llvm::is_contained(shape, 0))
+    return constant(ir::Constant::zeros({scalar, sizesOf(shape)}), wish);
+  Value value{scalar, shape, newName(wish)};
+  declare(value, expression);
+  for (auto [axis, extent] : llvm::enumerate(value.shape))
+    extent = extent.isOpen() ? size(cat("shape(", value, ")[", axis, "]"), true) : extent.natural();
+  return value;
 }
 
-void Writer::declare(const Value &variable) {
+void Writer::declare(const Value &variable, const std::string &initial) {
   checkShape(variable.shape);
-  std::string zeros = filled(variable.shape, typedLiteral(ir::Constant::zeros(variable.scalar)));
-  block.push_back({cat(typeName(variable.scalar, variable.shape), " ", variable, " = ", zeros, ";"),
-                   variable.text});
+  auto zeros = [&] {
+    Shape shape = variable.shape;
+    std::ranges::replace(shape, Size::open(), Size(0));
+    return filled(shape, typedLiteral(ir::Constant::zeros(variable.scalar)));
+  };
+  add({cat(typeName(variable.scalar, variable.shape), " ", variable, " = ",
+           initial.empty() ? zeros() : initial, ";"),
+       variable.text});
 }
 
 void Writer::assign(const Value &variable, const std::string &expression, const Words &indices) {
@@ -201,9 +222,52 @@ void Writer::assign(const Value &variable, const std::string &expression, const 
     block.push_back({cat(variable.at(indices), " = ", expression, ";"), variable.text});
 }
 
+void Writer::check(const std::string &test, const Words &message) {
+  if (written.emplace("assert " + test, 0).second)
+    add({cat("assert(", test, ", ", join(message), ");")});
+}
+
+Size Writer::parameter(std::string_view wish) {
+  std::string name = newName(wish);
+  formulas[numberOf(name)] = name;
+  return {*this, numberOf(name), true};
+}
+
+Size Writer::size(const std::string &expression, bool isNatural) {
+  auto [entry, isNew] = written.try_emplace(expression);
+  if (isNew) {
+    std::string name = newName("n"), formula = expanded(expression);
+    add({cat("int ", name, " = ", expression, ";"), name});
+    if (formula == "?")
+      ++dataSizes;
+    else
+      formulas[numberOf(name)] = formula;
+    entry->second = {*this, numberOf(name), isNatural};
+  }
+  return isNatural ? entry->second.natural() : entry->second;
+}
+
+std::string Writer::expanded(const std::string &expression) const {
+  std::string text;
+  bool follows = true;
+  scan(expression, [&](StringRef token) {
+    auto formula = token[0] == '$' ? formulas.find(numberOf(token)) : formulas.end();
+    follows &= token[0] != '$' || formula != formulas.end();
+    text += formula == formulas.end() ? token.str()
+            : token == expression     ? formula->second
+                                      : asOperand(formula->second);
+  });
+  return follows && text.size() <= longestFormula ? text : "?";
+}
+
+std::string Writer::formulaOf(const Size &size) const { return expanded(size.text()); }
+
 Block Writer::collect(llvm::function_ref<void()> write) {
   Block outer = std::exchange(block, {});
-  auto restore = llvm::make_scope_exit([&] { block = std::move(outer); });
+  auto restore = llvm::make_scope_exit([&, outside = written]() mutable {
+    block = std::move(outer);
+    written = std::move(outside);
+  });
   write();
   return std::move(block);
 }
@@ -239,7 +303,7 @@ ImportedModel Writer::finish(const std::string &comment, const std::string &head
   for (const auto &[name, value] : globals) {
     if (!liveness.isLive(numberOf(name)))
       continue;
-    Sizes shape(value.type().shape.begin(), value.type().shape.end());
+    Shape shape = shapeOf(value.type().shape);
     std::string text = inlineText(value, shape);
     if (text.empty()) {
       model.weights.emplace_back(name, value);

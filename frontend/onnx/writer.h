@@ -27,10 +27,27 @@ public:
   void rename(const std::string &name, std::string_view wish, size_t since = 0);
 
   Value constant(const ir::Constant &, std::string_view wish);
-  Value define(Scalar, const Sizes &shape, const std::string &expression, std::string_view wish);
-  /// Declares a value that has its name already, as a variable that holds zeros.
-  void declare(const Value &variable);
+  /// Each open extent becomes a new size.
+  Value define(Scalar, const Shape &, const std::string &expression, std::string_view wish);
+  /// Declares a value that has its name already as a variable, by default of zeros. Its open
+  /// extents stay so.
+  void declare(const Value &variable, const std::string &initial = "");
   void assign(const Value &variable, const std::string &expression, const Words &indices = {});
+
+  void add(Statement statement) { block.push_back(std::move(statement)); }
+  /// Stops the program unless the test holds. `message` has the other arguments of `assert`.
+  void check(const std::string &test, const Words &message);
+
+  /// A size parameter of the function.
+  Size parameter(std::string_view wish);
+  /// An `int` of the source. The same expression gives the same size.
+  Size size(const std::string &expression, bool isNatural);
+  /// How many sizes were made that do not follow from the parameters.
+  size_t sizesFromData() const { return dataSizes; }
+  /// An expression of the parameters alone, or else "?".
+  std::string formulaOf(const Size &) const;
+  /// The sizes that are known to be 1, or else equal to this one.
+  std::set<std::string> &stretchedTo(const Size &size) { return stretched[size.text()]; }
 
   /// Gives the statements that `write` makes, instead of adding them.
   Block collect(llvm::function_ref<void()> write);
@@ -48,9 +65,16 @@ private:
     ir::Constant value;
   };
 
+  std::string expanded(const std::string &expression) const;
+
   Words wishes;
   std::vector<Global> globals;
   Block block;
+  /// What this block and those around it have declared or checked, by its text.
+  std::map<std::string, Size> written;
+  std::map<size_t, std::string> formulas;
+  std::map<std::string, std::set<std::string>> stretched;
+  size_t dataSizes = 0;
 };
 
 } // namespace dslc::onnx

@@ -24,8 +24,9 @@ Value joinHeads(Node &node, const Value &y) {
                  {y.shape[0], y.shape[2], y.shape[1] * y.shape[3]});
 }
 
-Value repeatHeads(Node &node, const Value &x, int64_t heads) {
-  require(x.shape[1] > 0 && heads % x.shape[1] == 0, "its numbers of heads do not agree");
+Value repeatHeads(Node &node, const Value &x, const Size &heads) {
+  node.expect(equal(heads / maxOf(x.shape[1], 1) * x.shape[1], heads),
+              "its numbers of heads do not agree");
   if (heads == x.shape[1])
     return x;
   Loops i("i", with(x.shape, 1, heads));
@@ -33,17 +34,22 @@ Value repeatHeads(Node &node, const Value &x, int64_t heads) {
 }
 
 /// Adds the mask, and minus infinity wherever a query may not look.
-Value masked(Node &node, const Value &scores, int64_t pastLength) {
+Value masked(Node &node, const Value &scores, const Size &pastLength) {
   Loops i("i", scores.shape);
   std::string element = scores.at(i.names);
   Words allowed;
   if (node.has(3)) {
     Value mask = node.input(3);
-    int64_t length = mask.size(-1);
-    require(length <= scores.shape[3] && broadcast(mask.shape, with(scores.shape, 3, length)) ==
-                                             with(scores.shape, 3, length),
-            "its mask has the shape ", describe(mask.shape));
-    if (length < scores.shape[3] && (node.opset >= 24 || length != 1))
+    Size length = mask.size(-1), keys = scores.shape[3];
+    // Before opset 24 a mask of length 1 broadcasts.
+    length = node.opset < 24 && length != keys ? choose(equal(length, 1), keys, length) : length;
+    Shape whole = with(scores.shape, 3, length);
+    Condition fits = both(Condition::of(mask.rank() <= 4), length <= keys);
+    for (auto [own, wanted] : llvm::zip(llvm::reverse(mask.shape), llvm::reverse(whole)))
+      fits = both(fits, either(equal(own, wanted), equal(own, 1)));
+    node.expect(fits, "its mask has the shape ", mask.shape);
+    mask = stretch(node, mask, whole);
+    if (length != keys)
       allowed.push_back(cat(i[3], " < ", length));
     if (mask.scalar == Scalar::Bool)
       allowed.push_back(mask.broadcastAt(i.names));
@@ -55,7 +61,8 @@ Value masked(Node &node, const Value &scores, int64_t pastLength) {
     allowed.push_back(cat(i[3], " <= ", affine(i[2], 1, pastLength)));
   }
   if (node.has(6))
-    allowed.push_back(cat(i[3], " < ", requireShape(node.input(6), {scores.shape[0]}).at({i[0]})));
+    allowed.push_back(
+        cat(i[3], " < ", requireShape(node, node.input(6), {scores.shape[0]}).at({i[0]})));
   // Releases of ONNX disagree on whether the cap also lifts what is masked out.
   require(allowed.empty() || node.real("softcap", 0) == 0,
           "softcap is supported only with a floating mask");
@@ -68,17 +75,20 @@ Value importAttention(Node &node) {
   node.ignore({"softmax_precision"});
   Value query = splitHeads(node, 0, "q_num_heads");
   Value key = splitHeads(node, 1, "kv_num_heads"), value = splitHeads(node, 2, "kv_num_heads");
-  int64_t pastLength = node.has(4) ? node.input(4).size(2) : 0, heads = query.shape[1];
+  Size pastLength = node.has(4) ? node.input(4).size(2) : 0, heads = query.shape[1];
   if (node.has(4)) {
     key = concatenate(node, {node.input(4), key}, 2);
     value = concatenate(node, {node.input(5), value}, 2);
   }
-  double scale = node.has("scale") ? node.real("scale", 1) : 1 / std::sqrt(double(query.shape[3]));
+  Size width = query.shape[3];
+  std::string scale = node.has("scale") ? literal(query.scalar, node.real("scale", 1))
+                      : width.isStatic()
+                          ? literal(query.scalar, 1 / std::sqrt(double(width.value())))
+                          : cat(typeName(query.scalar), "(1 / sqrt(float64(", width.text(), ")))");
   Value product =
       multiply(node, query, transpose(node, repeatHeads(node, key, heads), {0, 1, 3, 2}));
 
-  Values stages = {
-      node.like(product, cat(product, " * ", literal(product.scalar, scale)), "scores")};
+  Values stages = {node.like(product, cat(product, " * ", scale), "scores")};
   stages.push_back(masked(node, stages[0], pastLength));
   double cap = node.real("softcap", 0);
   std::string bound = literal(product.scalar, cap);
@@ -94,11 +104,11 @@ Value importAttention(Node &node) {
 
 Value importRotaryEmbedding(Node &node) {
   Value x = splitHeads(node, 0, "num_heads");
-  int64_t turned = node.integer("rotary_embedding_dim", 0);
+  Size turned = node.integer("rotary_embedding_dim", 0);
   turned = turned == 0 ? x.shape[3] : turned;
-  require(turned > 0 && turned % 2 == 0 && turned <= x.shape[3], "it cannot turn ", turned,
-          " features");
-  int64_t half = turned / 2;
+  node.expect(both(both(0 < turned, turned <= x.shape[3]), equal(turned % 2, 0)), "it cannot turn ",
+              turned, " features");
+  Size half = turned / 2;
   auto table = [&](size_t input) {
     Value all = node.has(3) ? gather(node, node.input(input), node.input(3), 0) : node.input(input);
     return expand(node, sliceAxis(node, requireRank(all, 3, 3), 2, 0, half),
@@ -108,16 +118,17 @@ Value importRotaryEmbedding(Node &node) {
 
   Loops i("i", x.shape);
   bool interleaved = node.flag("interleaved");
-  int64_t apart = interleaved ? 1 : half;
+  Size apart = interleaved ? 1 : half;
   Words angle = {i[0], i[2], interleaved ? "i3 / 2" : cat("i3 % ", half)};
   std::string partner = cat("(-", x.at(with(i.names, 3, affine("i3", 1, apart))), " if ",
                             interleaved ? "i3 % 2 == 0" : cat("i3 < ", half), " else ",
                             x.at(with(i.names, 3, affine("i3", 1, -apart))), ")");
   return joinHeads(
-      node, node.define(
-                x.scalar, i,
-                cat(cosine.at(angle), " * ", x.at(i.names), " + ", sine.at(angle), " * ", partner,
-                    turned < x.shape[3] ? cat(" if i3 < ", turned, " else ", x.at(i.names)) : "")));
+      node,
+      node.define(
+          x.scalar, i,
+          cat(cosine.at(angle), " * ", x.at(i.names), " + ", sine.at(angle), " * ", partner,
+              turned != x.shape[3] ? cat(" if i3 < ", turned, " else ", x.at(i.names)) : "")));
 }
 
 } // namespace

@@ -1,6 +1,5 @@
 // Arithmetic, comparisons, logic and activations.
 #include "frontend/onnx/operators/common.h"
-#include "ir/scalar.h"
 
 #include <cmath>
 
@@ -8,37 +7,6 @@ namespace dslc::onnx {
 namespace {
 
 using ir::Opcode;
-
-/// Replaces each '@' by the next operand.
-std::string fillIn(std::string_view pattern, const Words &operands) {
-  std::string text;
-  size_t next = 0;
-  for (char c : pattern)
-    text += c == '@' ? operands[next++] : std::string(1, c);
-  return text;
-}
-
-Value apply(Node &node, const Values &operands, std::string_view pattern, Opcode opcode) {
-  Sizes shape = broadcastShapes(operands);
-  bool compares = (ir::infoOf(opcode).traits & ir::Compares) != 0;
-  Scalar scalar = compares ? Scalar::Bool : operands.back().scalar;
-  require(operands.back().scalar != Scalar::Str || opcode == Opcode::Eq || opcode == Opcode::Select,
-          "it does not take strings");
-  bool divides = (opcode == Opcode::Div || opcode == Opcode::Rem) && !ir::isFloat(scalar);
-  if (canFold(operands, shape))
-    return node.constant(tabulate(scalar, shape, [&](int64_t at) {
-      llvm::SmallVector<ir::Constant, 3> elements;
-      for (const Value &operand : operands)
-        elements.push_back(broadcastElement(operand, shape, at));
-      require(!divides || elements[1].asInteger() != 0, "it divides by zero");
-      return ir::evaluateScalar(opcode, scalar, elements);
-    }));
-
-  Words words;
-  for (const Value &operand : operands)
-    words.push_back(operand.text);
-  return node.define(scalar, shape, fillIn(pattern, words));
-}
 
 enum Takes : uint8_t {
   Floats = 1,
@@ -109,7 +77,7 @@ Value foldLeft(Node &node, std::string_view pattern, Opcode opcode) {
 Value extremeOfTwo(Node &node, const Value &a, const Value &b, bool greatest) {
   auto isNan = [](double x) { return std::isnan(x); };
   if (ir::isFloat(b.scalar) && (!b.constant || llvm::any_of(realsOf(*b.constant), isNan)))
-    return lift(node, {a, b}, cat(greatest ? "math.maximum(" : "math.minimum(", a, ", ", b, ")"));
+    return lift(node, {a, b}, greatest ? "math.maximum(@, @)" : "math.minimum(@, @)");
   return apply(node, {a, b}, greatest ? "max(@, @)" : "min(@, @)",
                greatest ? Opcode::Max : Opcode::Min);
 }
@@ -133,15 +101,18 @@ Value importMod(Node &node) {
   require(followsDividend || !floating, "it needs fmod=1 for floating operands");
   if (followsDividend || ir::isUnsigned(operands[0].scalar))
     return apply(node, operands, floating ? "fmod(@, @)" : "@ % @", Opcode::Rem);
-  Sizes shape = broadcastShapes(operands);
-  if (!canFold(operands, shape))
-    return lift(node, operands, cat("math.mod(", operands[0], ", ", operands[1], ")"));
-  Value rest = apply(node, operands, "", Opcode::Rem);
-  return node.constant(tabulate(rest.scalar, shape, [&](int64_t at) {
-    int64_t r = elementOf(*rest.constant, at).asInteger();
-    int64_t divisor = broadcastElement(operands[1], shape, at).asInteger();
-    return ir::Constant::integer(rest.scalar, r != 0 && (r < 0) != (divisor < 0) ? r + divisor : r);
-  }));
+  if (llvm::none_of(operands, hasParts) && !canFold(operands, operands[0].shape))
+    return lift(node, operands, "math.mod(@, @)");
+  // In these steps it folds, and a size stays one.
+  Value rest = apply(node, operands, "@ % @", Opcode::Rem);
+  Value zero = node.constant(ir::Constant::zeros(rest.scalar));
+  auto isNegative = [&](const Value &x) { return apply(node, {x, zero}, "@ < @", Opcode::Lt); };
+  Value differs = apply(node, {isNegative(rest), isNegative(operands[1])}, "@ != @", Opcode::Xor);
+  Value isExact = apply(node, {rest, zero}, "@ == @", Opcode::Eq);
+  Value wraps = apply(node, {differs, apply(node, {isExact}, "!@", Opcode::Not)},
+                      "math.logical_and(@, @)", Opcode::And);
+  return apply(node, {wraps, apply(node, {rest, operands[1]}, "@ + @", Opcode::Add), rest},
+               "where(@, @, @)", Opcode::Select);
 }
 
 /// Whether single precision holds each element exactly.
@@ -159,10 +130,11 @@ Value importPow(Node &node) {
     return power.constant->asReal() == 2 ? square : apply(node, {square, x}, "@ * @", Opcode::Mul);
   }
   if (ir::isInteger(x.scalar) && ir::isInteger(power.scalar)) {
-    Loops i("i", broadcastShapes({x, power}));
-    return node.define(
-        x.scalar, i,
-        cat("onnx.integer_power(", x.broadcastAt(i.names), ", ", power.broadcastAt(i.names), ")"));
+    Values both = {x, power};
+    Loops i("i", stretchAll(node, both));
+    return node.define(x.scalar, i,
+                       cat("onnx.integer_power(", both[0].broadcastAt(i.names), ", ",
+                           both[1].broadcastAt(i.names), ")"));
   }
   Scalar common = x.scalar == Scalar::F32 && fitsFloat32(power) ? Scalar::F32 : Scalar::F64;
   Values operands = {convert(node, x, common), convert(node, power, common)};
@@ -194,9 +166,7 @@ Value importPRelu(Node &node) {
   Values operands = operandsOf(node, 2, Numbers);
   const Value &x = operands[0];
   require(node.opset >= 7, "it needs opset 7 or later");
-  return requireShape(
-      lift(node, operands, cat("where(", x, " < 0, ", operands[1], " * ", x, ", ", x, ")")),
-      x.shape);
+  return requireShape(node, lift(node, {x, operands[1], x, x}, "where(@ < 0, @ * @, @)"), x.shape);
 }
 
 Value importShrink(Node &node) {

@@ -11,19 +11,19 @@ Value listOf(Node &node, Scalar scalar, const auto &elements, std::string_view w
 }
 
 /// One value for all features, or one for each.
-Value perFeature(const Value &list, const Value &x) {
-  require(list.count() == 1 || list.count() == x.size(-1), "it has ", list.count(), " values for ",
-          x.size(-1), " features");
+Value perFeature(Node &node, const Value &list, const Value &x) {
+  if (list.count() != 1)
+    node.expect(equal(list.count(), x.size(-1)), "it has ", list.count(), " values for ",
+                x.size(-1), " features");
   return list;
 }
 
 Value importScaler(Node &node) {
   Value x = node.input(0);
   x = ir::isFloat(x.scalar) ? x : convert(node, x, Scalar::F32);
-  Value offset = perFeature(listOf(node, x.scalar, node.reals("offset"), "offset"), x);
-  Value scale = perFeature(listOf(node, x.scalar, node.reals("scale"), "scale"), x);
-  return convert(node, lift(node, {x, offset, scale}, cat("(", x, " - ", offset, ") * ", scale)),
-                 Scalar::F32);
+  Value offset = perFeature(node, listOf(node, x.scalar, node.reals("offset"), "offset"), x);
+  Value scale = perFeature(node, listOf(node, x.scalar, node.reals("scale"), "scale"), x);
+  return convert(node, lift(node, {x, offset, scale}, "(@ - @) * @"), Scalar::F32);
 }
 
 Value importNormalizer(Node &node) {
@@ -50,10 +50,9 @@ Value importImputer(Node &node) {
   double real = node.real("replaced_value_float", 0);
   int64_t integer = node.integer("replaced_value_int64", 0);
   std::string isMissing = floating && std::isnan(real)
-                              ? cat("isnan(", x, ")")
-                              : cat(x, " == ", floating ? literal(x.scalar, real) : cat(integer));
-  return lift(node, {x, perFeature(values, x)},
-              cat("where(", isMissing, ", ", values, ", ", x, ")"));
+                              ? "isnan(@)"
+                              : cat("@ == ", floating ? literal(x.scalar, real) : cat(integer));
+  return lift(node, {x, perFeature(node, values, x), x}, cat("where(", isMissing, ", @, @)"));
 }
 
 Value importArrayFeatureExtractor(Node &node) {
@@ -65,7 +64,7 @@ Value importArrayFeatureExtractor(Node &node) {
 Value importFeatureVectorizer(Node &node) {
   Values parts = node.inputs();
   for (auto [part, width] : llvm::zip(parts, node.sizes("inputdimensions", parts.size(), 0))) {
-    int64_t rows = part.rank() < 2 ? 1 : part.shape[0];
+    Size rows = part.rank() < 2 ? 1 : part.shape[0];
     part = reshape(node, convert(node, part, Scalar::F32),
                    {rows, countOf(slice(part.shape, part.rank() > 1))});
     part = pad(node, part, {0, 0, 0, width - part.shape[1]}, "float32(0)");
@@ -92,7 +91,7 @@ Value importOneHotEncoder(Node &node) {
 /// Looks each element up among `keys`. Numbers are sorted here, and found by bisection.
 Value lookUp(Node &node, const Value &x, Value keys, Value values, const ir::Constant &otherwise) {
   require(keys.scalar == x.scalar && keys.rank() == 1 && keys.shape == values.shape &&
-              keys.count() > 0 && otherwise.type().scalar == values.scalar &&
+              keys.count() != 0 && otherwise.type().scalar == values.scalar &&
               otherwise.type().count() == 1,
           "its keys, values and default do not fit its input");
   auto isBefore = [&](int64_t a, int64_t b) {
@@ -101,16 +100,17 @@ Value lookUp(Node &node, const Value &x, Value keys, Value values, const ir::Con
       return p.asInteger() < q.asInteger();
     return !std::isnan(p.asReal()) && !(p.asReal() >= q.asReal());
   };
-  Sizes order = sequence(0, keys.count());
+  int64_t count = keys.count().value();
+  Sizes order = sequence(0, count);
   if (keys.scalar != Scalar::Str)
     std::stable_sort(order.begin(), order.end(), isBefore);
   keys = node.constant(
-      tabulate(keys.scalar, keys.shape, [&](int64_t at) { return keys.constant->at(order[at]); }),
+      tabulate(keys.scalar, {count}, [&](int64_t at) { return keys.constant->at(order[at]); }),
       "keys");
-  values = node.constant(tabulate(values.scalar, {keys.count() + 1},
+  values = node.constant(tabulate(values.scalar, {count + 1},
                                   [&](int64_t at) {
-                                    return at < keys.count() ? values.constant->at(order[at])
-                                                             : elementOf(otherwise, 0);
+                                    return at < count ? values.constant->at(order[at])
+                                                      : elementOf(otherwise, 0);
                                   }),
                          "values");
   Loops i("i", x.shape);
@@ -155,8 +155,8 @@ Value importCategoryMapper(Node &node) {
 /// The maps stay a matrix, with a column for each class.
 Value importZipMap(Node &node) {
   Value x = node.input(0);
-  require(x.size(-1) == labelsOf(node, "classlabels_int64s").count(),
-          "its labels do not fit its input");
+  node.expect(equal(x.size(-1), labelsOf(node, "classlabels_int64s").count()),
+              "its labels do not fit its input");
   return x;
 }
 

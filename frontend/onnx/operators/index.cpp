@@ -21,7 +21,7 @@ Value importGatherElements(Node &node) {
 /// The indices into `x`, from axis `first` on, that the last axis of `tuples` holds.
 Words tupleAt(const Value &tuples, const Words &where, const Value &x, int64_t first) {
   Words indices;
-  for (int64_t part = 0; part < tuples.size(-1); ++part)
+  for (int64_t part = 0; part < tuples.size(-1).value(); ++part)
     indices.push_back(position(tuples.at(where + Words{cat(part)}), x.size(first + part)));
   return indices;
 }
@@ -29,8 +29,8 @@ Words tupleAt(const Value &tuples, const Words &where, const Value &x, int64_t f
 Value importGatherND(Node &node) {
   Value x = node.input(0), tuples = indicesOf(node, 1);
   int64_t batch = tuples.axis(node.integer("batch_dims", 0)), outer = tuples.rank() - 1;
-  require(slice(x.shape, 0, batch) == slice(tuples.shape, 0, batch), "its batch sizes differ");
-  Loops i("i", slice(tuples.shape, 0, outer) + slice(x.shape, batch + tuples.size(-1)));
+  tuples = requireShape(node, tuples, slice(x.shape, 0, batch) + slice(tuples.shape, batch));
+  Loops i("i", slice(tuples.shape, 0, outer) + slice(x.shape, batch + tuples.size(-1).value()));
   return node.define(x.scalar, i,
                      x.at(slice(i.names, 0, batch) +
                           tupleAt(tuples, slice(i.names, 0, outer), x, batch) +
@@ -62,7 +62,7 @@ Value importScatterElements(Node &node) {
   Value x = node.input(0), indices = requireRank(indicesOf(node, 1), x.rank(), x.rank());
   int64_t axis = x.axis(node.integer("axis", 0));
   Loops i("i", indices.shape);
-  return scatter(node, x, requireShape(node.input(2), indices.shape), i,
+  return scatter(node, x, requireShape(node, node.input(2), indices.shape), i,
                  with(i.names, axis, position(indices.at(i.names), x.shape[axis])),
                  reductionOf(node));
 }
@@ -70,8 +70,8 @@ Value importScatterElements(Node &node) {
 Value importScatterND(Node &node) {
   Value x = node.input(0), tuples = indicesOf(node, 1);
   int64_t outer = tuples.axis(-1);
-  Loops i("i", slice(tuples.shape, 0, outer) + slice(x.shape, tuples.size(-1)));
-  return scatter(node, x, requireShape(node.input(2), i.sizes), i,
+  Loops i("i", slice(tuples.shape, 0, outer) + slice(x.shape, tuples.size(-1).value()));
+  return scatter(node, x, requireShape(node, node.input(2), i.sizes), i,
                  tupleAt(tuples, slice(i.names, 0, outer), x, 0) + slice(i.names, outer),
                  reductionOf(node));
 }
@@ -79,11 +79,11 @@ Value importScatterND(Node &node) {
 Value importTensorScatter(Node &node) {
   Value cache = node.input(0), updates = node.input(1);
   int64_t axis = cache.axis(node.integer("axis", -2));
-  requireShape(updates, with(cache.shape, axis, updates.size(axis)));
+  requireShape(node, updates, with(cache.shape, axis, updates.size(axis)));
   Loops i("i", updates.shape);
   std::string place =
       node.has(2)
-          ? cat(requireShape(indicesOf(node, 2), {cache.shape[0]}).at({i[0]}), " + ", i[axis])
+          ? cat(requireShape(node, indicesOf(node, 2), {cache.shape[0]}).at({i[0]}), " + ", i[axis])
           : i[axis];
   if (node.choice("mode", {"linear", "circular"}) == "circular")
     place = cat("(", place, ") % ", cache.shape[axis]);
@@ -92,9 +92,8 @@ Value importTensorScatter(Node &node) {
 
 Value importOneHot(Node &node) {
   Value indices = convert(node, node.input(0), Scalar::I64),
-        values = requireShape(node.input(2), {2});
-  int64_t depth =
-      integersOf(node.known(reshape(node, convert(node, node.input(1), Scalar::I64), {})))[0];
+        values = requireShape(node, node.input(2), {2});
+  Size depth = asExtent(node, sizeIn(node, convert(node, node.input(1), Scalar::I64)));
   int64_t axis = checkAxis(node.integer("axis", -1), indices.rank() + 1);
   Loops i("i", inserted(indices.shape, axis, depth));
   std::string index = indices.at(without(i.names, axis));
@@ -109,51 +108,24 @@ Value importReverseSequence(Node &node) {
           time = x.axis(node.integer("time_axis", 0));
   Loops i("i", x.shape);
   std::string length =
-      cat("int(", requireShape(indicesOf(node, 1), {x.shape[batch]}).at({i[batch]}), ")");
+      cat("int(", requireShape(node, indicesOf(node, 1), {x.shape[batch]}).at({i[batch]}), ")");
   return node.define(x.scalar, i,
                      x.at(with(i.names, time,
                                cat(length, " - 1 - ", i[time], " if ", i[time], " < ", length,
                                    " else ", i[time]))));
 }
 
-/// The size of a result depends on these, so they must be known.
-Sizes nonZeroPlaces(Node &node, const Value &x) {
-  std::vector<double> elements = realsOf(node.known(x));
-  Sizes places;
-  for (size_t at = 0; at < elements.size(); ++at)
-    if (elements[at] != 0)
-      places.push_back(int64_t(at));
-  return places;
-}
-
-Value importCompress(Node &node) {
-  Value x = node.input(0);
-  Sizes places = nonZeroPlaces(node, node.input(1));
-  return gather(node, node.has("axis") ? x : reshape(node, x, {x.count()}),
-                node.constant(Scalar::I64, {int64_t(places.size())}, places),
-                node.integer("axis", 0));
-}
-
-Value importNonZero(Node &node) {
-  Value x = node.input(0);
-  Sizes places = nonZeroPlaces(node, x), indices;
-  for (int64_t axis = 0; axis < x.rank(); ++axis)
-    for (int64_t place : places)
-      indices.push_back(place / countOf(slice(x.shape, axis + 1)) % x.shape[axis]);
-  return node.constant(Scalar::I64, {x.rank(), int64_t(places.size())}, indices);
-}
-
 Value importTopK(Node &node) {
   node.ignore({"sorted"});
   Value x = node.input(0);
-  int64_t axis = x.axis(node.integer("axis", -1)),
-          count = node.has("k") ? node.integer("k") : node.knownInteger(1);
-  require(count >= 0 && count <= x.shape[axis], "it cannot take ", count, " of ", x.shape[axis]);
-  Value all = node.define(Scalar::I64, x.shape,
-                          cat("int64(sorting.argsort(", x, ", axis=", axis,
-                              node.flag("largest", true) ? ", descending=true))" : "))"),
-                          "order");
-  Value order = sliceAxis(node, all, axis, 0, count);
+  int64_t axis = x.axis(node.integer("axis", -1));
+  Size count = node.has("k") ? node.integer("k") : sizeIn(node, node.input(1));
+  node.expect(both(0 <= count, count <= x.shape[axis]), "it cannot take ", count, " of ",
+              x.shape[axis]);
+  Value order = node.define(Scalar::I64, with(x.shape, axis, count),
+                            cat("onnx.top_places(", x, ", ", count.text(), ", ", axis,
+                                node.flag("largest", true) ? ", true)" : ", false)"),
+                            "order");
   node.setOutput(1, order);
   Loops i("i", order.shape);
   return node.define(x.scalar, i, x.at(with(i.names, axis, cat("int(", order.at(i.names), ")"))));
@@ -175,8 +147,6 @@ Operators indexOperators() {
       {"TensorScatter", importTensorScatter},
       {"OneHot", importOneHot},
       {"ReverseSequence", importReverseSequence},
-      {"Compress", importCompress},
-      {"NonZero", importNonZero},
       {"TopK", importTopK},
   };
 }

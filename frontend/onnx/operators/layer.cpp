@@ -29,7 +29,8 @@ struct Moments {
 
 /// An input with one value for each index of axis 1.
 Value perChannel(Node &node, size_t input, const Value &x) {
-  return alongAxis(node, convert(node, requireShape(node.input(input), {x.size(1)}), x.scalar), 1,
+  return alongAxis(node,
+                   convert(node, requireShape(node, node.input(input), {x.size(1)}), x.scalar), 1,
                    x.rank());
 }
 
@@ -74,7 +75,7 @@ Value importGroupNormalization(Node &node) {
   checkStashType(node);
   Value x = requireFloating(node.input(0));
   int64_t groups = node.positive("num_groups");
-  require(x.size(1) % groups == 0, "its groups do not divide its channels");
+  node.expect(equal(x.size(1) % groups, 0), "its groups do not divide its channels");
   Value grouped = reshape(node, x, {x.shape[0], groups, countOf(slice(x.shape, 1)) / groups});
   Value y = Moments(node, grouped, {2}).standardised(node);
   // Opset 18 had a scale for each group, not each channel.
@@ -93,11 +94,10 @@ Value importLayerNormalization(Node &node) {
   Value inverse = node.like(moments.variance,
                             cat("1 / sqrt(", moments.variance, " + ", epsilonOf(node, x), ")"),
                             "inverse_deviation");
-  Values operands = node.has(2) ? Values{x, scale, node.input(2)} : Values{x, scale};
-  Value y = lift(node, operands,
-                 cat(moments.centred, " * ", inverse, " * ", scale,
-                     node.has(2) ? cat(" + ", operands[2]) : ""));
-  return node.setOutputs({requireShape(y, x.shape), convert(node, moments.mean, Scalar::F32),
+  Value y = node.has(2)
+                ? lift(node, {moments.centred, inverse, scale, node.input(2)}, "@ * @ * @ + @")
+                : lift(node, {moments.centred, inverse, scale}, "@ * @ * @");
+  return node.setOutputs({requireShape(node, y, x.shape), convert(node, moments.mean, Scalar::F32),
                           convert(node, inverse, Scalar::F32)});
 }
 
@@ -105,9 +105,8 @@ Value importRMSNormalization(Node &node) {
   checkStashType(node);
   Value x = requireFloating(node.input(0)), scale = node.input(1);
   Value power = meanSquare(node, x, trailingAxes(node, x));
-  return requireShape(
-      lift(node, {x, scale}, cat(x, " / sqrt(", power, " + ", epsilonOf(node, x), ") * ", scale)),
-      x.shape);
+  std::string pattern = cat("@ / sqrt(@ + ", epsilonOf(node, x), ") * @");
+  return requireShape(node, lift(node, {x, power, scale}, pattern), x.shape);
 }
 
 Value importMeanVarianceNormalization(Node &node) {
@@ -120,7 +119,7 @@ Value importMeanVarianceNormalization(Node &node) {
 Value importLRN(Node &node) {
   Value x = requireRank(requireFloating(node.input(0)), 2, INT32_MAX);
   int64_t size = node.positive("size");
-  Sizes pads = with(with(Sizes(2 * x.rank(), 0), 1, (size - 1) / 2), x.rank() + 1, size / 2);
+  Shape pads = with(with(Shape(2 * x.rank(), 0), 1, (size - 1) / 2), x.rank() + 1, size / 2);
   Value squares =
       pad(node, node.like(x, cat(x, " * ", x), "squares"), pads, typedLiteral(x.scalar, 0));
   Loops i("i", x.shape), k("k", {size});
@@ -133,17 +132,17 @@ Value importLRN(Node &node) {
 
 Value negativeLogLikelihood(Node &node, const Value &logarithms) {
   Scalar scalar = logarithms.scalar;
-  int64_t classes = logarithms.size(1);
+  Size classes = logarithms.size(1);
   Value labels =
-      convert(node, requireShape(node.input(1), without(logarithms.shape, 1)), Scalar::I64);
+      convert(node, requireShape(node, node.input(1), without(logarithms.shape, 1)), Scalar::I64);
   Loops i("i", labels.shape);
   std::string label = position(labels.at(i.names), classes);
   std::string unless = node.has("ignore_index")
                            ? cat(" if ", labels.at(i.names), " != ", node.integer("ignore_index"),
                                  " else ", typedLiteral(scalar, 0))
                            : "";
-  std::string weight =
-      node.has(2) ? requireShape(node.input(2), {classes}).at({label}) : typedLiteral(scalar, 1);
+  std::string weight = node.has(2) ? requireShape(node, node.input(2), {classes}).at({label})
+                                   : typedLiteral(scalar, 1);
   Value weights = node.define(scalar, i, weight + unless, "weights");
   Value losses = node.define(
       scalar, i,
@@ -153,7 +152,7 @@ Value negativeLogLikelihood(Node &node, const Value &logarithms) {
   if (reduction == "none")
     return losses;
   return node.define(
-      scalar, Sizes{},
+      scalar, Shape{},
       cat("sum(", losses, ")", reduction == "mean" ? cat(" / sum(", weights, ")") : ""));
 }
 

@@ -7,26 +7,33 @@ namespace dslc::onnx {
 
 Value multiply(Node &node, const Value &a, const Value &b) {
   requireSameType({a, b});
-  require(a.size(-1) == b.size(b.rank() == 1 ? 0 : -2), "the shapes ", describe(a.shape), " and ",
-          describe(b.shape), " do not multiply");
-  auto batchOf = [](const Value &x) {
-    return slice(x.shape, 0, std::max<int64_t>(x.rank() - 2, 0));
-  };
-  Sizes shape = broadcast(batchOf(a), batchOf(b));
+  node.expect(equal(a.size(-1), b.size(b.rank() == 1 ? 0 : -2)), "the shapes ", a.shape, " and ",
+              b.shape, " do not multiply");
+  auto batchAxes = [](const Value &x) { return std::max<int64_t>(x.rank() - 2, 0); };
+  Shape shape = broadcast(node, slice(a.shape, 0, batchAxes(a)), slice(b.shape, 0, batchAxes(b)));
+  size_t batch = shape.size();
+  Value left = stretch(node, a, shape + slice(a.shape, batchAxes(a)));
+  Value right = stretch(node, b, shape + slice(b.shape, batchAxes(b)));
   if (a.rank() > 1)
     shape.push_back(a.size(-2));
   if (b.rank() > 1)
     shape.push_back(b.size(-1));
-  std::string product = cat("matmul(", a, ", ", b, ")");
-  bool widens = ir::byteSize(a.scalar) < 4;
-  return node.define(a.scalar, shape, widens ? cat(typeName(a.scalar), "(", product, ")") : product,
+  if (!ir::isInteger(a.scalar))
+    return node.define(a.scalar, shape, cat("matmul(", left, ", ", right, ")"), "product");
+  Loops i("i", shape);
+  Words row = slice(i.names, 0, batch + (a.rank() > 1)) + Words{"k"};
+  Words column = slice(i.names, 0, batch) + Words{"k"} + slice(i.names, batch + (a.rank() > 1));
+  Scalar wide = ir::byteSize(a.scalar) < 4 ? Scalar::I32 : a.scalar;
+  std::string term = cat(convert(node, left, wide).broadcastAt(row), " * ",
+                         convert(node, right, wide).broadcastAt(column));
+  return node.define(a.scalar, i, reduceIn(a.scalar, Loops("k", {a.size(-1)}), "sum", term),
                      "product");
 }
 
 namespace {
 
-std::string scaled(const Value &x, double factor) {
-  return factor == 1 ? x.text : cat(literal(x.scalar, factor), " * ", x);
+std::string scaled(Scalar scalar, double factor) {
+  return factor == 1 ? "@" : cat(literal(scalar, factor), " * @");
 }
 
 Value importGemm(Node &node) {
@@ -38,15 +45,16 @@ Value importGemm(Node &node) {
   Value a = matrix(0, "transA"), b = matrix(1, "transB"), product = multiply(node, a, b);
   double alpha = node.real("alpha", 1), beta = node.real("beta", 1);
   Value c = node.has(2) ? node.input(2) : product;
+  std::string first = scaled(product.scalar, alpha);
   if (!node.has(2) || beta == 0)
-    return alpha == 1 ? product : node.like(product, scaled(product, alpha));
-  return requireShape(lift(node, {product, c}, cat(scaled(product, alpha), " + ", scaled(c, beta))),
+    return alpha == 1 ? product : lift(node, {product}, first);
+  return requireShape(node, lift(node, {product, c}, cat(first, " + ", scaled(c.scalar, beta))),
                       product.shape);
 }
 
 Value importDet(Node &node) {
   Value x = requireFloating(node.input(0));
-  require(x.size(-1) == x.size(-2), "its matrices are not square");
+  node.expect(equal(x.size(-1), x.size(-2)), "its matrices are not square");
   Loops i("i", slice(x.shape, 0, x.rank() - 2));
   return node.define(x.scalar, i, cat("det(", x.at(i.names), ")"));
 }
@@ -74,13 +82,14 @@ Value importEinsum(Node &node) {
   require(terms.size() == operands.size(), "its equation has ", terms.size(), " operands");
 
   Words labels;
-  std::map<char, int64_t> sizes, uses;
+  std::map<char, Size> sizes;
+  std::map<char, int64_t> uses;
   for (auto [term, operand] : llvm::zip(terms, operands)) {
     labels.push_back(labelsOf(term, operand.rank() + 3 - int64_t(term.size())));
     require(labels.back().size() == operand.shape.size(), "the term ", quote(term),
             " does not fit the shape ", describe(operand.shape));
     for (auto [label, size] : llvm::zip(labels.back(), operand.shape)) {
-      sizes[label] = broadcast({sizes.emplace(label, 1).first->second}, {size})[0];
+      sizes[label] = broadcast(node, sizes.emplace(label, 1).first->second, size);
       ++uses[label];
     }
   }
@@ -91,13 +100,13 @@ Value importEinsum(Node &node) {
     for (auto [label, count] : uses)
       if (label < 'A' || count == 1)
         kept += label;
-  Sizes shape, inner;
+  Shape shape, inner;
   for (char label : kept) {
     require(sizes.contains(label) && llvm::count(kept, label) == 1,
             "its result's labels are wrong");
     shape.push_back(sizes[label]);
   }
-  for (auto [label, size] : sizes)
+  for (const auto &[label, size] : sizes)
     if (!llvm::is_contained(kept, label)) {
       summed += label;
       inner.push_back(size);
@@ -107,10 +116,13 @@ Value importEinsum(Node &node) {
   Words factors;
   for (auto [own, operand] : llvm::zip(labels, operands)) {
     Words indices;
-    for (char label : own)
+    Shape whole;
+    for (char label : own) {
       indices.push_back(llvm::is_contained(kept, label) ? i[kept.find(label)]
                                                         : k[summed.find(label)]);
-    factors.push_back(operand.broadcastAt(indices));
+      whole.push_back(sizes[label]);
+    }
+    factors.push_back(stretch(node, operand, whole).broadcastAt(indices));
   }
   return node.define(operands[0].scalar, i,
                      reduceIn(operands[0].scalar, k, "sum", join(factors, " * ")));

@@ -8,6 +8,14 @@ Value rowsOf(Node &node) {
                  {x.rank() == 1 ? 1 : x.shape[0], x.size(-1)});
 }
 
+Value withFeatures(Node &node, const Value &rows, size_t coefficients, int64_t results) {
+  Size features = int64_t(coefficients) / std::max<int64_t>(results, 1);
+  node.expect(
+      both(equal(features * results, int64_t(coefficients)), equal(rows.shape[1], features)),
+      "its ", coefficients, " coefficients do not fit ", rows.shape[1], " features");
+  return requireShape(node, rows, {rows.shape[0], features});
+}
+
 Value labelsOf(Node &node, const char *integerAttribute) {
   Sizes integers = node.integers(integerAttribute);
   Words strings = node.texts("classlabels_strings");
@@ -18,7 +26,7 @@ Value labelsOf(Node &node, const char *integerAttribute) {
 }
 
 Value bestLabels(Node &node, const Value &labels, const Value &scores) {
-  requireShape(scores, {scores.size(0), labels.count()});
+  requireShape(node, scores, {scores.size(0), labels.count()});
   return node.define(labels.scalar, Loops("i", {scores.shape[0]}),
                      cat(labels, "[argmax(", scores, "[i])]"));
 }

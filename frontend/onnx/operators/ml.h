@@ -7,6 +7,8 @@ namespace dslc::onnx {
 
 /// The first input as a matrix with one row for each sample, in a floating type.
 Value rowsOf(Node &);
+/// The rows, with the number of features that suits these coefficients.
+Value withFeatures(Node &, const Value &rows, size_t coefficients, int64_t results);
 /// The labels of the classes, from `integerAttribute` or else from classlabels_strings.
 Value labelsOf(Node &, const char *integerAttribute);
 /// For each row, the label of the first class with the greatest score.

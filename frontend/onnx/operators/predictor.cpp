@@ -7,11 +7,10 @@ namespace {
 using Reals = std::vector<double>;
 
 /// `x` times a matrix that has one row for each result, plus `offsets`.
-Value linear(Node &node, const Value &x, const Reals &coefficients, int64_t results,
+Value linear(Node &node, const Value &rows, const Reals &coefficients, int64_t results,
              const Reals &offsets) {
-  int64_t features = x.shape[1];
-  require(countOf({results, features}) == int64_t(coefficients.size()), "its ", coefficients.size(),
-          " coefficients do not fit ", features, " features");
+  Value x = withFeatures(node, rows, coefficients.size(), results);
+  int64_t features = x.shape[1].value();
   Reals byFeature;
   for (int64_t at = 0; at < features * results; ++at)
     byFeature.push_back(coefficients[at % results * features + at / results]);
@@ -37,24 +36,28 @@ Value importLinearClassifier(Node &node) {
   node.ignore({"multi_class"});
   Value x = rowsOf(node), labels = labelsOf(node, "classlabels_ints");
   Reals coefficients = node.reals("coefficients");
-  bool hasOneScore = labels.count() == 2 && int64_t(coefficients.size()) == x.shape[1];
+  bool hasOneScore =
+      labels.count() == 2 && (x.shape[1].isStatic() ? x.shape[1] == int64_t(coefficients.size())
+                                                    : node.reals("intercepts").size() == 1);
   // Implementations differ on the score of the other class.
   require(!hasOneScore || !node.wants(1),
           "one row of coefficients for two classes is not supported");
-  Value scores =
-      linear(node, x, coefficients, hasOneScore ? 1 : labels.count(), node.reals("intercepts"));
+  Value scores = linear(node, x, coefficients, hasOneScore ? 1 : labels.count().value(),
+                        node.reals("intercepts"));
   return node.setOutputs({bestLabels(node, labels, hasOneScore ? bothSides(node, scores) : scores),
                           finish(node, scores)});
 }
 
 /// The kernel of each row with each of `count` vectors.
-Value kernels(Node &node, const Value &x, const Reals &vectors, int64_t count) {
+Value kernels(Node &node, const Value &rows, const Reals &vectors, int64_t count) {
+  Value x = withFeatures(node, rows, vectors.size(), count);
   std::string kind = node.choice("kernel_type", {"LINEAR", "POLY", "RBF", "SIGMOID"});
   Reals parameters = node.has("kernel_params") ? node.reals("kernel_params") : Reals(3, 0);
   require(parameters.size() == 3, "it needs three kernel_params");
   std::string gamma = literal(x.scalar, parameters[0]);
   if (kind == "RBF") {
-    Value supports = node.constant(x.scalar, {count, x.shape[1]}, vectors, "support_vectors");
+    Value supports =
+        node.constant(x.scalar, {count, x.shape[1].value()}, vectors, "support_vectors");
     return node.define(
         x.scalar, Loops("i", {x.shape[0], count}),
         cat("exp(-onnx.squared_distance(", x, "[i0], ", supports, "[i1]) * ", gamma, ")"),
@@ -109,7 +112,7 @@ Reals pairCoefficients(const Reals &coefficients, const Sizes &perClass) {
 Value importSVMClassifier(Node &node) {
   Value x = rowsOf(node), labels = labelsOf(node, "classlabels_ints");
   Sizes perClass = node.integers("vectors_per_class");
-  int64_t classes = labels.count(), pairs = classes * (classes - 1) / 2;
+  int64_t classes = labels.count().value(), pairs = classes * (classes - 1) / 2;
   require(int64_t(perClass.size()) == classes && classes > 1,
           "it needs support vectors for each class");
   Reals dense = pairCoefficients(node.reals("coefficients"), perClass);
@@ -118,7 +121,7 @@ Value importSVMClassifier(Node &node) {
              dense, pairs, node.reals("rho"));
 
   Loops i("i", {x.shape[0]});
-  Sizes shape = {x.shape[0], classes};
+  Shape shape = {x.shape[0], classes};
   Value votes = node.define(Scalar::I32, shape,
                             i.tensor(cat("onnx.votes(", margins, "[i], ", classes, ")")), "votes");
   Value scores = classes == 2 ? bothSides(node, margins) : margins;

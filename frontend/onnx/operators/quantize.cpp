@@ -11,8 +11,8 @@ Value spread(Node &node, const Value &parameter, const Value &x, int64_t axis,
     return reshape(node, parameter, {});
   axis = x.axis(axis);
   if (blockSize <= 0)
-    return alongAxis(node, requireShape(parameter, {x.shape[axis]}), axis, x.rank());
-  requireShape(parameter, with(x.shape, axis, divideUp(x.shape[axis], blockSize)));
+    return alongAxis(node, expand(node, parameter, {x.shape[axis]}), axis, x.rank());
+  requireShape(node, parameter, with(x.shape, axis, divideUp(x.shape[axis], blockSize)));
   Loops i("i", x.shape);
   return node.define(parameter.scalar, i,
                      parameter.at(with(i.names, axis, cat(i[axis], " / ", blockSize))));
@@ -59,12 +59,12 @@ Value importDequantizeLinear(Node &node) {
 
 Value importDynamicQuantizeLinear(Node &node) {
   Value x = requireRank(requireFloating(node.input(0)), 1, INT32_MAX);
-  Value least = node.define(x.scalar, Sizes{}, cat("min(min(", x, "), 0)"), "least");
+  Value least = node.define(x.scalar, Shape{}, cat("min(min(", x, "), 0)"), "least");
   Value range = node.like(least, cat("max(max(", x, "), 0) - ", least), "range");
   Value scale =
       node.like(least, cat(range, " / 255 if ", range, " > 0 else ", typedLiteral(x.scalar, 1)));
   Value zero =
-      node.define(Scalar::U8, Sizes{}, cat("uint8(math.rint(-", least, " / ", scale, "))"));
+      node.define(Scalar::U8, Shape{}, cat("uint8(math.rint(-", least, " / ", scale, "))"));
   return node.setOutputs({roundTo(node, node.like(x, cat(x, " / ", scale)), zero), scale, zero});
 }
 
@@ -82,7 +82,7 @@ Value importConvInteger(Node &node) {
 Value requantize(Node &node, const Value &sums, int64_t firstAxis, int64_t secondAxis) {
   Values scales = {spread(node, requireFloating(node.input(1)), sums, firstAxis),
                    spread(node, node.input(4), sums, secondAxis), reshape(node, node.input(6), {})};
-  Value factor = lift(node, scales, cat(scales[0], " * ", scales[1], " / ", scales[2]), "factor");
+  Value factor = lift(node, scales, "@ * @ / @", "factor");
   Value real = convert(node, sums, factor.scalar);
   return roundTo(node, node.like(real, cat(real, " * ", factor)), reshape(node, node.input(7), {}));
 }

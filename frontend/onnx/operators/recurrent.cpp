@@ -7,7 +7,8 @@ namespace {
 /// One direction of a layer. Its matrices and biases hold the gates one after another.
 struct Cell {
   Node &node;
-  int64_t hidden, direction;
+  Size hidden;
+  int64_t direction;
   Words activations;
   Value recurrence, recurrenceBias; ///< [hidden, gates * hidden] and [gates * hidden]
 
@@ -104,19 +105,20 @@ Words activationsOf(Node &node, const Kind &kind, int64_t direction) {
 /// Gives the outputs at all times, then the last state. `x` is [time, batch, feature].
 Values runDirection(Node &node, const Kind &kind, const Value &x, int64_t direction,
                     int64_t directions, bool backwards) {
-  int64_t steps = x.shape[0], batch = x.shape[1], hidden = node.input(2).size(-1),
-          width = kind.gates * hidden;
-  require(node.integer("hidden_size", hidden) == hidden, "hidden_size does not fit its weights");
+  Size steps = x.shape[0], batch = x.shape[1], hidden = node.input(2).size(-1);
+  Size width = kind.gates * hidden;
+  if (node.has("hidden_size"))
+    node.expect(equal(node.integer("hidden_size"), hidden), "hidden_size does not fit its weights");
   Cell cell{node, hidden, direction, activationsOf(node, kind, direction)};
   Value zero = node.constant(ir::Constant::zeros(x.scalar));
-  Value biases = node.has(3) ? cell.own(requireShape(node.input(3), {directions, 2 * width}))
+  Value biases = node.has(3) ? cell.own(requireShape(node, node.input(3), {directions, 2 * width}))
                              : expand(node, zero, {2 * width});
-  cell.recurrence =
-      transpose(node, cell.own(requireShape(node.input(2), {directions, width, hidden})), {1, 0});
+  cell.recurrence = transpose(
+      node, cell.own(requireShape(node, node.input(2), {directions, width, hidden})), {1, 0});
   cell.recurrenceBias = sliceAxis(node, biases, 0, width, width);
   Value product = multiply(
       node, x,
-      transpose(node, cell.own(requireShape(node.input(1), {directions, width, x.shape[2]})),
+      transpose(node, cell.own(requireShape(node, node.input(1), {directions, width, x.shape[2]})),
                 {1, 0}));
   Value fed = node.like(product, cat(product, " + ", sliceAxis(node, biases, 0, 0, width)), "fed");
 
@@ -126,7 +128,7 @@ Values runDirection(Node &node, const Kind &kind, const Value &x, int64_t direct
     if (node.has(5 + part)) {
       Value given =
           node.flag("layout") ? moveAxis(node, node.input(5 + part), 0, 1) : node.input(5 + part);
-      first = cell.own(requireShape(given, {directions, batch, hidden}));
+      first = cell.own(requireShape(node, given, {directions, batch, hidden}));
     }
     state.push_back(node.like(first, first.text, "state"));
   }
@@ -138,8 +140,9 @@ Values runDirection(Node &node, const Kind &kind, const Value &x, int64_t direct
         kind.step(cell, node.define(x.scalar, {batch, width}, fed.at({time}), "fed"), state);
     // Past the end of its sequence a row keeps its state, and its output is zero.
     std::string running =
-        node.has(4) ? cat(time, " < ", alongAxis(node, requireShape(node.input(4), {batch}), 0, 2))
-                    : "";
+        node.has(4)
+            ? cat(time, " < ", alongAxis(node, requireShape(node, node.input(4), {batch}), 0, 2))
+            : "";
     auto whileRunning = [&](const Value &value, const Value &otherwise) {
       return running.empty() ? value.text
                              : cat("where(", running, ", ", value, ", ", otherwise, ")");

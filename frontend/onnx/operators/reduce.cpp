@@ -1,6 +1,5 @@
 // Reductions, and other operators that work along axes.
 #include "frontend/onnx/operators/common.h"
-#include "ir/scalar.h"
 
 namespace dslc::onnx {
 namespace {
@@ -22,14 +21,14 @@ struct Reduction {
   }
 
   /// Sums and products of a shape's sizes are themselves sizes.
-  Value folding(const std::string &operation, ir::Opcode opcode) const {
-    if (!canFold({x}, x.shape) || !ir::isInteger(x.scalar) || x.rank() != 1 || axes.empty() ||
-        x.count() == 0)
+  Value folding(const std::string &operation, std::string_view pattern, ir::Opcode opcode) const {
+    if (!(canFold({x}, x.shape) || x.parts) || !ir::isInteger(x.scalar) || x.rank() != 1 ||
+        axes.empty() || x.count() == 0)
       return by(operation);
-    ir::Constant total = x.constant->at(0);
-    for (int64_t at = 1; at < x.count(); ++at)
-      total = ir::evaluateScalar(opcode, x.scalar, {total, x.constant->at(at)});
-    return node.constant(reshaped(total, keepAxes ? Sizes{1} : Sizes{}));
+    Value total = partOf(node, x, 0);
+    for (int64_t at = 1; at < x.count().value(); ++at)
+      total = apply(node, {total, partOf(node, x, at)}, pattern, opcode);
+    return reshape(node, total, Shape(keepAxes, 1));
   }
 
   Node &node;
@@ -59,7 +58,8 @@ Value applied(const Reduction &r, const std::string &function, const Value &tota
 Value extreme(const Reduction &r, bool greatest) {
   if (r.x.scalar == Scalar::Bool)
     return r.by(greatest ? "exists" : "all");
-  return r.folding(greatest ? "max" : "min", greatest ? ir::Opcode::Max : ir::Opcode::Min);
+  return greatest ? r.folding("max", "max(@, @)", ir::Opcode::Max)
+                  : r.folding("min", "min(@, @)", ir::Opcode::Min);
 }
 
 Value mean(const Reduction &r) {
@@ -67,8 +67,11 @@ Value mean(const Reduction &r) {
     return r.by("mean");
   Value wide = convert(r.node, r.x, ir::isSigned(r.x.scalar) ? Scalar::I64 : Scalar::U64);
   Value total = reduce(r.node, wide, r.axes, r.keepAxes, "sum");
-  int64_t count = r.x.count() / std::max<int64_t>(total.count(), 1);
-  return convert(r.node, r.node.like(total, cat(total, " / ", count)), r.x.scalar);
+  Size count = 1;
+  for (int64_t axis : r.axes)
+    count = count * r.x.shape[axis];
+  std::string quotient = cat(total, " / ", typeName(total.scalar), "(", count.text(), ")");
+  return convert(r.node, r.node.like(total, quotient), r.x.scalar);
 }
 
 Value logSumExp(const Reduction &r) {
@@ -86,8 +89,9 @@ Value logSumExp(const Reduction &r) {
 
 Value argExtreme(Node &node, const std::string &function) {
   Value x = node.input(0);
-  int64_t axis = x.axis(node.integer("axis", 0)), last = x.shape[axis] - 1;
-  require(last >= 0, "its axis is empty");
+  int64_t axis = x.axis(node.integer("axis", 0));
+  Size last = x.shape[axis] - 1;
+  node.expect(0 <= last, "its axis is empty");
   bool keepAxes = node.flag("keepdims", true), fromEnd = node.flag("select_last_index");
   if (fromEnd)
     x = reverse(node, x, axis);
@@ -104,7 +108,7 @@ Operator normalizing(std::string_view name, Value (*along)(Node &, const Value &
             if (node.opset >= 13)
               return along(node, x, axis);
             Value rows =
-                reshape(node, x, slice(x.shape, 0, axis) + Sizes{countOf(slice(x.shape, axis))});
+                reshape(node, x, slice(x.shape, 0, axis) + Shape{countOf(slice(x.shape, axis))});
             return reshape(node, along(node, rows, axis), x.shape);
           }};
 }
@@ -153,8 +157,8 @@ Value importLpNormalization(Node &node) {
 Operators reduceOperators() {
   using R = const Reduction &;
   return {
-      reduction("ReduceSum", [](R r) { return r.folding("sum", ir::Opcode::Add); }),
-      reduction("ReduceProd", [](R r) { return r.folding("product", ir::Opcode::Mul); }),
+      reduction("ReduceSum", [](R r) { return r.folding("sum", "@ + @", ir::Opcode::Add); }),
+      reduction("ReduceProd", [](R r) { return r.folding("product", "@ * @", ir::Opcode::Mul); }),
       reduction("ReduceMax", [](R r) { return extreme(r, true); }),
       reduction("ReduceMin", [](R r) { return extreme(r, false); }),
       reduction("ReduceSumSquare", [](R r) { return r.by("sum", square); }),

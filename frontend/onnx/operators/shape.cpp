@@ -1,4 +1,4 @@
-// Operators that make tensors, or move their elements by a rule that is known while compiling.
+// Operators that make tensors, or move their elements by a rule that follows from sizes.
 #include "frontend/onnx/operators/common.h"
 
 #include <cmath>
@@ -7,16 +7,16 @@ namespace dslc::onnx {
 namespace {
 
 Value importConstant(Node &node) {
-  auto shapeOf = [](const auto &list) { return Sizes{int64_t(list.size())}; };
+  auto lengthOf = [](const auto &list) { return Sizes{int64_t(list.size())}; };
   if (node.has("value_float"))
     return node.constant(Scalar::F32, {}, node.reals("value_float"));
   if (node.has("value_floats"))
-    return node.constant(Scalar::F32, shapeOf(node.reals("value_floats")),
+    return node.constant(Scalar::F32, lengthOf(node.reals("value_floats")),
                          node.reals("value_floats"));
   if (node.has("value_int"))
     return node.constant(Scalar::I64, {}, node.integers("value_int"));
   if (node.has("value_ints"))
-    return node.constant(Scalar::I64, shapeOf(node.integers("value_ints")),
+    return node.constant(Scalar::I64, lengthOf(node.integers("value_ints")),
                          node.integers("value_ints"));
   if (node.has("value_string"))
     return node.constant(ir::Constant::string(node.text("value_string")));
@@ -28,49 +28,78 @@ Value importConstant(Node &node) {
 Value importConstantOfShape(Node &node) {
   Value value =
       node.constant(node.has("value") ? node.tensor("value") : ir::Constant::zeros(Scalar::F32));
-  return expand(node, reshape(node, value, {}), node.knownIntegers(0));
-}
-
-int64_t clampIndex(int64_t index, int64_t size, int64_t least, int64_t most) {
-  return std::max(least, std::min(most, index < 0 ? index + size : index));
+  return expand(node, reshape(node, value, {}), extentsIn(node, node.input(0)));
 }
 
 Value importShape(Node &node) {
   Value x = node.input(0);
-  Sizes sizes = slice(x.shape, clampIndex(node.integer("start", 0), x.rank(), 0, x.rank()),
-                      clampIndex(node.integer("end", x.rank()), x.rank(), 0, x.rank()));
-  return node.constant(Scalar::I64, {int64_t(sizes.size())}, sizes);
+  auto bound = [&](const char *name, int64_t otherwise) {
+    int64_t axis = node.integer(name, otherwise);
+    return std::clamp<int64_t>(axis < 0 ? axis + x.rank() : axis, 0, x.rank());
+  };
+  Values sizes;
+  Words words;
+  for (const Size &size : slice(x.shape, bound("start", 0), bound("end", x.rank())))
+    words.push_back(sizes.emplace_back(valueOf(node, size)).text);
+  return withParts(node,
+                   node.define(Scalar::I64, {Size(int64_t(sizes.size()))}, "[" + join(words) + "]"),
+                   [&](int64_t at) { return sizes[at]; });
+}
+
+/// How many steps from `from` stay before `to`. The step is not 0.
+Size stepsBefore(const Size &from, const Size &to, const Size &step) {
+  return divideUp(maxOf(choose(step < 0, from - to, to - from), 0), maxOf(step, -step).natural());
+}
+
+Size lengthOfRange(Node &node, const Values &bounds) {
+  Scalar scalar = bounds[0].scalar;
+  require(ir::isFloat(scalar) || ir::isInteger(scalar), "it does not take ", typeName(scalar));
+  if (ir::isFloat(scalar) && canFold(bounds, {})) {
+    double span = bounds[1].constant->asReal() - bounds[0].constant->asReal();
+    double count =
+        std::ceil((scalar == Scalar::F32 ? float(span) : span) / bounds[2].constant->asReal());
+    require(count <= INT32_MAX, "its length is not finite, or over the limit");
+    return int64_t(std::max(count, 0.0));
+  }
+  Shape sizes;
+  for (const Value &bound : bounds)
+    if (std::optional<Size> size = knownSize(bound))
+      sizes.push_back(*size);
+    else
+      node.preferKnown(bound);
+  if (sizes.size() < 3 || (!isStatic(sizes) && !llvm::all_of(sizes, std::mem_fn(&Size::fitsInt))))
+    return node.writer.size(
+        cat("onnx.range_length(", bounds[0], ", ", bounds[1], ", ", bounds[2], ")"), true);
+  node.expect(either(sizes[2] < 0, 0 < sizes[2]), "its step is 0");
+  return stepsBefore(sizes[0], sizes[1], sizes[2]);
 }
 
 Value importRange(Node &node) {
-  Values bounds = {node.input(0), node.input(1), node.input(2)};
+  Values bounds;
+  for (size_t at = 0; at < 3; ++at)
+    bounds.push_back(reshape(node, node.input(at), {}));
   requireSameType(bounds);
   Scalar scalar = bounds[0].scalar;
-  std::vector<double> numbers;
-  for (Value &bound : bounds) {
-    bound = reshape(node, node.constant(node.known(bound)), {});
-    numbers = numbers + realsOf(*bound.constant);
-    require(ir::isFloat(scalar) || std::abs(numbers.back()) < 0x1p52, "a bound is too large");
-  }
-  double span = scalar == Scalar::F32 ? float(numbers[1] - numbers[0]) : numbers[1] - numbers[0];
-  double count = std::ceil(span / numbers[2]);
-  require(count <= INT32_MAX, "its length is not finite, or over the limit");
-  Loops i("i", {int64_t(std::max(count, 0.0))});
+  Loops i("i", {lengthOfRange(node, bounds)});
   if (!canFold(bounds, i.sizes))
     return node.define(scalar, i, cat(bounds[0], " + ", typeName(scalar), "(i) * ", bounds[2]));
-  return node.constant(tabulate(scalar, i.sizes, [&](int64_t at) {
-    double value = numbers[0] + double(at) * numbers[2];
-    return ir::isFloat(scalar) ? ir::Constant::real(scalar, value)
-                               : ir::Constant::integer(scalar, int64_t(value));
+  const ir::Constant &first = *bounds[0].constant, &step = *bounds[2].constant;
+  return node.constant(tabulate(scalar, sizesOf(i.sizes), [&](int64_t at) {
+    return ir::isFloat(scalar)
+               ? ir::Constant::real(scalar, first.asReal() + double(at) * step.asReal())
+               : ir::Constant::integer(scalar, first.asInteger() + at * step.asInteger());
   }));
 }
 
-int64_t diagonalOffset(int64_t k) { return std::clamp<int64_t>(k, -(1 << 30), 1 << 30); }
+/// Beyond an `int`, a bound or an offset is as good as the greatest one.
+Size saturated(const Size &size) {
+  return size.isStatic() ? std::clamp<int64_t>(size.value(), -INT32_MAX, INT32_MAX) : size;
+}
 
 Value importEyeLike(Node &node) {
   Value x = requireRank(node.input(0), 2, 2);
   Scalar scalar = node.has("dtype") ? scalarOfCode(node.integer("dtype"), "its result") : x.scalar;
-  std::string onDiagonal = cat("i1 - i0 == ", diagonalOffset(node.integer("k", 0)));
+  std::string onDiagonal = cat("i1 - i0 == ", saturated(node.integer("k", 0)));
   return convert(node, node.define(Scalar::Bool, Loops("i", x.shape), onDiagonal), scalar);
 }
 
@@ -80,21 +109,33 @@ Value importTrilu(Node &node) {
   return node.define(x.scalar, i,
                      cat(x.at(i.names), " if ", i[x.rank() - 1], " - ", i[x.rank() - 2],
                          node.flag("upper", true) ? " >= " : " <= ",
-                         diagonalOffset(node.has(1) ? node.knownInteger(1) : 0), " else ",
+                         saturated(node.has(1) ? sizeIn(node, node.input(1)) : 0), " else ",
                          typedLiteral(ir::Constant::zeros(x.scalar))));
+}
+
+/// The size that -1 stands for.
+Size sizeLeftOver(const Size &count, const Size &others) {
+  std::optional<Size> quotient = exactQuotient(count, others);
+  return quotient ? *quotient : count / maxOf(others, 1);
 }
 
 Value importReshape(Node &node) {
   Value x = node.input(0);
-  Sizes shape = node.has("shape") ? node.integers("shape") : node.knownIntegers(1);
-  if (!node.flag("allowzero"))
-    for (size_t axis = 0; axis < shape.size(); ++axis)
-      shape[axis] = shape[axis] == 0 ? x.size(int64_t(axis)) : shape[axis];
-  if (auto open = llvm::find(shape, -1); open != shape.end()) {
-    *open = 1;
-    require(countOf(shape) > 0, "-1 cannot stand beside a size of 0");
-    *open = x.count() / countOf(shape);
+  Shape given = node.has("shape") ? shapeOf(node.integers("shape")) : sizesIn(node, node.input(1));
+  bool copiesZeros = !node.flag("allowzero"), hasOpen = llvm::is_contained(given, -1);
+  require(llvm::count(given, -1) <= 1, "only one size can be -1");
+  Shape shape;
+  for (auto [axis, size] : llvm::enumerate(given)) {
+    // An extent that is 0 at run time stands for itself, as it did in the model's source.
+    bool mayCopy = copiesZeros && (size == 0 || (!size.isNatural() && axis < x.shape.size()));
+    Size own = mayCopy ? choose(equal(size, 0), x.size(int64_t(axis)), size) : size;
+    shape.push_back(asExtent(node, hasOpen && size != -1 ? own : choose(equal(size, -1), 1, own)));
   }
+  Size others = countOf(shape);
+  require(!hasOpen || others != 0, "-1 cannot stand beside a size of 0");
+  for (auto [size, own] : llvm::zip(given, shape))
+    if (Condition isOpen = equal(size, -1); hasOpen ? isOpen.holds() : !isOpen.fails())
+      own = choose(isOpen, sizeLeftOver(x.count(), others), own);
   return reshape(node, x, shape);
 }
 
@@ -108,17 +149,26 @@ Value importFlatten(Node &node) {
 Value importSqueeze(Node &node) {
   Value x = node.input(0);
   std::optional<Sizes> given = node.list("axes", 1);
-  Sizes axes = checkAxes(given.value_or(Sizes{}), x.rank()), shape;
-  for (int64_t axis = 0; axis < x.rank(); ++axis)
-    if (axes.empty() ? x.shape[axis] != 1 : !llvm::is_contained(axes, axis))
-      shape.push_back(x.shape[axis]);
+  Sizes axes = checkAxes(given.value_or(Sizes{}), x.rank());
+  Shape shape;
+  for (auto [axis, size] : llvm::enumerate(x.shape)) {
+    bool isDropped = axes.empty() ? size == 1 : llvm::is_contained(axes, int64_t(axis));
+    if (isDropped)
+      node.expect(equal(size, 1), "axis ", axis, " of the shape ", x.shape, " is not 1");
+    else if (axes.empty())
+      node.expect(either(size < 1, 1 < size), "it names no axes, so its result has another rank ",
+                  "when axis ", axis, " of the shape ", x.shape, " is 1");
+    if (!isDropped)
+      shape.push_back(size);
+  }
   return reshape(node, x, shape);
 }
 
 Value importUnsqueeze(Node &node) {
   Value x = node.input(0);
-  Sizes axes = node.list("axes", 1).value_or(Sizes{}), shape = x.shape;
-  checkShape(Sizes(axes.size(), 1));
+  Sizes axes = node.list("axes", 1).value_or(Sizes{});
+  Shape shape = x.shape;
+  checkShape(Shape(axes.size(), 1));
   axes = checkAxes(axes, x.rank() + int64_t(axes.size()));
   llvm::sort(axes);
   for (int64_t axis : axes)
@@ -135,14 +185,13 @@ Value importTranspose(Node &node) {
 
 Value importExpand(Node &node) {
   Value x = node.input(0);
-  return expand(node, x, broadcast(x.shape, node.knownIntegers(1)));
+  return expand(node, x, broadcast(node, x.shape, extentsIn(node, node.input(1))));
 }
 
 Value importTile(Node &node) {
   Value x = node.input(0);
-  Sizes repeats = node.knownIntegers(1), shape;
+  Shape repeats = extentsIn(node, node.input(1)), shape;
   require(repeats.size() == x.shape.size(), "it needs one count for each axis");
-  checkShape(repeats);
   for (int64_t axis = 0; axis < x.rank(); ++axis)
     shape.push_back(x.shape[axis] * repeats[axis]);
   Loops i("i", shape);
@@ -152,59 +201,68 @@ Value importTile(Node &node) {
   return node.define(x.scalar, i, x.at(indices));
 }
 
+/// A bound of a slice, which counts from the end if it is negative. It may lie outside the axis.
+Size boundIn(const Size &given, const Size &size) {
+  Size bound = saturated(given);
+  return bound == -INT32_MAX ? -1 : choose(bound < 0, bound + size, bound);
+}
+
 Value importSlice(Node &node) {
   Value x = node.input(0);
-  Sizes starts = node.list("starts", 1).value_or(Sizes{}),
-        ends = node.list("ends", 2).value_or(Sizes{});
+  Shape starts = sizeList(node, "starts", 1).value_or(Shape{}),
+        ends = sizeList(node, "ends", 2).value_or(Shape{});
   Sizes axes =
       checkAxes(node.list("axes", 3).value_or(sequence(0, int64_t(starts.size()))), x.rank());
-  Sizes steps = node.has(4) ? node.knownIntegers(4) : Sizes(axes.size(), 1), shape = x.shape;
+  Shape steps = node.has(4) ? sizesIn(node, node.input(4)) : Shape(axes.size(), 1), shape = x.shape;
   require(starts.size() == axes.size() && ends.size() == axes.size() && steps.size() == axes.size(),
           "its starts, ends, axes and steps differ in number");
   std::vector<Stride> strides;
   for (size_t axis = 0; axis < shape.size(); ++axis)
     strides.push_back({axis});
-  for (size_t at = 0; at < axes.size(); ++at) {
-    int64_t size = x.shape[axes[at]], step = std::clamp<int64_t>(steps[at], -INT32_MAX, INT32_MAX);
-    require(step != 0, "a step is 0");
-    int64_t last = size - (step < 0), start = clampIndex(starts[at], size, 0, last);
-    int64_t end = clampIndex(ends[at], size, step < 0 ? -1 : 0, last);
-    shape[axes[at]] = size == 0 ? 0 : std::max<int64_t>(0, divideUp(end - start, step));
-    strides[axes[at]] = {size_t(axes[at]), start, step};
+  for (auto [at, axis] : llvm::enumerate(axes)) {
+    Size size = x.shape[axis], step = saturated(steps[at]);
+    node.expect(either(step < 0, 0 < step), "a step is 0");
+    Size start = maxOf(boundIn(starts[at], size), 0), end = boundIn(ends[at], size);
+    // A bound that only empties the slice is left where it is, which keeps the length plain.
+    // Of two that are data, the difference could wrap.
+    if (!start.isStatic() && !end.isStatic() && !end.isNatural())
+      end = maxOf(end, -1);
+    start = choose(step < 0, minOf(start, size - 1), start);
+    end = choose(step < 0, maxOf(end, -1), minOf(end, size));
+    shape[axis] = stepsBefore(start, end, step);
+    strides[axis] = {size_t(axis), start, step};
   }
   return view(node, x, shape, strides);
 }
 
 Value importSplit(Node &node) {
   Value x = node.input(0);
-  int64_t axis = x.axis(node.integer("axis", 0)), size = x.shape[axis];
-  auto count = int64_t(node.outputCount());
+  int64_t axis = x.axis(node.integer("axis", 0)), count = int64_t(node.outputCount());
   require(count > 0 && node.integer("num_outputs", count) == count, "num_outputs is wrong");
-  std::optional<Sizes> lengths = node.list("split", 1);
+  std::optional<Shape> lengths = sizeList(node, "split", 1);
   require(!lengths || lengths->size() == node.outputCount(), "it needs one length for each output");
   Values parts;
-  int64_t start = 0;
+  Size size = x.shape[axis], start = 0;
   for (int64_t part = 0; part < count; ++part) {
-    int64_t length = lengths ? (*lengths)[part] : std::min(divideUp(size, count), size - start);
+    Size length = lengths ? (*lengths)[part] : minOf(divideUp(size, count), size - start);
     parts.push_back(sliceAxis(node, x, axis, start, length));
-    start += length;
+    start = start + length;
   }
-  require(start == size, "its parts add up to ", start, ", not ", size);
+  node.expect(equal(start, size), "its parts add up to ", start, ", not ", size);
   return node.setOutputs(parts);
 }
 
 Value importPad(Node &node) {
   Value x = node.input(0);
-  Sizes amounts = node.list("pads", 1).value_or(Sizes{}), pads(2 * x.rank(), 0), shape = x.shape;
+  Shape amounts = sizeList(node, "pads", 1).value_or(Shape{}), pads(2 * x.rank(), 0);
   Sizes axes = node.has(3) ? checkAxes(node.knownIntegers(3), x.rank()) : sequence(0, x.rank());
   require(amounts.size() == 2 * axes.size(), "it needs two amounts for each axis");
-  for (int64_t amount : amounts)
-    require(amount >= -INT32_MAX && amount <= INT32_MAX, "it cannot pad by ", amount);
+  constexpr int64_t mostPadding = 1 << 29; // With more, the sum of three sizes could wrap.
+  for (const Size &amount : amounts)
+    node.expect(both(-mostPadding <= amount, amount <= mostPadding), "it cannot pad by ", amount);
   for (auto [at, axis] : llvm::enumerate(axes)) {
-    int64_t before = amounts[at], after = amounts[axes.size() + at];
-    pads[axis] = before;
-    pads[x.rank() + axis] = after;
-    shape[axis] += before + after;
+    pads[axis] = amounts[at];
+    pads[x.rank() + axis] = amounts[axes.size() + at];
   }
   std::string fill = node.has("value") ? typedLiteral(x.scalar, node.real("value", 0))
                      : node.has(2)     ? reshape(node, node.input(2), {}).text
@@ -213,19 +271,21 @@ Value importPad(Node &node) {
   if (mode == "constant")
     return pad(node, x, pads, fill);
 
-  Loops i("i", shape);
+  Loops i("i", x.shape);
   Words indices = i.names;
   for (int64_t axis = 0; axis < x.rank(); ++axis) {
-    int64_t before = pads[axis], after = pads[x.rank() + axis], cut = std::max<int64_t>(-before, 0);
-    int64_t kept = x.shape[axis] - cut + std::min<int64_t>(after, 0);
-    require(kept > 0 || shape[axis] == 0, "only the mode 'constant' can pad an empty axis");
+    Size before = pads[axis], after = pads[x.rank() + axis], cut = maxOf(-before, 0);
+    Size kept = x.shape[axis] - cut + minOf(after, 0);
+    Size size = i.sizes[axis] = asExtent(node, x.shape[axis] + before + after);
     indices[axis] = affine(i[axis], 1, -before);
+    if (size == kept)
+      continue;
+    node.expect(either(0 < kept, equal(size, 0)), "only the mode 'constant' can pad an empty axis");
     // What a negative amount cuts off does not come round again, though it shows in a mirror.
-    if (mode == "wrap" && shape[axis] != kept)
-      indices[axis] =
-          affine(cat("onnx.wrap(", affine(i[axis], 1, -before - cut), ", ", kept, ")"), 1, cut);
-    else if (shape[axis] != kept)
-      indices[axis] = cat("onnx.", mode, "(", indices[axis], ", ", x.shape[axis], ")");
+    indices[axis] =
+        mode == "wrap"
+            ? affine(cat("onnx.wrap(", affine(i[axis], 1, -before - cut), ", ", kept, ")"), 1, cut)
+            : cat("onnx.", mode, "(", indices[axis], ", ", x.shape[axis], ")");
   }
   return node.define(x.scalar, i, x.at(indices));
 }
@@ -234,11 +294,10 @@ Value importCenterCropPad(Node &node) {
   Value x = node.input(0);
   Sizes axes =
       node.has("axes") ? checkAxes(node.integers("axes"), x.rank()) : sequence(0, x.rank());
-  Sizes sizes = node.knownIntegers(1), pads(2 * x.rank(), 0);
+  Shape sizes = extentsIn(node, node.input(1)), pads(2 * x.rank(), 0);
   require(sizes.size() == axes.size(), "it needs one size for each axis");
-  checkShape(sizes);
   for (size_t at = 0; at < axes.size(); ++at) {
-    int64_t change = sizes[at] - x.shape[axes[at]];
+    Size change = sizes[at] - x.shape[axes[at]];
     pads[axes[at]] = change / 2;
     pads[x.rank() + axes[at]] = change - change / 2;
   }
@@ -247,8 +306,8 @@ Value importCenterCropPad(Node &node) {
 
 Value importDepthToSpace(Node &node) {
   Value x = requireRank(node.input(0), 4, 4);
-  int64_t b = node.positive("blocksize"), n = x.shape[0], c = x.shape[1] / b / b, h = x.shape[2],
-          w = x.shape[3];
+  Size b = node.positive("blocksize"), n = x.shape[0], c = x.shape[1] / b / b, h = x.shape[2],
+       w = x.shape[3];
   Value moved = node.choice("mode", {"DCR", "CRD"}) == "DCR"
                     ? transpose(node, reshape(node, x, {n, b, b, c, h, w}), {0, 3, 4, 1, 5, 2})
                     : transpose(node, reshape(node, x, {n, c, b, b, h, w}), {0, 1, 4, 2, 5, 3});
@@ -257,8 +316,8 @@ Value importDepthToSpace(Node &node) {
 
 Value importSpaceToDepth(Node &node) {
   Value x = requireRank(node.input(0), 4, 4);
-  int64_t b = node.positive("blocksize"), n = x.shape[0], c = x.shape[1], h = x.shape[2] / b,
-          w = x.shape[3] / b;
+  Size b = node.positive("blocksize"), n = x.shape[0], c = x.shape[1], h = x.shape[2] / b,
+       w = x.shape[3] / b;
   Value moved = transpose(node, reshape(node, x, {n, c, h, b, w, b}), {0, 3, 5, 1, 2, 4});
   return reshape(node, moved, {n, c * b * b, h, w});
 }
@@ -268,8 +327,7 @@ Value importSpaceToDepth(Node &node) {
 Operators shapeOperators() {
   return {
       {"Identity", [](Node &node) { return node.anyInput(0); }},
-      {"Size",
-       [](Node &node) { return node.constant(Scalar::I64, {}, Sizes{node.input(0).count()}); }},
+      {"Size", [](Node &node) { return valueOf(node, node.input(0).count()); }},
       {"Concat", [](Node &node) { return concatenate(node, node.inputs(), node.integer("axis")); }},
       {"Constant", importConstant},
       {"ConstantOfShape", importConstantOfShape},

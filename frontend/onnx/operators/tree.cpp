@@ -32,9 +32,10 @@ struct Split {
 
 std::vector<Split> splitsOf(const Forest &forest, const Value &x) {
   std::vector<Split> splits(forest.branches.size());
+  int64_t width = x.shape[1].value();
   for (auto [number, branch] : llvm::enumerate(forest.branches)) {
-    require(branch.feature >= 0 && branch.feature < x.shape[1], "a tree reads feature ",
-            branch.feature, " of ", x.shape[1]);
+    require(branch.feature >= 0 && branch.feature < width, "a tree reads feature ", branch.feature,
+            " of ", width);
     bool isEquality = branch.test == Test::Equal || branch.test == Test::Unequal;
     bool isNegated = branch.test == Test::AtLeast || branch.test == Test::Greater ||
                      branch.test == Test::Unequal;
@@ -54,7 +55,7 @@ std::vector<Split> splitsOf(const Forest &forest, const Value &x) {
       split = {branch.feature, false, INFINITY, {Link(splits.size()) - 1, missing}};
     } else if (missing != fails) { // x > bound is -x < -bound
       double negated = std::isnan(bound) ? INFINITY : greatestBelow(-bound, false, x.scalar);
-      split = {x.shape[1] + branch.feature, false, negated, {fails, holds}};
+      split = {width + branch.feature, false, negated, {fails, holds}};
     }
     splits[number] = split;
   }
@@ -120,11 +121,11 @@ Value findLeaves(Node &node, const Forest &forest, const Value &x, Sizes roots) 
   auto narrowest = [](int64_t limit) {
     return limit <= 1 << 8 ? Scalar::U8 : limit <= 1 << 16 ? Scalar::U16 : Scalar::I32;
   };
-  bool negates = *llvm::max_element(features) >= x.shape[1];
+  bool negates = *llvm::max_element(features) >= x.shape[1].value();
   std::string arguments =
       join({negates ? cat("concat(", x, "[i], -", x, "[i])") : cat(x, "[i]"),
             node.constant(Scalar::I32, {groups, group}, roots, "roots").text,
-            node.constant(narrowest(2 * x.shape[1]), {count}, features, "feature").text,
+            node.constant(narrowest(2 * x.shape[1].value()), {count}, features, "feature").text,
             node.constant(x.scalar, {count}, thresholds, "threshold").text,
             node.constant(narrowest(count), {count, 2}, children, "children").text,
             llvm::is_contained(equalities, 1)
@@ -137,10 +138,20 @@ Value findLeaves(Node &node, const Forest &forest, const Value &x, Sizes roots) 
       "leaves");
 }
 
+/// The rows, with a static number of features.
+Value featuresRead(Node &node, const Forest &forest) {
+  Value x = rowsOf(node);
+  int64_t last = 0;
+  for (const Branch &branch : forest.branches)
+    last = std::max(last, branch.feature);
+  return x.shape[1].isStatic() ? x : sliceAxis(node, x, 1, 0, Size(last) + 1);
+}
+
 /// The matrix of rows by targets. `aggregate` is sum, mean, min or max.
 Value evaluate(Node &node, Forest forest, const std::string &aggregate, bool classifies = false) {
-  Value x = rowsOf(node);
-  Sizes targetOfTree = targetsOfTrees(forest), shape = {x.shape[0], forest.targets};
+  Value x = featuresRead(node, forest);
+  Sizes targetOfTree = targetsOfTrees(forest);
+  Shape shape = {x.shape[0], forest.targets};
   auto trees = int64_t(forest.roots.size());
   require(trees > 0, "it has no trees");
   bool adds = aggregate == "sum" || aggregate == "mean";
@@ -168,7 +179,7 @@ Value evaluate(Node &node, Forest forest, const std::string &aggregate, bool cla
   };
   if (llvm::is_contained(targetOfTree, severalTargets)) {
     Sizes tableShape = {int64_t(forest.leaves.size()), forest.targets};
-    weights.resize(countOf(tableShape));
+    weights.resize(productOf(tableShape));
     for (size_t leaf = 0; leaf < forest.leaves.size(); ++leaf)
       for (auto [target, weight] : forest.leaves[leaf])
         if (target >= 0 && target < forest.targets)
@@ -202,7 +213,8 @@ Value withBase(Node &node, const Value &scores, const std::vector<double> &base)
     return scores;
   return node.like(
       scores,
-      cat(scores, " + ", node.constant(scores.scalar, {scores.shape[1]}, base, "base_values")),
+      cat(scores, " + ",
+          node.constant(scores.scalar, {scores.shape[1].value()}, base, "base_values")),
       "scores");
 }
 
@@ -236,7 +248,7 @@ Value scoresOfTwoClasses(Node &node, Forest forest, const std::string &transform
 
 Value importClassifier(Node &node) {
   Value labels = labelsOf(node, "classlabels_int64s");
-  Forest forest = readNumberedNodes(node, "class", labels.count());
+  Forest forest = readNumberedNodes(node, "class", labels.count().value());
   std::string transform = transformOf(node);
   Value scores = labels.count() == 2 && llvm::all_equal(node.integers("class_ids"))
                      ? scoresOfTwoClasses(node, std::move(forest), transform)

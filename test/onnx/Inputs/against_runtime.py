@@ -7,7 +7,18 @@ import warnings
 import numpy as np
 import onnx
 import onnxruntime
-from models import call, compare, graph, ints, model, node, random, reals
+from models import (
+    call,
+    compare,
+    compile_model,
+    graph,
+    ints,
+    model,
+    node,
+    random,
+    reals,
+    with_symbols,
+)
 
 ML = "ai.onnx.ml"
 
@@ -148,6 +159,7 @@ def overflows():
             node("ReduceSumSquare", "x", "c"),
             node("CumSum", "x axis", "d"),
             node("Einsum", "x", "e", equation="i->"),
+            node("MatMul", "x x", "f"),
         ],
         {"x": np.int32([2**30 + 1] * 5)}, axis=np.int64(0),
     )  # fmt: skip
@@ -247,6 +259,9 @@ def estimators():
         if hasattr(estimator, "predict_proba"):
             expected[1] = np.float32(estimator.predict_proba(inputs["X"]))
         compare(repr(estimator), call(built, inputs), expected)
+        if y is two or y is number:
+            free = compile_model(with_symbols(built, X="rows features"))
+            compare("with free sizes", free(inputs), expected)
 
 
 warnings.simplefilter("ignore")

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 import onnx
-from models import graph, ints, model, node, reals, save
+from models import graph, ints, model, node, reals, save, with_symbols
 from onnx import helper
 
 x = {"x": reals(2, 3)}
@@ -23,7 +23,10 @@ chain = [node("Relu", a, b) for a, b in zip(names, names[1:], strict=False)]
 chain.append(node("ReduceSum", "i0 axes"))
 save("names.onnx", graph(chain, {names[0]: x["x"]}, axes=ints(1)))
 
-lacking = [node("Unique", "x", "a", name="first"), node("Fancy", "a", name="second", domain="own")]
+lacking = [
+    node("Bernoulli", "x", "a", name="first"),
+    node("Fancy", "a", name="second", domain="own"),
+]
 save("operators.onnx", graph(lacking, x), domains=["own"])
 save("future.onnx", relu, opset=99)
 save("attribute.onnx", graph([node("Relu", "x", name="r", leak=0.1)], x))
@@ -31,7 +34,16 @@ save("half.onnx", graph([node("Relu", "x")], {"x": np.zeros(2, np.float16)}))
 save("cycle.onnx", graph([node("Add", "x b", "y"), node("Relu", "y", "b")], x))
 save("undefined.onnx", graph([node("Add", "x b")], x))
 save("mismatch.onnx", graph([node("Add", "x b")], x, b=reals(2)))
-save("dynamic.onnx", graph([node("Reshape", "x shape")], x | {"shape": ints(3, 2)}))
+save("rank.onnx", graph([node("Unsqueeze", "x axes")], x | {"axes": ints(0)}))
+shapeless = model(relu)
+shapeless.graph.input[0].type.tensor_type.ClearField("shape")
+onnx.save(shapeless, "shapeless.onnx")
+
+# The sizes of its results follow from those of its inputs, but for the last.
+nodes = [node("Concat", "old x", axis=1), node("MaxPool", "x", "z", kernel_shape=[2], strides=[2])]
+inputs = {"x": reals(1, 1, 4), "old": reals(1, 1, 4)}
+sizes = model(graph([*nodes, node("NonZero", "x", "places")], inputs, "y z places"))
+onnx.save(with_symbols(sizes, x="batch fresh width", old="batch past width"), "sizes.onnx")
 save("huge.onnx", graph([node("Expand", "x shape")], x, shape=ints(1 << 40, 2, 3)))
 save("gather.onnx", graph([node("Gather", "x k")], x | {"k": ints(0)}))
 

@@ -40,6 +40,16 @@ def model(main, opset=19, domains=()):
     return helper.make_model(main, opset_imports=sets, ir_version=9)
 
 
+def with_symbols(built, **axes):
+    """Names the axes of some inputs. A dash is one that stays fixed."""
+    for port in built.graph.input:
+        names = axes.get(port.name, "").split()
+        for dim, name in zip(port.type.tensor_type.shape.dim, names, strict=False):
+            if name != "-":
+                dim.dim_param = name
+    return built
+
+
 def save(path, *arguments, **options):
     onnx.save(model(*arguments, **options), path)
 
@@ -53,6 +63,24 @@ def call(built, inputs):
     outputs = [f"output_{number}.npy" for number in range(len(built.graph.output))]
     subprocess.run(command + [word for name in outputs for word in ("-o", name)], check=True)
     return [np.load(name) for name in outputs]
+
+
+def compile_model(built, options=()):
+    """A function of the inputs, from one library in which every symbolic axis is free."""
+    import dslc
+
+    onnx.save(built, "model.onnx")
+    options = list(options)
+    for port in built.graph.input:
+        sizes = ["?" if d.dim_param else str(d.dim_value) for d in port.type.tensor_type.shape.dim]
+        options.append(f"--shape={port.name}={','.join(sizes)}")
+    predict = dslc.compile("model.onnx", options=options, threads=1).predict
+
+    def run(inputs):
+        results = predict(*inputs.values())
+        return [np.asarray(x) for x in (results if isinstance(results, tuple) else [results])]
+
+    return run
 
 
 def compare(name, results, expected):

@@ -28,10 +28,22 @@ body = graph(steps, {"turn": turn, "go": go, "p": turn, "q": turn}, "more q r")
 main = graph([node("Loop", "- yes a b", "y z", body=body)], pair, "y z", yes=go, limit=turn + 100)
 check("while", main, pair, np.int64(89), np.int64(144))
 
-# The carried value grows, so this loop must be written out.
+# The carried value grows, so this loop is written out, and its result stays static.
 body = graph([node("Concat", "p x", "q", axis=0)], {"turn": turn, "go": go, "p": x}, "go q")
 main = graph([node("Loop", "n - x", body=body)], {"x": x}, n=turn + 2)
 check("growing", main, {"x": x}, np.tile(x, 3))
+
+# With more turns it stays a loop.
+main = graph([node("Loop", "n - x", body=body)], {"x": x}, n=turn + 300)
+check("growing far", main, {"x": x}, np.tile(x, 301))
+
+# The module `nn` stops at three spatial axes.
+cube, taps = reals(1, 2, 2, 4, 2, 2), reals(2, 3, 2, 1, 1, 1)
+halving = {"strides": [2, 1, 1, 1], "kernel_shape": [2, 1, 1, 1]}
+nodes = [node("MaxPool", "x", **halving), node("ConvTranspose", "x w", "z", **halving)]
+doubled = np.einsum("ncdhwv,cok->nodkhwv", cube, taps[..., 0, 0, 0]).reshape(1, 3, 4, 4, 2, 2)
+main = graph(nodes, {"x": cube}, "y z", w=taps)
+check("four axes", main, {"x": cube}, cube.max(2, keepdims=True), doubled)
 
 inputs = {"x": x, "columns": reals(3, 400)}
 body = graph([node("Add", "total column", "next")], {"total": x, "column": x}, "next next")

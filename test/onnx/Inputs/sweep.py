@@ -1,13 +1,14 @@
 """Draws operators with random attributes, and compares the importer with ONNX Runtime.
 
-Usage: sweep.py SEED COUNT [KIND...], for COUNT nodes of each kind.
+Usage: sweep.py SEED COUNT [free] [KIND...], for COUNT nodes of each kind. With `free`, the sizes of
+their inputs are known only at run time.
 """
 
 import sys
 
 import numpy as np
 import onnxruntime
-from models import call, graph, model, node
+from models import call, compile_model, graph, model, node, with_symbols
 from onnxruntime.capi import onnxruntime_pybind11_state as runtime
 
 random = np.random.default_rng(int(sys.argv[1]))
@@ -177,10 +178,15 @@ def differences(kind, count):
         constants |= its_constants
         expected += results
     outputs = " ".join(name for each in nodes for name in each.output)
-    results = call(model(graph(nodes, inputs, outputs, **constants)), inputs)
+    built = model(graph(nodes, inputs, outputs, **constants))
+    if "free" in sys.argv:
+        axes = {name: " ".join("?" * x.ndim) for name, x in inputs.items()}
+        results = compile_model(with_symbols(built, **axes))(inputs)
+    else:
+        results = call(built, inputs)
     for result, (label, wanted) in zip(results, expected, strict=True):
         tolerance = 3e-5 * (wanted.dtype.kind == "f")
-        alike = result.dtype == wanted.dtype and result.shape == wanted.shape
+        alike = (result.dtype == wanted.dtype or not wanted.ndim) and result.shape == wanted.shape
         if not (alike and np.allclose(result, wanted, tolerance, tolerance, equal_nan=True)):
             yield f"{label}:\n  {result.ravel()[:12]!r}, not\n  {wanted.ravel()[:12]!r}"
 
