@@ -1,5 +1,6 @@
 #include "backend/llvm/compile.h"
 
+#include "backend/llvm/long_functions.h"
 #include "backend/llvm/mask_moves.h"
 #include "backend/llvm/module.h"
 
@@ -35,11 +36,6 @@ constexpr size_t manyBlocks = 5000;
 /// value stays in a register.
 constexpr const char *pipelineForRecurrences = "function(gvn,loop-load-elim,adce)";
 
-/// Some of LLVM's passes take quadratic time in a function or a block of more instructions.
-constexpr unsigned longFunction = 10000;
-constexpr unsigned longBlock = 2500;
-/// The scheduler asks of each pair of stores in a block whether they overlap.
-constexpr unsigned mostStores = 128;
 /// Each constant that leaves a loop is compared with all that left before it.
 constexpr size_t mostHoistedConstants = 1500;
 /// Sharing machine instructions visits all the uses of a value at each of them.
@@ -66,9 +62,8 @@ bool hasMuchUsedValue(const llvm::Function &function) {
 }
 
 bool hasLongFunction(const llvm::Module &module) {
-  return llvm::any_of(module, [](const llvm::Function &function) {
-    return function.getInstructionCount() > longFunction;
-  });
+  return llvm::any_of(module,
+                      [](const llvm::Function &function) { return codegen::isLong(function); });
 }
 
 /// Whether a block stores a scalar into an array from which it has loaded.
@@ -110,63 +105,6 @@ void chooseLlvmFlags(const llvm::Module &module, const codegen::Target &target) 
   setLlvmFlag("disable-post-ra", target.isX86);
 }
 
-/// A literal's elements are all computed before the first is stored, and thousands of live values
-/// take the register allocator quadratic time.
-void computeAtUses(llvm::BasicBlock &block) {
-  auto canSink = [&](const llvm::Instruction &instruction) {
-    if (instruction.getParent() != &block || !instruction.hasOneUse() ||
-        instruction.mayReadOrWriteMemory() ||
-        llvm::isa<llvm::PHINode, llvm::AllocaInst>(instruction))
-      return false;
-    const llvm::Instruction *user = instruction.user_back();
-    return user->getParent() == &block && !llvm::isa<llvm::PHINode>(user);
-  };
-  llvm::DenseMap<const llvm::Instruction *, unsigned> places;
-  std::vector<llvm::Instruction *> roots;
-  for (llvm::Instruction &instruction : block) {
-    places.try_emplace(&instruction, places.size());
-    if (!canSink(instruction))
-      roots.push_back(&instruction);
-  }
-  // Each tree is laid out backwards from its root, and its operands keep their order.
-  for (llvm::Instruction *root : roots) {
-    llvm::SmallVector<llvm::Instruction *> pending{root};
-    for (llvm::Instruction *next = root; !pending.empty();) {
-      llvm::Instruction *instruction = pending.pop_back_val();
-      if (instruction != root)
-        instruction->moveBefore(next);
-      next = instruction;
-      size_t first = pending.size();
-      for (llvm::Value *operand : instruction->operand_values())
-        if (auto *source = llvm::dyn_cast<llvm::Instruction>(operand); source && canSink(*source))
-          pending.push_back(source);
-      std::sort(pending.begin() + first, pending.end(),
-                [&](auto *a, auto *b) { return places.lookup(a) < places.lookup(b); });
-    }
-  }
-}
-
-void splitLongBlocks(llvm::Function &function) {
-  std::vector<llvm::Instruction *> cuts;
-  for (llvm::BasicBlock &block : function) {
-    if (block.size() > longBlock)
-      computeAtUses(block);
-    unsigned length = 0, stores = 0;
-    for (llvm::Instruction &instruction : block) {
-      if ((length >= longBlock || stores >= mostStores) &&
-          !llvm::isa<llvm::PHINode, llvm::AllocaInst>(instruction)) {
-        cuts.push_back(&instruction);
-        length = stores = 0;
-      }
-      ++length;
-      stores += llvm::isa<llvm::StoreInst>(instruction);
-    }
-  }
-  // A block whose address is taken is not merged again.
-  for (llvm::Instruction *cut : llvm::reverse(cuts))
-    llvm::BlockAddress::get(cut->getParent()->splitBasicBlock(cut));
-}
-
 /// LLVM 19 for x86 may narrow `(x << 2) & mask` to 32 bits, fold the shift into an address, and
 /// then leave the high half of `x` in the index register. It is right if the mask comes first.
 void maskBeforeScaling(llvm::Function &function) {
@@ -193,9 +131,14 @@ void optimize(llvm::Module &module, const codegen::Target &target) {
     runPasses(module, pipelineForRecurrences, target);
   for (llvm::Function &function : module) {
     codegen::divideByReciprocals(function, target);
+<<<<<<< HEAD
     if (target.isX86)
       maskBeforeScaling(function);
     splitLongBlocks(function);
+=======
+    codegen::parkFarValues(function);
+    codegen::splitLongBlocks(function);
+>>>>>>> d440d48 (Keep the far values of a long function in memory)
     codegen::widenMasks(function, target);
   }
 }

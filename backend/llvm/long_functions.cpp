@@ -1,0 +1,149 @@
+#include "backend/llvm/long_functions.h"
+
+#include <llvm/ADT/PostOrderIterator.h>
+#include <llvm/Analysis/LoopInfo.h>
+#include <llvm/IR/Dominators.h>
+#include <llvm/IR/IRBuilder.h>
+#include <llvm/IR/Module.h>
+
+namespace dslc::backend::codegen {
+namespace {
+
+constexpr unsigned longFunction = 10000;
+constexpr unsigned longBlock = 2500;
+/// The scheduler asks of each pair of stores in a block whether they overlap.
+constexpr unsigned mostStores = 128;
+/// No register stays free for a value over so many instructions.
+constexpr unsigned farApart = 1000;
+/// The allocator copes with so many such values.
+constexpr size_t mostFarValues = 256;
+
+struct FarValue {
+  llvm::Instruction *definition;
+  llvm::SmallVector<llvm::Use *, 2> uses;
+};
+
+std::vector<FarValue> findFarValues(llvm::Function &function) {
+  llvm::DominatorTree dominators(function);
+  llvm::LoopInfo loops(dominators);
+  llvm::DenseMap<const llvm::Instruction *, unsigned> places;
+  std::vector<llvm::Instruction *> scalars;
+  for (llvm::BasicBlock *block : llvm::ReversePostOrderTraversal(&function))
+    for (llvm::Instruction &instruction : *block) {
+      places.try_emplace(&instruction, places.size());
+      const llvm::Type *type = instruction.getType();
+      if ((type->isFloatingPointTy() || type->isIntegerTy()) && type->getScalarSizeInBits() <= 64)
+        scalars.push_back(&instruction);
+    }
+  std::vector<FarValue> found;
+  for (llvm::Instruction *definition : scalars) {
+    FarValue value{definition};
+    for (llvm::Use &use : definition->uses()) {
+      auto *user = llvm::cast<llvm::Instruction>(use.getUser());
+      const llvm::Loop *loop = loops.getLoopFor(user->getParent());
+      if (places.lookup(user) > places.lookup(definition) + farApart &&
+          (!loop || loop->contains(definition)))
+        value.uses.push_back(&use);
+    }
+    if (!value.uses.empty())
+      found.push_back(value);
+  }
+  return found;
+}
+
+/// Where a use reads its value, which for a `phi` is at the end of the block that it comes from.
+llvm::Instruction *placeOf(const llvm::Use &use) {
+  auto *phi = llvm::dyn_cast<llvm::PHINode>(use.getUser());
+  return phi ? phi->getIncomingBlock(use)->getTerminator()
+             : llvm::cast<llvm::Instruction>(use.getUser());
+}
+
+/// A literal's elements are all computed before the first is stored, and thousands of live values
+/// take the register allocator quadratic time.
+void computeAtUses(llvm::BasicBlock &block) {
+  auto canSink = [&](const llvm::Instruction &instruction) {
+    if (instruction.getParent() != &block || !instruction.hasOneUse() ||
+        instruction.mayReadOrWriteMemory() ||
+        llvm::isa<llvm::PHINode, llvm::AllocaInst>(instruction))
+      return false;
+    const llvm::Instruction *user = instruction.user_back();
+    return user->getParent() == &block && !llvm::isa<llvm::PHINode>(user);
+  };
+  llvm::DenseMap<const llvm::Instruction *, unsigned> places;
+  std::vector<llvm::Instruction *> roots;
+  for (llvm::Instruction &instruction : block) {
+    places.try_emplace(&instruction, places.size());
+    if (!canSink(instruction))
+      roots.push_back(&instruction);
+  }
+  // Each tree is laid out backwards from its root, and its operands keep their order.
+  for (llvm::Instruction *root : roots) {
+    llvm::SmallVector<llvm::Instruction *> pending{root};
+    for (llvm::Instruction *next = root; !pending.empty();) {
+      llvm::Instruction *instruction = pending.pop_back_val();
+      if (instruction != root)
+        instruction->moveBefore(next);
+      next = instruction;
+      size_t first = pending.size();
+      for (llvm::Value *operand : instruction->operand_values())
+        if (auto *source = llvm::dyn_cast<llvm::Instruction>(operand); source && canSink(*source))
+          pending.push_back(source);
+      std::sort(pending.begin() + first, pending.end(),
+                [&](auto *a, auto *b) { return places.lookup(a) < places.lookup(b); });
+    }
+  }
+}
+
+} // namespace
+
+bool isLong(const llvm::Function &function) {
+  return function.getInstructionCount() > longFunction;
+}
+
+void parkFarValues(llvm::Function &function) {
+  std::vector<FarValue> values =
+      isLong(function) ? findFarValues(function) : std::vector<FarValue>();
+  if (values.size() <= mostFarValues)
+    return;
+  llvm::IRBuilder<> b(&*function.getEntryBlock().getFirstInsertionPt());
+  llvm::Type *slot = b.getInt64Ty();
+  llvm::Value *tape = b.CreateAlloca(llvm::ArrayType::get(slot, values.size()));
+  for (auto [number, value] : llvm::enumerate(values)) {
+    auto address = [&, number = number] {
+      return b.CreateConstInBoundsGEP1_64(slot, tape, number);
+    };
+    // A `phi` must take one value from a block, however many edges come from it.
+    llvm::SmallDenseMap<llvm::Instruction *, llvm::Value *> loads;
+    for (llvm::Use *use : value.uses) {
+      llvm::Value *&load = loads[placeOf(*use)];
+      b.SetInsertPoint(placeOf(*use));
+      load = load ? load : b.CreateLoad(value.definition->getType(), address());
+      use->set(load);
+    }
+    b.SetInsertPoint(*value.definition->getInsertionPointAfterDef());
+    b.CreateStore(value.definition, address());
+  }
+}
+
+void splitLongBlocks(llvm::Function &function) {
+  std::vector<llvm::Instruction *> cuts;
+  for (llvm::BasicBlock &block : function) {
+    if (block.size() > longBlock)
+      computeAtUses(block);
+    unsigned length = 0, stores = 0;
+    for (llvm::Instruction &instruction : block) {
+      if ((length >= longBlock || stores >= mostStores) &&
+          !llvm::isa<llvm::PHINode, llvm::AllocaInst>(instruction)) {
+        cuts.push_back(&instruction);
+        length = stores = 0;
+      }
+      ++length;
+      stores += llvm::isa<llvm::StoreInst>(instruction);
+    }
+  }
+  // A block whose address is taken is not merged again.
+  for (llvm::Instruction *cut : llvm::reverse(cuts))
+    llvm::BlockAddress::get(cut->getParent()->splitBasicBlock(cut));
+}
+
+} // namespace dslc::backend::codegen

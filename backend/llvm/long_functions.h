@@ -1,0 +1,17 @@
+// Keeps LLVM's time for a long function in proportion to its length.
+#pragma once
+
+#include <llvm/IR/Function.h>
+
+namespace dslc::backend::codegen {
+
+/// Whether those of LLVM's passes that take quadratic time must leave it alone.
+bool isLong(const llvm::Function &function);
+
+/// Keeps values in memory between uses that lie far apart, as those of a long gradient do. The
+/// register allocator would spill them too, but after comparing each with all the others.
+void parkFarValues(llvm::Function &function);
+
+void splitLongBlocks(llvm::Function &function);
+
+} // namespace dslc::backend::codegen
