@@ -75,8 +75,15 @@ bool dependsOnTheRun(const ir::Evaluation &result) {
 
 /// Whether a value that need not be static failed for a reason that is no error.
 bool isLeftToTheRun(const Context &c, const ir::Evaluation &result) {
-  return !result && result.failure->kind != Failure::Kind::BadInput &&
-         (result.failure->kind != Failure::Kind::Fault || c.isDead());
+  if (result)
+    return false;
+  switch (result.failure->kind) {
+  case Failure::Kind::BadInput: return false;
+  case Failure::Kind::Fault: return c.isDead();
+  // Written with constants alone, it is meant to be static. A function cannot tell.
+  case Failure::Kind::Derivative: return !c.calls.empty();
+  default: return true;
+  }
 }
 
 /// Evaluates, and fixes inputs until that works. After an error it gives nothing.

@@ -32,8 +32,8 @@ function int spin(int k) { int x = k; while (x != 0) { x += 2; } return x; }
 // CHECK: :[[@LINE+1]]:15: error: computing the constant 'f' takes more steps than the compiler allows; --static-steps raises the limit
 const int f = spin(1);
 function real square(real x) = x * x;
-// CHECK: :[[@LINE+1]]:5: error: a size cannot depend on a derivative
-int[int(grad(square)(1.0))] counts;
+// CHECK: :[[@LINE+1]]:13: error: a size cannot depend on a derivative
+print(zeros[int(grad(square)(1.0))]);
 // CHECK: :[[@LINE+2]]:34: error: a size must be known while compiling
 // CHECK: note: it reads 'n', which has a value only at run time
 function int sized(int n) { real[n] s; return 1; }
