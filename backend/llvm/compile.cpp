@@ -131,14 +131,10 @@ void optimize(llvm::Module &module, const codegen::Target &target) {
     runPasses(module, pipelineForRecurrences, target);
   for (llvm::Function &function : module) {
     codegen::divideByReciprocals(function, target);
-<<<<<<< HEAD
     if (target.isX86)
       maskBeforeScaling(function);
-    splitLongBlocks(function);
-=======
     codegen::parkFarValues(function);
     codegen::splitLongBlocks(function);
->>>>>>> d440d48 (Keep the far values of a long function in memory)
     codegen::widenMasks(function, target);
   }
 }
