@@ -131,8 +131,9 @@ const char *whyIllegal(const Op &map, const Schedule &schedule, Surroundings aro
   if (schedule.height > 0 && schedule.lanes > 0 &&
       !llvm::is_contained(schedule.inside, schedule.jamAxis))
     return "with lanes, only an inside axis can be jammed";
-  if (schedule.tailLanes > 0 && (schedule.tailLanes >= schedule.lanes || schedule.height == 0))
-    return "a tail needs a jam, and lanes that are wider than its own";
+  if (schedule.tailLanes > 0 && (schedule.tailLanes >= schedule.lanes || schedule.inside.empty() ||
+                                 (schedule.height > 0) != (schedule.tailHeight > 0)))
+    return "a tail needs inside axes, wider lanes, and a height exactly if there is a jam";
   if (const char *reason =
           schedule.tailLanes > 0 ? whyIllegal(map, schedule.ofTail(), around) : nullptr)
     return reason;

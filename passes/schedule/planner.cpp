@@ -306,7 +306,7 @@ void Planner::chooseBlocks(const Op &map, CostModel &model, Schedule &schedule) 
 void Planner::tryTail(const Op &map, CostModel &model, Plan &best) const {
   Schedule schedule = best.schedules[0].second;
   std::optional<int64_t> extent = map.operands[schedule.laneAxis]->integer();
-  if (schedule.height == 0 || schedule.lanes <= model.nativeLanes() ||
+  if (schedule.inside.empty() || schedule.lanes <= model.nativeLanes() ||
       (extent && (*extent < schedule.lanes || *extent % schedule.lanes == 0)))
     return;
   // A constant that the lanes read is laid out for their number.
@@ -318,12 +318,15 @@ void Planner::tryTail(const Op &map, CostModel &model, Plan &best) const {
   if (hasPanels)
     return;
   Plan cheapest;
-  for (const Schedule &narrow : model.jamsFor(map, schedule.jamAxis, 1)) {
-    schedule.tailLanes = model.nativeLanes();
-    schedule.tailHeight = narrow.height;
-    if (narrow.apart == schedule.apart)
-      keepCheaper(cheapest, model.evaluate(schedule), 0);
-  }
+  for (int registers = 1; registers * model.nativeLanes() < schedule.lanes; registers *= 2)
+    for (const Schedule &narrow : schedule.height > 0
+                                      ? model.jamsFor(map, schedule.jamAxis, registers)
+                                      : std::vector<Schedule>(1)) {
+      schedule.tailLanes = registers * model.nativeLanes();
+      schedule.tailHeight = narrow.height;
+      if (narrow.apart == schedule.apart)
+        keepCheaper(cheapest, model.evaluate(schedule), 0);
+    }
   keepCheaper(best, std::move(cheapest));
 }
 

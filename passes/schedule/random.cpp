@@ -36,7 +36,7 @@ Schedule RandomSchedules::draw(const ir::Op &map, Surroundings around) {
   });
   maybe([&](Schedule &tried) {
     tried.tailLanes = oneOf({2, 4});
-    tried.tailHeight = oneOf({2, 3});
+    tried.tailHeight = tried.height > 0 ? oneOf({2, 3}) : 0;
   });
   maybe([&](Schedule &tried) {
     tried.secondJamAxis = below(axes);

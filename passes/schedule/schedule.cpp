@@ -42,17 +42,23 @@ bool parseStep(llvm::ArrayRef<llvm::StringRef> words, Schedule &schedule) {
   auto fillList = [&](llvm::SmallVector<int, 2> &list) {
     return !(list = takeNumbers(words)).empty();
   };
-  bool isValid =
-      accept("lanes")       ? fill({&schedule.laneAxis, &schedule.lanes})
-      : accept("inside")    ? fillList(schedule.inside) && accept("by") && fill({&schedule.rows})
-      : accept("split")     ? fill({&schedule.terms})
-      : accept("pack")      ? fillList(schedule.packed)
-      : accept("transpose") ? fillList(schedule.transposed)
-      : accept("private")   ? fillList(schedule.privatized)
-      : accept("tail") ? fill({&schedule.tailLanes, &schedule.tailHeight}) && schedule.tailLanes > 0
-      : accept("threads") ? fill({&schedule.tasks})
-      : accept("search")  ? fill({&schedule.searchRows})
-                          : false;
+  bool isValid = accept("lanes") ? fill({&schedule.laneAxis, &schedule.lanes})
+                 : accept("inside")
+                     ? fillList(schedule.inside) && accept("by") && fill({&schedule.rows})
+                 : accept("split")     ? fill({&schedule.terms})
+                 : accept("pack")      ? fillList(schedule.packed)
+                 : accept("transpose") ? fillList(schedule.transposed)
+                 : accept("private")   ? fillList(schedule.privatized)
+                 : accept("threads")   ? fill({&schedule.tasks})
+                 : accept("search")    ? fill({&schedule.searchRows})
+                                       : false;
+  if (!isValid && accept("tail")) {
+    auto numbers = takeNumbers(words);
+    isValid = (numbers.size() == 1 || numbers.size() == 2) && !llvm::is_contained(numbers, 0);
+    for (auto [field, number] :
+         llvm::zip(std::array{&schedule.tailLanes, &schedule.tailHeight}, numbers))
+      *field = number;
+  }
   if (!isValid && accept("jam")) {
     auto numbers = takeNumbers(words);
     isValid = (numbers.size() == 2 || numbers.size() == 4) && numbers[1] > 0 && numbers.back() > 0;
@@ -90,7 +96,7 @@ std::string Schedule::text() const {
   add(height > 0, "jam" + listed({jamAxis, height}) +
                       (width > 0 ? listed({secondJamAxis, width}) : "") + (apart ? " apart" : "") +
                       (sliding ? " sliding" : ""));
-  add(tailLanes > 0, "tail" + listed({tailLanes, tailHeight}));
+  add(tailLanes > 0, "tail" + listed(tailLanes) + (tailHeight > 0 ? listed(tailHeight) : ""));
   add(tasks > 0, "threads" + listed(tasks));
   add(searchRows > 0, "search" + listed(searchRows));
   return llvm::join(steps, "; ");

@@ -35,7 +35,7 @@ struct Schedule {
   int jamAxis = 0, height = 0;
   int secondJamAxis = 0, width = 0;
   bool apart = false, sliding = false;
-  /// `tail WIDTH HEIGHT`: what the last whole packet leaves of the lanes' axis runs in narrower
+  /// `tail WIDTH [HEIGHT]`: what the last whole packet leaves of the lanes' axis runs in narrower
   /// tiles of this shape. They add the same terms in the same order.
   int tailLanes = 0, tailHeight = 0;
   /// `threads TASKS`: the elements run on several threads. If they reduce or add to one place, they
