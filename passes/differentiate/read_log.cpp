@@ -224,7 +224,8 @@ void LoggingCopier::copyMap(const Op &op) {
   bind(op.results, ValueRange(results).drop_front(written.size()));
 }
 
-Values LoggingCopier::copyLoop(const Op &op, Value *turns, ValueRange initial, Extra extra) {
+Values LoggingCopier::copyLoop(const Op &op, Value *turns, ValueRange initial, Extra extra,
+                               Extra finish) {
   bool logged = isLogged(op), wasCounted = op.opcode == Opcode::For;
   Values start = join({lookup(op.operandsFrom(1)), initial, logged ? threaded() : Values()});
   auto body = [&](ValueRange values) {
@@ -235,6 +236,8 @@ Values LoggingCopier::copyLoop(const Op &op, Value *turns, ValueRange initial, E
     bind(LoopView(op).carried, own);
     Values extras = extra(turn, values.drop_front(own.size()));
     Values yields = inlineBlock(op.region(), wasCounted ? join({turn, own}) : Values(own));
+    if (finish)
+      extras = finish(turn, extras);
     return join({ValueRange(yields).drop_front(turns && !wasCounted ? 1 : 0), extras,
                  logged ? threaded() : Values()});
   };

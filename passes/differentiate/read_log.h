@@ -53,8 +53,10 @@ protected:
   void startReplaying();
 
   /// Copies a loop, and gives its results and then the last extra values. With `turns` it becomes
-  /// a `for` of that many. `extra` runs at the start of each turn, with the arguments bound.
-  ir::Values copyLoop(const ir::Op &op, ir::Value *turns, ir::ValueRange initial, Extra extra);
+  /// a `for` of that many. `extra` runs at the start of each turn, with the arguments bound, and
+  /// `finish` at its end, on what `extra` gave.
+  ir::Values copyLoop(const ir::Op &op, ir::Value *turns, ir::ValueRange initial, Extra extra,
+                      Extra finish = nullptr);
   /// The length of the first operand of an `append` that has been copied.
   ir::Value *lengthBefore(const ir::Op &append) const { return lengths_.lookup(&append); }
 

@@ -34,10 +34,14 @@ Values Reverser::sweep(const Block &block, ValueRange arguments) {
     location = op->location.file ? op->location : outer;
     if (isLogged(*op))
       cursorsBefore_[op.get()] = log.cursors;
-    if (isLoop(*op) && activity_.isActive(*op))
+    if (Value *stored = taped_.lookup(op.get())) {
+      bind(op->result(), stored);
+      taped_.erase(op.get());
+    } else if (isLoop(*op) && activity_.isActive(*op)) {
       sweepLoop(*op);
-    else
+    } else {
       visit(*op);
+    }
   }
   location = outer;
   return lookup(block.yields);

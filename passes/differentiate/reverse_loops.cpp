@@ -1,6 +1,6 @@
 // A loop stores what it carries at the start of each turn, and the reverse sweep recomputes one
-// turn at a time from that. Tapes are made at their full length, so a loop whose turns or sizes are
-// not known beforehand runs twice: first to count, and then to store.
+// turn at a time from that, but for its costliest arrays. Tapes are made at their full length, so a
+// loop whose turns or sizes are not known beforehand runs twice: first to count, and then to store.
 #include "ir/analysis.h"
 #include "passes/differentiate/reverse.h"
 #include "passes/differentiate/reverser.h"
@@ -86,6 +86,44 @@ Value *Reverser::readTape(const Tape &tape, Value *turn, const Type &type) {
   })[0];
 }
 
+/// The array itself, or else the sum of it and others into which it only goes. The derivative of
+/// that sum needs none of its terms.
+static Value *sumThatTakes(Value *array) {
+  const Op *taker = nullptr;
+  for (const auto &op : array->block()->ops)
+    if (llvm::is_contained(usedValues(*op), array) && std::exchange(taker, op.get()))
+      return array;
+  bool onlyAdds =
+      taker && taker->opcode == Opcode::Map && taker->results.size() == 1 && stacksAll(*taker) &&
+      taker->result()->type == array->type && llvm::all_of(taker->region().ops, [](const auto &op) {
+        return llvm::is_contained({Opcode::Extract, Opcode::Add, Opcode::Sub}, op->opcode);
+      });
+  return onlyAdds ? sumThatTakes(taker->result()) : array;
+}
+
+/// The arrays of a turn, such as products of matrices, that take much longer to compute than to
+/// store and read. They may take only a few times the room of what the loop carries.
+static Values costlyArraysOf(const Op &loop, ValueRange carried) {
+  constexpr double leastWorkPerScalar = 128, mostRoom = 4;
+  double room = 0;
+  for (const Value *value : carried)
+    room += value->type.isStatic() ? mostRoom * static_cast<double>(value->type.bytes()) : 0;
+  Values costly;
+  for (const auto &op : loop.region().ops) {
+    if (op->opcode != Opcode::Map || op->results.size() != 1 || !stacksAll(*op) ||
+        !op->result()->type.isStatic() || (effectsOf(*op) & orderedEffects & ~Faults))
+      continue;
+    auto bytes = static_cast<double>(op->result()->type.bytes());
+    if (bytes > room || workOf(*op) < leastWorkPerScalar * countOf(op->result()->type))
+      continue;
+    if (Value *array = sumThatTakes(op->result()); !llvm::is_contained(costly, array)) {
+      room -= bytes;
+      costly.push_back(array);
+    }
+  }
+  return costly;
+}
+
 void Reverser::sweepLoop(const Op &op) {
   bool inherits = isLogged(op), counted = op.opcode == Opcode::For;
   Log outerLog = log;
@@ -106,15 +144,26 @@ void Reverser::sweepLoop(const Op &op) {
 
   // The first run has the effects. It counts, and a `for` also stores its values of fixed size.
   Values counts(dynamic.size() + 1, i64(0));
-  Values tapes = counted ? emptyTapes(result.turns, fixed) : Values();
-  Values first = copyLoop(op, result.turns, join({counts, tapes}), [&](Value *turn, auto extra) {
+  // What a loop changes in parts has no tape of its whole, and so gives no room.
+  if (counted && log.plan->ops.empty())
+    result.costly = costlyArraysOf(op, fixed);
+  Values tapes = counted ? emptyTapes(result.turns, join({fixed, result.costly})) : Values();
+  size_t costly = result.costly.size();
+  auto startTurn = [&](Value *turn, ValueRange extra) {
     Values next{add(extra[0], i64(1))};
     for (auto [array, total] : llvm::zip(dynamic, extra.drop_front()))
       next.push_back(add(total, scalarCount(lookup(array), Scalar::I64)));
-    return join({next, record(extra.drop_front(next.size()), turn, lookup(fixed))});
-  });
+    return join({next, record(extra.drop_front(next.size()), turn, lookup(fixed)),
+                 extra.take_back(costly)});
+  };
+  auto finishTurn = [&](Value *turn, ValueRange extra) {
+    return join(
+        {extra.drop_back(costly), record(extra.take_back(costly), turn, lookup(result.costly))});
+  };
+  Values first = copyLoop(op, result.turns, join({counts, tapes}), startTurn, finishTurn);
   counts = Values(ValueRange(first).slice(op.results.size(), counts.size()));
   tapes = Values(ValueRange(first).take_back(tapes.size()));
+  result.costlyTapes = Values(ValueRange(tapes).take_back(costly));
   if (!counted)
     result.turns = markTapeLength(*this, counts[0]);
 
@@ -265,6 +314,8 @@ void Reverser::reverseLoop(const Op &op) {
       arguments.push_back(tape.elements ? readTape(tape, turn, start->type) : lookup(start));
     for (auto [cursor, tape] : llvm::zip(log.cursors, stored.cursorTapes))
       cursor = extract(tape, turn);
+    for (auto [array, tape] : llvm::zip(stored.costly, stored.costlyTapes))
+      taped_[array->op] = extract(tape, turn);
     sweepAgain(op.region(), arguments);
     setAdjoints(outer, values.take_back(outer.size()));
     for (auto [argument, adjoint] : llvm::zip(carried, values.drop_front()))

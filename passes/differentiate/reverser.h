@@ -34,6 +34,7 @@ private:
   struct LoopRecord {
     ir::Value *turns = nullptr;
     std::vector<Tape> tapes;
+    ir::Values costly, costlyTapes; ///< old values within a turn that are stored, not recomputed
     ir::Values cursorTapes;
     Log log;
   };
@@ -107,6 +108,7 @@ private:
   /// end, which spares the reverse sweep a copy in each turn.
   llvm::DenseSet<const ir::Value *> growing_;
   llvm::DenseMap<const ir::Op *, LoopRecord> loops_;
+  llvm::DenseMap<const ir::Op *, ir::Value *> taped_; ///< for the next sweep that meets them
   llvm::DenseMap<const ir::Op *, ir::Values> cursorsBefore_;
 };
 
