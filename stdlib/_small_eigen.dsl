@@ -2,11 +2,18 @@
 // for the sake of SIMD lanes.
 import _floats;
 
+// `•` and `×`, with fused multiply-adds.
+function auto _dot(auto a, auto b) = sum{ _fused(a[i], b[i]) | i in 0..<length(a) };
+function auto _apply(auto m, auto v) = [ _dot(row, v) | row in m ];
+function auto _cross(auto a, auto b) =
+    [ _fused(a[(i + 1) % 3], b[(i + 2) % 3]) - a[(i + 2) % 3] * b[(i + 1) % 3] | i in 0..<3 ];
+
 // The sum of two parallel vectors, with the second turned to agree with the first.
-function auto _merge(auto a, auto b) = a + where(a • b > 0, element_type(b)(1), -1) * b;
+function auto _merge(auto a, auto b) =
+    [ a[i] + _fused(where(_dot(a, b) > 0, element_type(b)(1), -1), b[i]) | i in 0..<3 ];
 
 // `normalize`, for a vector that is known to be of moderate length.
-function auto _unit(auto v) = v * (1 / sqrt(v • v));
+function auto _unit(auto v) = v * (1 / sqrt(_dot(v, v)));
 
 // The eigenvalues of [[a, off], [off, b]], and the unit vector of the greater. They are found as
 // changes of `a` and `b`, so a small one beside a large one keeps its digits.
@@ -16,7 +23,7 @@ function auto _plane<E>(E a, E off, E b) {
     E scale = 1 / max(size, _floats.least_normal(E));
     E h = where(size == 0, 1, |half| * scale);
     E o = off * scale;
-    E radius = sqrt(h * h + o * o);
+    E radius = sqrt(_fused(h, h) + o * o);
     auto v = where(off == 0, [1, 0], _unit([radius + h, o]));
     E change = off * (o / (radius + h));
     return (max(a, b) + change, min(a, b) - change, where(half >= 0, v, [v[1], v[0]]));
@@ -32,7 +39,7 @@ function auto _eigen2<E>(tensor<E>[2, 2] m) {
 // A multiple of the eigenvector of λ, unless that is a double value.
 function auto _null_vector<E>(tensor<E>[3, 3] m, E λ) {
     auto r = m - λ * E(identity[3]);
-    return _merge(_merge(r[0] × r[1], r[1] × r[2]), r[0] × r[2]);
+    return _merge(_merge(_cross(r[0], r[1]), _cross(r[1], r[2])), _cross(r[0], r[2]));
 }
 
 // The value farthest from the mean is well conditioned, and so is its vector. The other two then
@@ -51,13 +58,13 @@ function auto _eigen3<E>(tensor<E>[3, 3] m) {
     auto b = [[d[0], o[2], o[1]], [o[2], d[1], o[0]], [o[1], o[0], d[2]]];
 
     // In units of p, that value's size is the root of x³ - 3x = 2r between √3 and 2.
-    E p = sqrt((d • d + 2 * (o • o)) * (E(1) / 6));
-    E volume = b[0] • (b[1] × b[2]);
+    E p = sqrt((_dot(d, d) + 2 * _dot(o, o)) * (E(1) / 6));
+    E volume = _dot(b[0], _cross(b[1], b[2]));
     bool greatest = volume > 0;
     E r = where(greatest, volume, -volume) / (2 * p * p * p);
-    E x = 1.7320508 + r * (0.3292 + r * (-0.077 + r * 0.0157));
+    E x = 1.7320508 + _fused(r, 0.3292 + _fused(r, -0.077 + _fused(r, E(0.0157))));
     foreach (int step in 0..<(3 if E == float64 else 2)) {
-        x -= (x * (x * x - 3) - 2 * r) / (3 * (x * x - 1));
+        x -= (_fused(x, _fused(x, x) - 3) - 2 * r) / (_fused(3 * x, x) - 3);
     }
     E far = where(greatest, x, -x) * p;
     auto direction = _unit(_null_vector(b, far));
@@ -66,15 +73,16 @@ function auto _eigen3<E>(tensor<E>[3, 3] m) {
     // The values come from the matrix itself, since taking away the mean rounds a small one.
     auto a = [[m[0, 0], off[2], off[1]], [off[2], m[1, 1], off[0]], [off[1], off[0], m[2, 2]]];
     auto u = _unit(where(|axis[0]| > |axis[1]|, [-axis[2], 0, axis[0]], [0, axis[2], -axis[1]]));
-    auto w = axis × u;
-    auto au = a • u;
-    auto (upper, lower, turn) = _plane(u • au, w • au, w • (a • w));
-    E own = axis • (a • axis);
+    auto w = _cross(axis, u);
+    auto au = _apply(a, u);
+    auto (upper, lower, turn) = _plane(_dot(u, au), _dot(w, au), _dot(w, _apply(a, w)));
+    E own = _dot(axis, _apply(a, axis));
     auto values = where(greatest, [max(own, upper), upper, lower], [upper, lower, min(own, lower)]);
 
     auto found = where(greatest, turn[0] * u + turn[1] * w, turn[0] * w - turn[1] * u);
     E centre = (quarters[0] + quarters[1] + quarters[2]) * (E(4) / 3);
-    auto middle = where(found • _null_vector(b, (values[1] - centre) * scale) < 0, -found, found);
+    auto guide = _null_vector(b, (values[1] - centre) * scale);
+    auto middle = where(_dot(found, guide) < 0, -found, found);
     auto vectors = where(greatest, [axis, middle, axis × middle], [middle × axis, middle, axis]);
     return (values, where(flat, E(identity[3]), vectors));
 }
