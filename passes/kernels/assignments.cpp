@@ -118,14 +118,18 @@ private:
     return dependences_.isParallel(loop) && (inner.opcode != Opcode::For || isIndependent(inner));
   }
 
+  /// An extent is often `max(n, 0)`, while what is derived from it starts from `n`.
+  bool standsFor(Value *integer, Size size) {
+    const Op *clamp = size.source ? size.source->definedBy(Opcode::Max) : nullptr;
+    return sizes_.of(integer) == size || (clamp && clamp->operands[0] == integer);
+  }
+
   /// An integer for one value of the size that it is computed from. Nothing if it needs any other.
   std::optional<Constant> valueAt(Value *integer, Size size, int32_t length, int depth = 0) {
     constexpr int deepest = 8;
     if (integer->constant())
       return *integer->constant();
-    // An extent is often `max(n, 0)`, while what is derived from it starts from `n`.
-    const Op *clamp = size.source ? size.source->definedBy(Opcode::Max) : nullptr;
-    if (sizes_.of(integer) == size || (clamp && clamp->operands[0] == integer))
+    if (standsFor(integer, size))
       return Constant::integer(Scalar::I32, length);
     if (!integer->op || !integer->op->is(Elementwise) || depth == deepest)
       return std::nullopt;
@@ -172,8 +176,17 @@ private:
     return starts;
   }
 
+  /// The most that a slice of run-time length leaves of its axis.
+  std::optional<int64_t> marginOf(Value *slice, Size whole) {
+    const Op *clamp = slice->definedBy(Opcode::Max);
+    Polynomial length = polynomialOf(clamp ? clamp->operands[0] : slice);
+    Value *size = (length - length.constant).asVariable();
+    return size && standsFor(size, whole) ? std::optional(-length.constant) : std::nullopt;
+  }
+
   /// Writes the box into a new array, and copies what lies around it.
-  static Values rebuild(Rewriter &writer, const Assignment &found, const Shape &corner) {
+  Values rebuild(Rewriter &writer, const Assignment &found, const Shape &corner) {
+    constexpr int64_t thinEdge = 4;
     const Type &whole = found.array->type;
     Values extents = writer.extents(found.array);
     Value *blank = whole.isStatic()
@@ -191,8 +204,8 @@ private:
         });
       };
       auto old = [&](ValueRange, ValueRange place) { return writer.extract(found.array, place); };
-      for (auto [start, length, offset, size] :
-           llvm::zip(starts, lengths, corner, found.map().operands)) {
+      for (auto [axis, start, length, offset, size] :
+           llvm::enumerate(starts, lengths, corner, found.map().operands)) {
         // An empty box may lie outside the array.
         Value *first = writer.min(writer.i32(offset), length);
         Value *rest = writer.apply(Opcode::Sub, {length, first}, NoWrap);
@@ -201,7 +214,18 @@ private:
         sweep(old);
         start = writer.apply(Opcode::Add, {first, inside}, NoWrap);
         length = writer.apply(Opcode::Sub, {rest, inside}, NoWrap);
-        sweep(old);
+        // Where the edge is surely thin, a loop over its few lines leaves the lanes to the others.
+        auto margin = marginOf(size, sizes_.of(found.array, static_cast<int>(axis)));
+        if (!length->constant() && margin && *margin - offset <= thinEdge) {
+          Value *edge = start, *lines = std::exchange(length, writer.i32(1));
+          writer.forLoop(lines, {}, [&, &start = start](ValueRange line) {
+            start = writer.apply(Opcode::Add, {edge, line[0]}, NoWrap);
+            sweep(old);
+            return Values();
+          });
+        } else {
+          sweep(old);
+        }
         start = first;
         length = inside;
       }

@@ -160,6 +160,36 @@ private:
   int depth_ = 0;
 };
 
+/// Moves the checks that need only scalars, as those of sizes do, above the nests before them. They
+/// then fail before the work, and a result whose size is settled can be built in its place.
+void raiseChecks(Block &block) {
+  std::vector<std::unique_ptr<Op>> nests;
+  llvm::DenseSet<const Value *> waiting;
+  auto placeNests = [&] {
+    llvm::move(nests, std::back_inserter(block.ops));
+    nests.clear();
+    waiting.clear();
+  };
+  for (auto &op : std::exchange(block.ops, {})) {
+    if (op->opcode == Opcode::If)
+      for (auto &arm : op->regions)
+        raiseChecks(*arm);
+    bool isScalar = op->is(Elementwise) || op->opcode == Opcode::Const ||
+                    op->opcode == Opcode::Extent || op->opcode == Opcode::Check;
+    if (isScalar ? llvm::none_of(op->operands, [&](Value *x) { return waiting.contains(x); })
+                 : op->regions.empty() && nests.empty()) {
+      block.ops.push_back(std::move(op));
+      continue;
+    }
+    bool hasEffects = (effectsOf(*op) & orderedEffects) != 0;
+    waiting.insert(op->results.begin(), op->results.end());
+    nests.push_back(std::move(op));
+    if (hasEffects)
+      placeNests();
+  }
+  placeNests();
+}
+
 } // namespace
 
 void hoistChecks(Module &module, const Options &) {
@@ -172,6 +202,7 @@ void hoistChecks(Module &module, const Options &) {
       removeDeadCode(*function.body);
       simplify(function);
     }
+    raiseChecks(*function.body);
   }
 }
 
