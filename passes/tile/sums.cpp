@@ -15,11 +15,16 @@ namespace {
 constexpr int64_t runLength = 16;
 constexpr int64_t longestRun = 32;
 
-bool isShort(llvm::ArrayRef<int64_t> bounds, int64_t lanes) {
-  int64_t run = (bounds.back() + lanes - 1) / lanes;
-  for (int64_t bound : bounds.drop_back())
+/// The terms that one lane adds, or some number above `longestRun`.
+int64_t termsOf(llvm::ArrayRef<int64_t> bounds, int64_t lanes) {
+  int64_t run = bounds.empty() ? 1 : (bounds.back() + lanes - 1) / lanes;
+  for (int64_t bound : bounds.drop_back(bounds.empty() ? 0 : 1))
     run = std::min(run, longestRun + 1) * bound;
-  return run <= longestRun;
+  return run;
+}
+
+bool isShort(llvm::ArrayRef<int64_t> bounds, int64_t lanes) {
+  return termsOf(bounds, lanes) <= longestRun;
 }
 
 /// Whether it is a sum of a matrix product, with so few terms that BLAS would not split it either.
@@ -69,8 +74,11 @@ class SumSplitter : public NestBuilder {
     // Sums of products need only the accuracy of BLAS, which spares most short ones a second run.
     bool isOfProducts = llvm::all_of(
         op.region().yields, [](const Value *term) { return term->definedBy(Opcode::Mul); });
-    llvm::SaveAndRestore run(
-        runLength_, isOfProducts && bounds.back() == INT32_MAX ? longestRunningSum : runLength);
+    // A tile's totals fill the registers, so that each end of a run costs it dearly.
+    llvm::SaveAndRestore run(runLength_, around && sumsProducts(op) ? longestBlasSum / 4
+                                         : isOfProducts && bounds.back() == INT32_MAX
+                                             ? longestRunningSum
+                                             : runLength);
     restructure(op, [&](Body element) {
       Values extents = lookup(op.operands);
       auto split = [&] { return sumOver(extents, bounds, attributes, widens, element); };
@@ -85,27 +93,31 @@ class SumSplitter : public NestBuilder {
     });
   }
 
-  /// Sums runs along the last axis, and then their totals.
+  /// Sums runs, and then their totals. A run is the short last axes, and a block of the one before.
   Values sumOver(Values extents, Shape bounds, const Attributes &attributes, bool widens,
                  Body element) {
     int64_t lanes = std::max(attributes.lanes, 1);
     if (isShort(bounds, lanes))
       return map(extents, element, attributes);
-    Value *last = extents.pop_back_val();
-    int64_t bound = bounds.pop_back_val();
-    std::optional<Blocks> runs;
-    if (!isShort(bound, lanes)) {
-      int64_t size = blockSizeFor(last, runLength_ * lanes, lanes);
-      runs = cut(last, size);
-      extents.push_back(runs->count);
-      bounds.push_back((bound + size - 1) / size);
+    Values whole;
+    Shape wholeBounds;
+    for (wholeBounds = {bounds.back()}; isShort(wholeBounds, lanes);
+         wholeBounds.insert(wholeBounds.begin(), bounds.back())) {
+      whole.insert(whole.begin(), extents.pop_back_val());
+      bounds.pop_back();
     }
+    int64_t unit = whole.empty() ? lanes : 1,
+            terms = std::max<int64_t>(termsOf(llvm::ArrayRef(wholeBounds).drop_front(), lanes), 1);
+    int64_t size = blockSizeFor(extents.back(), runLength_ * unit / terms, unit);
+    Blocks runs = cut(extents.back(), size);
+    extents.back() = runs.count;
+    bounds.back() = (bounds.back() + size - 1) / size;
     auto sumRun = [&](ValueRange outer) {
       auto term = [&](ValueRange inner) {
-        return element(runs ? join({outer.drop_back(), indexIn(*runs, outer.back(), inner[0])})
-                            : join({outer, inner}));
+        return element(
+            join({outer.drop_back(), indexIn(runs, outer.back(), inner[0]), inner.drop_front()}));
       };
-      return map(runs ? lengthOf(*runs, outer.back()) : last, term, attributes);
+      return map(join({lengthOf(runs, outer.back()), whole}), term, attributes);
     };
     Attributes ofTotals = attributes;
     ofTotals.lanes = 0;
