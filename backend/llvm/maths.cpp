@@ -165,7 +165,7 @@ Value *halfPower(Builder &b, Value *x, Value *exponents) {
     root = b.CreateFDiv(real(1), root);
   if (std::abs(exponent) == 0.5)
     return root;
-  return exponent < 0 ? b.CreateFDiv(root, x) : b.CreateFMul(root, x);
+  return b.CreateFMul(root, exponent < 0 ? b.CreateFMul(root, root) : x);
 }
 
 bool isInLibmvec(const Target &target, Opcode opcode) {
