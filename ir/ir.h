@@ -76,7 +76,8 @@ enum Flag : unsigned {
   Extern = 1 << 9,     ///< the user's C function
   View = 1 << 10,      ///< the memory stays as it is while the array is in use
   Exclusive = 1 << 11, ///< nothing else uses the memory, so the array may be built there
-  Cast = 1 << 12       ///< the result has the operand's extents
+  Cast = 1 << 12,      ///< the result has the operand's extents
+  Repeatable = 1 << 13 ///< running an element twice changes nothing
 };
 
 /// What an operation knows at compile time. Fields that it does not use keep their defaults.

@@ -61,15 +61,20 @@ struct ShortStride {
   explicit ShortStride(Value *offsets) {
     constexpr int widest = 4;
     auto *sum = llvm::dyn_cast<llvm::AddOperator>(offsets);
-    auto *steps = sum ? llvm::dyn_cast<llvm::ConstantDataVector>(sum->getOperand(1)) : nullptr;
-    auto stepAt = [&](unsigned lane) { return steps->getElementAsAPInt(lane).getSExtValue(); };
-    if (!steps || steps->getNumElements() < 2 || stepAt(1) < -widest || stepAt(1) > widest)
+    auto *steps = llvm::dyn_cast<llvm::ConstantDataVector>(sum ? sum->getOperand(1) : offsets);
+    if (!steps || steps->getNumElements() < 2)
+      return;
+    int64_t start = sum ? 0 : steps->getElementAsAPInt(0).getSExtValue();
+    auto stepAt = [&](unsigned lane) {
+      return steps->getElementAsAPInt(lane).getSExtValue() - start;
+    };
+    if (stepAt(1) < -widest || stepAt(1) > widest || stepAt(1) == 0 || stepAt(1) == 1)
       return;
     stride = static_cast<int>(stepAt(1));
     for (unsigned lane = 0; lane < steps->getNumElements(); ++lane)
       if (stepAt(lane) != int64_t{lane} * stride)
         return;
-    first = stride != 0 && stride != 1 ? llvm::getSplatValue(sum->getOperand(0)) : nullptr;
+    first = sum ? llvm::getSplatValue(sum->getOperand(0)) : steps->getElementAsConstant(0);
   }
 };
 
@@ -95,6 +100,8 @@ public:
       return whole()[0];
     if (hasMaskedMoves())
       return b.CreateMaskedLoad(type_, address_, alignment_, mask_, zeros());
+    if (std::optional<int> count = leadingLanes())
+      return loadInPieces(*count);
     return b.ifElse(allLanes(b, mask_), whole, [&] { return Values{gather()}; })[0];
   }
 
@@ -114,6 +121,8 @@ public:
       whole();
     else if (isStrided() && b.target.hasAvx512)
       storeStrided(vector);
+    else if (auto count = isConsecutive() && !b.target.hasAvx512 ? leadingLanes() : std::nullopt)
+      storeInPieces(vector, *count);
     else if (llvm::isa<llvm::Constant>(mask_) && !b.target.hasAvx512)
       b.CreateMaskedScatter(vector, addresses(), alignment_, mask_); // becomes plain stores
     else if (!isConsecutive() || b.target.hasAvx512)
@@ -129,6 +138,46 @@ private:
   bool isWide() const { return alignment_.value() >= 4; }
   bool hasMaskedMoves() const { return b.target.hasAvx512 || (b.target.hasAvx2 && isWide()); }
   Value *zeros() const { return llvm::Constant::getNullValue(type_); }
+
+  /// How many lanes run, if the mask is a constant and they are the first.
+  std::optional<int> leadingLanes() const {
+    auto *known = llvm::dyn_cast<llvm::Constant>(mask_);
+    int count = 0;
+    for (int lane = 0; known && lane < lanesOf(mask_); ++lane)
+      if (!known->getAggregateElement(lane)->isNullValue() && count++ != lane)
+        return std::nullopt;
+    return known && lanesOf(mask_) > 1 ? std::optional(count) : std::nullopt;
+  }
+
+  /// Covers so many lanes with runs whose lengths are powers of two.
+  void forEachPiece(int count, llvm::function_ref<void(int start, int length, Value *at)> move) {
+    for (int start = 0, length = 0; start < count; start += length) {
+      length = static_cast<int>(std::bit_floor(static_cast<unsigned>(count - start)));
+      move(start, length, b.address(address_, b.getInt32(start), scalar_));
+    }
+  }
+
+  Value *loadInPieces(int count) {
+    Value *all = zeros();
+    int lanes = lanesOf(mask_);
+    forEachPiece(count, [&](int start, int length, Value *at) {
+      auto *type = llvm::FixedVectorType::get(type_->getScalarType(), length);
+      Value *piece = b.CreateShuffleVector(b.CreateAlignedLoad(type, at, alignment_),
+                                           llvm::createSequentialMask(0, length, lanes - length));
+      all = b.shuffle(all, piece, lanes, [&](int lane) {
+        return lane >= start && lane < start + length ? lanes + lane - start : lane;
+      });
+    });
+    return all;
+  }
+
+  void storeInPieces(Value *vector, int count) {
+    forEachPiece(count, [&](int start, int length, Value *at) {
+      b.CreateAlignedStore(
+          b.CreateShuffleVector(vector, llvm::createSequentialMask(start, length, 0)), at,
+          alignment_);
+    });
+  }
 
   Value *addresses() {
     return isConsecutive() ? b.address(address_, iota(b, lanesOf(mask_)), scalar_) : address_;
@@ -218,6 +267,31 @@ private:
   ShortStride steps_;
 };
 
+/// At a border, only the register that crosses it needs a gather.
+Value *loadByRegisters(Builder &b, const ir::Type &type, Value *pointer, Value *offsets,
+                       Value *mask) {
+  int width = b.target.model.vectorBits / 32;
+  if (type.lanes <= width)
+    return MaskedAccess(b, type, pointer, offsets, mask).load();
+  Values parts;
+  for (int start = 0; start < type.lanes; start += width) {
+    auto partOf = [&](Value *all) {
+      return b.shuffle(all, nullptr, width, [&](int lane) { return start + lane; });
+    };
+    Value *own = partOf(offsets), *running = partOf(mask), *first = b.lane(own, 0);
+    Value *ramp = b.CreateAdd(b.spread(first, width), b.CreateSExt(iota(b, width), own->getType()));
+    auto loadAt = [&](Value *offset, Value *lanes) {
+      return Values{MaskedAccess(b, type.withLanes(width), pointer, offset, lanes).load()};
+    };
+    // The offsets of idle lanes mean nothing.
+    Value *inStep = b.CreateLogicalAnd(running, b.CreateICmpEQ(own, ramp));
+    parts.push_back(b.ifElse(
+        allLanes(b, b.CreateFreeze(inStep)), [&] { return loadAt(first, b.getTrue()); },
+        [&] { return loadAt(own, running); })[0]);
+  }
+  return b.concatenate(parts);
+}
+
 } // namespace
 
 Value *emitLaneOperation(Builder &b, const ir::Op &op, ValueRange operands) {
@@ -236,7 +310,10 @@ Value *emitLaneOperation(Builder &b, const ir::Op &op, ValueRange operands) {
                        op.result()->type.scalar);
   case Opcode::LoadLanes: {
     const ir::Type &type = op.result()->type;
-    return b.fromMemory(MaskedAccess(b, type, operands[0], operands[1], operands[2]).load(),
+    bool isMostlyConsecutive = op.attributes.likelihood > 0 && lanesOf(operands[0]) == 1;
+    return b.fromMemory(isMostlyConsecutive
+                            ? loadByRegisters(b, type, operands[0], operands[1], operands[2])
+                            : MaskedAccess(b, type, operands[0], operands[1], operands[2]).load(),
                         type.scalar);
   }
   case Opcode::StoreLanes:

@@ -30,6 +30,18 @@ bool pointsIntoStaticLocal(Value *pointer) {
   return local && local->operands.empty();
 }
 
+/// Whether the map reduces nothing, and neither reads nor adds to an accumulator from outside.
+bool onlyStores(const Op &map) {
+  bool only = stacksAll(map) && (effectsOf(map) & (Prints | Writes)) == 0;
+  walk(map.region(), [&](const Op &op) {
+    if (op.opcode == Opcode::ReadAt || (op.is(Accumulates) && op.opcode != Opcode::StoreAt))
+      only &= isDefinedWithin(op.operands[0], map.region());
+    else
+      only &= !op.is(Reads);
+  });
+  return only;
+}
+
 } // namespace
 
 void Lowering::receive(ValueRange old, ValueRange values, const Places &places,
@@ -273,7 +285,7 @@ void Lowering::lowerMap(const Op &op) {
   attributes.combine.clear();
   Places results(op.results.size());
   Values reductions;
-  bool inOrder = false;
+  bool inOrder = false, isRepeatable = onlyStores(op);
   for (auto [result, how, place] : llvm::zip(op.results, op.attributes.combine, results)) {
     if (!isBuffered(result)) {
       reductions.push_back(result);
@@ -282,6 +294,8 @@ void Lowering::lowerMap(const Op &op) {
     }
     place = how == Combine::Stack ? placeForMap(op, result)
                                   : placeFor(result, lookup(elementExtents(result)));
+    for (const Value *array : frame_->lifetimes.steps()[frame_->position].arrays)
+      isRepeatable &= !llvm::is_contained(bufferOf(array).bases, place->storage());
     define(result, *place);
     if (how != Combine::Stack) {
       fill(*place, constant(identityOf(how, result->type.scalar)));
@@ -292,6 +306,9 @@ void Lowering::lowerMap(const Op &op) {
 
   if (op.has(Threads) && !sharedAccumulators(op).empty())
     attributes.flags &= ~Threads;
+
+  if (isRepeatable && attributes.lanes > 1 && !op.operands.back()->constant())
+    attributes.flags |= Repeatable;
 
   llvm::SaveAndRestore inLanes(inLanes_, inLanes_ || attributes.lanes > 1);
   Values extents = lookup(op.operands);

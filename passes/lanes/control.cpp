@@ -1,4 +1,5 @@
 // Branches and loops in lanes.
+#include "ir/analysis.h"
 #include "passes/lanes/widener.h"
 
 namespace dslc::passes {
@@ -22,6 +23,15 @@ bool runsUnguarded(const Block &arm) {
   return weight <= heaviest;
 }
 
+void collectConjuncts(Value *test, Values &conjuncts) {
+  constexpr size_t most = 16;
+  const Op *both = conjuncts.size() < most ? test->definedBy(Opcode::And) : nullptr;
+  if (!both)
+    return conjuncts.push_back(test);
+  for (Value *operand : both->operands)
+    collectConjuncts(operand, conjuncts);
+}
+
 } // namespace
 
 Values Widener::underMask(Value *lanes, const Block &block, ValueRange arguments) {
@@ -38,9 +48,53 @@ Values Widener::widenUniformIf(const Op &op) {
   return results;
 }
 
-/// One arm runs, and then the other replaces the results in its own lanes.
+/// What the lanes share of a guard, such as whether a row lies in the picture, stays a plain
+/// branch. The mask then often depends on the columns alone, and is a constant.
 Values Widener::widenVaryingIf(const Op &op) {
-  Value *test = lookup(op.operands[0]);
+  Values conjuncts;
+  if (op.region(1).ops.empty() && !runsUnguarded(op.region(0)))
+    collectConjuncts(op.operands[0], conjuncts);
+  Value *shared = nullptr;
+  Values own;
+  for (Value *conjunct : lookup(conjuncts))
+    if (isVector(conjunct))
+      own.push_back(conjunct);
+    else
+      shared = shared ? both(shared, conjunct) : conjunct;
+  auto run = [&] { return runGuarded(op, own); };
+  Values results = own.empty() ? runBothArms(op, lookup(op.operands[0]))
+                   : shared
+                       ? ifElse(shared, run, [&] { return widen(lookup(op.region(1).yields)); })
+                       : run();
+  for (const auto &arm : op.regions)
+    for (auto [result, yield] : llvm::zip(results, lookup(arm->yields)))
+      if (nearRamps_.contains(yield) && !nearRamps_.contains(result))
+        nearRamps_.try_emplace(result, measureNearRamp(result));
+  return results;
+}
+
+/// Away from the borders all lanes pass, and a short arm then runs without a mask.
+Values Widener::runGuarded(const Op &op, ValueRange conjuncts) {
+  constexpr int64_t longestRepeatedArm = 12;
+  auto masked = [&] {
+    Value *test = conjuncts[0];
+    for (Value *conjunct : conjuncts.drop_front())
+      test = both(test, conjunct);
+    return runBothArms(op, test);
+  };
+  if (mask_ || sizeOf(op.region(0)) > longestRepeatedArm ||
+      !llvm::all_of(conjuncts, [&](Value *test) { return nearUniforms_.contains(test); }))
+    return masked();
+  Value *allPass = boolean(true);
+  for (Value *conjunct : conjuncts) {
+    NearUniform test = nearUniforms_.lookup(conjunct);
+    allPass = both(allPass, both(test.isUniform, test.scalar));
+  }
+  return ifElse(allPass, [&] { return widen(inlineBlock(op.region(0))); }, masked);
+}
+
+/// One arm runs, and then the other replaces the results in its own lanes.
+Values Widener::runBothArms(const Op &op, Value *test) {
   auto runArm = [&](int number, ValueRange earlier) {
     const Block &arm = op.region(number);
     Value *takes = number == 0 ? test : invert(test), *lanes = where(takes);
@@ -65,12 +119,7 @@ Values Widener::widenVaryingIf(const Op &op) {
   };
   // The rare arm goes last, so that the usual one has nothing to blend with.
   int first = runsUnguarded(op.region(1)) ? 1 : 0;
-  Values results = runArm(1 - first, runArm(first, {}));
-  for (const auto &arm : op.regions)
-    for (auto [result, yield] : llvm::zip(results, lookup(arm->yields)))
-      if (nearRamps_.contains(yield) && !nearRamps_.contains(result))
-        nearRamps_.try_emplace(result, measureNearRamp(result));
-  return results;
+  return runArm(1 - first, runArm(first, {}));
 }
 
 Values Widener::widenUniformLoop(const Op &op) {

@@ -124,51 +124,101 @@ private:
 
   /// Runs the axes after those of `outer`.
   Values runNest(const Plan &plan, ValueRange outer, ValueRange initial) {
-    return nest(ValueRange(plan.counts).drop_front(outer.size()), outer, initial,
-                [&](ValueRange index, ValueRange totals) {
-                  return combine(plan.map, totals,
-                                 plan.lanes > 1 ? runPacket(plan, index)
-                                                : inlineBlock(plan.map.region(), index));
-                });
+    ValueRange counts = ValueRange(plan.counts).drop_front(outer.size());
+    if (!counts.empty() && hasOwnLastPacket(plan))
+      return nest(counts.drop_back(), outer, initial, [&](ValueRange row, ValueRange totals) {
+        return runPackets(plan, row, i32(0), counts.back(), totals);
+      });
+    return nest(counts, outer, initial, [&](ValueRange index, ValueRange totals) {
+      if (plan.lanes == 1)
+        return combine(plan.map, totals, inlineBlock(plan.map.region(), index));
+      Value *first = plan.map.has(Gang) ? index.back() : advanced(i32(0), index.back(), plan.lanes);
+      return combine(plan.map, totals,
+                     widen(plan, index.drop_back(), first, plan.lanes,
+                           mayEndShort(plan) ? plan.lastExtent : nullptr));
+    });
   }
 
-  Values runPacket(const Plan &plan, ValueRange packet) {
-    Value *first = plan.map.has(Gang) ? packet.back()
-                   : plan.counts.back()->integer() == 1
-                       ? i32(0)
-                       : apply(Opcode::Mul, {packet.back(), i32(plan.lanes)}, NoWrap);
-    auto runFrom = [&](Value *start, int lanes, Value *end) {
-      Values idle = identitiesOf(plan.map);
-      Widener widener(block(), *plan.body, *plan.variance, lanes, options_.machine);
-      widener.location = location;
-      return widener.run(join({packet.drop_back(), start}), end, idle);
+  bool mayEndShort(const Plan &plan) const {
+    return plan.lastExtent && !isMultiple(plan.map.operands.back(), plan.lanes);
+  }
+
+  /// Whether the body is built twice, so that whole packets need no mask.
+  bool hasOwnLastPacket(const Plan &plan) const {
+    return mayEndShort(plan) && plan.lastExtent->integer().value_or(plan.lanes) >= plan.lanes &&
+           sizeOf(*plan.body) <= longestRepeatedBody;
+  }
+
+  /// The index so many packets after `first`.
+  Value *advanced(Value *first, Value *packets, int lanes) {
+    Value *offset = packets->integer() ? i32(*packets->integer() * lanes)
+                                       : apply(Opcode::Mul, {packets, i32(lanes)}, NoWrap);
+    return first->integer() == 0 ? offset : apply(Opcode::Add, {first, offset}, NoWrap);
+  }
+
+  Values widen(const Plan &plan, ValueRange row, Value *first, int lanes, Value *end) {
+    Values idle = identitiesOf(plan.map);
+    Widener widener(block(), *plan.body, *plan.variance, lanes, options_.machine);
+    widener.location = location;
+    return widener.run(join({row, first}), end, idle);
+  }
+
+  /// Runs the packets of a row from `begin` to below `stop`. Masked stores are slow, and so only
+  /// the row's last packet has them, if any does.
+  Values runPackets(const Plan &plan, ValueRange row, Value *begin, Value *stop,
+                    ValueRange initial) {
+    Values totals(initial);
+    Value *start = advanced(i32(0), begin, plan.lanes), *first = start, *end = plan.lastExtent;
+    auto run = [&](Value *at, int lanes, Value *bound, ValueRange before) {
+      return combine(plan.map, before, widen(plan, row, at, lanes, bound));
     };
-    auto run = [&](Value *end) { return runFrom(first, plan.lanes, end); };
-    Value *end = plan.lastExtent;
-    if (!end || isMultiple(plan.map.operands.back(), plan.lanes))
-      return run(nullptr);
-    auto known = end->integer();
-    if ((known && *known < plan.lanes) || sizeOf(*plan.body) > longestRepeatedBody)
-      return run(end);
-    auto runLast = [&] {
-      int narrow = known ? plan.lanes : lanesOfLastPacket(plan);
-      if (narrow == plan.lanes)
-        return run(end);
-      return forLoop(packetsOf(sub(end, first), narrow), {}, [&](ValueRange part) {
-        Value *offset = apply(Opcode::Mul, {part[0], i32(narrow)}, NoWrap);
-        return runFrom(apply(Opcode::Add, {first, offset}, NoWrap), narrow, end);
+    auto runWhole = [&](Value *count, int lanes) {
+      totals = nest(count, {}, totals, [&](ValueRange packet, ValueRange before) {
+        return run(advanced(first, packet[0], lanes), lanes, nullptr, before);
+      });
+      first = advanced(first, count, lanes);
+    };
+    auto runLastIf = [&](Value *test, int lanes) {
+      return ifElse(test, [&] { return run(first, lanes, end, totals); }, [&] { return totals; });
+    };
+    bool isAll = stop == plan.counts.back();
+    if (auto known = end->integer()) {
+      int64_t whole = *known / plan.lanes;
+      runWhole(isAll ? i32(whole) : sub(min(stop, i32(whole)), begin), plan.lanes);
+      first = i32(whole * plan.lanes); // so that the mask is a constant
+      return isAll ? run(first, plan.lanes, end, totals)
+                   : runLastIf(lt(i32(whole), stop), plan.lanes);
+    }
+
+    if (!isAll)
+      end = select(lt(stop, plan.counts.back()), mul(stop, i32(plan.lanes)), end);
+    auto wholeLeft = [&](int lanes) {
+      return apply(Opcode::Shr, {sub(end, first), i32(llvm::Log2_32(lanes))});
+    };
+    int narrow = lanesOfLastPacket(plan);
+    if (narrow < plan.lanes)
+      runWhole(wholeLeft(plan.lanes), plan.lanes);
+    if (!plan.map.has(Repeatable)) {
+      runWhole(wholeLeft(narrow), narrow);
+      return runLastIf(lt(first, end), narrow);
+    }
+    auto runOverlapping = [&] {
+      return forLoop(packetsOf(sub(end, first), narrow), {}, [&](ValueRange packet) {
+        Value *at = min(advanced(first, packet[0], narrow), sub(end, i32(narrow)));
+        return run(at, narrow, nullptr, {});
       });
     };
-    return ifElse(le(first, sub(end, i32(plan.lanes))), [&] { return run(nullptr); }, runLast);
+    return ifElse(le(i32(narrow), sub(end, start)), runOverlapping,
+                  [&] { return runLastIf(lt(first, end), narrow); });
   }
 
   /// A wide packet costs the same however few of its lanes run, so the last one of an unknown
-  /// extent goes in quarters. An inner loop would wait for its totals in each of those.
+  /// extent goes one register at a time. An inner loop would wait for its totals in each of those.
   int lanesOfLastPacket(const Plan &plan) const {
     if (!plan.map.results.empty() || contains(*plan.body, Opcode::For) ||
         contains(*plan.body, Opcode::Loop))
       return plan.lanes;
-    return std::max(plan.lanes / 4, std::min(plan.lanes, options_.lanesFor(Scalar::F32)));
+    return std::min(plan.lanes, options_.lanesFor(Scalar::F32));
   }
 
   Values reduceLanes(const Plan &plan, ValueRange totals) {
@@ -198,34 +248,43 @@ private:
     return min(convert(worth, Scalar::I64, NoWrap), items);
   }
 
-  /// Runs the items of the shared axes from `first` to below `end`. It divides only once for each
-  /// stretch of them that lies along the last of those axes.
+  /// Runs the items of the shared axes from `first` to below `end`. They lie in stretches along the
+  /// last of those axes.
   Values runItems(const Plan &plan, size_t axes, Value *first, Value *end) {
-    auto runStretch = [&](Value *item, ValueRange totals) {
-      Value *left = sub(end, item);
-      Values outer(axes);
-      for (size_t axis = axes; axis-- > 0;) {
-        Value *count = convert(plan.counts[axis], Scalar::I64);
-        outer[axis] = convert(axis == 0 ? item : rem(item, count), Scalar::I32);
-        item = div(item, count);
-      }
+    auto runStretch = [&](Value *item, Values outer, ValueRange totals) {
       Value *start = outer.back();
-      Value *length = min(left, convert(sub(plan.counts[axes - 1], start), Scalar::I64));
+      Value *length = min(sub(end, item), convert(sub(plan.counts[axes - 1], start), Scalar::I64));
+      if (axes == plan.counts.size() && hasOwnLastPacket(plan))
+        return std::pair(length, runPackets(plan, ValueRange(outer).drop_back(), start,
+                                            add(start, convert(length, Scalar::I32)), totals));
       auto runItem = [&](ValueRange carried) {
         outer.back() = apply(Opcode::Add, {start, carried[0]}, NoWrap);
         return runNest(plan, outer, carried.drop_front());
       };
       return std::pair(length, forLoop(convert(length, Scalar::I32), totals, runItem));
     };
-    Values totals = identitiesOf(plan.map, plan.lanes);
+    Values place(axes), totals = identitiesOf(plan.map, plan.lanes);
+    Value *rest = first;
+    for (size_t axis = axes; axis-- > 0;) {
+      Value *count = convert(plan.counts[axis], Scalar::I64);
+      place[axis] = convert(axis == 0 ? rest : rem(rest, count), Scalar::I32);
+      rest = div(rest, count);
+    }
     if (axes == 1)
-      return reduceLanes(plan, runStretch(first, totals).second);
-    totals = loop(lt(first, end), join({first, totals}), [&](ValueRange carried) {
-      auto [length, after] = runStretch(carried[0], carried.drop_front());
-      Value *next = add(carried[0], length);
-      return join({{lt(next, end), next}, after});
+      return reduceLanes(plan, runStretch(first, place, totals).second);
+    totals = loop(lt(first, end), join({first, place, totals}), [&](ValueRange carried) {
+      Values at(carried.slice(1, axes));
+      auto [length, after] = runStretch(carried[0], at, carried.drop_front(1 + axes));
+      Value *next = add(carried[0], length), *carries = boolean(true);
+      at.back() = i32(0);
+      for (size_t axis = axes - 1; axis-- > 0;) {
+        Value *raised = add(at[axis], convert(carries, Scalar::I32));
+        carries = eq(raised, plan.counts[axis]);
+        at[axis] = select(carries, i32(0), raised);
+      }
+      return join({{lt(next, end), next}, at, after});
     });
-    return reduceLanes(plan, ValueRange(totals).drop_front());
+    return reduceLanes(plan, ValueRange(totals).drop_front(1 + axes));
   }
 
   Values runInThreads(const Plan &plan) {

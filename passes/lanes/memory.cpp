@@ -1,4 +1,5 @@
 // Loads and stores in lanes.
+#include "ir/index/polynomial.h"
 #include "ir/ops/views.h"
 #include "passes/heap.h"
 #include "passes/lanes/serial.h"
@@ -89,7 +90,8 @@ void Widener::widenLoad(const Op &op) {
     prefetchPanel(op, address);
   auto loadAt = [&](Value *offset) {
     return create(Opcode::LoadLanes, {address[0], offset, isSafe ? splat(Scalar::Bool, 1) : mask()},
-                  op.result()->type.withLanes(lanes_));
+                  op.result()->type.withLanes(lanes_),
+                  {.likelihood = nearRamps_.contains(offset) ? 1 : 0});
   };
   bind(op.results, ifConsecutive(address, loadAt, [&] { return loadAt(address[1]); }));
 }
@@ -114,36 +116,80 @@ Value *Widener::spill(ValueRange values) {
   return table;
 }
 
+/// The next addition at a fixed distance from this one, if this one can wait for it.
+static const Op *nextAdditionBeside(const Op &op) {
+  constexpr int farthest = 400;
+  const auto &ops = op.parent->ops;
+  auto later = llvm::find_if(ops, [&](const auto &other) { return other.get() == &op; }) + 1;
+  for (int seen = 0; later != ops.end() && seen < farthest; ++later, ++seen) {
+    const Op &other = **later;
+    bool isAddition = other.opcode == Opcode::StoreAdd;
+    if (isAddition && other.operands[0] == op.operands[0] &&
+        other.operands[1]->type == op.operands[1]->type &&
+        (polynomialOf(other.operands[1]) - polynomialOf(op.operands[1])).integer())
+      return &other;
+    bool isApart = (isAddition || other.opcode == Opcode::Load) &&
+                   other.operands[0] != op.operands[0] &&
+                   !other.operands[0]->definedBy(Opcode::Address) &&
+                   !op.operands[0]->definedBy(Opcode::Address);
+    if (!isApart && (effectsOf(other) & orderedEffects))
+      break;
+  }
+  return nullptr;
+}
+
+/// Two lanes may add to one place, so they take turns. A lane does a whole row in its turn.
+void Widener::addInTurn(llvm::ArrayRef<const Op *> row) {
+  const Op &last = *row.back();
+  Values amounts;
+  for (const Op *op : row)
+    amounts.push_back(lookup(op->operands[2]));
+  Scalar scalar = amounts[0]->type.scalar;
+  Value *pointer = lookup(last.operands[0]), *offset = lookup(last.operands[1]);
+  Value *offsets = spill(offset), *table = spill(amounts);
+  auto moved = [&](Value *start, Value *distance) {
+    return create(Opcode::Address, {start, distance}, {Scalar::Ptr}, {.type = scalar})[0];
+  };
+  laneByLane({}, [&](Value *lane) {
+    Value *at = moved(laneOf(pointer, lane), load(offset->type.scalar, offsets, lane));
+    Value *column = moved(table, lane);
+    for (auto [number, op] : llvm::enumerate(row)) {
+      Value *place =
+          i64(*(polynomialOf(op->operands[1]) - polynomialOf(last.operands[1])).integer());
+      Value *amount = load(scalar, column, i32(static_cast<int64_t>(number) * lanes_));
+      store(at, place, add(load(scalar, at, place), amount));
+    }
+    return Values();
+  });
+}
+
 void Widener::widenStoreAdd(const Op &op) {
   Value *amount = widen(lookup(op.operands[2]));
   Scalar scalar = amount->type.scalar;
   Value *pointer = lookup(op.operands[0]), *offset = lookup(op.operands[1]);
-  auto addTo = [&](Value *at, Value *place, Value *more) {
-    store(at, place, add(load(scalar, at, place), more));
-    return Values();
-  };
   if (!variance_.anyVaries(ValueRange(op.operands).take_front(2))) {
     Value *amounts = ifRunning(amount, constant(identityOf(Combine::Add, scalar)));
-    addTo(pointer, offset,
-          create(Opcode::ReduceLanes, amounts, {scalar}, {.combine = {Combine::Add}})[0]);
-    return;
+    Value *sum = create(Opcode::ReduceLanes, amounts, {scalar}, {.combine = {Combine::Add}})[0];
+    return store(pointer, offset, add(load(scalar, pointer, offset), sum));
   }
   Values address = addressOf(op);
   auto together = [&](Value *at) {
     Value *before = create(Opcode::LoadLanes, {address[0], at, mask()}, amount->type)[0];
     return create(Opcode::StoreLanes, {address[0], at, add(before, amount), mask()}, {});
   };
-  auto inTurn = [&] { // as two lanes may add to one place
-    Value *offsets = spill(offset), *amounts = spill(amount);
-    return laneByLane({}, [&](Value *lane) {
-      return addTo(laneOf(pointer, lane), load(offset->type.scalar, offsets, lane),
-                   load(scalar, amounts, lane));
-    });
-  };
+  std::vector<const Op *> row = std::exchange(waitingAdditions_[&op], {});
+  row.push_back(&op);
   if (variance_.isInterleaved(op.operands[0]))
     together(address[1]);
+  else if (row.size() == 1 && (!isVector(address[1]) || nearRamps_.contains(address[1])))
+    ifConsecutive(address, together, [&] {
+      addInTurn(row);
+      return Values();
+    });
+  else if (const Op *next = nextAdditionBeside(op))
+    llvm::append_range(waitingAdditions_[next], row);
   else
-    ifConsecutive(address, together, inTurn);
+    addInTurn(row);
 }
 
 void Widener::widenRows(const Op &op) {

@@ -81,6 +81,63 @@ Widener::NearRamp Widener::measureNearRamp(Value *vector) {
   return {first, invert(any(where(ne(firsts, widen(first)))))};
 }
 
+std::optional<Widener::NearUniform> Widener::nearUniformOf(Value *value) {
+  if (!isVector(value))
+    return NearUniform{value, boolean(true)};
+  auto found = nearUniforms_.find(value);
+  return found == nearUniforms_.end() ? std::nullopt : std::optional(found->second);
+}
+
+std::optional<Widener::NearUniform> Widener::deriveNearUniform(const Op &op, ValueRange operands) {
+  if (isFloat(op.result()->type.scalar) || isFloat(operands.back()->type.scalar))
+    return std::nullopt;
+  Values scalars(operands);
+  auto result = [&] { return create(op.opcode, scalars, op.result()->type)[0]; };
+  size_t moving = llvm::find_if(operands, isVector) - operands.begin();
+  bool bounds = op.opcode == Opcode::Lt || op.opcode == Opcode::Le ||
+                (op.opcode == Opcode::InRange && moving == 0);
+  if (bounds && llvm::count_if(operands, isVector) == 1)
+    if (std::optional<NearRamp> ramp = nearRampOf(operands[moving])) {
+      Value *last = add(ramp->first, integer(ramp->first->type.scalar, lanes_ - 1));
+      scalars[moving] = ramp->first;
+      Value *atFirst = result();
+      scalars[moving] = last;
+      Value *agree = op.opcode == Opcode::InRange ? both(atFirst, result()) : eq(atFirst, result());
+      return NearUniform{atFirst, both(both(ramp->isUnitStride, lt(ramp->first, last)), agree)};
+    }
+  if (!llvm::all_of(operands, [&](Value *x) { return !isVector(x) || nearUniforms_.contains(x); }))
+    return std::nullopt;
+  Value *isUniform = boolean(true);
+  for (Value *&operand : scalars) {
+    NearUniform near = *nearUniformOf(operand);
+    operand = near.scalar;
+    isUniform = both(isUniform, near.isUniform);
+  }
+  return NearUniform{result(), isUniform};
+}
+
+/// `i + (n if i < 0 else 0)` and `i + n if i < 0 else i`, which need only scalar tests.
+std::optional<Widener::NearRamp> Widener::shiftOrChoice(const Op &op, ValueRange operands) {
+  if (op.opcode == Opcode::Select) {
+    auto test = nearUniformOf(operands[0]);
+    auto a = nearRampOf(operands[1]), b = nearRampOf(operands[2]);
+    if (!test || !a || !b)
+      return std::nullopt;
+    return NearRamp{select(test->scalar, a->first, b->first),
+                    both(test->isUniform, select(test->scalar, a->isUnitStride, b->isUnitStride))};
+  }
+  size_t shift = op.opcode == Opcode::Add && nearUniforms_.contains(operands[0]) ? 0 : 1;
+  if ((op.opcode != Opcode::Add && op.opcode != Opcode::Sub) ||
+      !nearUniforms_.contains(operands[shift]))
+    return std::nullopt;
+  NearUniform by = nearUniforms_.lookup(operands[shift]);
+  std::optional<NearRamp> ramp = nearRampOf(operands[1 - shift]);
+  if (!ramp)
+    return std::nullopt;
+  return NearRamp{apply(op.opcode, {ramp->first, by.scalar}),
+                  both(ramp->isUnitStride, by.isUniform)};
+}
+
 std::optional<Widener::NearRamp> Widener::deriveNearRamp(const Op &op, ValueRange operands,
                                                          Value *result) {
   bool chooses = llvm::is_contained({Opcode::Min, Opcode::Max, Opcode::Select}, op.opcode);
@@ -88,6 +145,8 @@ std::optional<Widener::NearRamp> Widener::deriveNearRamp(const Op &op, ValueRang
   bool folds = op.opcode == Opcode::Abs || op.opcode == Opcode::Rem;
   if (!isOffset(result) || !(chooses || shifts || folds))
     return std::nullopt;
+  if (auto moved = shiftOrChoice(op, operands))
+    return moved;
   if (llvm::count_if(operands, isVector) > 1 || op.opcode == Opcode::Select) {
     bool mayBe =
         chooses && llvm::any_of(operands, [&](Value *x) { return nearRampOf(x).has_value(); });

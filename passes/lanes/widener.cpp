@@ -131,6 +131,8 @@ void Widener::widenElementwise(const Op &op) {
     ramps_[result] = *ramp;
   else if (auto near = deriveNearRamp(op, operands, result))
     nearRamps_[result] = *near;
+  else if (auto uniform = deriveNearUniform(op, operands))
+    nearUniforms_[result] = *uniform;
   bind(op.result(), result);
 }
 

@@ -37,6 +37,12 @@ private:
     ir::Value *isUnitStride; ///< a scalar
   };
 
+  /// What depends on such a ramp's side of a bound, and so is the same in all lanes away from it.
+  struct NearUniform {
+    ir::Value *scalar;
+    ir::Value *isUniform;
+  };
+
   static bool isVector(const ir::Value *value) { return value->type.lanes > 1; }
 
   // widener.cpp
@@ -66,6 +72,9 @@ private:
   std::optional<NearRamp> nearRampOf(ir::Value *value);
   std::optional<NearRamp> deriveNearRamp(const ir::Op &op, ir::ValueRange operands,
                                          ir::Value *result);
+  std::optional<NearRamp> shiftOrChoice(const ir::Op &op, ir::ValueRange operands);
+  std::optional<NearUniform> nearUniformOf(ir::Value *value);
+  std::optional<NearUniform> deriveNearUniform(const ir::Op &op, ir::ValueRange operands);
   /// Finds out from the vector itself.
   NearRamp measureNearRamp(ir::Value *vector);
 
@@ -73,6 +82,8 @@ private:
   ir::Values underMask(ir::Value *lanes, const ir::Block &block, ir::ValueRange arguments = {});
   ir::Values widenUniformIf(const ir::Op &op);
   ir::Values widenVaryingIf(const ir::Op &op);
+  ir::Values runGuarded(const ir::Op &op, ir::ValueRange conjuncts);
+  ir::Values runBothArms(const ir::Op &op, ir::Value *test);
   ir::Values widenUniformLoop(const ir::Op &op);
   ir::Values widenDivergentLoop(const ir::Op &op);
 
@@ -89,6 +100,7 @@ private:
   void widenStore(const ir::Op &op);
   /// Stores the values one after another. In memory, a computed lane is one load away.
   ir::Value *spill(ir::ValueRange values);
+  void addInTurn(llvm::ArrayRef<const ir::Op *> row);
   void widenStoreAdd(const ir::Op &op);
   void widenRows(const ir::Op &op);
   void widenCandidates(const ir::Op &op);
@@ -107,10 +119,13 @@ private:
   ir::Value *mask_ = nullptr; ///< null while every lane runs
   llvm::DenseMap<const ir::Value *, Ramp> ramps_;
   llvm::DenseMap<const ir::Value *, NearRamp> nearRamps_;
+  llvm::DenseMap<const ir::Value *, NearUniform> nearUniforms_;
   /// The mask under which each interleaved local was made.
   llvm::DenseMap<const ir::Value *, ir::Value *> owners_;
   ir::Values queries_; ///< to be freed as their blocks end
   llvm::DenseSet<const ir::Op *> loadedEarly_;
+  /// The earlier additions to a row, which are made together with this one.
+  llvm::DenseMap<const ir::Op *, std::vector<const ir::Op *>> waitingAdditions_;
 };
 
 } // namespace dslc::passes
