@@ -82,7 +82,7 @@ private:
           planned_[inner] = its;
       schedule = planned_.lookup(&map);
       if (!around.inLanes && !around.inThreads && !around.inJam)
-        schedule.tasks = planner_.tasksFor(map, repeats_);
+        planner_.addThreads(map, repeats_, schedule);
     }
     // The plan may not have foreseen a schedule that was given to a map around this one.
     if (whyIllegal(map, schedule, around))

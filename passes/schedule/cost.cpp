@@ -118,8 +118,13 @@ Plan CostModel::evaluate(const Schedule &schedule, Jam outer) {
   const Value *extent = map_.operands[schedule.laneAxis];
   bool isKnown = extent->constant() || isBlockLength(extent);
   // Of an unknown number of elements, the last packet is half full on average.
+  // Of a constant one, the registers that it leaves idle are dead code, unless a loop carries them.
+  bool trims = extent->constant() && stacksAll(map_) &&
+               llvm::none_of(map_.region().ops, [](const auto &op) { return tripsOf(*op) > 1; });
   auto packetsFor = [&](double elements, int lanes) {
-    return isKnown ? std::ceil(elements / lanes) : std::max(1.0, elements / lanes + 0.5);
+    int unit = trims ? std::min(lanes, native_) : lanes;
+    return isKnown ? std::ceil(elements / unit) * unit / lanes
+                   : std::max(1.0, elements / lanes + 0.5);
   };
   double turns = turnsOf(extent);
   if (schedule.tailLanes == 0)
@@ -399,35 +404,53 @@ Usage CostModel::spillUsage(const Block &body, const Usage &usage, Jam jam) {
   if (!packet_)
     return {};
   int totals = isReduction(*body.parent) ? static_cast<int>(body.yields.size()) : 0;
-  auto [known, isNew] = liveVectors_.try_emplace(&body);
-  if (isNew) {
-    llvm::DenseSet<const Value *> live;
-    auto use = [&](ValueRange values) {
-      for (Value *value : values)
-        if (varies(value) && !value->type.isArray() &&
-            (isFloat(value->type.scalar) || !packet_->varying().slopeOf(value)))
-          live.insert(value);
-    };
-    int most = 0;
-    if (!isReduction(*body.parent))
-      use(body.yields);
-    for (const auto &op : llvm::reverse(body.ops)) {
-      for (const Value *result : op->results)
-        live.erase(result);
-      use(op->regions.empty() ? op->operands : usedValues(*op));
-      // A probe holds the weights of four taps along each axis, and a function a few temporaries.
-      int own = op->opcode == Opcode::Probe || op->opcode == Opcode::Splat
-                    ? 4 * static_cast<int>(op->attributes.orders.size() + 1)
-                : op->is(Costly) ? 3
-                                 : 0;
-      most = std::max(most, static_cast<int>(live.size()) + own);
-    }
-    known->second = most;
-  }
-  double needed = (known->second + totals * jam.height * jam.width) *
-                  std::max(1.0, 1.0 * schedule_.lanes / native_),
+  auto [known, isNew] = pressures_.try_emplace(&body);
+  if (isNew)
+    known->second = pressureIn(body);
+  Pressure pressure = known->second;
+  double width = std::max(1.0, 1.0 * schedule_.lanes / native_),
+         needed = (pressure.own + totals * jam.height * jam.width) * width,
          excess = needed - machine_.registers;
-  return excess <= 0 ? Usage() : Usage{.memory = 3 * excess + usage.arithmetic * excess / needed};
+  Usage spills;
+  if (excess > 0)
+    spills = {.memory = 3 * excess + usage.arithmetic * excess / needed, .serial = excess};
+  // What comes from outside the loop is never stored again.
+  spills.memory +=
+      std::max(0.0, pressure.outerVectors * width + pressure.outerScalars + std::min(excess, 0.0));
+  return spills;
+}
+
+CostModel::Pressure CostModel::pressureIn(const Block &body) const {
+  llvm::DenseSet<const Value *> live, outer;
+  auto use = [&](ValueRange values) {
+    for (Value *value : values) {
+      bool isReal = isFloat(value->type.scalar);
+      if (value->type.isArray() ||
+          (!isReal && (!varies(value) || packet_->varying().slopeOf(value))))
+        continue;
+      if (value->block() != &body && !value->constant())
+        outer.insert(value);
+      else if (varies(value))
+        live.insert(value);
+    }
+  };
+  Pressure pressure;
+  if (!isReduction(*body.parent))
+    use(body.yields);
+  for (const auto &op : llvm::reverse(body.ops)) {
+    for (const Value *result : op->results)
+      live.erase(result);
+    use(op->regions.empty() ? op->operands : usedValues(*op));
+    // A probe holds the weights of four taps along each axis, and a function a few temporaries.
+    int own = op->opcode == Opcode::Probe || op->opcode == Opcode::Splat
+                  ? 4 * static_cast<int>(op->attributes.orders.size() + 1)
+              : op->is(Costly) ? 3
+                               : 0;
+    pressure.own = std::max(pressure.own, static_cast<int>(live.size()) + own);
+  }
+  for (const Value *value : outer)
+    ++(varies(value) ? pressure.outerVectors : pressure.outerScalars);
+  return pressure;
 }
 
 } // namespace dslc::passes::scheduling

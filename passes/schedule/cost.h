@@ -65,6 +65,12 @@ public:
   std::vector<Schedule> slidingJamsFor(int axis, int registersPerValue);
 
 private:
+  /// The values that want registers in the body of a loop.
+  struct Pressure {
+    int own = 0; ///< the most vectors that it has made and still needs
+    int outerVectors = 0, outerScalars = 0;
+  };
+
   /// For so many packets along the lanes' axis.
   Plan evaluate(const Schedule &schedule, double packets, Jam outer);
   const Overlap &overlapOf(int axis);
@@ -76,6 +82,7 @@ private:
   bool staysAlongInside(const ir::Op &op);
   Usage resultsUsage(const ir::Op &map, Jam jam);
   Usage spillUsage(const ir::Block &body, const Usage &usage, Jam jam);
+  Pressure pressureIn(const ir::Block &body) const;
 
   // traffic.cpp
   Usage accessUsage(const ir::Op &access);
@@ -111,7 +118,7 @@ private:
   llvm::DenseSet<const ir::Op *> inShortRows_;
   llvm::DenseMap<const ir::Op *, bool> jammable_;
   std::unordered_map<const ir::Block *, Paths> paths_;
-  llvm::DenseMap<const ir::Block *, int> liveVectors_;
+  llvm::DenseMap<const ir::Block *, Pressure> pressures_;
 
   // Of the schedule that is being evaluated:
   Schedule schedule_;

@@ -151,10 +151,19 @@ const char *whyIllegal(const Op &map, const Schedule &schedule, Surroundings aro
   if (schedule.tasks > 0 &&
       (around.inLanes || around.inThreads || around.inJam || !mayOverlap(map)))
     return "threads need a map without effects that no lanes, jam or threads enclose";
+  if (schedule.pooled && (schedule.tasks == 0 || !canPool(map)))
+    return "pooled tasks need an accumulator that they share, and reductions of static size";
   if (schedule.searchRows > 0 && (schedule.lanes > 0 || schedule.height > 0 || around.inLanes ||
                                   around.inJam || !searchOf(map)))
     return "its rows search no table";
   return nullptr;
+}
+
+bool canPool(const Op &map) {
+  for (auto [result, how] : llvm::zip(map.results, map.attributes.combine))
+    if (how != Combine::Stack && !result->type.isStatic())
+      return false;
+  return !sharedAccumulators(map).empty();
 }
 
 bool mayOverlap(const Op &map) {

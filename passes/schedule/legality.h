@@ -24,6 +24,8 @@ const char *whyIllegal(const ir::Op &map, const Schedule &schedule, Surroundings
 bool mayOverlap(const ir::Op &map);
 /// Whether each lane can have its own copy of all that an element makes.
 bool fitsInLanes(const ir::Op &map);
+/// Whether the tasks of one thread can share their copy of the map's accumulators.
+bool canPool(const ir::Op &map);
 /// Whether several elements can share the loops of their reductions.
 bool canJam(const ir::Op &map);
 /// Whether the elements along the axis can share the loads that they have in common, and have any.

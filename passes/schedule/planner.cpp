@@ -349,13 +349,13 @@ Plan Planner::withCopies(const Op &map, CostModel &model, Schedule schedule) con
   return best;
 }
 
-int Planner::tasksFor(const Op &map, bool repeats) {
+void Planner::addThreads(const Op &map, bool repeats, Schedule &schedule) {
   /// Enough for the cores of a large machine to finish together.
   constexpr double mostTasks = 64;
   /// All the partial results must stay a modest amount of memory.
   constexpr double mostPartialBytes = 1 << 28;
   const Plan &plan = planFor(map);
-  double cycles = plan.cycles, wake = options_.machine.threadWake, partials = 1;
+  double cycles = plan.cycles, wake = options_.machine.threadWake;
   /// To find at run time that a map is too small to share.
   constexpr double sizingCycles = 100;
   // A map of unknown size may be huge. A wrong guess costs little unless it is made often, about a
@@ -366,30 +366,38 @@ int Planner::tasksFor(const Op &map, bool repeats) {
   if (cycles < 2 * wake || !mayOverlap(map) ||
       tripsOf(map) <= std::max(plan.schedules[0].second.lanes, 1) ||
       (!map.results.empty() && fillOf(map.result())))
-    return 0;
-  // Partial results of unknown size limit the tasks at run time. Even one task clears and adds its
-  // own, which a loop can afford only for an array that it has just cleared anyway.
+    return;
+  const MachineModel &machine = options_.machine;
+  // Each line of a task's partial results is cleared, and later added up.
+  auto merging = [&](double bytes) {
+    bool isFar = bytes > static_cast<double>(machine.secondCacheBytes);
+    return 2 * (isFar ? machine.outerLine : machine.secondCacheLine) * bytes /
+           static_cast<double>(machine.lineBytes);
+  };
+  auto tasksWith = [&](double bytes) {
+    double tasks = std::min({mostTasks, 2 * cycles / wake, mostPartialBytes / bytes,
+                             leastGain * cycles / merging(bytes)});
+    return tasks < 2 ? 0 : 1 << std::ilogb(tasks);
+  };
+  // Partial results of unknown size limit the tasks at run time.
   auto bytesOf = [](const Type &type) {
     return type.isStatic() ? static_cast<double>(type.bytes()) : 0;
   };
-  for (const Value *accumulator : sharedAccumulators(map)) {
-    const Block &opened = *accumulator->argumentOf;
-    bool isFresh =
-        map.parent == &opened && isZeroFill(opened.parent->operands[accumulator->position]);
-    partials +=
-        accumulator->type.isStatic() || !repeats || isFresh ? bytesOf(accumulator->type) : INFINITY;
-  }
+  double totals = 1, copies = 0;
+  bool isUnknown = false;
   for (auto [result, how] : llvm::zip(map.results, map.attributes.combine))
-    partials += how == Combine::Stack ? 0 : bytesOf(result->type);
-  // Each line of a task's partial results is cleared, and later added up.
-  const MachineModel &machine = options_.machine;
-  double perLine = partials > static_cast<double>(machine.secondCacheBytes)
-                       ? machine.outerLine
-                       : machine.secondCacheLine,
-         merging = 2 * perLine * partials / static_cast<double>(machine.lineBytes);
-  double tasks = std::min(
-      {mostTasks, 2 * cycles / wake, mostPartialBytes / partials, leastGain * cycles / merging});
-  return tasks < 2 ? 0 : 1 << std::ilogb(tasks);
+    totals += how == Combine::Stack ? 0 : bytesOf(result->type);
+  for (const Value *accumulator : sharedAccumulators(map)) {
+    copies += bytesOf(accumulator->type);
+    isUnknown |= !accumulator->type.isStatic();
+  }
+  schedule.tasks = isUnknown && repeats ? 0 : tasksWith(totals + copies);
+  // All threads clear and add their copies at once. Ranks must agree on the number of copies.
+  if ((isUnknown || schedule.tasks < tasksWith(totals)) && cycles > 2 * merging(copies) &&
+      !options_.mpi && canPool(map)) {
+    schedule.tasks = tasksWith(totals);
+    schedule.pooled = schedule.tasks > 0;
+  }
 }
 
 } // namespace dslc::passes::scheduling

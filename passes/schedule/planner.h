@@ -11,8 +11,8 @@ public:
 
   /// Everything but threads, for a map that no lanes enclose.
   const Plan &planFor(const ir::Op &map);
-  /// How many tasks the map is worth; 0 for no threads. `repeats` says that a loop encloses it.
-  int tasksFor(const ir::Op &map, bool repeats);
+  /// Gives the map as many tasks as it is worth, if any. `repeats` says that a loop encloses it.
+  void addThreads(const ir::Op &map, bool repeats, Schedule &schedule);
   /// The cycles of the map under a schedule with lanes that was made for one like it.
   double cyclesUnder(const ir::Op &map, const Schedule &schedule) const;
 

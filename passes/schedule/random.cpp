@@ -44,6 +44,7 @@ Schedule RandomSchedules::draw(const ir::Op &map, Surroundings around) {
   });
   maybe([&](Schedule &tried) { tried.transposed.push_back(below(2)); });
   maybe([&](Schedule &tried) { tried.tasks = oneOf({2, 3, 8}); });
+  maybe([&](Schedule &tried) { tried.pooled = true; });
   maybe([&](Schedule &tried) { tried.searchRows = oneOf({2, 7, 64}); });
   return schedule;
 }

@@ -42,6 +42,7 @@ bool parseStep(llvm::ArrayRef<llvm::StringRef> words, Schedule &schedule) {
   auto fillList = [&](llvm::SmallVector<int, 2> &list) {
     return !(list = takeNumbers(words)).empty();
   };
+  bool isThreads = words[0] == "threads";
   bool isValid = accept("lanes") ? fill({&schedule.laneAxis, &schedule.lanes})
                  : accept("inside")
                      ? fillList(schedule.inside) && accept("by") && fill({&schedule.rows})
@@ -52,6 +53,8 @@ bool parseStep(llvm::ArrayRef<llvm::StringRef> words, Schedule &schedule) {
                  : accept("threads")   ? fill({&schedule.tasks})
                  : accept("search")    ? fill({&schedule.searchRows})
                                        : false;
+  if (isValid && isThreads)
+    schedule.pooled = accept("pooled");
   if (!isValid && accept("tail")) {
     auto numbers = takeNumbers(words);
     isValid = (numbers.size() == 1 || numbers.size() == 2) && !llvm::is_contained(numbers, 0);
@@ -97,7 +100,7 @@ std::string Schedule::text() const {
                       (width > 0 ? listed({secondJamAxis, width}) : "") + (apart ? " apart" : "") +
                       (sliding ? " sliding" : ""));
   add(tailLanes > 0, "tail" + listed(tailLanes) + (tailHeight > 0 ? listed(tailHeight) : ""));
-  add(tasks > 0, "threads" + listed(tasks));
+  add(tasks > 0, "threads" + listed(tasks) + (pooled ? " pooled" : ""));
   add(searchRows > 0, "search" + listed(searchRows));
   return llvm::join(steps, "; ");
 }

@@ -38,9 +38,11 @@ struct Schedule {
   /// `tail WIDTH [HEIGHT]`: what the last whole packet leaves of the lanes' axis runs in narrower
   /// tiles of this shape. They add the same terms in the same order.
   int tailLanes = 0, tailHeight = 0;
-  /// `threads TASKS`: the elements run on several threads. If they reduce or add to one place, they
-  /// are cut into so many tasks, each with its own partial results.
+  /// `threads TASKS [pooled]`: the elements run on several threads. If they reduce or add to one
+  /// place, they are cut into so many tasks, each with its own partial results. With `pooled`, the
+  /// tasks of a thread add to one copy of each accumulator, and a lone thread needs none.
   int tasks = 0;
+  bool pooled = false;
   /// `search ROWS`: up to so many rows go through a large table together, one part at a time.
   int searchRows = 0;
 

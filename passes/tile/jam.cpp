@@ -25,7 +25,7 @@ private:
     if (schedule.sliding)
       return withStacks(op, [&](ValueRange stacks) { return slide(op, schedule, stacks); });
     // The second axis goes first. It needs no guards, so its tiles can be jammed like elements.
-    Schedule rest{.tasks = schedule.tasks};
+    Schedule rest{.tasks = schedule.tasks, .pooled = schedule.pooled};
     if (schedule.width > 0) {
       rest.jamAxis = std::exchange(schedule.jamAxis, schedule.secondJamAxis);
       rest.height = std::exchange(schedule.height, schedule.width);

@@ -215,7 +215,9 @@ private:
   void finish(const Schedule &schedule, ValueRange packed) {
     Op &map = *block().ops.back();
     map.attributes.lanes = schedule.lanes;
-    setSchedule(map.attributes, {.privatized = schedule.privatized, .tasks = schedule.tasks});
+    setSchedule(
+        map.attributes,
+        {.privatized = schedule.privatized, .tasks = schedule.tasks, .pooled = schedule.pooled});
     if (!packed.empty())
       packPanels(map, scope_ ? *scope_ : map, packed);
     scope_ = nullptr;

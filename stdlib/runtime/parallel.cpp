@@ -117,3 +117,7 @@ int32_t dsl_parallel(dsl_context *context, dsl_task task, const void *captures, 
     return task(context, captures, workspace, 0, count);
   return Loop(context, task, captures, count, workspace, workspace_bytes).run();
 }
+
+int32_t dsl_threads(dsl_context *context) {
+  return context->insideParallel ? 1 : context->run.threads;
+}

@@ -2,7 +2,7 @@
 // RUN: %in_every_mode %s %t -k 3 | FileCheck %s
 
 input int k;
-auto slope = grad(function(vec3 x) = x • x)([1, -2, 3]);
+auto slope = grad(function(vec3 x) = x • x)([1, -2, k]);
 // CHECK{LITERAL}: [0,0,0] [0,0]
 print(zeros[length(slope[slope > 0]) + 1], " ", zeros[int(slope[0])], "\n");
 

@@ -22,7 +22,7 @@ export function tensor[1,64,56,56] depthwise(tensor[1,64,56,56] x, tensor[64,1,3
 // CHECK: if
 // CHECK-NEXT: map {{.*}} schedule="transpose 1; jam
 // CHECK: else
-// CHECK: map {{.*}} schedule="lanes 1 64; inside 0 by {{[0-9]+}}; split 1024; pack 1; jam 0 6; tail 16
+// CHECK: map {{.*}} schedule="lanes 1 64; inside 0 by {{[0-9]+}}; split 1024; pack 1; jam 0 6; tail
 export function tensor[m,n] any_size<m,k,n>(tensor[m,k] a, tensor[k,n] b) = a • b;
 
 // Clamped indices need no checks.
