@@ -63,8 +63,9 @@ if ctypes.util.find_library("farmhash"):
 CPU_FLAGS = Path("/proc/cpuinfo").read_text().split()
 config.available_features.update(flag for flag in ["avx2", "avx512vl"] if flag in CPU_FLAGS)
 
-# Debian lacks ONNX Runtime and skl2onnx. .ci/run installs them here, from conda-forge.
-ONNX_PYTHON = build / "onnx-tools" / "bin" / "python"
-config.substitutions.append(("%onnx_python", str(ONNX_PYTHON)))
-if ONNX_PYTHON.exists():
-    config.available_features.add("onnx-tools")
+# Debian lacks ONNX Runtime, skl2onnx and SimpleITK. .ci/run installs them from conda-forge.
+for tools in ["onnx", "file"]:
+    python = build / f"{tools}-tools" / "bin" / "python"
+    config.substitutions.append((f"%{tools}_python", str(python)))
+    if python.exists():
+        config.available_features.add(f"{tools}-tools")
