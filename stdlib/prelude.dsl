@@ -147,6 +147,34 @@ function float64 _grid_distance<d>(
     return max(max(shift + sum(max(drift, 0), axis=1), -shift - sum(min(drift, 0), axis=1)));
 }
 
+// The origin and directions of the samples at start + stride * index.
+function auto _cropped_grid(auto origin, auto directions, auto start, auto stride) =
+    (origin + directions • float64(start), directions * float64(stride));
+
+function auto _orthonormal_rows<k, d>(tensor<float64>[k, d] rows) {
+    auto units = zeros_like(rows);
+    foreach (int i in 0..<k) {
+        auto rest = rows[i] - (units • rows[i]) • units;
+        units[i] = rest / sqrt(rest • rest);
+    }
+    return units;
+}
+
+// The grid of the axes that are kept, within their plane or line. Its coordinates follow the closest
+// world axes, like those that `flatten` in the runtime gives to a file of one slice.
+function auto _flattened_grid<d, k>(
+    tensor<float64>[d] origin, tensor<float64>[d, d] directions, tensor<int32>[k] kept
+) {
+    auto steps = [ [ _at(directions, row, axis) | row in 0..<d ] | axis in kept ];
+    auto units = _orthonormal_rows(steps);
+    auto projection = transpose(units) • units;
+    // The small term keeps rounding from deciding at 45 degrees.
+    auto share = [ projection[row, row] - 1e-3 * row | row in 0..<d ];
+    auto (closest, _) = _places([ sum(share > own) < k | own in share ]);
+    auto axes = _orthonormal_rows([ projection[closest[i]] | i in 0..<k ]);
+    return (axes • origin, axes • transpose(steps));
+}
+
 // The inverse of the cubic B-spline's filter has the weights √3 (√3 - 2)^|k|. They are cut off
 // where they fall below the precision of a real.
 function auto _prefilter_along(auto source, const int axis) {

@@ -55,6 +55,27 @@ std::optional<Type> unify(Context &c, const ast::Expr &expr, Arm &first, Arm &se
   return type;
 }
 
+bool holdsManyBools(const Value &value) {
+  return !value.type.isScalar() && elementTypeOf(value.type).isScalar(Scalar::Bool);
+}
+
+/// An operand of `&&` or `||`.
+Value logicalOperand(Context &c, const ast::Expr &expr) {
+  Value value = expression(c, expr);
+  bool lifts = c.frame->program->dialect == ast::Dialect::Full && holdsManyBools(value);
+  if (!value || lifts || value.type.isScalar(Scalar::Bool))
+    return value;
+  return c.fail(expr.range, "a condition must be a bool, not " + c.text(value));
+}
+
+Value eachPair(Context &c, const ast::Expr &expr, const Value &left, const Value &right) {
+  if (!left || !right)
+    return {};
+  return elementwise(c, {std::string(ast::spelling(expr.op)), expr.focus, {left, right}},
+                     expr.op == ast::Operator::And ? ir::Opcode::And : ir::Opcode::Or,
+                     Domain::Bits);
+}
+
 } // namespace
 
 Value conditional(Context &c, const ast::Expr &expr, const Type *expected) {
@@ -95,14 +116,20 @@ Value conditional(Context &c, const ast::Expr &expr, const Type *expected) {
 
 Value shortCircuit(Context &c, const ast::Expr &expr) {
   bool isAnd = expr.op == ast::Operator::And;
-  Value left = condition(c, *expr.operands[0]);
+  Value left = logicalOperand(c, *expr.operands[0]);
+  if (holdsManyBools(left))
+    return eachPair(c, expr, left, logicalOperand(c, *expr.operands[1]));
   std::optional<bool> known = decide(c, left);
   if (c.frame->isGeneric && (known == !isAnd || !left))
     return left ? Value::of(c.b.boolean(!isAnd)) : left;
   std::optional<bool> needsRight = inThisCall(left, known);
   if (needsRight)
     needsRight = *needsRight == isAnd;
-  Arm right = checkArm(c, needsRight, [&] { return condition(c, *expr.operands[1]); });
+  Arm right = checkArm(c, needsRight, [&] { return logicalOperand(c, *expr.operands[1]); });
+  if (holdsManyBools(right.value)) {
+    c.b.splice(std::move(right.block));
+    return eachPair(c, expr, left, right.value);
+  }
   if (!left || !right.value || needsRight == false) {
     c.b.discard(std::move(right.block));
     return left && right.value ? Value::of(c.b.boolean(!isAnd)) : Value();

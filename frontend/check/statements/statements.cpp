@@ -82,6 +82,9 @@ void foreachStatement(Context &c, const ast::Stmt &stmt) {
   Type expected = source.element;
   if (canAgree(expected.shape, type.shape))
     expected.shape = type.shape;
+  if (c.frame->program->dialect == ast::Dialect::Full && expected.is(Kind::Tensor) &&
+      coercesTo(expected.scalar, type.scalar))
+    expected.scalar = type.scalar;
   bool fits = source && type == expected;
   if (source && !fits && !type.is(Kind::Error) && !isEmptyLiteral)
     c.error(stmt.type->range, "the loop's variable is declared " + c.text(type) +
@@ -93,6 +96,8 @@ void foreachStatement(Context &c, const ast::Stmt &stmt) {
     c.b.forLoop(count, {}, [&](ir::ValueRange index) {
       LocalScope scope(c);
       Value element = fits ? source.at(index[0]) : c.undefined(type.isData() ? type : Type());
+      if (fits && element.is(Kind::Tensor) && element.type.scalar != type.scalar)
+        element = withElements(c, element, type.scalar);
       element.level = std::min(c.level, source.level);
       if (stmt.type->isAuto())
         declareVariable(c, stmt.name, Role::Local, element);

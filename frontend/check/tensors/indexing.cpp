@@ -1,6 +1,6 @@
 // Parts of values: reading them, and replacing them.
+#include "frontend/check/images/parts.h"
 #include "frontend/check/syntax.h"
-#include "frontend/check/tensors/axis.h"
 
 namespace dslc::checker {
 namespace {
@@ -8,14 +8,25 @@ namespace {
 bool checkImageSubscripts(Context &c, const Type &image, llvm::ArrayRef<Subscript> subscripts,
                           SourceRange range) {
   for (const Subscript &subscript : subscripts)
-    if (!subscript.isPoint()) {
-      c.error(subscript.range, "an image cannot be sliced; samples(...) gives a tensor that can");
+    if (subscript.table) {
+      c.error(subscript.range, c.text(image) + " takes integers and ranges, or one image of bools "
+                                               "on its grid; samples(...) takes tensors");
       return false;
     }
   if (std::ssize(subscripts) != image.dimension)
     c.error(range, c.text(image) + " takes " + counted(image.dimension, "index", "indices") +
                        ", not " + std::to_string(subscripts.size()));
   return std::ssize(subscripts) == image.dimension;
+}
+
+bool arePoints(llvm::ArrayRef<Subscript> subscripts) {
+  return llvm::all_of(subscripts, std::mem_fn(&Subscript::isPoint));
+}
+
+/// Whether they all come from one mask with the dimension of this image.
+bool areMaskOf(const Type &image, llvm::ArrayRef<Subscript> subscripts) {
+  return std::ssize(subscripts) == image.dimension &&
+         subscripts[0].maskImage.type.dimension == image.dimension;
 }
 
 /// From the indices of a part to those of the whole.
@@ -98,6 +109,8 @@ public:
   }
 
   bool select(llvm::ArrayRef<Subscript> subscripts, SourceRange range) {
+    if (!crop_.empty())
+      return bool(c_.fail(range, "a crop that is assigned cannot be indexed again"));
     if (type_.is(Kind::Tensor) && subscripts.size() <= type_.shape.size())
       return selectFromTensor(subscripts, range);
     if (type_.is(Kind::Sequence) && subscripts.size() == 1 && type_.leafCount() != 0)
@@ -116,6 +129,8 @@ public:
   }
 
   Value read() {
+    if (!crop_.empty())
+      return cropOf(c_, image_, crop_);
     Value part{type_.withoutSizes(), c_.b.map(counts_, [&](ir::ValueRange offsets) {
                  ir::Values index = place_(offsets), parts;
                  for (ir::Value *leaf : leaves())
@@ -127,6 +142,11 @@ public:
 
   /// A tensor that is assigned through indices is first stretched, as in NumPy.
   Value fitted(const Value &given, const llvm::Twine &subject) {
+    if (!crop_.empty() && given.is(Kind::Image) && given.type.rank() == image_.type.rank()) {
+      Value samples = Value::of(given.leaf());
+      samples.range = given.range;
+      return fitted(samples, subject);
+    }
     if (!isIndexed_ || !type_.is(Kind::Tensor) || !given.is(Kind::Tensor))
       return coerce(c_, given, type_, subject);
     ir::Values extents = extentsOf(leaves()[0]);
@@ -252,8 +272,19 @@ private:
   }
 
   bool selectFromImage(llvm::ArrayRef<Subscript> subscripts, SourceRange range) {
-    if (!checkImageSubscripts(c_, type_, subscripts, range) ||
-        !narrowBy(std::vector<Subscript>(subscripts.rbegin(), subscripts.rend())))
+    image_ = {type_.withoutSizes(), ir::Values(leaves()), whole_.range};
+    if (areMaskOf(type_, subscripts)) {
+      checkSameGrid(c_, image_, subscripts[0].maskImage, range);
+      return selectFromTensor(subscripts, range);
+    }
+    if (!checkImageSubscripts(c_, type_, subscripts, range))
+      return false;
+    std::vector<Subscript> slowestFirst(subscripts.rbegin(), subscripts.rend());
+    if (!arePoints(subscripts)) {
+      crop_ = subscripts;
+      return selectFromTensor(slowestFirst, range);
+    }
+    if (!narrowBy(slowestFirst))
       return false;
     type_ = Type::tensor(type_.scalar, type_.shape);
     return true;
@@ -262,6 +293,8 @@ private:
   Context &c_;
   Value whole_;
   Type type_;
+  Value image_;                 ///< the one that was indexed, if any
+  std::vector<Subscript> crop_; ///< its subscripts, if they leave an image
   size_t firstLeaf_ = 0;
   bool isIndexed_ = false;
   int depth_ = 0;     ///< how many axes of the leaves `place_` gives
@@ -269,10 +302,12 @@ private:
   Placement place_ = [](ir::ValueRange) { return ir::Values(); };
 };
 
-Value readSample(Context &c, const Value &image, llvm::ArrayRef<Subscript> subscripts,
-                 SourceRange range) {
+Value readImage(Context &c, const Value &image, llvm::ArrayRef<Subscript> subscripts,
+                SourceRange range) {
   if (!checkImageSubscripts(c, image.type, subscripts, range))
     return {};
+  if (!arePoints(subscripts))
+    return cropOf(c, image, subscripts);
   ir::Values index;
   for (const Subscript &subscript : subscripts) {
     ir::Value *wide = widenedIndex(c, subscript.start.leaf());
@@ -303,8 +338,8 @@ Value indexExpression(Context &c, const ast::Expr &expr) {
   auto subscripts = evaluateSubscripts(c, expr);
   if (!whole || !subscripts)
     return {};
-  if (whole.is(Kind::Image))
-    return readSample(c, whole, *subscripts, expr.focus);
+  if (whole.is(Kind::Image) && !areMaskOf(whole.type, *subscripts))
+    return readImage(c, whole, *subscripts, expr.focus);
   auto read = [subscripts = *subscripts, &expr](Context &c, Arguments values) {
     Selection selection(c, settled(values[0]));
     return selection.select(subscripts, expr.focus) ? selection.read() : Value();

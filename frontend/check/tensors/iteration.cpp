@@ -1,4 +1,5 @@
 // What loops and comprehensions run over.
+#include "frontend/check/images/parts.h"
 #include "frontend/check/syntax.h"
 
 namespace dslc::checker {
@@ -96,6 +97,8 @@ Iterable iterableOf(Context &c, const ast::Expr &source, Iteration use) {
   if (callsSphere(c, source) && use != Iteration::Tensor)
     return sphere(c, evaluateArguments(c, source));
   Value whole = expression(c, source);
+  if (whole.is(Kind::Image))
+    whole = samplesInRow(c, whole);
   if (whole.is(Kind::Sequence) && whole.type.element().is(Kind::Unknown))
     whole = *tryCoerce(c, whole, Type::sequence(c.intType(), 0));
   if (!whole.is(Kind::Sequence) && (!whole.is(Kind::Tensor) || whole.type.isScalar())) {

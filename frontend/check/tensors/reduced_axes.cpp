@@ -1,5 +1,6 @@
 #include "frontend/check/tensors/reduced_axes.h"
 
+#include "frontend/check/images/parts.h"
 #include "frontend/check/operations.h"
 #include "frontend/check/values/wider.h"
 
@@ -37,6 +38,17 @@ Type reducedType(Type type, int axis, bool keepsAxis, Scalar scalar) {
   return type;
 }
 
+/// A projection lies where the first slice does.
+Value asProjection(Context &c, const ReducedAxes &request, ir::Value *samples) {
+  ir::Values extents = gridExtents(c, request.image);
+  std::vector<Axis> axes;
+  for (auto [axis, extent] : llvm::enumerate(extents)) {
+    bool isDropped = !request.keepsAxis && llvm::is_contained(*request.axes, axis);
+    axes.insert(axes.begin(), {c.b.i32(0), isDropped ? nullptr : extent});
+  }
+  return onPartOfGrid(c, request.image, axes, samples);
+}
+
 } // namespace
 
 std::optional<ReducedAxes> reducedAxesOf(Context &c, const Call &call) {
@@ -63,6 +75,8 @@ std::optional<ReducedAxes> reducedAxesOf(Context &c, const Call &call) {
   const Value &whole = request.whole;
   bool isArray = (whole.is(Kind::Tensor) || whole.is(Kind::Sequence)) && !whole.leaves.empty();
   int rank = !isArray ? 0 : whole.type.holds(Kind::Struct) ? 1 : whole.leaf()->type.rank();
+  if (whole.is(Kind::Image))
+    rank = whole.type.dimension;
   request.axes.emplace();
   for (int64_t axis : *axes) {
     bool exists = -rank <= axis && axis < rank;
@@ -74,6 +88,11 @@ std::optional<ReducedAxes> reducedAxesOf(Context &c, const Call &call) {
       return std::nullopt;
     }
     request.axes->push_back(static_cast<int>((axis + rank) % rank));
+  }
+  if (whole.is(Kind::Image)) {
+    for (int &axis : *request.axes)
+      axis = rank - 1 - axis;
+    request.image = std::exchange(request.whole, Value::of(whole.leaf()));
   }
   llvm::sort(*request.axes);
   return request;
@@ -107,7 +126,10 @@ ir::Value *alongAxes(Context &c, const ReducedAxes &request, ir::Value *leaf,
   })[0];
 }
 
-Value withoutAxes(const ReducedAxes &request, Value result) {
+Value withoutAxes(Context &c, const ReducedAxes &request, Value result) {
+  if (request.image &&
+      (request.keepsAxis || std::ssize(*request.axes) < request.image.type.dimension))
+    return asProjection(c, request, result.leaf());
   Scalar scalar = result.leaf()->type.scalar;
   result.type = reducedType(request.whole.type, -1, false, scalar);
   for (int axis : llvm::reverse(*request.axes))

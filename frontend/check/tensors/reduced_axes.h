@@ -10,6 +10,7 @@ struct ReducedAxes {
   Value whole;
   std::optional<llvm::SmallVector<int>> axes; ///< in ascending order
   bool keepsAxis = false;
+  Value image; ///< if the axes are those of a grid; `whole` is then its samples
 };
 
 using Slab = llvm::function_ref<ir::Value *(ir::ValueRange)>;
@@ -20,7 +21,7 @@ ir::Values reducedExtents(Context &c, const ReducedAxes &request, ir::Value *lea
 ir::Value *alongAxes(Context &c, const ReducedAxes &request, ir::Value *leaf,
                      llvm::function_ref<ir::Value *(Slab)> reduce);
 /// Gives the leaves that `alongAxes` made their type.
-Value withoutAxes(const ReducedAxes &request, Value result);
+Value withoutAxes(Context &c, const ReducedAxes &request, Value result);
 /// What `keepdims` makes of the reduction of a whole tensor.
 Value withAxesOfOne(Context &c, const ReducedAxes &request, const Value &scalar);
 

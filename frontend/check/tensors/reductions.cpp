@@ -135,7 +135,7 @@ Value reduceAlongAxes(Context &c, Reduction reduction, const ReducedAxes &reques
     else
       result = reducer.valueOf(totals);
   }
-  return withoutAxes(request, result);
+  return withoutAxes(c, request, result);
 }
 
 Value reduceValue(Context &c, Reduction reduction, const Call &call) {
@@ -194,7 +194,7 @@ Value argExtreme(Context &c, Combine combine, const Call &call) {
   if (request->axes) {
     ir::Value *length = reducedExtents(c, *request, whole.leaf())[0];
     auto find = [&](Slab line) { return placeOfExtreme(c, combine, length, line); };
-    return withoutAxes(*request, Value::of(alongAxes(c, *request, whole.leaf(), find)));
+    return withoutAxes(c, *request, Value::of(alongAxes(c, *request, whole.leaf(), find)));
   }
   ir::Value *flat = whole.leaf(), *length = c.b.elementCount(c.b.extents(flat));
   c.b.check(c.b.le(length, c.b.i64(INT32_MAX)), "{} elements are too many to number", {length});

@@ -52,6 +52,8 @@ bool addMask(Context &c, const Value &mask, Subscripts &subscripts) {
     };
     subscripts.push_back(
         {.range = mask.range, .table = b.map({found}, along)[0], .maskExtent = extent});
+    if (mask.is(Kind::Image))
+      subscripts.back().maskImage = mask;
   }
   return true;
 }
@@ -61,7 +63,8 @@ bool addValue(Context &c, const ast::Expr &index, Subscripts &subscripts) {
   if (value.is(Kind::Tensor) && value.operands)
     value = tryCoerce(c, value, Type::tensor(c.aliases.integer, value.type.shape)).value_or(value);
   bool isTensor = value.is(Kind::Tensor) && !value.type.isScalar();
-  if (isTensor && value.type.scalar == Scalar::Bool)
+  bool isScalarImage = value.is(Kind::Image) && value.type.shape.empty();
+  if ((isTensor || isScalarImage) && value.type.scalar == Scalar::Bool)
     return addMask(c, value, subscripts);
   if (value.type.isInteger())
     subscripts.push_back({index.range, value, {}, false, isConstant(c, index)});
@@ -77,6 +80,8 @@ bool addValue(Context &c, const ast::Expr &index, Subscripts &subscripts) {
           "to_tensor(...) gives a tensor of indices or a mask, which picks several elements");
     else if (isTensor)
       error.note("a tensor of integers or of bools picks several elements; int(...) converts");
+    else if (isScalarImage)
+      error.note("an image of bools, such as labels != 0, picks the samples under it");
     return false;
   }
   return true;

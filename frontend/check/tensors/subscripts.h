@@ -15,6 +15,7 @@ struct Subscript {
   Value step;
   ir::Value *table = nullptr;      ///< a tensor of indices
   ir::Value *maskExtent = nullptr; ///< if the table comes from a mask, what the axis must match
+  Value maskImage;                 ///< if that mask is an image; its axes come slowest first
 
   bool isPoint() const { return start && !end && !step; }
 };

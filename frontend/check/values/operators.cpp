@@ -99,16 +99,36 @@ Value power(Context &c, Call call) {
   });
 }
 
+/// In arithmetic a bool is 0 or 1, with the type of the number beside it or else as an int.
+Call withBoolsCounted(Context &c, Call call) {
+  if (c.frame->program->dialect != ast::Dialect::Full)
+    return call;
+  Scalar scalar = c.aliases.integer;
+  for (const Value &operand : call.arguments)
+    if (Type element = elementTypeOf(operand.type); element.isNumericTensor())
+      scalar = element.scalar;
+    else if (!element.isScalar(Scalar::Bool) && !element.is(Kind::Struct))
+      return call;
+  for (Value &operand : call.arguments)
+    if (elementTypeOf(operand.type).isScalar(Scalar::Bool))
+      if (Value number = convert(c, call.with({operand}), scalar)) {
+        number.range = operand.range;
+        operand = number;
+      }
+  return call;
+}
+
 } // namespace
 
 Value applyOperator(Context &c, Operator op, const Call &call) {
+  auto numbers = [&] { return withBoolsCounted(c, call); };
   switch (op) {
-  case Operator::Add: return elementwise(c, call, Opcode::Add, Domain::Numbers);
-  case Operator::Subtract: return elementwise(c, call, Opcode::Sub, Domain::Numbers);
-  case Operator::Multiply: return elementwise(c, call, Opcode::Mul, Domain::Numbers);
-  case Operator::Divide: return divide(c, call, Opcode::Div);
-  case Operator::Remainder: return divide(c, call, Opcode::Rem);
-  case Operator::Power: return power(c, call);
+  case Operator::Add: return elementwise(c, numbers(), Opcode::Add, Domain::Numbers);
+  case Operator::Subtract: return elementwise(c, numbers(), Opcode::Sub, Domain::Numbers);
+  case Operator::Multiply: return elementwise(c, numbers(), Opcode::Mul, Domain::Numbers);
+  case Operator::Divide: return divide(c, numbers(), Opcode::Div);
+  case Operator::Remainder: return divide(c, numbers(), Opcode::Rem);
+  case Operator::Power: return power(c, numbers());
   case Operator::Concatenate: return concatenate(c, call);
   case Operator::Convolve: return convolve(c, call);
   case Operator::Dot:
@@ -188,7 +208,7 @@ Value unary(Context &c, Operator op, const Value &operand, SourceRange range) {
     if (operand.literal)
       return literalValue(c, {operand.literal->source, !operand.literal->negated});
     return applyToTotals(c, call, [&](const Call &negation) {
-      return elementwise(c, negation, Opcode::Neg, Domain::Numbers);
+      return elementwise(c, withBoolsCounted(c, negation), Opcode::Neg, Domain::Numbers);
     });
   case Operator::Not:
     return liftScalars(c, call, [](Context &c, Arguments scalars) {

@@ -9,8 +9,19 @@ auto F = bspln3 ⊛ I;
 auto G = tent ⊛ I;
 // CHECK: :[[@LINE+1]]:8: error: image(2)[] takes 2 indices, not 1
 print(I[1]);
-// CHECK: :[[@LINE+1]]:12: error: an image cannot be sliced; samples(...) gives a tensor that can
-print(I[0, :]);
+// CHECK: :[[@LINE+1]]:12: error: image(2)[] takes integers and ranges, or one image of bools on its grid; samples(...) takes tensors
+print(I[0, [1, 2]]);
+// CHECK: :[[@LINE+1]]:9: error: image(3)[] takes integers and ranges, or one image of bools on its grid
+print(J[I > 0]);
+// CHECK: :[[@LINE+2]]:9: error: an index must be an integer or a range, not image(2)[]
+// CHECK: note: an image of bools, such as labels != 0, picks the samples under it
+print(I[I]);
+// CHECK: :[[@LINE+1]]:24: error: image(2)[2] has no axis 2
+auto mip = max(V, axis=2);
+// CHECK: :[[@LINE+1]]:22: error: a condition must be a bool, not image(2)[]
+auto both = I > 0 && I;
+// CHECK: :[[@LINE+1]]:11: error: a crop that is assigned cannot be indexed again
+J[0, :, :][1, 2] = 0;
 // CHECK: :[[@LINE+1]]:7: error: cannot apply 'size' to field#2(2)[]: it takes an image
 print(size(F));
 // CHECK: :[[@LINE+1]]:12: error: cannot apply '+' to image(2)[] and image(3)[]: their dimensions differ

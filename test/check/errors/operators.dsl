@@ -11,8 +11,8 @@ struct B { real x; }
 struct Count { int n; }
 // CHECK: :[[@LINE+1]]:9: error: cannot apply '+' to tensor[2,3] and tensor[2]: their shapes do not broadcast
 print(m + u);
-// CHECK: :[[@LINE+1]]:12: error: cannot apply '+' to bool and int
-print(true + 1);
+// CHECK: :[[@LINE+1]]:13: error: cannot apply '<' to bool and int
+print(1 < 2 < 3);
 // CHECK: :[[@LINE+1]]:11: error: cannot apply '%' to real and int: it takes integers, and fmod takes reals
 print(1.5 % 2);
 // CHECK: :[[@LINE+1]]:7: error: cannot apply '!' to int

@@ -32,8 +32,8 @@ list[k..steps] = {};
 print({ i | i in k });
 // CHECK: :[[@LINE+1]]:9: error: a sequence cannot hold int[], since its elements must all have one size
 print({ list | i in 0..1 });
-// CHECK: :[[@LINE+1]]:10: error: the loop's variable is declared real, but the elements are int
-foreach (real i in 0..2) { print(i); }
+// CHECK: :[[@LINE+1]]:10: error: the loop's variable is declared int, but the elements are real
+foreach (int i in {0.5}) { print(i); }
 // CHECK: :[[@LINE+1]]:14: error: the axis of 'sum' must be named: sum(x, axis=k)
 print(sum(m, 1));
 // CHECK: :[[@LINE+1]]:19: error: tensor[2,3] has no axis 2
