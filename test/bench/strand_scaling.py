@@ -1,5 +1,5 @@
 #!/usr/bin/python3
-"""Measures how the image programs of ../shared/bench scale with their strands."""
+"""Measures how the image programs of peers/images scale with their strands."""
 
 import os
 import subprocess
@@ -7,7 +7,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-SHARED = Path(__file__).resolve().parents[3] / "shared"
+IMAGES = Path(__file__).resolve().parent / "peers" / "images"
 RUNS = 3
 # The values of -res for one and for ten times the strands, and the most that time may grow.
 PROGRAMS = {"mip": (200, 632, 11), "shaded": (200, 632, 11), "particles": (100, 316, 13)}
@@ -26,15 +26,12 @@ def measure(program, res, folder):
     return seconds, int(runs[0].stderr.split()[-1]) / 1024
 
 
-if not SHARED.is_dir():
-    print("There is no ../shared, so its programs are not timed.")
-    sys.exit(0)
 failed = False
 with tempfile.TemporaryDirectory() as scratch:
-    Path(scratch, "data").symlink_to(SHARED / "data")
+    subprocess.run([sys.executable, IMAGES / "make_data.py", Path(scratch, "data")], check=True)
     for name, (few, many, most_time_growth) in PROGRAMS.items():
         executable = Path(scratch, name)
-        source = SHARED / "bench" / f"{name}.dsl"
+        source = IMAGES / f"{name}.dsl"
         subprocess.run([dslc, source, "-o", executable], cwd=scratch, check=True)
         small, large = (measure(executable, res, scratch) for res in (few, many))
         time_growth, memory_growth = (b / a for a, b in zip(small, large, strict=True))
