@@ -1,29 +1,63 @@
 #!/bin/sh
-# The table of docs/performance.md: the benchmarks of ../shared/bench beside their peers.
+# The tables of docs/performance.md: programs beside their peers, which must give the same results.
+#
+# usage: peers.sh [images|tensors|networks|imaging]...     by default, all
 set -u
 root=$(cd "$(dirname "$0")/../.." && pwd)
-bench=$root/../shared/bench
-if [ ! -d "$bench" ]; then
-  echo "There is no ../shared/bench, so its programs are not timed."
-  exit 0
-fi
-"$root/.ci/install-packages" libomp-19-dev || exit 1
-peers=${DSLC_PEERS:-$root/build/peers}
-[ -x "$peers/bin/ispc" ] || micromamba create -y -q -p "$peers" -c conda-forge \
-  ispc python=3.12 numpy scipy numba jax onnxruntime || exit 1
+bench=$root/test/bench/peers
+kept=${DSLC_PEERS:-$root/build/peers}
+python=$kept/tools/bin/python
+export DSLC="${DSLC:-$root/build/bin/dslc}" PYTHONDONTWRITEBYTECODE=1
+
+# provide FOLDER PACKAGE...
+provide() {
+  folder=$1
+  shift
+  [ -d "$folder" ] || micromamba create -y -q -p "$folder" -c conda-forge python=3.12 "$@" || exit 1
+}
 
 status=0
-ISPC=$peers/bin/ispc "$bench/run" --runs 7 --need-best 1.3 --floor 0.9 || status=1
-ISPC=$peers/bin/ispc "$bench/run" --runs 7 --threads 2 || status=1
-tensors() { "$peers/bin/python" "$bench/tensors/run" "$@" || status=1; }
-tensors tensors --need 1.2 --floor 0.85
-tensors gradients --need 2 --floor 0.9
-tensors models --need 2 --floor 0.9
-"$peers/bin/python" "$bench/numerics/run" jacobi floyd_warshall product_loops cholesky_loops spmv \
-  long_attention --need 1.2 --floor 0.75 || status=1
-"$peers/bin/python" "$root/test/bench/Inputs/thread_scaling.py" "$bench/tensors" || status=1
-peak=$(mktemp)
-clang-19 -O2 -march=native -ffp-contract=fast "$root/test/bench/Inputs/peak.c" -o "$peak" && "$peak" ||
-  status=1
-rm -f "$peak"
+try() { "$@" || status=1; }
+
+images() {
+  "$root/.ci/install-packages" libomp-19-dev || exit 1
+  [ -d "$kept/images" ] || /usr/bin/python3 "$bench/images/make_data.py" "$kept/images" || exit 1
+  for threads in 1 2; do
+    try env ISPC="$kept/tools/bin/ispc" "$python" "$bench/images/run.py" --data "$kept/images" \
+      --runs 7 --threads $threads --need-best 1
+  done
+}
+
+tensors() {
+  for group in tensors gradients kernels training further; do
+    try "$python" "$bench/tensors/run.py" $group --need 1
+  done
+  try "$python" "$bench/tensors/threads.py"
+  try clang-19 -O2 -march=native -ffp-contract=fast "$bench/../Inputs/peak.c" -o "$kept/peak"
+  try "$kept/peak"
+}
+
+networks() {
+  if [ ! -d "$kept/models" ]; then
+    provide "$kept/exporters" pytorch-cpu torchvision onnx onnxscript 'onnxruntime=*=*cpu' skl2onnx \
+      onnxmltools xgboost lightgbm catboost scikit-learn
+    "$kept/exporters/bin/python" "$bench/networks/make.py" "$kept/unfinished" || exit 1
+    mv "$kept/unfinished" "$kept/models"
+  fi
+  for group in vision sequences narrow tables; do
+    try "$python" "$bench/networks/run.py" "$kept/models" $group
+  done
+  try "$python" "$bench/networks/run.py" --free-sizes "$kept/models" free
+}
+
+imaging() { try "$python" "$bench/imaging/run.py" --need 1; }
+
+provide "$kept/tools" ispc numpy scipy numba jax 'onnxruntime=*=*cpu' scikit-image simpleitk
+[ $# -gt 0 ] || set -- images tensors networks imaging
+for part in "$@"; do
+  case $part in
+    images | tensors | networks | imaging) $part ;;
+    *) echo "peers.sh: there is no part '$part'" >&2 && exit 2 ;;
+  esac
+done
 exit $status
