@@ -2,9 +2,10 @@
 
 import sys
 
-import dslc
 import numpy as np
 from scipy import ndimage
+
+import dslc
 
 random = np.random.default_rng(1)
 STEPS = np.array([0.8, 1.1, 2.0])  # fastest axis first
@@ -14,7 +15,9 @@ def compiled(call, dimensions, parameters="", sample="float32", components=""):
     """The call as a function of the image `I` and of the parameters."""
     text = "import filters; import tomography;\n" if "tomography" in call else "import filters;\n"
     for d in dimensions:
-        given = f"image<{sample}>({d})[{components}] I" + (f", {parameters}".replace("#", str(d)) if parameters else "")
+        given = f"image<{sample}>({d})[{components}] I" + (
+            f", {parameters}".replace("#", str(d)) if parameters else ""
+        )
         text += f"export function auto in{d}({given}) = {call};\n"
     library = dslc.compile(text)
     return lambda scan, *rest: library[f"in{scan.directions.shape[0]}"](scan, *rest)

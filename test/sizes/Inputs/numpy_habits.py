@@ -118,7 +118,7 @@ def expected(m, k):
 def check(output, m, k):
     lines = output.splitlines()
     assert len(lines) == len(READS) + len(WRITES)
-    for line, (what, wanted) in zip(lines, expected(m, k)):
+    for line, (what, wanted) in zip(lines, expected(m, k), strict=True):
         shape, values = line.split(" ")
         assert json.loads("[" + shape[1:-1] + "]") == list(wanted.shape), (what, m, k, shape)
         assert np.array_equal(np.ravel(json.loads(values)), wanted.ravel()), (what, m, k, values)
