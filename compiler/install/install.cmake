@@ -32,4 +32,5 @@ set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 # The C compiler links programs. The codecs are loaded on demand, so the linker does not list them.
 set(CPACK_DEBIAN_PACKAGE_DEPENDS
     "gcc | c-compiler, libc6-dev, zlib1g, libbz2-1.0, libpng16-16, libjpeg62-turbo, libtiff6")
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS libgdcm3.0)
 include(CPack)

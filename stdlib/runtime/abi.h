@@ -12,6 +12,10 @@
  *                                          origin float64[d], and directions float64[d,d], whose
  *                                          column a is the step along axis a
  *            spatial image…                an image that is declared so; also multichannel image…
+ *
+ * A list of n images is a struct named image_list, spatial_image_list or multichannel_image_list.
+ * Its members are _samples, with those of all the images along one axis; int32 _starts[n] and
+ * _sizes[n,d], slowest axis first; _origins; _directions; and the names of the files.
  */
 #ifndef DSL_RUNTIME_ABI_H
 #define DSL_RUNTIME_ABI_H
@@ -83,6 +87,10 @@ extern const dsl_program dsl_this_program;
 bool dsl_input_given(dsl_context *, int32_t port);
 const void *dsl_input_data(dsl_context *, int32_t port, int32_t leaf);
 int32_t dsl_input_extent(dsl_context *, int32_t port, int32_t leaf, int32_t axis);
+
+/* Gives a load's port the value in this file, until it is closed. False after a fault. */
+bool dsl_read_file(dsl_context *, int32_t port, const dsl_string *name);
+void dsl_close_file(dsl_context *, int32_t port);
 
 /* A port is published by one dsl_output_data per leaf, one dsl_output_extent per axis of each, and
  * then dsl_output_done, until which the data stay valid. That returns false after a fault. */

@@ -89,6 +89,21 @@ int32_t dsl_input_extent(dsl_context *context, int32_t port, int32_t leaf, int32
   return input.given ? int32_t(input.value.leaves[leaf].shape[axis]) : 0;
 }
 
+bool dsl_read_file(dsl_context *context, int32_t port, const dsl_string *name) {
+  Host &host = *context->run.host;
+  Port &load = portOf(context, port);
+  load.type.setPort(name->bytes); // so that the run knows each file as an image of its own
+  load.given =
+      readFile(host.files, load.type, name->bytes, load.value, {.member = load.declared->member});
+  host.noteFiles();
+  if (!load.given)
+    context->addToFault(
+        Text().print("%s: error: %s", load.declared->where, host.files.error.str()).view());
+  return load.given;
+}
+
+void dsl_close_file(dsl_context *context, int32_t port) { portOf(context, port).value = {}; }
+
 void dsl_output_data(dsl_context *context, int32_t port, int32_t leaf, const void *data) {
   outputLeaf(context, port, leaf).data = data;
 }

@@ -43,6 +43,9 @@ public:
   /// The fault of a run that ends with these strands and so has nothing to give; null if it has.
   const char *whyNoOutput(StrandCounts counts) const;
 
+  /// Hears that files were read, and takes their names and warnings out of `files` if it shows
+  /// them.
+  virtual void noteFiles() { files.opened.clear(); }
   /// Takes a published output. False after a fault, whose message is in the context.
   virtual bool publish(dsl_context &, Port &) { return true; }
   /// As dsl_next_request.

@@ -31,7 +31,9 @@ Text synopsisOf(const Port &input) {
   int64_t count = leaf.shape.count();
   Text text;
   text.print("-%s", input.declared->name);
-  if (input.type.isStruct || leaf.shape.first(leaf.outerRank).isDynamic())
+  if (input.type.isImageList())
+    text.append(" FILE...");
+  else if (input.type.isStruct || leaf.shape.first(leaf.outerRank).isDynamic())
     text.append(" FILE");
   else if (count < 0 || count > mostShown)
     text.print(" %s...|FILE", placeholderOf(leaf.scalar));
@@ -67,10 +69,11 @@ void addInput(Text &help, const Port &input) {
   Text meaning;
   if (*declared.help)
     meaning.print("%s ", declared.help);
+  const char *type = input.type.isImageList() ? "a list of images" : declared.type;
   if (input.isRequired())
-    meaning.print("(%s; required)", declared.type);
+    meaning.print("(%s; required)", type);
   else
-    meaning.print("(%s; default: %s)", declared.type,
+    meaning.print("(%s; default: %s)", type,
                   *declared.file ? declared.file : declared.default_text);
   addRow(help, synopsisOf(input), meaning.str());
 }

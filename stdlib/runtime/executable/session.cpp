@@ -34,6 +34,13 @@ public:
     return 1;
   }
 
+  void noteFiles() override {
+    for (const Text &path : files.opened)
+      note("read %s", path.str());
+    files.opened.clear();
+    showWarnings();
+  }
+
   bool publish(dsl_context &context, Port &output) override {
     if (!ranks.meet(context)) // so that nothing is written after another rank's fault
       return false;
@@ -144,10 +151,7 @@ private:
   bool readInputs() {
     for (Port &port : ports) {
       bool isRead = readInput(port);
-      for (const Text &path : files.opened)
-        note("read %s", path.str());
-      files.opened.clear();
-      showWarnings();
+      noteFiles();
       if (isRead)
         continue;
       Text cause = std::move(files.error);

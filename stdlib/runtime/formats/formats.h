@@ -69,10 +69,20 @@ struct FileInfo {
   Shape shape;                // as a tensor: slowest axis first, then the shape of a sample
   int imageDim = 0;           // how many of those axes are an image's grid
   bool isImageFormat = false; // not NumPy or a table
+  bool isSpatial = false;     // marked as vectors or matrices that fit its grid
 };
 
 [[nodiscard]] bool inspectFile(Files &files, const char *path, FileInfo &info,
                                const ReadOptions &options = {});
+
+/// What a file is, whether or not it holds one array.
+struct FileSurvey {
+  const char *structure = ""; // the struct of a standard module that it holds, as "register.Affine"
+  bool isTable = false;
+  List<Text> members; // of an .npz
+};
+
+[[nodiscard]] bool surveyFile(Files &files, const char *path, FileSurvey &survey);
 
 // ---- Writing. The name's ending picks the format, or is refused; "-" is standard output. ----
 // A file appears whole or not at all.

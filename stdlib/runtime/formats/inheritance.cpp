@@ -147,6 +147,19 @@ bool Outgoing::isSpatial() const {
   return facts.samples.areTensors() && facts.samples.declared != Declared::Multichannel;
 }
 
+bool Outgoing::nameSpace() {
+  GridFacts &grid = facts.grid;
+  if (isAnatomical(grid.space.view()))
+    return true;
+  if (!grid.space.empty())
+    report.warn("is labelled RAS, as its format has no %s space", grid.space.str());
+  bool isAsGiven = !grid.space.empty() || grid.orientation == Orientation::Given;
+  bool needsSpace = isAsGiven || !grid.plane.after(array.geometry).isOnlySpacing();
+  // ITK takes a file without a space for LPS, so that is where its copy must lie.
+  grid.space = isAsGiven ? "RAS" : "LPS";
+  return needsSpace;
+}
+
 void Outgoing::restoreVolume(int leastRank) {
   if (!std::exchange(facts.grid.isSlice, false))
     return;

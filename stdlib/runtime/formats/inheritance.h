@@ -15,6 +15,8 @@ public:
 
   /// Whether the components are vectors or matrices that change with the space.
   bool isSpatial() const;
+  /// Gives it an anatomical space, for a format that is in RAS. False if it can go without one.
+  bool nameSpace();
   /// Gives the geometry in another anatomical space, and spatial components in `vectorSpace`.
   [[nodiscard]] bool convertTo(string_view space, string_view vectorSpace);
   /// Gives a slice its geometry in 3-D space, the axes of length 1 that its file had, and more of

@@ -1,63 +1,16 @@
 #include "stdlib/runtime/formats/convert.h"
+#include "stdlib/runtime/formats/gzip_packer.h"
 #include "stdlib/runtime/formats/inheritance.h"
 #include "stdlib/runtime/formats/nifti_header.h"
 #include "stdlib/runtime/formats/writers.h"
-#include "stdlib/runtime/formats/zlib_library.h"
 
 #include <algorithm>
 #include <cmath>
 #include <cstdio>
 #include <cstring>
-#include <optional>
 
 namespace dslc::formats {
 namespace {
-
-/// Passes bytes on to a file, through gzip if its name asks for that.
-class Packer {
-public:
-  explicit Packer(Output &out) : out(out) {}
-  ~Packer() {
-    if (isPacking)
-      zlib->deflateEnd(&state);
-  }
-
-  bool start() {
-    if (!hasEnding(out.path, ".gz"))
-      return true;
-    if (!zlib.emplace().check(out.report))
-      return false;
-    // Higher levels are much slower and gain little on a scan.
-    isPacking = zlib->deflateInit2_(&state, Z_BEST_SPEED, Z_DEFLATED, Zlib::gzipWindow, 8,
-                                    Z_DEFAULT_STRATEGY, ZLIB_VERSION, sizeof state) == Z_OK;
-    return isPacking || out.report.outOfMemory(0);
-  }
-
-  bool write(const void *data, unsigned bytes) {
-    return isPacking ? pack(data, bytes, Z_NO_FLUSH) : out.write(data, bytes);
-  }
-  bool finish() { return !isPacking || pack(nullptr, 0, Z_FINISH); }
-
-private:
-  bool pack(const void *data, unsigned bytes, int flush) {
-    state.next_in = static_cast<const Bytef *>(data);
-    state.avail_in = bytes;
-    do {
-      Bytef packed[1 << 15];
-      state.next_out = packed;
-      state.avail_out = sizeof packed;
-      zlib->deflate(&state, flush);
-      if (!out.write(packed, sizeof packed - state.avail_out))
-        return false;
-    } while (state.avail_out == 0);
-    return true;
-  }
-
-  Output &out;
-  std::optional<Zlib> zlib;
-  z_stream state = {};
-  bool isPacking = false;
-};
 
 /// Sets the qform, unless the axes are sheared, which it cannot express.
 void setQform(NiftiHeader &nifti, const Geometry &geometry, int code) {
@@ -179,7 +132,7 @@ void setSizes(NiftiHeader &nifti, const Shape &grid, const Shape &axes,
     nifti.dim[++nifti.dim[0]] = axes[axis];
 }
 
-bool writeHeader(Packer &packer, NiftiHeader &nifti) {
+bool writeHeader(GzipPacker &packer, NiftiHeader &nifti) {
   // Many programs read only version 1.
   int version = std::ranges::max(nifti.dim) > INT16_MAX ? 2 : 1;
   uint8_t bytes[NiftiHeader::size2 + 4] = {};
@@ -193,7 +146,7 @@ bool writeHeader(Packer &packer, NiftiHeader &nifti) {
 }
 
 /// One whole volume for each element of `axes`, of which the file has the first fastest.
-bool writeSamples(Packer &packer, Report &report, const Array &array, const Shape &axes) {
+bool writeSamples(GzipPacker &packer, Report &report, const Array &array, const Shape &axes) {
   constexpr int64_t pieceLength = 1 << 16;
   int64_t count = array.grid().count(), volumes = axes.count();
   size_t size = array.bytes() / (count * volumes);
@@ -219,23 +172,7 @@ bool writeSamples(Packer &packer, Report &report, const Array &array, const Shap
   return true;
 }
 
-/// Gives an image the space that NIfTI needs. False if it can go without one.
-bool findSpaceFor(Outgoing &image, Report &report) {
-  GridFacts &grid = image.facts.grid;
-  if (isAnatomical(grid.space.view()))
-    return true;
-  if (!grid.space.empty())
-    report.warn("is labelled RAS, as NIfTI has no %s space", grid.space.str());
-  bool isAsGiven = !grid.space.empty() || grid.orientation == Orientation::Given;
-  bool needsSpace = isAsGiven || !grid.plane.after(image.array.geometry).isOnlySpacing();
-  // ITK takes a file without a space for LPS, so that is where its copy must lie.
-  grid.space = isAsGiven ? "RAS" : "LPS";
-  return needsSpace;
-}
-
 } // namespace
-
-bool canWriteGzip(Report &report) { return Zlib().check(report); }
 
 bool writeNifti(Output &out, const Array &original) {
   if (original.shape.count() == 0)
@@ -250,7 +187,7 @@ bool writeNifti(Output &out, const Array &original) {
   if (array.layout == Array::Tensor || array.spaceRank() > 3)
     array.gridRank = std::min(array.shape.rank, 3);
   bool isPlaced = array.layout == Array::Image || image.isSpatial();
-  bool hasSpace = isPlaced && findSpaceFor(image, out.report);
+  bool hasSpace = isPlaced && image.nameSpace();
   bool inRas = hasRasVectors(image.facts);
   if (!image.convertTo(hasSpace ? "RAS" : "LPS", inRas && hasSpace ? "RAS" : "LPS") ||
       !image.packMatrices(/*listsLowerTriangle=*/true))
@@ -278,8 +215,8 @@ bool writeNifti(Output &out, const Array &original) {
   if (!hasSpace)
     nifti.sformCode = nifti.qformCode = 0;
 
-  Packer packer(out);
-  return packer.start() && writeHeader(packer, nifti) &&
+  GzipPacker packer(out);
+  return packer.start(hasEnding(out.path, ".gz")) && writeHeader(packer, nifti) &&
          writeSamples(packer, out.report, array, axes) && packer.finish();
 }
 

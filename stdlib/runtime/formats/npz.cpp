@@ -58,6 +58,12 @@ public:
     return succeeded;
   }
 
+  void listInto(List<Text> &names) const {
+    for (const ZipEntry &entry : entries)
+      if (entry.name.view().ends_with(".npy"))
+        names.add(Text(memberName(entry)));
+  }
+
 private:
   const ZipEntry *find(string_view member) const {
     auto dotted = [](char c) { return c == '/' ? '.' : c; };
@@ -161,7 +167,7 @@ bool checkLengths(Report &report, const Type &type, const Value &value) {
   return true;
 }
 
-bool addMember(ZipWriter &zip, string_view name, const Array &array) {
+bool addEntry(ZipWriter &zip, string_view name, const Array &array) {
   NpyBytes bytes(array);
   return zip.add(Text(name).append(".npy").view(), bytes.header.view(), bytes.body);
 }
@@ -171,17 +177,17 @@ bool addFacts(ZipWriter &zip, const Files &files, const Array &image) {
   printFacts(text, factsOf(files, image));
   dsl_string string = {int64_t(text.size()), text.str()};
   const dsl_string *element = &string;
-  return addMember(zip, joined(image.name, "header").view(), {Scalar::String, {}, &element});
+  return addEntry(zip, joined(image.name, "header").view(), {Scalar::String, {}, &element});
 }
 
 bool addGeometry(ZipWriter &zip, const Array &image) {
   int dim = image.gridRank;
   double origin[spaceTime], directions[spaceTime * spaceTime];
   image.geometry.storeIn(dim, origin, directions);
-  return addMember(zip, joined(image.name, "origin").view(),
-                   {Scalar::Float64, {1, {dim}}, origin}) &&
-         addMember(zip, joined(image.name, "directions").view(),
-                   {Scalar::Float64, {2, {dim, dim}}, directions});
+  return addEntry(zip, joined(image.name, "origin").view(),
+                  {Scalar::Float64, {1, {dim}}, origin}) &&
+         addEntry(zip, joined(image.name, "directions").view(),
+                  {Scalar::Float64, {2, {dim, dim}}, directions});
 }
 
 } // namespace
@@ -189,6 +195,14 @@ bool addGeometry(ZipWriter &zip, const Array &image) {
 bool readNpzMember(Reading &reading, Source &source, string_view member) {
   Archive archive(source);
   return archive.open() && archive.read(reading, member);
+}
+
+bool listNpzMembers(Source &source, List<Text> &names) {
+  Archive archive(source);
+  if (!archive.open())
+    return false;
+  archive.listInto(names);
+  return true;
 }
 
 bool readNpzStruct(Source &source, const Type &type, string_view member, Value &value) {
@@ -210,7 +224,7 @@ bool writeNpz(Output &out, std::span<const Array> arrays) {
   for (const Array &array : arrays) {
     bool isImage = array.layout == Array::Image;
     string_view name = !array.name.empty() ? array.name : isImage ? "samples" : "arr_0";
-    if (!addMember(zip, name, array) ||
+    if (!addEntry(zip, name, array) ||
         (isImage && !(addGeometry(zip, array) && addFacts(zip, out.report.files, array))))
       return false;
   }

@@ -1,5 +1,6 @@
 // Finds and decodes the data of a NRRD file.
 #include "stdlib/runtime/formats/convert.h"
+#include "stdlib/runtime/formats/detached.h"
 #include "stdlib/runtime/formats/nrrd_axes.h"
 #include "stdlib/runtime/formats/readers.h"
 
@@ -17,45 +18,11 @@ int hexDigit(char c) {
   return c >= 'a' && c <= 'f' ? c - 'a' + 10 : -1;
 }
 
-/// Names such as `im.%03d`. The pattern comes from the file, so printf must never see it.
-struct NumberedNames {
-  string_view before, after;
-  int64_t width = 0, first = 0, step = 0, count = 0;
-  bool padsWithZeros = false;
-
-  bool parse(string_view text) {
-    string_view pattern = nextWord(text);
-    size_t percent = pattern.find('%');
-    before = take(pattern, percent);
-    string_view rest = drop(drop(pattern, percent), 1);
-    string_view digits = take(rest, rest.find_first_not_of("0123456789"));
-    rest = drop(rest, digits.size());
-    after = drop(rest, 1);
-    padsWithZeros = digits.starts_with('0');
-    int64_t last = 0;
-    if (take(rest, 1).find_first_of("diu") != 0 || digits.size() > 3 ||
-        (!digits.empty() && !parseInteger(digits, width)))
-      return false;
-    for (int64_t *number : {&first, &last, &step})
-      if (!parseInteger(nextWord(text), *number) || *number != int32_t(*number))
-        return false;
-    count = step == 0 ? 0 : (last - first) / step + 1;
-    return count > 0;
-  }
-
-  Text operator[](int64_t index) const {
-    Text name(before);
-    name.print(padsWithZeros ? "%0*" PRId64 : "%*" PRId64, int(width), first + index * step);
-    name.append(after);
-    return name;
-  }
-};
-
 class NrrdReader {
 public:
   NrrdReader(Reading &reading, Source &source, const char *path)
       : reading(reading), report(reading.report), header(reading.header), source(source),
-        folder(take(path, string_view(path).rfind('/') + 1)) {}
+        path(path) {}
 
   bool read() {
     Shape sizes;
@@ -128,15 +95,8 @@ private:
       Text name = isNumbered
                       ? numbered[part]
                       : Text(isListed ? fields.listedFiles[part].view() : fields["datafile"]);
-      Text path(name.view().starts_with('/') ? "" : folder), subject(report.subject.view());
-      path.append(name.view());
-      Source data(report);
-      if (!data.openDataFile(path.str()))
-        return false;
-      report.subject.print(" (data file \"%s\")", path.str());
-      bool succeeded = visit(data, 0, reads);
-      report.subject = std::move(subject);
-      if (!succeeded)
+      if (!withDataFile(report, path, name.view(),
+                        [&](Source &data) { return visit(data, 0, reads); }))
         return false;
     }
     return true;
@@ -226,7 +186,7 @@ private:
   Report &report;
   Header &header;
   Source &source;
-  string_view folder;
+  const char *path;
   NrrdFields fields;
 
   Encoding encoding = Encoding::Binary;

@@ -1,4 +1,5 @@
 #include "stdlib/runtime/formats/convert.h"
+#include "stdlib/runtime/formats/detached.h"
 #include "stdlib/runtime/formats/inheritance.h"
 #include "stdlib/runtime/formats/nrrd_axes.h"
 #include "stdlib/runtime/formats/writers.h"
@@ -143,22 +144,7 @@ bool staysFlat(const Array &array, const GridFacts &grid) {
   return array.gridRank == 2 && grid.unitAxes == 0 && isAxial;
 }
 
-bool writeDetached(Output &out, Text &header, const Array &array) {
-  Text dataPath = nrrdDataPath(out.path);
-  string_view name = drop(dataPath.view(), dataPath.view().rfind('/') + 1);
-  if (name.find_first_of("\r\n%") != string_view::npos)
-    return out.report.fail("cannot name its data file in a header; leave out %% and line ends");
-  Output data(out.outputs, dataPath.str());
-  header.append("data file: ./").append(name).append('\n');
-  return out.write(header.view()) && data.open() && data.write(array.data, array.bytes()) &&
-         data.close();
-}
-
 } // namespace
-
-Text nrrdDataPath(string_view headerPath) {
-  return std::move(Text(take(headerPath, headerPath.size() - 4)).append("raw"));
-}
 
 bool writeNrrd(Output &out, const Array &original) {
   Outgoing image(out.report, original);
@@ -181,7 +167,7 @@ bool writeNrrd(Output &out, const Array &original) {
     out.report.warn("has an axis of length 0, which few other programs read");
   Text header = headerOf(array, facts);
   if (hasEnding(out.path, ".nhdr"))
-    return writeDetached(out, header, array);
+    return writeDetached(out, header.append("data file: "), array);
   return out.write(header.append('\n').view()) && out.write(array.data, array.bytes());
 }
 

@@ -1,6 +1,8 @@
 // Tells a file's format from its content, and hands it to that format's reader.
+#include "stdlib/runtime/formats/dicom/records.h"
 #include "stdlib/runtime/formats/matching.h"
 #include "stdlib/runtime/formats/readers.h"
+#include "stdlib/runtime/formats/structs.h"
 
 #include <algorithm>
 
@@ -9,7 +11,22 @@ namespace {
 
 using namespace std::string_view_literals;
 
-enum class Format { Nrrd, Nifti, Png, Jpeg, Tiff, Npy, Npz, Table, Unknown };
+enum class Format {
+  Nrrd,
+  Nifti,
+  MetaImage,
+  Mgh,
+  Transform,
+  Dicom,
+  DicomFolder,
+  Png,
+  Jpeg,
+  Tiff,
+  Npy,
+  Npz,
+  Table,
+  Unknown
+};
 
 struct Signature {
   string_view start;
@@ -35,8 +52,6 @@ constexpr Stranger strangers[] = {
     {0, "<!doctype html", "a web page (HTML), not the data; download it again"},
     {0, "<html", "a web page (HTML), not the data; download it again"},
     {0, "<?xml", "an XML document, not the data"},
-    {128, "DICM", "a DICOM file; convert its series to NIfTI or NRRD, as dcm2niix does"},
-    {0, "ObjectType", "a MetaImage file; save it as NIfTI or NRRD"},
     {0, "\x89HDF", "an HDF5 file; save the array as .npy"},
     {0, "MATLAB ", "a MATLAB file; save the array as .npy or CSV"},
     {0, "\xd0\xcf\x11\xe0", "an Excel workbook or another Office file; save the sheet as CSV"},
@@ -66,11 +81,21 @@ bool isText(string_view start) {
 }
 
 Format formatOf(string_view start) {
+  if (drop(start, 128).starts_with("DICM") && !isText(start)) // its preamble may look like a TIFF
+    return Format::Dicom;
   for (const Signature &signature : signatures)
     if (start.starts_with(signature.start))
       return signature.format;
   if (isNifti(start))
     return Format::Nifti;
+  if (isMgh(start))
+    return Format::Mgh;
+  if (isMetaImage(start))
+    return Format::MetaImage;
+  if (isTransformFile(start))
+    return Format::Transform;
+  if (dicom::isDicom(start) && !isText(start))
+    return Format::Dicom;
   return isText(start) && !describeStranger(start) ? Format::Table : Format::Unknown;
 }
 
@@ -83,11 +108,16 @@ bool mayBeEmptyTable(const Type &type, string_view path) {
 class InputFile {
 public:
   InputFile(Files &files, const char *noun, const char *path)
-      : report(files, noun, path), source(report), path(path) {
+      : report(files, dicomFolderOf(path).empty() ? noun : "input", path), source(report),
+        path(path) {
     files.error.clear();
   }
 
   bool open(bool mayBeEmpty = false) {
+    if (!dicomFolderOf(path).empty()) {
+      format = Format::DicomFolder;
+      return true;
+    }
     if (!source.open(path))
       return false;
     char buffer[512];
@@ -109,12 +139,14 @@ public:
     format = formatOf(start);
     if (format == Format::Unknown) {
       const char *stranger = describeStranger(start);
-      return report.fail("is %s", stranger ? stranger
-                                           : "in no known format: it is not a NRRD, NIfTI, PNG, "
-                                             "TIFF, JPEG or NumPy file, nor a table");
+      return report.fail(
+          "is %s", stranger
+                       ? stranger
+                       : "in no known format: it is not a NRRD, NIfTI, DICOM, MetaImage, MGH, PNG, "
+                         "TIFF, JPEG or NumPy file, nor a table");
     }
-    return compression == Compression::None || format == Format::Nifti || format == Format::Npy ||
-           unpack();
+    return compression == Compression::None || format == Format::Nifti || format == Format::Mgh ||
+           format == Format::Npy || unpack();
   }
 
   bool read(Reading &reading, const ReadOptions &options) {
@@ -124,6 +156,11 @@ public:
     switch (format) {
     case Format::Nrrd: return readNrrd(reading, source, path);
     case Format::Nifti: return readNifti(reading, stream, path);
+    case Format::MetaImage: return readMetaImage(reading, source, path);
+    case Format::Mgh: return readMgh(reading, stream);
+    case Format::Transform: return report.fail("is an ITK transform; read it as a register.Affine");
+    case Format::Dicom: return readDicom(reading, source, path);
+    case Format::DicomFolder: return readDicomFolder(reading, path);
     case Format::Png: return readPng(reading, source);
     case Format::Jpeg: return readJpeg(reading, source);
     case Format::Tiff: return readTiff(reading, source);
@@ -133,6 +170,35 @@ public:
     case Format::Unknown: break;
     }
     return false;
+  }
+
+  bool readStruct(const Type &type, Value &value, const ReadOptions &options) {
+    if (format == Format::Npz)
+      return readNpzStruct(source, type, options.member, value);
+    if (format == Format::Transform && isAffine(type))
+      return readTransform(source, type, value);
+    if (areGradients(type) &&
+        (format == Format::Nifti || format == Format::Mgh || namesFslTable(path)))
+      return readFslGradients(report, path, type, value);
+    if (areGradients(type) && format == Format::Nrrd) {
+      Reading reading(report, nullptr, value);
+      return read(reading, options) && readNrrdGradients(report, reading.header, type, value);
+    }
+    if (format == Format::Table)
+      return readTableOfStructs(source, type, value);
+    return report.fail(isAffine(type) ? "is not an ITK transform, an .npz archive or a table"
+                                      : "is not an .npz archive or a table, which structs need");
+  }
+
+  bool readHeader(Header &header, const ReadOptions &options) {
+    Value unused;
+    Reading reading(report, nullptr, unused);
+    List<Text> &warnings = report.files.warnings;
+    size_t earlier = warnings.size();
+    bool succeeded = read(reading, options) && reading.checkSize();
+    warnings.resize(earlier); // the read that follows gives them
+    header = std::move(reading.header);
+    return succeeded;
   }
 
   Report report;
@@ -169,6 +235,8 @@ private:
 
 bool readFile(Files &files, const Type &type, const char *path, Value &value,
               const ReadOptions &options) {
+  if (type.isImageList())
+    return readImageList(files, type, {&path, 1}, value);
   value = Value();
   InputFile file(files, type.isImage() ? "image file" : "file", path);
   if (!file.open(mayBeEmptyTable(type, path)))
@@ -185,28 +253,38 @@ bool readFile(Files &files, const Type &type, const char *path, Value &value,
     Reading reading(file.report, &type.leaves[0], value);
     return file.read(reading, options) && reading.finish();
   }
-  if (file.format == Format::Npz)
-    return readNpzStruct(file.source, type, options.member, value);
-  if (file.format == Format::Table)
-    return readTableOfStructs(file.source, type, value);
-  return file.report.fail("is not an .npz archive or a table, which structs need");
+  return file.readStruct(type, value, options);
+}
+
+bool readHeader(Files &files, const char *path, Header &header, const ReadOptions &options) {
+  InputFile file(files, "file", path);
+  return file.open() && file.readHeader(header, options);
+}
+
+bool surveyFile(Files &files, const char *path, FileSurvey &survey) {
+  InputFile file(files, "file", path);
+  if (!file.open())
+    return false;
+  survey.structure = file.format == Format::Transform ? "register.Affine"
+                     : namesFslTable(path)            ? "diffusion.Gradients"
+                                                      : "";
+  survey.isTable = file.format == Format::Table;
+  return file.format != Format::Npz || listNpzMembers(file.source, survey.members);
 }
 
 bool inspectFile(Files &files, const char *path, FileInfo &info, const ReadOptions &options) {
-  InputFile file(files, "file", path);
-  Value unused;
-  Reading reading(file.report, nullptr, unused);
-  size_t warnings = files.warnings.size();
-  bool succeeded = file.open() && file.read(reading, options) && reading.checkSize();
-  files.warnings.resize(warnings); // the read that follows gives them
-  if (!succeeded)
+  Header header;
+  if (!readHeader(files, path, header, options))
     return false;
-  const Header &header = reading.header;
   info.scalar = header.isScaled()                  ? Scalar::Float64
                 : header.scalar == Scalar::Float16 ? Scalar::Float32
                                                    : header.scalar;
   info.shape = header.unpackedShape();
   info.imageDim = header.gridRank;
+  info.isSpatial =
+      header.facts.samples.areTensors() && isFloating(info.scalar) && header.gridRank > 1 &&
+      info.shape.rank > header.gridRank &&
+      (info.shape[info.shape.rank - 1] == 3 || info.shape[info.shape.rank - 1] == header.gridRank);
   info.isImageFormat = header.axes != Header::Exact && header.axes != Header::Table;
   return true;
 }

@@ -19,6 +19,7 @@ public:
   void replaceContents(List<char> contents);
 
   uint64_t size() const { return length; }
+  bool isRegularFile() const { return descriptor >= 0; }
   /// Fails, calling the file truncated, unless all the bytes are there.
   [[nodiscard]] bool read(uint64_t offset, void *out, size_t bytes);
   /// Like read, but leaves no message, so that several threads may call it.

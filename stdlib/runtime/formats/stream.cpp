@@ -39,7 +39,9 @@ struct Stream::Decoder {
     } else {
       if (!zlib && !zlib.emplace().check(report))
         return false;
-      int window = compression == Compression::Gzip ? Zlib::gzipWindow : Zlib::rawWindow;
+      int window = compression == Compression::Gzip   ? Zlib::gzipWindow
+                   : compression == Compression::Zlib ? Zlib::eitherWindow
+                                                      : Zlib::rawWindow;
       inMember = zlib->inflateInit2_(&zlibState, window, ZLIB_VERSION, sizeof zlibState) == Z_OK;
     }
     return inMember || report.outOfMemory(0);

@@ -5,7 +5,7 @@
 
 namespace dslc::formats {
 
-enum class Compression { None, Gzip, Deflate, Bzip2 };
+enum class Compression { None, Gzip, Zlib, Deflate, Bzip2 };
 
 /// The most that deflate can expand its input.
 constexpr uint64_t deflateRatio = 1032;

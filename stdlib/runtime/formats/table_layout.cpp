@@ -350,7 +350,7 @@ bool TableLayout::findArray(Scalar scalar, int64_t wanted, bool hasFixedLength) 
     start.skipsComments = false;
     if (wanted == 1)
       start.delimiter = RowCursor::noDelimiter;
-    width = wanted;
+    width = std::max<int64_t>(wanted, 0);
   } else if (!findData({}) || (wanted == 1 && !considerOneColumn())) {
     return false;
   }

@@ -106,8 +106,11 @@ private:
 
   bool parseBase(std::string_view member) {
     std::string_view name = word();
-    if (accept('{'))
+    if (accept('{')) {
+      if (member.empty())
+        type.name = Text(name);
       return parseMembers(member);
+    }
     Declared declared = name == "spatial image"        ? Declared::Spatial
                         : name == "multichannel image" ? Declared::Multichannel
                                                        : Declared::Nothing;
@@ -222,7 +225,15 @@ void Type::setPort(std::string_view name, std::string_view gridOf, std::string_v
     leaf.port = {leaf.port.declared, name, gridOf, copyOf};
 }
 
+bool Type::hasMembers(std::initializer_list<std::string_view> names) const {
+  auto isNamed = [](const LeafType &leaf, std::string_view name) {
+    return leaf.member.view() == name;
+  };
+  return isStruct && !isSequence && std::ranges::equal(leaves, names, isNamed);
+}
+
 bool Type::parse(std::string_view text) {
+  name.clear();
   leaves.clear();
   isStruct = isSequence = false;
   return TypeParser(text, *this).parse();

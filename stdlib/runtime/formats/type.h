@@ -82,6 +82,7 @@ struct LeafType {
 
 struct Type {
   List<LeafType> leaves;
+  Text name;             // of a struct
   bool isStruct = false; // also for a sequence of structs
   bool isSequence = false;
 
@@ -89,6 +90,12 @@ struct Type {
   [[nodiscard]] bool parse(std::string_view text);
   /// Tells its images whose they are. The names must outlive it.
   void setPort(std::string_view name, std::string_view gridOf = {}, std::string_view copyOf = {});
+  /// Whether it is one struct, of just these tensors in this order.
+  bool hasMembers(std::initializer_list<std::string_view> names) const;
+  bool isImageList() const {
+    return name.view().ends_with("image_list") &&
+           hasMembers({"_samples", "_starts", "_sizes", "_origins", "_directions", "names"});
+  }
   bool isImage() const { return !isStruct && leaves[0].role == LeafType::Samples; }
   bool isDynamicSequence() const { return isSequence && leaves[0].shape[0] == dynamicExtent; }
 };

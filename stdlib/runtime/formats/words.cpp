@@ -3,6 +3,7 @@
 #include "stdlib/runtime/formats/report.h"
 #include "stdlib/runtime/formats/spelling.h"
 #include "stdlib/runtime/formats/string_leaves.h"
+#include "stdlib/runtime/formats/structs.h"
 
 #include <algorithm>
 #include <unistd.h>
@@ -146,6 +147,10 @@ bool shapeOfLiteral(string_view text, Shape &shape) {
 }
 
 size_t countWords(const Type &type, std::span<const char *const> following) {
+  if (type.isImageList() && !following.empty()) {
+    auto isOption = [](const char *word) { return word[0] == '-' && word[1]; };
+    return std::ranges::find_if(following.subspan(1), isOption) - following.begin();
+  }
   const LeafType &leaf = type.leaves[0];
   int64_t wanted = hasLiterals(type) ? leaf.shape.count() : 1;
   if (wanted < 0 && leaf.scalar != Scalar::String)
@@ -166,6 +171,8 @@ size_t countWords(const Type &type, std::span<const char *const> following) {
 
 bool readWords(Files &files, const Type &type, std::span<const char *const> words, Value &value,
                const ReadOptions &options) {
+  if (type.isImageList())
+    return readImageList(files, type, words, value);
   if (words.size() == 1 && namesFile(type, words[0]))
     return readFile(files, type, words[0], value, options);
   files.error.clear();

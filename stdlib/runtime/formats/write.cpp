@@ -1,6 +1,9 @@
 // Picks the format of an output from its name, and hands it to that format's writer.
 #include "stdlib/runtime/formats/bzip2_packer.h"
+#include "stdlib/runtime/formats/detached.h"
 #include "stdlib/runtime/formats/nrrd_axes.h"
+#include "stdlib/runtime/formats/sections.h"
+#include "stdlib/runtime/formats/structs.h"
 #include "stdlib/runtime/formats/writers.h"
 
 #include <algorithm>
@@ -14,6 +17,10 @@ enum class Format {
   Nifti,
   NiftiGzip,
   NiftiBzip2,
+  Mha,
+  Mhd,
+  Mgh,
+  Mgz,
   Png,
   Tiff,
   Npy,
@@ -21,6 +28,10 @@ enum class Format {
   Csv,
   Tsv,
   Txt,
+  Stl,
+  Obj,
+  Ply,
+  Transform,
   Foreign
 };
 
@@ -28,12 +39,28 @@ struct Ending {
   string_view text;
   Format format;
 };
-constexpr Ending endings[] = {
-    {".nrrd", Format::Nrrd},         {".nhdr", Format::Nhdr}, {".nii", Format::Nifti},
-    {".nii.gz", Format::NiftiGzip},  {".png", Format::Png},   {".tif", Format::Tiff},
-    {".tiff", Format::Tiff},         {".npy", Format::Npy},   {".npz", Format::Npz},
-    {".csv", Format::Csv},           {".tsv", Format::Tsv},   {".txt", Format::Txt},
-    {".nii.bz2", Format::NiftiBzip2}};
+constexpr Ending endings[] = {{".nrrd", Format::Nrrd},
+                              {".nhdr", Format::Nhdr},
+                              {".nii", Format::Nifti},
+                              {".nii.gz", Format::NiftiGzip},
+                              {".png", Format::Png},
+                              {".tif", Format::Tiff},
+                              {".tiff", Format::Tiff},
+                              {".npy", Format::Npy},
+                              {".npz", Format::Npz},
+                              {".csv", Format::Csv},
+                              {".tsv", Format::Tsv},
+                              {".txt", Format::Txt},
+                              {".nii.bz2", Format::NiftiBzip2},
+                              {".mha", Format::Mha},
+                              {".mhd", Format::Mhd},
+                              {".mgh", Format::Mgh},
+                              {".mgz", Format::Mgz},
+                              {".stl", Format::Stl},
+                              {".obj", Format::Obj},
+                              {".ply", Format::Ply},
+                              {".tfm", Format::Transform},
+                              {".mat", Format::Transform}};
 
 /// Whether what follows a name's last dot may stand for a format. That of "sigma0.5mm", "run.001",
 /// "x.tmp" or mktemp's "tmp.Ab3dEf9hIj" does not.
@@ -81,11 +108,17 @@ bool checkStruct(Report &report, Format format, std::span<const Array> arrays) {
          report.fail("cannot hold a struct; name it *.npz%s", hasRows ? " or *.csv" : "");
 }
 
-bool checkFormat(Report &report, Format format, std::span<const Array> arrays) {
+bool checkFormat(Report &report, Format format, const Type &type, std::span<const Array> arrays) {
   const Array &array = arrays[0];
   if (format == Format::Foreign)
-    return report.fail("names a format that cannot be written; use .nrrd, .nhdr, .nii, .nii.gz, "
-                       ".nii.bz2, .png, .tif, .npy, .npz, .csv, .tsv or .txt");
+    return report.fail(
+        "names a format that cannot be written; use .nrrd, .nhdr, .nii, .nii.gz, "
+        ".nii.bz2, .mha, .mhd, .mgh, .mgz, .png, .tif, .npy, .npz, .csv, .tsv or .txt");
+  if (format == Format::Stl || format == Format::Obj || format == Format::Ply)
+    return isMesh(arrays) || report.fail("names a format that holds only a measure.Mesh");
+  if (format == Format::Transform)
+    return (isAffine(type) && array.layout == Array::Tensor) ||
+           report.fail("names a format that holds only a register.Affine; for an array, use .npy");
   if (array.port.declared == Declared::Spatial && array.layout != Array::Image &&
       (array.layout != Array::Grid || array.valueShape().count() != array.gridRank))
     return report.fail("cannot be a displacement field: that takes a grid of strands with one "
@@ -102,7 +135,19 @@ bool checkFormat(Report &report, Format format, std::span<const Array> arrays) {
     return (array.layout == Array::Tensor ? array.shape.rank : array.gridRank + 1) <= maxNrrdRank ||
            report.fail("cannot hold more than %d axes; name it *.npy", maxNrrdRank);
   case Format::NiftiGzip: return canWriteGzip(report);
-  case Format::Png: return picture.find(report, array, false) && canWritePng(report);
+  case Format::Mha:
+  case Format::Mhd:
+  case Format::Mgh:
+  case Format::Mgz:
+    if (array.layout != Array::Image)
+      return report.fail("names a format that holds only images; name it *.nrrd or *.npy");
+    return format != Format::Mgz || canWriteGzip(report);
+  case Format::Png: {
+    Array plane = array;
+    if (isVolume(array))
+      plane.shape.extents[0] = 1;
+    return picture.find(report, plane, false) && canWritePng(report);
+  }
   case Format::Tiff: return picture.find(report, array, true) && canWriteTiff(report);
   default: return true;
   }
@@ -119,13 +164,26 @@ bool writeFormat(Output &out, Format format, std::span<const Array> arrays,
     Bzip2Packer packer(out);
     return packer.start() && writeNifti(out, arrays[0]) && packer.finish();
   }
-  case Format::Png: return writePng(out, arrays[0], options);
+  case Format::Mha:
+  case Format::Mhd: return writeMetaImage(out, arrays[0]);
+  case Format::Mgh:
+  case Format::Mgz: return writeMgh(out, arrays[0]);
+  case Format::Png: {
+    Block storage;
+    Array picture = arrays[0];
+    return (!isVolume(picture) || drawSections(out.report, arrays[0], storage, picture)) &&
+           writePng(out, picture, options);
+  }
   case Format::Tiff: return writeTiff(out, arrays[0]);
   case Format::Npy: return writeNpy(out, arrays[0]);
   case Format::Npz: return writeNpz(out, arrays);
   case Format::Csv: return writeTable(out, arrays, ',');
   case Format::Tsv: return writeTable(out, arrays, '\t');
   case Format::Txt: return writeTable(out, arrays, ' ');
+  case Format::Stl: return writeStl(out, arrays);
+  case Format::Obj: return writeObj(out, arrays);
+  case Format::Ply: return writePly(out, arrays);
+  case Format::Transform: return writeTransform(out, arrays);
   case Format::Foreign: break;
   }
   return false;
@@ -134,6 +192,8 @@ bool writeFormat(Output &out, Format format, std::span<const Array> arrays,
 /// A name with no ending gets the format that suits the type.
 Format formatOf(const Type &type, string_view path) {
   Ending ending = endingOf(path);
+  if (ending.format == Format::Txt && isAffine(type) && type.name.view() == "Affine")
+    return Format::Transform;
   return (ending.text.empty() ? endingOf(defaultEnding(type)) : ending).format;
 }
 
@@ -142,9 +202,10 @@ bool check(Files &files, const Type &type, std::span<const Array> arrays, const 
   Outputs outputs(files);
   Output out(outputs, path);
   Format format = formatOf(type, path);
-  return checkFormat(out.report, format, arrays) &&
+  return checkFormat(out.report, format, type, arrays) &&
          (format != Format::NiftiBzip2 || Bzip2Packer(out).check(out.report)) && out.check() &&
-         (format != Format::Nhdr || Output(outputs, nrrdDataPath(path).str()).check());
+         ((format != Format::Nhdr && format != Format::Mhd) ||
+          Output(outputs, dataPathOf(path).str()).check());
 }
 
 bool write(Outputs &outputs, const Type &type, std::span<const Array> arrays, const char *path,
@@ -152,7 +213,7 @@ bool write(Outputs &outputs, const Type &type, std::span<const Array> arrays, co
   outputs.files.error.clear();
   Output out(outputs, path);
   Format format = formatOf(type, path);
-  return checkFormat(out.report, format, arrays) && out.open() &&
+  return checkFormat(out.report, format, type, arrays) && out.open() &&
          writeFormat(out, format, arrays, options) && out.close();
 }
 

@@ -7,8 +7,8 @@
 namespace dslc::formats {
 
 [[nodiscard]] bool writeNrrd(Output &out, const Array &array);
-/// The data file beside a detached header.
-Text nrrdDataPath(string_view headerPath);
+[[nodiscard]] bool writeMetaImage(Output &out, const Array &array);
+[[nodiscard]] bool writeMgh(Output &out, const Array &array);
 [[nodiscard]] bool writeNifti(Output &out, const Array &array);
 [[nodiscard]] bool writePng(Output &out, const Array &array, const WriteOptions &options);
 [[nodiscard]] bool writeTiff(Output &out, const Array &array);

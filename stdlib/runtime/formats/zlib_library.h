@@ -11,6 +11,7 @@ struct Zlib : CodecLibrary {
   Zlib() : CodecLibrary({"libz.so.1"}) {}
 
   static constexpr int gzipWindow = 16 + MAX_WBITS, rawWindow = -MAX_WBITS;
+  static constexpr int eitherWindow = 32 + MAX_WBITS; // zlib's wrapper, or gzip's
 
   DSLC_CODEC_FUNCTION(inflateInit2_);
   DSLC_CODEC_FUNCTION(inflate);
