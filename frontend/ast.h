@@ -140,7 +140,7 @@ enum class ExprKind {
   LoadImage,             ///< `load_image(arguments)`; 1.0: `image("file")`
   LoadSequence,          ///< `load_sequence(arguments)`; 1.0: `load("file")`
   KernelCast,            ///< `operands[0]#integer`
-  Closure,               ///< `function(parameters) = operands[0]`
+  Closure,               ///< `function(parameters) = operands[0]`, or with a `body`
 };
 
 struct Expr {
@@ -156,6 +156,7 @@ struct Expr {
   std::vector<Argument> arguments;
   std::vector<Clause> clauses;
   std::vector<Parameter> parameters;
+  const Stmt *body = nullptr;
   unsigned depth = 1; ///< The height of the tree under it, which the parser limits.
 };
 

@@ -288,7 +288,8 @@ types
 expr
   : binary
   | binary "if" expr "else" expr                { $$ = expr.conditional($1, @2, $3, $5); }
-  | "function" parameters "=" expr              { $$ = expr.closure(@$, @1, $2, $4); }
+  | "function" parameters "=" expr              { $$ = expr.closure(@$, @1, $2, $4, nullptr); }
+  | "function" parameters block                 { $$ = expr.closure(@$, @1, $2, nullptr, $3); }
 
 binary
   : unary

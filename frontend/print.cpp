@@ -61,6 +61,13 @@ private:
     for (const Part &part : parts)
       put(part);
   }
+  void put(const Stmt *body) {
+    if (!body)
+      return;
+    out << "\n";
+    print(body, bodyLevel += 2);
+    out.indent(2 * (bodyLevel -= 2) + 2);
+  }
   void put(const Type *type);
   void put(const Expr *expr);
 
@@ -89,6 +96,7 @@ private:
   void print(std::string_view name, Method method, unsigned level);
 
   llvm::raw_ostream &out;
+  unsigned bodyLevel = 0; ///< of the closure that is being printed
 };
 
 void TreePrinter::put(const Type *type) {
@@ -139,7 +147,7 @@ void TreePrinter::put(const Expr *expr) {
   case ExprKind::LoadImage: return form("load_image", expr->arguments);
   case ExprKind::LoadSequence: return form("load_sequence", expr->arguments);
   case ExprKind::KernelCast: return form("#", expr->operands, std::to_string(expr->integer));
-  case ExprKind::Closure: return form("function", expr->parameters, expr->operands);
+  case ExprKind::Closure: return form("function", expr->parameters, expr->operands, expr->body);
   }
 }
 

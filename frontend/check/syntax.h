@@ -159,6 +159,8 @@ Value declaredValue(Context &c, const ast::Expr &expr, const Type &type,
 bool isLoad(const Context &c, const ast::Expr &expr);
 Value load(Context &c, const ast::Expr &expr, const Type *expected);
 /// Makes a load the default file of an input.
+/// Only the top level and the global blocks may load a file by a computed name.
+void refuseReadsOfFiles(Context &c, const ir::Block &block, SourceRange range, const char *who);
 void setDefaultFile(Context &c, int port, const Type &type, const ast::Expr &expr);
 
 // ---- calls/modules.cpp ----

@@ -26,6 +26,8 @@ Type Type::field(int continuity, int dimension, Type value) {
 
 bool Type::isNumericTensor() const { return is(Kind::Tensor) && isNumeric(scalar); }
 
+bool Type::isImageList() const { return is(Kind::Struct) && structure->listed; }
+
 llvm::ArrayRef<Type> Type::members() const { return structure ? structure->members : parts; }
 
 bool Type::holds(Kind other) const {
@@ -172,7 +174,8 @@ std::string Aliases::text(const Type &type) const {
   case Kind::Sequence:
     return type.element().is(Kind::Unknown) ? "{}" : text(type.element()) + lengthText(type);
   case Kind::Struct:
-  case Kind::Handle: return type.structure->name;
+  case Kind::Handle:
+    return type.isImageList() ? text(*type.structure->listed) + "[]" : type.structure->name;
   case Kind::Tuple: {
     std::string members;
     for (const Type &member : type.parts)

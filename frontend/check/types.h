@@ -95,6 +95,7 @@ struct Type {
   bool isNumericTensor() const;
   bool isFloatTensor() const { return is(Kind::Tensor) && ir::isFloat(scalar); }
   bool isDynamicSequence() const { return is(Kind::Sequence) && length == ir::dynamicExtent; }
+  bool isImageList() const;
   /// Whether its values exist when the program runs.
   bool isData() const { return kind >= Kind::Tensor && kind <= Kind::Handle; }
   int rank() const { return static_cast<int>(shape.size()); }
@@ -123,6 +124,7 @@ struct Structure {
   std::string name;
   std::vector<std::string> names;
   std::vector<Type> members;
+  std::optional<Type> listed; ///< for a list of images, the type of each
 
   std::optional<size_t> find(std::string_view member) const;
 };

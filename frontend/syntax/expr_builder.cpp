@@ -194,13 +194,14 @@ Expr *ExprBuilder::kernelCast(SourceRange kernel, SourceRange hash, SourceRange 
 }
 
 Expr *ExprBuilder::closure(SourceRange range, SourceRange keyword,
-                           std::vector<Parameter> parameters, const Expr *body) {
+                           std::vector<Parameter> parameters, const Expr *value, const Stmt *body) {
   needsFull(keyword, "a closure");
   return add({.kind = ExprKind::Closure,
               .range = range,
               .focus = keyword,
-              .operands = {body},
-              .parameters = std::move(parameters)});
+              .operands = value ? std::vector{value} : std::vector<const Expr *>(),
+              .parameters = std::move(parameters),
+              .body = body});
 }
 
 Parameter ExprBuilder::parameter(SourceRange constKeyword, const Type *type, Name name,

@@ -43,7 +43,7 @@ public:
   Expr *member(SourceRange range, const Expr *base, ast::Name name);
   Expr *kernelCast(SourceRange kernel, SourceRange hash, SourceRange continuity);
   Expr *closure(SourceRange range, SourceRange keyword, std::vector<ast::Parameter> parameters,
-                const Expr *body);
+                const Expr *value, const ast::Stmt *body);
   ast::Parameter parameter(SourceRange constKeyword, const Type *type, ast::Name name,
                            const Expr *defaultValue);
 

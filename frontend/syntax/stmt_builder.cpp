@@ -37,6 +37,14 @@ Stmt *StmtBuilder::add(Stmt node) {
   nest(node, node.otherwise);
   for (const Stmt *child : node.statements)
     nest(node, child);
+  auto nestClosure = [&](const Expr &part) {
+    nest(node, part.body);
+    return false;
+  };
+  const Expr *own[] = {node.target, node.value};
+  for (const Expr *expr : llvm::concat<const Expr *const>(own, node.values))
+    if (expr)
+      anyWithin(*expr, nestClosure);
   if (node.depth > maxDepth) {
     diagnostics.error(node.focus, "statements are nested deeper than the limit of " +
                                       llvm::Twine(maxDepth) + " levels");

@@ -262,6 +262,7 @@ bool Machine::execute(const Instruction &instruction) {
       *printed_ += format(instruction, 0);
     break;
   case Opcode::Call: fail(Kind::NotStatic, "it calls '" + op.attributes.text + "'");
+  case Opcode::ReadFile: fail(Kind::NotStatic, "it reads a file whose name is computed");
   case Opcode::Input:
   case Opcode::InputGiven: readPort(instruction); break;
   case Opcode::Output:

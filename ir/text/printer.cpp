@@ -85,6 +85,7 @@ int Attributes::*mainNumberOf(Opcode opcode) {
   case Opcode::Extent: return &Attributes::axis;
   case Opcode::Input:
   case Opcode::InputGiven:
+  case Opcode::ReadFile:
   case Opcode::Output: return &Attributes::port;
   case Opcode::StrandState:
   case Opcode::Strands: return &Attributes::leaf;

@@ -236,7 +236,9 @@ void Rules::port() const {
   Port::Role role = module_.ports[attributes_.port].role;
   bool isRead = role == Port::Role::Input || role == Port::Role::Load;
   require(isRead == (op_.opcode != Opcode::Output), "a port of another role");
-  if (op_.opcode != Opcode::Input)
+  if (op_.opcode == Opcode::ReadFile)
+    require(operand(0) == Type(Scalar::Str), "the name of a file");
+  else if (op_.opcode != Opcode::Input)
     gives(isRead ? Types{Scalar::Bool} : Types{});
 }
 
@@ -422,6 +424,7 @@ void Rules::check() const {
   case Opcode::Call: require(!attributes_.text.empty(), "a function's name"); return allData();
   case Opcode::Input:
   case Opcode::InputGiven:
+  case Opcode::ReadFile:
   case Opcode::Output: return port();
 
   case Opcode::Probe:

@@ -17,7 +17,8 @@ void Lowering::lowerStep(const Step &step) {
   case Opcode::Loop: return lowerLoop(op);
   case Opcode::Map: return lowerMap(op);
   case Opcode::Accumulate: return step.closes ? closeAccumulate(op) : openAccumulate(op);
-  case Opcode::Input: return lowerInput(op);
+  case Opcode::Input:
+  case Opcode::ReadFile: return lowerInput(op);
   case Opcode::Output: return lowerOutput(op);
   case Opcode::InputGiven:
     return bind(op.results, call("dsl_input_given", {i32(op.attributes.port)}, {Scalar::Bool}));

@@ -72,6 +72,9 @@ void Lowering::lower(Function &function) {
 
 void Lowering::lowerInput(const Op &op) {
   Value *port = i32(op.attributes.port);
+  bool isFile = op.opcode == Opcode::ReadFile;
+  if (isFile)
+    check(call("dsl_read_file", {port, lookup(op.operands[0])}, {Scalar::Bool})[0], "");
   for (const Value *result : op.results) {
     Value *leaf = i32(result->position);
     Value *data = call("dsl_input_data", {port, leaf}, {Scalar::Ptr})[0];
@@ -84,8 +87,15 @@ void Lowering::lowerInput(const Op &op) {
       if (result->type.shape[axis] == dynamicExtent)
         dynamicExtents.append(call("dsl_input_extent", {port, leaf, i32(axis)}, {Scalar::I32}));
     data->name = result->name;
-    define(result, bufferAt(result->type, data, dynamicExtents));
+    Buffer given = bufferAt(result->type, data, dynamicExtents);
+    // The port's next file takes the place of this one, which the program may still need.
+    Buffer kept = isFile ? allocate(result->type, dynamicExtents) : given;
+    if (isFile)
+      copy(kept, given);
+    define(result, kept);
   }
+  if (isFile)
+    call("dsl_close_file", {port});
 }
 
 Value *Lowering::addressOfLeaf(Value *leaf) {

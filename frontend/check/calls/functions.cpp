@@ -178,13 +178,14 @@ bool hasGenericParameter(llvm::ArrayRef<ast::Parameter> parameters) {
 }
 
 Definition closureDefinition(Context &c, std::string name, SourceRange range,
-                             const ast::Expr &value) {
+                             const ast::Expr *value, const ast::Stmt *body = nullptr) {
   return {.name = std::move(name),
           .range = range,
-          .value = &value,
+          .value = value,
+          .body = body,
           .environment = c.visibleNow(),
           .program = c.frame->program,
-          .place = c.frame->place,
+          .place = body ? Place::Function : c.frame->place,
           .snapshot = c.takeSnapshot(),
           .isGeneric = c.frame->isGeneric};
 }
@@ -277,8 +278,8 @@ void declareFunction(Context &c, const ast::Function &syntax) {
 }
 
 Value closure(Context &c, const ast::Expr &expr) {
-  auto function =
-      std::make_shared<Definition>(closureDefinition(c, "function", expr.focus, *expr.operands[0]));
+  auto function = std::make_shared<Definition>(closureDefinition(
+      c, "function", expr.focus, expr.body ? nullptr : expr.operands[0], expr.body));
   function->parameters = expr.parameters;
   function->isGeneric |= hasGenericParameter(expr.parameters);
   if (!function->isGeneric && c.calls.empty())
@@ -295,7 +296,7 @@ void declareFormula(Context &c, const ast::Stmt &stmt) {
     return;
   }
   Definition function =
-      closureDefinition(c, std::string(stmt.name.text), stmt.name.range, *stmt.value);
+      closureDefinition(c, std::string(stmt.name.text), stmt.name.range, stmt.value);
   function.resultType = result.type.element();
   auto field = std::make_shared<Field>();
   field->at = [function, name = stmt.names[0]](Context &c, Probe &, ir::Value *point) {

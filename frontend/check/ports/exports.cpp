@@ -246,6 +246,7 @@ void exportFunction(Context &c, const Definition &function) {
   InnerLevel level(c);
   auto body =
       c.b.makeBlock({}, [&](ir::ValueRange) { return EntryWriter(c, function, entry).write(); });
+  refuseReadsOfFiles(c, *body, function.range, "an exported function");
   if (errors == c.diagnostics.errorCount()) {
     entry.body = GlobalImporter(c, function).run(*body);
     c.module.functions.push_back(std::move(entry));

@@ -1,5 +1,6 @@
 // Files that a program names: where they are, what type they have, and when they are read.
 #include "frontend/check/syntax.h"
+#include "ir/analysis.h"
 #include "stdlib/runtime/formats/formats.h"
 
 #include <llvm/Support/FileSystem.h>
@@ -12,6 +13,7 @@ struct File {
   std::string member; ///< of an .npz
   std::string path;   ///< where it is now; empty if it is absent or is standard input
   SourceRange range;
+  ir::Value *computedName = nullptr; ///< if the program makes up the name as it runs
 };
 
 Kind loadedKind(const ast::Expr &expr) {
@@ -29,7 +31,16 @@ std::optional<std::string> staticString(Context &c, const Value &value, const ch
   return known ? std::optional(known.leaf()->constant()->asString()) : std::nullopt;
 }
 
-std::optional<File> fileOf(Context &c, const ast::Expr &expr) {
+bool isComputedAtRunTime(Context &c, const Value &name) {
+  if (!name.type.isScalar(Scalar::Str) || c.frame->program->dialect != ast::Dialect::Full)
+    return false;
+  std::optional<ir::Failure> failure = c.evaluator.evaluate(name.leaves).failure;
+  return failure && (failure->kind == ir::Failure::Kind::NotStatic ||
+                     failure->kind == ir::Failure::Kind::UnfixedInput);
+}
+
+/// A name that is not static needs the file's type to be declared.
+std::optional<File> fileOf(Context &c, const ast::Expr &expr, bool hasType) {
   llvm::SaveAndRestore reads(c.reads);
   Call call = evaluateArguments(c, expr);
   if (call.name.empty())
@@ -37,8 +48,11 @@ std::optional<File> fileOf(Context &c, const ast::Expr &expr) {
   auto matched = matchArguments(c, call, {"file", "member"}, 1);
   if (!matched)
     return std::nullopt;
-  auto name = staticString(c, *(*matched)[0], "the name of a file");
+  const Value &given = *(*matched)[0];
   auto member = (*matched)[1] ? staticString(c, *(*matched)[1], "the name of a member") : "";
+  if (member && hasType && isComputedAtRunTime(c, given))
+    return File{std::string(given.range.text()), *member, "", given.range, given.leaf()};
+  auto name = staticString(c, given, "the name of a file");
   if (!name || !member)
     return std::nullopt;
   File file{*name, *member, "", (*matched)[0]->range};
@@ -134,6 +148,20 @@ Value makePort(Context &c, const File &file, const Type &type) {
   return value;
 }
 
+/// The file is read each time that the program comes here.
+Value readAtRunTime(Context &c, const File &file, const Type &type) {
+  int port = addPort(c, ir::Port::Role::Load, {file.name, file.range}, type);
+  c.module.ports[port].member = file.member;
+  c.locate(file.range);
+  c.reads = 0;
+  Value value = fromPortLeaves(
+      c, type,
+      c.b.create(ir::Opcode::ReadFile, {file.computedName}, portLeafTypes(c, type), {.port = port}),
+      "the file");
+  value.level = 0;
+  return value;
+}
+
 /// The images from which a field of this type is commonly made, the likeliest first.
 std::vector<Type> imagesBehind(const Context &c, const Type &field) {
   int d = field.dimension;
@@ -225,10 +253,14 @@ bool isLoad(const Context &c, const ast::Expr &expr) {
 }
 
 Value load(Context &c, const ast::Expr &expr, const Type *expected) {
-  auto file = fileOf(c, expr);
+  auto declared = c.absentFiles.find(&expr);
+  auto file =
+      fileOf(c, expr,
+             (expected && canHold(loadedKind(expr), *expected)) ||
+                 (declared != c.absentFiles.end() && canHold(loadedKind(expr), declared->second)));
   if (!file)
     return {};
-  if (file->path.empty() && file->name != "-" && embedsLoads(c))
+  if (file->path.empty() && file->name != "-" && !file->computedName && embedsLoads(c))
     return c.fail(file->range, "cannot find the file \"" + file->name +
                                    "\" beside the source or in the working directory");
   auto type = typeOfLoad(c, expr, *file, expected);
@@ -236,6 +268,8 @@ Value load(Context &c, const ast::Expr &expr, const Type *expected) {
     return {};
   if (c.frame->setting.isMuted)
     return c.undefined(*type);
+  if (file->computedName)
+    return readAtRunTime(c, *file, *type);
   std::string key = file->name + '\0' + file->path + '\0' + file->member + '\0' + portText(*type);
   if (!c.loads.contains(key))
     c.loads[key] = makePort(c, *file, type->withoutSizes());
@@ -250,8 +284,13 @@ Value load(Context &c, const ast::Expr &expr, const Type *expected) {
   return value;
 }
 
+void refuseReadsOfFiles(Context &c, const ir::Block &block, SourceRange range, const char *who) {
+  if (ir::contains(block, ir::Opcode::ReadFile))
+    c.error(range, std::string(who) + " cannot load a file whose name is known only at run time");
+}
+
 void setDefaultFile(Context &c, int number, const Type &type, const ast::Expr &expr) {
-  auto file = fileOf(c, expr);
+  auto file = fileOf(c, expr, /*hasType=*/false);
   if (!file)
     return;
   if (!canHold(loadedKind(expr), type)) {

@@ -120,7 +120,8 @@ Value portValue(Context &c, int port, const Type &type) {
 bool checkOutputType(Context &c, const Symbol &symbol, bool allowsStrings) {
   const Type &type = symbol.value.type;
   auto isText = [](const ir::Type &leaf) { return leaf.scalar == Scalar::Str; };
-  if (isPortType(type) && (allowsStrings || !llvm::any_of(c.aliases.leavesOf(type), isText)))
+  if (isPortType(type) && !type.isImageList() &&
+      (allowsStrings || !llvm::any_of(c.aliases.leavesOf(type), isText)))
     return true;
   if (symbol.value) {
     Diagnostic &error = c.error(symbol.name.range, "an output cannot be " + c.text(type));

@@ -26,6 +26,13 @@ public:
     }
     visit(program.start.body);
     visit(program.update.body);
+    // A closure assigns only its own variables, so it does not matter where it stands.
+    for (const ast::Expr &expr : program.storage.exprs)
+      if (expr.body) {
+        Names::ScopeTy closure(names_);
+        declare(expr.parameters);
+        visit(expr.body);
+      }
   }
 
 private:

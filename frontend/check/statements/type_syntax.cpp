@@ -1,5 +1,6 @@
 // From types as they are written to types.
 #include "frontend/check/advice.h"
+#include "frontend/check/images/lists.h"
 #include "frontend/check/syntax.h"
 #include "frontend/check/values/wider.h"
 
@@ -121,6 +122,8 @@ Type withAdjective(Context &c, const ast::Type &syntax, Type image) {
 
 Type sequence(Context &c, const ast::Type &syntax) {
   Type element = resolveType(c, *syntax.element);
+  if (element.is(Kind::Image) && !syntax.length && c.frame->program->dialect == ast::Dialect::Full)
+    return imageListType(c, element);
   bool isValid = checkElementType(c, element, syntax.range);
   if (!syntax.length)
     return isValid ? Type::sequence(element) : Type();

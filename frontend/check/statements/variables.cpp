@@ -57,7 +57,9 @@ std::string assignmentObstacle(const Context &c, const Symbol &symbol) {
     if (place != Place::TopLevel && place != Place::GlobalBlock)
       return "the global " + name + (place == Place::Function ? " in a function" : " in a strand");
     break;
-  default: break;
+  default:
+    if (c.snapshot && symbol.serial < c.snapshot->limit)
+      return name + " in a closure, which keeps the values that it was formed with";
   }
   if (symbol.value && !symbol.value.type.isData())
     return name + ", which is " + c.text(symbol.value) + " and exists only while compiling";

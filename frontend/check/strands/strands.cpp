@@ -53,6 +53,9 @@ public:
     regions[ir::StrandStart] = method(strand_.start, Place::Method);
     regions[ir::StrandUpdate] = method(strand_.update, Place::Method);
     regions[ir::StrandStabilize] = method(strand_.stabilize, Place::StabilizeMethod);
+    for (const auto &region : regions)
+      if (region)
+        refuseReadsOfFiles(c_, *region, strand_.name.range, "a strand");
     regions[ir::GlobalStart] = globalBlock(program_.start);
     regions[ir::GlobalUpdate] = globalBlock(program_.update);
     regions[ir::GlobalPublish] = c_.b.detached([&] { publishOutputs(c_); });

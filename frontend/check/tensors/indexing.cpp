@@ -1,4 +1,5 @@
 // Parts of values: reading them, and replacing them.
+#include "frontend/check/images/lists.h"
 #include "frontend/check/images/parts.h"
 #include "frontend/check/syntax.h"
 
@@ -338,6 +339,10 @@ Value indexExpression(Context &c, const ast::Expr &expr) {
   auto subscripts = evaluateSubscripts(c, expr);
   if (!whole || !subscripts)
     return {};
+  if (whole.type.isImageList())
+    return subscripts->size() == 1 && arePoints(*subscripts)
+               ? imageInList(c, whole, subscripts->front().start, expr.focus)
+               : c.fail(expr.focus, "a list of images takes one index");
   if (whole.is(Kind::Image) && !areMaskOf(whole.type, *subscripts))
     return readImage(c, whole, *subscripts, expr.focus);
   auto read = [subscripts = *subscripts, &expr](Context &c, Arguments values) {

@@ -1,4 +1,5 @@
 // What loops and comprehensions run over.
+#include "frontend/check/images/lists.h"
 #include "frontend/check/images/parts.h"
 #include "frontend/check/syntax.h"
 
@@ -97,6 +98,13 @@ Iterable iterableOf(Context &c, const ast::Expr &source, Iteration use) {
   if (callsSphere(c, source) && use != Iteration::Tensor)
     return sphere(c, evaluateArguments(c, source));
   Value whole = expression(c, source);
+  if (whole.type.isImageList()) {
+    Iterable images{imageCount(c, whole), *whole.type.structure->listed, whole.level};
+    images.at = [&c, whole](ir::Value *index) {
+      return imageInList(c, whole, Value::of(index), whole.range);
+    };
+    return images;
+  }
   if (whole.is(Kind::Image))
     whole = samplesInRow(c, whole);
   if (whole.is(Kind::Sequence) && whole.type.element().is(Kind::Unknown))

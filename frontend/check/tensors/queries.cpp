@@ -1,4 +1,5 @@
 // The built-in functions that ask about shapes and types.
+#include "frontend/check/images/lists.h"
 #include "frontend/check/operations.h"
 
 namespace dslc::checker {
@@ -39,6 +40,8 @@ Value hasNoShape(Context &c, const Call &call, const Type &type) {
 
 Value length(Context &c, const Call &call) {
   const Value &whole = call.arguments[0];
+  if (whole.type.isImageList())
+    return c.asInt(imageCount(c, whole));
   if (!whole.is(Kind::Sequence) && (!whole.is(Kind::Tensor) || whole.type.isScalar()))
     return cannotApply(c, call, "it takes a sequence or a tensor");
   if (!whole.type.isDynamicSequence())

@@ -174,6 +174,10 @@ class Program:
         return tuple(itertools.takewhile(bool, sizes))
 
     def _set(self, port: _Port, value: Any) -> None:
+        if "image_list{_samples:" in port.type and isinstance(value, (list, tuple)):
+            if not all(isinstance(path, (str, os.PathLike)) for path in value):
+                raise TypeError(f"the input '{port.name}' takes paths, or a pattern")
+            value = "\n".join(map(os.fspath, value))
         if isinstance(value, (str, os.PathLike)) and port.type != "string":
             self._check(self._send("read_input", port.name.encode(), os.fsencode(value)))
             self._lent.pop(port.name, None)

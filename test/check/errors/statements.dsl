@@ -43,5 +43,12 @@ real later;
 auto formed = function(real x) = x + later;
 later = 1;
 print(formed(1));
+function real counted() {
+    real total = 0;
+    // CHECK: :[[@LINE+2]]:35: error: cannot assign to 'total' in a closure
+    // CHECK: note: it is declared here
+    auto add = function(real x) { total += x; return x; };
+    return add(1);
+}
 // CHECK: :[[@LINE+1]]:6: error: the global 'never' must be assigned by the end of the program's initialisation
 real never;
