@@ -53,6 +53,56 @@ function auto slid(auto x, auto deep, auto down, auto across) {
     return _unchecked(_slid)(x, deep, down, across);
 }
 
+// ---- Boxes ----
+
+// The means of `2 * reach + 1` places along the middle axis. Each window is the end of one block of that
+// length and the start of the next, so nothing is subtracted and a NaN spoils only its own windows.
+function auto _boxed<E,b,n,w>(tensor<E>[b,n,w] x, int reach) {
+    int width = 2 * reach + 1;
+    auto sources = _voxels.mirror_table(n, reach, reach + width);
+    auto y = x;
+    foreach (int k in 0..<b) {
+        foreach (int block in 0..<(n + width - 1) / width) {
+            int first = block * width;
+            int count = min(width, n - first);
+            auto total = full({w}, float64(0));
+            foreach (int back in 1..width) {
+                int t = width - back;
+                foreach (int i in 0..<w) { total[i] += x[k, sources[first + t], i]; }
+                if (t < count) { foreach (int i in 0..<w) { y[k, first + t, i] = E(total[i] / width); } }
+            }
+            total = full({w}, float64(0));
+            foreach (int t in 1..<count) {
+                foreach (int i in 0..<w) {
+                    total[i] += x[k, sources[first + width + t - 1], i];
+                    y[k, first + t, i] += E(total[i] / width);
+                }
+            }
+        }
+    }
+    return y;
+}
+
+// In samples. Up to here, sliding weights are quicker.
+const int _long_reach = 24;
+
+function auto box_mean<E,n,h,w,c>(tensor<E>[n,h,w,c] x, int reach) {
+    _axes.extent(4 * int64(reach) + 2 + max({n, h, w}));
+    if (reach <= _long_reach || min({n, h, w}) == 0) {
+        auto even = function(int taps) = full({taps}, 1 / E(taps));
+        auto weights = function(int length_) = even(2 * reach + 1 if length_ > 1 else 1);
+        return slid(x, weights(n), weights(h), weights(w));
+    }
+    // Each turn takes the slowest axis, and makes it the fastest but for the components.
+    tensor<E>[?] values = _axes.flat(x);
+    foreach (int length_ in {n, h, w}) {
+        int rest = length(values) / length_ / c;
+        auto means = _unchecked(_boxed)(reshape(values, {1, length_, rest * c}), reach if length_ > 1 else 0);
+        values = _axes.flat(transpose(reshape(means, {length_, rest, c}), {1, 0, 2}));
+    }
+    return reshape(values, {n, h, w, c});
+}
+
 // ---- Gaussians ----
 
 // SciPy's weights, which end at four deviations.

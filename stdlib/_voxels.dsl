@@ -15,6 +15,9 @@ function void require_scalars(auto scan, const string name) {
            name, "takes an image of single numbers, not", type_of(scan));
 }
 
+// Lifting compares the grids.
+function void require_one_grid(auto a, auto b) { auto unused = real(a) + real(b); }
+
 // A value for each axis of an image, fastest first, as those of its volume.
 function auto _of_volume(auto each, auto missing) {
     const int d = length(each);
@@ -24,6 +27,12 @@ function auto _of_volume(auto each, auto missing) {
 function auto sizes(auto scan) = _size(_of_volume(size(scan), 1));
 
 function auto volume(auto scan) = reshape(samples(scan), sizes(scan));
+
+// The volume of a mask.
+function auto truth(auto mask, const string name) {
+    require_scalars(mask, name);
+    return volume(mask) if element_type(mask) == bool else volume(mask) != 0;
+}
 
 // The volume with a fourth axis, for the components of a sample.
 function auto channels(auto scan) {
@@ -42,6 +51,20 @@ function auto _steps(auto scan) {
 }
 
 function auto steps(auto scan) = to_tensor(_of_volume(_steps(scan), float64(1)));
+
+// The steps, for a function that measures lengths axis by axis.
+function auto square_steps(auto scan, const string name) {
+    const int d = length(size(scan));
+    if (d > 1) {
+        auto units = float64(directions(scan)) / _steps(scan);
+        assert(max(abs(transpose(units) • units - identity[d])) < 1e-3,
+               name, "needs axes at right angles, but these are sheared; resample the image first");
+    }
+    return steps(scan);
+}
+
+function float64 cell_volume(auto scan) =
+    abs(float64(directions(scan)) if length(size(scan)) == 1 else det(float64(directions(scan))));
 
 // A length in world units, or one for each axis of the image, in samples along the volume's axes.
 function auto in_samples(auto scan, auto lengths, const string name) {
@@ -69,5 +92,22 @@ function int mirrored(int i, int n) {
 // Those of an axis with `before` and `after` more places.
 function auto mirror_table(int n, int before, int after) =
     [ mirrored(i - before, n) | i in 0..<_axes.extent(int64(n) + before + after) ];
+
+// The volume with more samples, which mirror it, before and after each axis.
+function auto padded<E,n,h,w>(tensor<E>[n,h,w] x, auto before, auto after) {
+    auto sizes = { _axes.extent(int64(shape(x)[a]) + before[a] + after[a]) * int(n * h * w != 0) | a in 0..<3 };
+    auto columns = mirror_table(w, before[2], after[2]);
+    auto row = function(int k, int j) {
+        auto line = full({sizes[2]}, E(0));
+        foreach (int i in 0..<w) { line[before[2] + i] = x[k, j, i]; }
+        foreach (int edge in 0..<sizes[2] - w) {
+            int i = edge if edge < before[2] else edge + w;
+            line[i] = x[k, j, columns[i]];
+        }
+        return line;
+    };
+    return [ _unchecked(row)(mirrored(k - before[0], n), mirrored(j - before[1], h))
+             | k in 0..<sizes[0], j in 0..<sizes[1] ];
+}
 
 function bool all_finite(auto x) = all(abs(x) < inf);

@@ -1,6 +1,8 @@
 // Optimisers. A parameter is anything that `grad` takes: a real, a tensor, a sequence, a struct of
 // those, or an image. `sgd`, `adam` and `lbfgs` minimise `loss` from `initial`, and give the last
 // parameter and the loss before each step.
+import _definite;
+import _floats;
 
 // One step of gradient descent with momentum. Gives the new parameter and velocity.
 function auto sgd_step(auto parameter, auto velocity, auto gradient, real rate, real momentum = 0.9) {
@@ -133,4 +135,54 @@ function auto lbfgs(auto loss, auto initial, int steps, real tolerance = 0) {
         gradient = steepest;
     }
     return (parameter, losses);
+}
+
+// The vector between `lower` and `upper` that minimises the sum of the squares of `residuals(x)`, by
+// Levenberg and Marquardt's method from `initial`, in at most `steps` steps. A bound is a number or a
+// vector. It is small enough to run in every voxel, in SIMD lanes. The result is NaN if the residuals or
+// their derivatives are not finite at the start.
+function auto least_squares<E,n>(auto residuals, tensor<E>[n] initial, auto lower = -inf, auto upper = inf,
+                                 int steps = 100) {
+    assert(is_float(initial), "least_squares starts from a vector of reals, not", type_of(initial));
+    auto low = broadcast_to(E(lower), {n});
+    auto high = broadcast_to(E(upper), {n});
+    assert(all(low <= high), "the lower bounds", low, "must not exceed the upper bounds", high);
+    auto flat = function(tensor<E>[n] at) = reshape(E(residuals(at)), {-1});
+    auto x = full({n}, E(nan));
+    auto trial = min(max(initial, low), high);
+    auto gradient = zeros_like(x);
+    auto curvature = gradient ⊗ gradient;
+    // The greatest curvature so far along each parameter makes the method blind to their units.
+    auto scales = full({n}, _floats.least_normal(E));
+    E least = inf;
+    E promised = 0;
+    E damping = 0.01;
+    E growth = 2;
+    foreach (int step in 0..steps) {
+        auto errors = flat(trial);
+        auto slopes = jacobian(flat)(trial);
+        E cost = errors • errors;
+        auto normal = [ sum{ row[i] * row[j] | row in slopes } | i in 0..<n, j in 0..<n ];
+        if (cost < least && trace(normal) < inf) {
+            E surprise = 2 * (least - cost) / promised - 1;
+            damping = max(damping * min(max(1 - surprise * surprise * surprise, 0.2), 2), 8 * _floats.epsilon(E));
+            growth = 2;
+            (x, least, gradient, curvature) = (trial, cost, errors • slopes, normal);
+            scales = max(scales, [ normal[i, i] | i in 0..<n ]);
+        } else {
+            damping *= growth;
+            growth *= 2;
+        }
+        // A parameter that presses against its bound stays there.
+        auto free = [ E(!(x[i] <= low[i] && gradient[i] > 0 || x[i] >= high[i] && gradient[i] < 0)) | i in 0..<n ];
+        auto units = free / sqrt(scales);
+        auto system = [ curvature[i, j] * units[i] * units[j] + damping * E(i == j) | i in 0..<n, j in 0..<n ];
+        auto wanted = units * _definite.solution(system, -gradient * units);
+        trial = min(max(x + wanted, low), high);
+        auto move = trial - x;
+        promised = -(move • (2 * gradient + curvature • move));
+        // What is left to gain would be lost in the rounding of the cost, or of the parameters.
+        if (!(-(wanted • gradient) > _floats.epsilon(E) * least) || all(trial == x)) { break; }
+    }
+    return x;
 }

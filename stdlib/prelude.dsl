@@ -195,3 +195,13 @@ function auto prefilter(auto source) {
     auto third = _prefilter_along(second, 2) if d > 2 else second;
     return _prefilter_along(third, 3) if d > 3 else third;
 }
+
+function auto _image_in_list(auto list, int k) {
+    assert(0 <= k && k < length(list), "index", k, "is out of range for a list of", length(list), "images");
+    const int d = shape(list._sizes)[1];
+    auto sizes = { int(list._sizes[k, a]) | a in 0..<d };
+    auto own = list._samples[list._starts[k]..<list._starts[k] + product(sizes)];
+    auto grid = reshape(own, sizes @ { shape(own)[a] | a in 1..<rank(own) });
+    if (d == 1) { return to_image(grid, list._origins[k, 0], list._directions[k, 0, 0]); }
+    else { return to_image(grid, list._origins[k], list._directions[k]); }
+}

@@ -50,7 +50,11 @@ networks() {
   try "$python" "$bench/networks/run.py" --free-sizes "$kept/models" free
 }
 
-imaging() { try "$python" "$bench/imaging/run.py" --need 1; }
+imaging() {
+  try "$python" "$bench/imaging/run.py" --need 1
+  try "$python" "$bench/imaging/scaling.py"
+  try "$python" "$bench/imaging/heads.py"
+}
 
 provide "$kept/tools" ispc numpy scipy numba jax 'onnxruntime=*=*cpu' scikit-image simpleitk
 [ $# -gt 0 ] || set -- images tensors networks imaging

@@ -1,0 +1,91 @@
+// The watershed: labels spread from markers, the lowest ground first. Not for programs.
+//
+// The water never falls, so one sort takes the place of a heap: each height has a queue of its own.
+import _axes;
+import _keys;
+
+// Each sample's height, as the number of samples that are lower. That is also where its queue starts.
+function auto _levels<E,m>(tensor<E>[m] relief) {
+    auto keys = _keys.of(relief, false);
+    auto order = _keys.order(keys);
+    auto levels = full({m}, 0);
+    int level = 0;
+    foreach (int rank in 0..<m) {
+        level = where(keys[order[rank]] == keys[order[level]], level, rank);
+        levels[order[rank]] = level;
+    }
+    return levels;
+}
+
+// The steps to the neighbours in a volume of these sizes, the nearest first.
+function auto _neighbours(auto sizes, auto margins, int connectivity) = {
+    (k * sizes[1] + j) * sizes[2] + i
+    | axes in 1..connectivity, k in -margins[0]..margins[0], j in -margins[1]..margins[1],
+      i in -margins[2]..margins[2], abs(k) + abs(j) + abs(i) == axes
+};
+
+function auto _flooded<L,n,h,w>(auto relief, tensor<L>[n,h,w] markers, auto is_open, int connectivity) {
+    auto margins = {int(n > 1), int(h > 1), 1};
+    auto sizes = {n + 2 * margins[0], h + 2 * margins[1], w + 2};
+    int count = n * h * w;
+    auto levels = _levels(_axes.flat(stop_gradient(relief)));
+    auto steps = _neighbours(sizes, margins, connectivity);
+
+    // A cell holds its level until it is reached, and then -2 less the place of its marker.
+    const int closed = -1;
+    auto cells = full({sizes[0] * sizes[1] * sizes[2]}, closed);
+    auto queues = full({count}, 0);
+    auto lengths = full({count}, 0);
+    auto cell = function(int k, int j, int i) = ((k + margins[0]) * sizes[1] + j + margins[1]) * sizes[2] + i + 1;
+    foreach (int k in 0..<n) {
+        foreach (int j in 0..<h) {
+            foreach (int i in 0..<w) {
+                int place = (k * h + j) * w + i;
+                int level = levels[place];
+                if (is_open(k, j, i)) {
+                    cells[cell(k, j, i)] = level;
+                    if (markers[k, j, i] != L(0)) {
+                        cells[cell(k, j, i)] = -2 - place;
+                        queues[level + lengths[level]] = cell(k, j, i);
+                        lengths[level] += 1;
+                    }
+                }
+            }
+        }
+    }
+
+    // What lies below the water waits behind the queue at hand.
+    auto rising = full({count}, 0);
+    foreach (int level in 0..<count) {
+        int waiting = lengths[level];
+        int tail = 0;
+        int head = 0;
+        while (head < waiting + tail) {
+            int from = queues[level + head] if head < waiting else rising[head - waiting];
+            int owner = cells[from];
+            foreach (int step in steps) {
+                int height = cells[from + step];
+                if (height >= 0) {
+                    cells[from + step] = owner;
+                    if (height <= level) {
+                        rising[tail] = from + step;
+                        tail += 1;
+                    } else {
+                        queues[height + lengths[height]] = from + step;
+                        lengths[height] += 1;
+                    }
+                }
+            }
+            head += 1;
+        }
+    }
+    auto labels = _axes.flat(markers);
+    auto label = function(int owner) = where(owner < closed, labels[max(-2 - owner, 0)], L(0));
+    return [ label(cells[cell(k, j, i)]) | k in 0..<n, j in 0..<h, i in 0..<w ];
+}
+
+// `is_open(k, j, i)` tells the samples that the water may enter.
+function auto flooded(auto relief, auto markers, auto is_open, int connectivity) {
+    _axes.count({ _axes.extent(int64(n) + 2) | n in shape(markers) });
+    return _unchecked(_flooded)(relief, markers, is_open, connectivity);
+}
