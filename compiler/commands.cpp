@@ -3,6 +3,7 @@
 #include "compiler/cache.h"
 #include "compiler/call/call.h"
 #include "compiler/emit.h"
+#include "compiler/info.h"
 #include "compiler/library.h"
 #include "compiler/model.h"
 #include "compiler/pipeline.h"
@@ -137,6 +138,7 @@ void dispatch(Compilation &compilation) {
   case Command::Run: run(compilation); break;
   case Command::Call: callFunction(compilation); break;
   case Command::Check: compilation.readAndCheck(); break;
+  case Command::Info: describeFiles(compilation); break;
   case Command::Import: writeModelSource(compilation); break;
   case Command::Opt: opt(compilation); break;
   case Command::Help: printHelp(llvm::outs()); break;

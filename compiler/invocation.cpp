@@ -20,11 +20,9 @@ struct CommandName {
   StringRef name;
   Command command;
 };
-const CommandName commandNames[] = {{"run", Command::Run},
-                                    {"call", Command::Call},
-                                    {"check", Command::Check},
-                                    {"import", Command::Import},
-                                    {"opt", Command::Opt}};
+const CommandName commandNames[] = {{"run", Command::Run},       {"call", Command::Call},
+                                    {"check", Command::Check},   {"info", Command::Info},
+                                    {"import", Command::Import}, {"opt", Command::Opt}};
 
 std::string spelling(Command command) {
   for (const CommandName &entry : commandNames)
@@ -101,7 +99,7 @@ private:
       invocation.linkInputs.emplace_back(word);
     else if (invocation.file.empty())
       takeFile(word);
-    else if (is(Command::Call))
+    else if (is(Command::Call) || is(Command::Info))
       invocation.arguments.emplace_back(word);
     else
       rejectOperand(word);
@@ -173,7 +171,8 @@ private:
 
   void validate() {
     if (invocation.file.empty()) {
-      error("no source file is given").note("'dslc --help' shows how to use the compiler");
+      error(is(Command::Info) ? "no file is given" : "no source file is given")
+          .note("'dslc --help' shows how to use the compiler");
       return;
     }
     for (const Option *option : restricted)
@@ -181,7 +180,8 @@ private:
         error(option->name + " goes only with " + spelling(*option->only));
     if (invocation.emitGiven && !is(Command::Compile) && !is(Command::Opt))
       error("--emit goes only with " + spelling(Command::Compile));
-    if (!invocation.outputs.empty() && (is(Command::Run) || is(Command::Check)))
+    if (!invocation.outputs.empty() &&
+        (is(Command::Run) || is(Command::Check) || is(Command::Info)))
       error(spelling(invocation.command) + " takes no -o");
     else if (invocation.outputs.size() > 1 && !is(Command::Call))
       error("-o is given more than once");
@@ -223,6 +223,8 @@ void printHelp(llvm::raw_ostream &out) {
   out << R"(usage: dslc FILE [more.c more.o -lname] [OPTIONS] [-o OUT]   compile
        dslc run FILE [OPTIONS] [-- ARGS]                     compile, with a cache, and run
        dslc call FILE[:FUNCTION] ARG... [-o OUT]...          apply a function to files or values
+       dslc call MODULE.FUNCTION ARG... [-o OUT]...          apply a standard module's function
+       dslc info DATA...                                     show what files hold
        dslc check FILE                                       show errors and warnings only
        dslc import MODEL.onnx [-o MODEL.dsl]                 write a model as source and weights
        dslc opt FILE.ir --passes=A,B                         run passes on IR text

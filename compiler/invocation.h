@@ -14,7 +14,18 @@ namespace dslc {
 
 enum ExitStatus : int { Success = 0, Failed = 1, BadCommandLine = 2 };
 
-enum class Command : uint8_t { Compile, Run, Call, Check, Import, Opt, Help, Version, ListPasses };
+enum class Command : uint8_t {
+  Compile,
+  Run,
+  Call,
+  Check,
+  Info,
+  Import,
+  Opt,
+  Help,
+  Version,
+  ListPasses
+};
 enum class Emit : uint8_t { Tokens, Ast, Ir, Llvm, Asm, C, Object, Executable, Static, Shared };
 
 struct Invocation {
@@ -22,8 +33,9 @@ struct Invocation {
   std::string file;
   std::vector<std::string> outputs;    ///< each -o; only `call` takes more than one
   std::vector<std::string> linkInputs; ///< C files, objects, archives, -l, -L and -I, in order
-  std::vector<std::string> arguments;  ///< of the program for `run`, of the function for `call`
-  std::string function;                ///< for `call`, if it is named
+  std::vector<std::string>
+      arguments; ///< of the program for `run`, of the function for `call`; more files for `info`
+  std::string function; ///< for `call`, if it is named
   bool batch = false;
 
   CheckOptions check;

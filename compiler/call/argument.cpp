@@ -17,6 +17,7 @@ struct Contents {
   std::string element; ///< in source
   std::vector<int64_t> shape;
   int imageDim = 0;
+  bool isSpatial = false;
 };
 
 llvm::SmallVector<StringRef> componentsOf(StringRef literal) {
@@ -67,7 +68,8 @@ std::optional<Contents> inspectFile(Compilation &compilation, const std::string 
   bool isTyped = info.isImageFormat || path.ends_with(".npy") || path.ends_with(".npz");
   return Contents{isTyped ? formats::nameOf(info.scalar) : "real",
                   {info.shape.extents, info.shape.extents + info.shape.rank},
-                  info.isImageFormat ? info.imageDim : 0};
+                  info.isImageFormat ? info.imageDim : 0,
+                  info.isSpatial};
 }
 
 /// Fills in what a generic parameter's type leaves open. The checker reports what does not fit.
@@ -109,8 +111,10 @@ public:
     size_t dim = type.isAuto() ? contents.imageDim : 0;
     if (type.kind == ast::TypeKind::Image && shape.size() > type.shape.size())
       dim = shape.size() - type.shape.size();
-    std::string adjective =
-        type.kind == ast::TypeKind::Image && type.name ? std::string(type.name.text) + " " : "";
+    std::string adjective = type.kind == ast::TypeKind::Image && type.name
+                                ? std::string(type.name.text) + " "
+                            : type.isAuto() && contents.isSpatial ? "spatial "
+                                                                  : "";
     if (dim > 0 && dim <= shape.size())
       return adjective + "image<" + element + ">(" + std::to_string(dim) + ")" +
              shapeText(shape.drop_front(dim));
@@ -163,6 +167,10 @@ std::optional<CallArgument> readArgument(Compilation &compilation, const ast::Fu
   if (!isNumbers && !instantiation.isOpen(type) && !mayLackAxis)
     return argument;
 
+  formats::Files files;
+  if (formats::FileSurvey survey;
+      !isNumbers && type.isAuto() && surveyFile(files, word.c_str(), survey) && *survey.structure)
+    return CallArgument{survey.structure, word, StringRef(survey.structure).split('.').first.str()};
   std::optional<Contents> contents =
       isNumbers ? inspectLiteral(compilation, word) : inspectFile(compilation, word);
   if (!contents)

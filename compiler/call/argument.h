@@ -6,8 +6,9 @@
 namespace dslc {
 
 struct CallArgument {
-  std::string type; ///< in source; of one row, in a batch
-  std::string text; ///< as an executable's option takes it
+  std::string type;   ///< in source; of one row, in a batch
+  std::string text;   ///< as an executable's option takes it
+  std::string module; ///< the standard one that declares the type, if it must be imported
   /// In a batch: the parameter has a first axis of length 1, which the rows lack.
   bool needsFirstAxis = false;
 };

@@ -6,6 +6,7 @@
 #include "compiler/emit.h"
 #include "compiler/pipeline.h"
 #include "frontend/parse.h"
+#include "frontend/stdlib.h"
 #include "frontend/wording.h"
 
 #include <llvm/ADT/StringExtras.h>
@@ -19,10 +20,17 @@ using Strings = std::vector<std::string>;
 /// For a function whose result is `auto`.
 constexpr size_t mostResultsTried = 8;
 
+struct Module {
+  std::string name, function;
+  std::unique_ptr<ast::Program> contents;
+};
+
 class Call {
 public:
-  Call(Compilation &compilation, ast::Program &program)
-      : compilation(compilation), invocation(compilation.invocation), program(program) {}
+  /// The function is one of `program`, or else of the standard `module`, which that imports.
+  Call(Compilation &compilation, ast::Program &program, const Module &module)
+      : compilation(compilation), invocation(compilation.invocation), program(program),
+        module(module) {}
 
   void run() {
     if (!findFunction())
@@ -35,15 +43,15 @@ public:
       llvm::append_range(options,
                          Strings{"--output-" + outputNames[number], invocation.outputs[number]});
 
-    std::string caller = writeCaller();
+    std::string caller = writeCaller(invocation.outputs.size());
     Strings variant = {compilation.withoutScratch(program.file->text()), caller};
     for (const auto &[name, text] : invocation.check.definitions)
       llvm::append_range(variant, Strings{name, text});
     auto build = [&]() -> std::optional<std::string> {
-      std::optional<ir::Module> module = checkWith(caller, compilation.diagnostics);
-      if (!module || !lower(compilation, *module))
+      std::optional<ir::Module> checked = checkWith(caller, compilation.diagnostics);
+      if (!checked || !lower(compilation, *checked))
         return std::nullopt;
-      return buildExecutable(compilation, *module);
+      return buildExecutable(compilation, *checked);
     };
     runCached(compilation, variant, build, options);
   }
@@ -59,14 +67,14 @@ private:
   bool findFunction() {
     std::vector<const ast::Function *> all, exported;
     Strings names;
-    for (const ast::Stmt *stmt : program.globals)
-      if (stmt->function) {
+    for (const ast::Stmt *stmt : (module.contents ? *module.contents : program).globals)
+      if (stmt->function && !(module.contents && stmt->function->name.text.starts_with('_'))) {
         all.push_back(stmt->function);
         names.emplace_back(stmt->function->name.text);
         if (stmt->function->linkage == ast::Linkage::Export)
           exported.push_back(stmt->function);
       }
-    std::string wanted = invocation.function;
+    std::string wanted = module.contents ? module.function : invocation.function;
     if (wanted.empty() && invocation.isModel())
       wanted = "predict";
     if (wanted.empty() && (exported.size() == 1 || all.size() == 1))
@@ -79,14 +87,17 @@ private:
       refuse("'" + invocation.file + "' has no function to call");
     else if (wanted.empty())
       refuse("'" + invocation.file + "' has several functions: " + llvm::join(names, ", "))
-          .note("name one, as in '" + invocation.file + ":" + names.back() + "'");
+          .note("name one, as in '" + invocation.file + (module.contents ? "." : ":") +
+                names.back() + "'");
     else if (!function)
-      refuse("'" + invocation.file + "' has no function '" + wanted + "'").suggest(wanted, names);
+      refuse("'" + (module.contents ? module.name : invocation.file) + "' has no function '" +
+             wanted + "'")
+          .suggest(wanted, names);
     return function;
   }
 
   void reserveNames() {
-    taken = {"assert", "length"};
+    taken = {"assert", "length", module.name, "register", "diffusion"};
     for (const ast::Stmt *stmt : program.globals) {
       taken.insert(stmt->function ? stmt->function->name.text : stmt->name.text);
       for (const ast::Name &name : stmt->names)
@@ -133,7 +144,9 @@ private:
     if (llvm::sys::fs::is_regular_file(word))
       compilation.inspected.push_back(word);
     std::string name = freshName(std::string(parameter.name.text));
-    inputs += "input " + argument->type + (isBatch ? "[] " : " ") + name + ";\n";
+    if (!argument->module.empty())
+      inputs += "import " + argument->module + ";\n";
+    inputs += "input " + qualified(argument->type) + (isBatch ? "[] " : " ") + name + ";\n";
     if (parameter.isConst)
       compilation.invocation.check.definitions.emplace_back(name, argument->text);
     else
@@ -149,6 +162,16 @@ private:
                    " has \", length(" + name + "), \" rows, but " + firstBatched +
                    " has \", length(" + firstBatched + "));\n";
     return true;
+  }
+
+  /// A type that starts with one of the module's structs, as the caller must spell it.
+  std::string qualified(const std::string &type) const {
+    auto startsType = [&](const ast::Stmt *stmt) {
+      return stmt->kind == ast::StmtKind::Struct &&
+             type.substr(0, type.find('[')) == stmt->name.text;
+    };
+    bool isOfModule = module.contents && llvm::any_of(module.contents->globals, startsType);
+    return isOfModule ? module.name + "." + type : type;
   }
 
   void setResultCount(size_t count) {
@@ -172,7 +195,7 @@ private:
       refuse(quotedName() + " has " + counted(resultCount, "result") + ", but -o is given " +
              counted(files, "time"));
     for (size_t number = files; number < resultCount; ++number)
-      if (typeOfResult(number).kind == ast::TypeKind::Image)
+      if (typeOfResult(number).kind == ast::TypeKind::Image || (number == files && lacksFile))
         refuse(quotedName() + " gives an image, which needs a file: add -o FILE");
     return !compilation.diagnostics.hasErrors();
   }
@@ -181,8 +204,12 @@ private:
   void findResultCount() {
     for (size_t count = 1; count <= mostResultsTried; ++count) {
       setResultCount(count);
-      Diagnostics unreported;
-      if (checkWith(writeCaller(), unreported))
+      auto checks = [&](size_t files) {
+        Diagnostics unreported;
+        return checkWith(writeCaller(files), unreported).has_value();
+      };
+      size_t files = invocation.outputs.size();
+      if (checks(files) || (lacksFile = files < count && checks(count)))
         return;
     }
     setResultCount(std::max<size_t>(1, invocation.outputs.size()));
@@ -193,8 +220,10 @@ private:
     return result.members.empty() ? result : *result.members[number];
   }
 
-  std::string writeCaller() const {
-    std::string call = std::string(function->name.text) + "(" + llvm::join(arguments, ", ") + ");";
+  /// The first `files` results are outputs, and the others are printed.
+  std::string writeCaller(size_t files) const {
+    std::string call = (module.contents ? module.name + "." : "") +
+                       std::string(function->name.text) + "(" + llvm::join(arguments, ", ") + ");";
     std::string values = llvm::join(llvm::ArrayRef(valueNames).take_front(resultCount), ", ");
     if (resultCount > 0)
       call = "auto " + (resultCount > 1 ? "(" + values + ")" : values) + " = " + call;
@@ -214,7 +243,7 @@ private:
                 (dropsAxis ? "[0]; }\n" : "; }\n");
         value = "{ " + part + "(" + row + ") | " + rows + " }";
       }
-      if (number < invocation.outputs.size())
+      if (number < files)
         text += "output auto " + outputNames[number] + " = " + value + ";\n";
       else if (invocation.batch)
         text += "foreach (auto " + row + "_value in " + value + ") { print(" + row +
@@ -233,15 +262,16 @@ private:
       return std::nullopt;
     size_t ownCount = program.globals.size();
     llvm::append_range(program.globals, tail->globals);
-    std::optional<ir::Module> module =
+    std::optional<ir::Module> checked =
         check(program, invocation.check, compilation.sources, diagnostics);
     program.globals.resize(ownCount);
-    return module;
+    return checked;
   }
 
   Compilation &compilation;
   const Invocation &invocation;
   ast::Program &program;
+  const Module &module;
   const ast::Function *function = nullptr;
 
   llvm::StringSet<> taken;
@@ -251,15 +281,32 @@ private:
   std::string row, firstBatched;
   bool rowsLackFirstAxis = false;
   size_t resultCount = 0;
+  bool lacksFile = false; // for a result that cannot be printed
   Strings valueNames, outputNames;
 };
+
+/// That of a word such as "filters.gaussian", unless it is the name of a file.
+Module standardModuleOf(Compilation &compilation) {
+  const std::string &word = compilation.invocation.file;
+  auto [name, function] = llvm::StringRef(word).split('.');
+  std::optional<std::string_view> text = findStdlibFile(name);
+  if (!text || name.starts_with("_") || name == "prelude" || function == "dsl" ||
+      compilation.invocation.isModel() || llvm::sys::fs::is_regular_file(word))
+    return {};
+  return {name.str(), function.empty() ? compilation.invocation.function : function.str(),
+          compilation.parse(
+              compilation.sources.add("stdlib/" + name.str() + ".dsl", std::string(*text)))};
+}
 
 } // namespace
 
 void callFunction(Compilation &compilation) {
-  const SourceFile *file = compilation.readSource();
+  Module module = standardModuleOf(compilation);
+  const SourceFile *file = module.contents
+                               ? &compilation.sources.add("<call>", "import " + module.name + ";\n")
+                               : compilation.readSource();
   if (std::unique_ptr<ast::Program> program = file ? compilation.parse(*file) : nullptr)
-    Call(compilation, *program).run();
+    Call(compilation, *program, module).run();
 }
 
 } // namespace dslc
