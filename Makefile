@@ -45,7 +45,7 @@ demo:
 	@echo "The picture is $(abspath $(BUILD))/demo.png"
 
 pictures:
-	$(call build,$(TEST_PACKAGES),all)
+	$(call build,$(TEST_PACKAGES) python3-pydicom,all)
 	PATH=$(abspath $(BUILD))/bin:$$PATH PYTHONPATH=$(CURDIR)/stdlib/python \
 	  /usr/bin/python3 -B docs/pictures/draw.py
 

@@ -7,7 +7,8 @@ from pathlib import Path
 
 import nibabel
 import numpy as np
-from PIL import Image
+import phantoms
+from PIL import Image, ImageDraw
 
 PICTURES = Path(__file__).resolve().parent
 DOCS = PICTURES.parent
@@ -42,6 +43,48 @@ def side_by_side(*planes):
     return Image.fromarray(np.uint8(255 * pixels.clip(0, 1)))
 
 
+def coloured(labels):
+    each = labels[..., None]
+    return np.where(each > 0, 0.6 + 0.4 * np.cos(2.4 * each + [0, 2, 4]), 0)
+
+
+def shaded(triangles):
+    """Paints them from the back to the front."""
+    view = np.array([[0.87, 0.5, 0], [0.13, -0.22, -0.97], [-0.48, 0.84, -0.26]])
+    corners = (triangles - triangles.mean((0, 1))) @ view.T
+    normals = np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])
+    lights = abs(normals @ [0.3, 0.4, 0.87]) / (np.linalg.norm(normals, axis=1) + 1e-9)
+    picture = Image.new("L", (720, 720))
+    pen = ImageDraw.Draw(picture)
+    for k in np.argsort(-corners[:, :, 2].mean(1)):
+        pen.polygon((360 + 3 * corners[k, :, :2]).ravel().tolist(), int(50 + 200 * lights[k]))
+    return picture.reduce(2)
+
+
+def draw_jobs(work):
+    phantoms.write_chest(work / "ct")
+    run("bone_mesh", "-ct", work / "ct", "-o", work / "bones.stl")
+    save(shaded(phantoms.read_stl(work / "bones.stl")), "bones")
+
+    cells, labels = work / "cells.png", work / "labels.png"
+    phantoms.write_cells(cells)
+    run("cells", "-picture", cells, "-o-labels", labels, "-o-table", work / "cells.csv")
+    greys = np.array(Image.open(cells).convert("RGB")) / 255
+    save(side_by_side(greys, coloured(np.array(Image.open(labels)))), "cells")
+
+    phantoms.write_fibres(work / "dwi")
+    inputs = ["-series", work / "dwi.nii", "-gradients", work / "dwi.bvec"]
+    save(drawn_by(work, "tensor_colours", *inputs), "colours")
+
+    scan, carried = work / "other.nii", work / "carried.nii"
+    phantoms.write_other_head(scan)
+    run("carry_labels", "-scan", scan, "-atlas", SCAN, "-labels", ATLAS, "-o", carried)
+    greys = volume(scan)[:, :, 42, None] / 220
+    planes = volume(ATLAS)[::2, ::2, 84], volume(carried)[:, :, 42]
+    picture = side_by_side(*(0.65 * greys + 0.45 * coloured(plane) for plane in planes))
+    save(picture.resize((2 * picture.width, 2 * picture.height), Image.NEAREST), "carried")
+
+
 def draw_filters(work):
     scan = volume(SCAN)[:, :, 85] / 160
     result = work / "result.nii"
@@ -58,9 +101,8 @@ def draw_filters(work):
     inputs = ["-scan", SCAN, "-labels", ATLAS, "-grid", work / "grid.nii"]
     run("resample", *inputs, "-o-moved_scan", result, "-o-moved_labels", work / "labels.nii")
     labels = volume(work / "labels.nii")[:, :, :1]
-    colours = np.where(labels > 0, 0.6 + 0.4 * np.cos(2.4 * labels + [0, 2, 4]), 0)
     greys = [plane.repeat(3, axis=2) for plane in (scan[:, :, None], volume(result) / 160)]
-    save(side_by_side(*greys, colours), "resample")
+    save(side_by_side(*greys, coloured(labels[:, :, 0])), "resample")
 
 
 def draw_tutorial(work):
@@ -79,6 +121,7 @@ def main():
         save(drawn_by(work, "register_rigid", "-scan", SCAN), "rigid")
         save(drawn_by(work, "register_deformable", "-scan", SCAN), "deformable")
         save(drawn_by(work, "fit_transfer", "-scan", SCAN), "transfer")
+        draw_jobs(work)
         draw_filters(work)
         draw_tutorial(work)
 
