@@ -142,7 +142,8 @@ TEST_F(Outputs, FaultsAreFoundBeforeTheWork) {
   EXPECT_TRUE(fs::is_empty("."));
   EXPECT_THAT(check(volume, "absent/a.nrrd"), HasSubstr("there is no directory \"absent/\""));
   EXPECT_THAT(check(volume, "."), HasSubstr("it is a directory"));
-  EXPECT_THAT(check(volume, "a.png"), HasSubstr("cannot hold 3 axes"));
+  EXPECT_EQ(check(volume, "a.png"), "");
+  EXPECT_THAT(check("image<float32>(4)[]", "a.png"), HasSubstr("cannot hold 4 axes"));
   EXPECT_THAT(check(volume, "a.jpg"), HasSubstr("format that cannot be written"));
   EXPECT_THAT(check("image<float32>(2)[3,3]", "a.png"), HasSubstr("cannot hold 9 components"));
   EXPECT_THAT(check("S{a:int32}", "a.nrrd"), HasSubstr("cannot hold a struct"));

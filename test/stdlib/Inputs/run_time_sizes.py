@@ -101,6 +101,7 @@ GROUPS = {
         auto (x, losses) = optim.sgd(cost, 0 * goal, k, 0.1); x, losses
         auto (p, losses) = optim.adam(misfit, Line(noise({b}, 2), 0), 3, 0.1); p.weights, losses
         auto (x, losses) = optim.lbfgs(cost, 0 * goal, 1); x, losses
+        optim.least_squares(function(auto x) = concat(goal • x - 1, 2 * x), noise({b}, 2))
         """,
     ),
     "layers": (

@@ -63,7 +63,8 @@ def race(name, truth, peer):
     values = itk.GetArrayFromImage(itk.Resample(HEAD, truth))
     other = np.interp(values, [0, 10, 35, 85, 115, 255], [0, 0, 220, 130, 80, 120])
     fixed = on_head(np.float32(other + random.normal(0, 5, other.shape)))
-    source = f"import register; input image(3)[] F; input image(3)[] M; output auto map = register.{name}(F, M);"
+    source = f"""import register; input image(3)[] F; input image(3)[] M;
+                 output auto map = register.{name}(F, M);"""
     library = dslc.compile(source, threads=1)
     inputs = {"F": dslc.Image.from_simpleitk(fixed), "M": dslc.Image.from_simpleitk(HEAD)}
     start = time.perf_counter()
@@ -78,8 +79,10 @@ def race(name, truth, peer):
     fields = np.zeros(3), ours, field_of(theirs)
     errors = [np.linalg.norm(f - field_of(truth), axis=-1)[values > 30].mean() for f in fields]
     print(
-        f"{name:<11} off by {errors[0]:.2f} mm at the start; dslc {errors[1]:.3f} mm in {seconds[0]:.2f} s, "
-        f"SimpleITK {errors[2]:.3f} mm in {seconds[1]:.1f} s: {seconds[1] / seconds[0]:.1f} times as fast",
+        f"{name:<11} off by {errors[0]:.2f} mm at the start; "
+        f"dslc {errors[1]:.3f} mm in {seconds[0]:.2f} s, "
+        f"SimpleITK {errors[2]:.3f} mm in {seconds[1]:.1f} s: "
+        f"{seconds[1] / seconds[0]:.1f} times as fast",
         flush=True,
     )
     return errors[1] <= errors[2] and seconds[1] >= 4 * seconds[0]
