@@ -213,6 +213,13 @@ bool isZeroFill(const Value *array) {
                      [](std::byte byte) { return byte == std::byte{}; });
 }
 
+bool isIrregular(const Value *extent) {
+  const Op *outer = extent->block()->parent;
+  while (outer && outer->opcode != Opcode::Map)
+    outer = outer->parent->parent;
+  return outer && boundOf(extent) == INT32_MAX && !extent->definedBy(Opcode::Extent);
+}
+
 Value *asTermOfSum(Builder &builder, Value *term) {
   const Op *product = term->definedBy(Opcode::Mul);
   if (!product || product->has(Fusable) || !isFloat(term->type.scalar))

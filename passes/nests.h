@@ -60,6 +60,10 @@ std::optional<Slices> slicesOf(const ir::Op &map);
 /// Whether the array is made by filling it with zeros.
 bool isZeroFill(const ir::Value *array);
 
+/// Whether the extent is read or worked out anew for each element of a map around its loop, as the
+/// rows of a sparse matrix are. Such loops are mostly short, and their ends are mispredicted.
+bool isIrregular(const ir::Value *extent);
+
 /// A term that may join its total unrounded, if it is a product of floats.
 ir::Value *asTermOfSum(ir::Builder &builder, ir::Value *term);
 

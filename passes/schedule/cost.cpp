@@ -9,15 +9,6 @@ using namespace ir;
 
 namespace {
 
-/// Whether the extent is read or worked out anew for each element of a map around its loop, as the
-/// rows of a sparse matrix are. Such loops are mostly short, and their ends are mispredicted.
-bool isIrregular(const Value *extent) {
-  const Op *outer = extent->block()->parent;
-  while (outer && outer->opcode != Opcode::Map)
-    outer = outer->parent->parent;
-  return outer && boundOf(extent) == INT32_MAX && !extent->definedBy(Opcode::Extent);
-}
-
 double turnsOf(const Op &loop) {
   double turns = loop.opcode == Opcode::Loop ? tripsOf(loop) : 1;
   for (const Value *counter : loop.region().arguments)
@@ -209,6 +200,9 @@ double CostModel::loopCycles(const Op &loop, double turns, Jam jam, Plan &plan) 
   double exit = loop.opcode == Opcode::Loop || llvm::any_of(control, isIrregular)
                     ? machine_.misprediction
                     : 0;
+  // Whether a partial packet follows the whole ones is as hard to predict as where they end.
+  if (&loop == &map_ && schedule_.lanes > 0 && isIrregular(loop.operands[schedule_.laneAxis]))
+    exit += machine_.misprediction;
   // Lanes whose loops differ in length all wait for the longest, which is log n times the mean of n
   // lengths that are as uneven as chance makes them.
   bool diverges = loop.opcode == Opcode::Loop
@@ -217,9 +211,10 @@ double CostModel::loopCycles(const Op &loop, double turns, Jam jam, Plan &plan) 
   if (diverges)
     turns *= loop.opcode == Opcode::Loop ? 1 + 0.1 * llvm::Log2_32(schedule_.lanes)
                                          : std::log(schedule_.lanes + 1);
-  // The chain of a short inner loop waits in the window while the next one starts.
+  // The chain of a short inner loop waits in the window while the next one starts, unless the
+  // loop's end waits for it too.
   double waiting = turns * usage.arithmetic,
-         exposed = exit > 0 ? 1 : std::min(1.0, waiting / machine_.window);
+         exposed = loop.opcode == Opcode::Loop ? 1 : std::min(1.0, waiting / machine_.window);
   return turns * usage.cycles(machine_, paths.chain, paths.recurrence * exposed) + exit;
 }
 

@@ -81,6 +81,9 @@ class SumSplitter : public NestBuilder {
                                              : runLength);
     restructure(op, [&](Body element) {
       Values extents = lookup(op.operands);
+      // On the short rows of a sparse matrix, counting runs costs more than widening each term.
+      if (widens && !around && attributes.lanes == 0 && llvm::all_of(op.operands, isIrregular))
+        return sumWidened(extents, attributes, element);
       auto split = [&] { return sumOver(extents, bounds, attributes, widens, element); };
       if (!around || !isOpenWindow(op, *around))
         return split();

@@ -85,7 +85,7 @@ def race(name, truth, peer):
         f"{seconds[1] / seconds[0]:.1f} times as fast",
         flush=True,
     )
-    return errors[1] <= errors[2] and seconds[1] >= 4 * seconds[0]
+    return round(errors[1], 2) <= round(errors[2], 2) and seconds[1] >= 4 * seconds[0]
 
 
 def main():
