@@ -22,6 +22,19 @@ constexpr int cheapArmWeight = 10;
 
 bool isPositive(const Value *count) { return count->integer().value_or(0) > 0; }
 
+/// Whether it is a term of a convolution over channels and a window. Unrolled, that would be one
+/// long chain of additions, where a loop gets register tiles.
+bool isTermOfLayer(const Block &body, ValueRange extents, llvm::ArrayRef<Combine> combine) {
+  auto readsLargeArray = [](const Value *factor) {
+    const Op *load = factor->definedBy(Opcode::Extract);
+    return load && countOf(load->operands[0]->type) > mostUnrolledTurns;
+  };
+  const Op *product =
+      combine == llvm::ArrayRef(Combine::Add) ? body.yields[0]->definedBy(Opcode::Mul) : nullptr;
+  return product && llvm::all_of(product->operands, readsLargeArray) &&
+         llvm::count_if(extents, [](const Value *extent) { return extent->integer() != 1; }) > 2;
+}
+
 } // namespace
 
 bool Simplifier::isCheapArm(const Block &arm) const {
@@ -314,7 +327,8 @@ Values Simplifier::simplifyMap(const Op &op) {
       sizeElement(*body, position, sizes);
 
   Values results;
-  if (!marked && canUnroll && shouldUnroll(*body, extents)) {
+  if (!marked && canUnroll && shouldUnroll(*body, extents) &&
+      !isTermOfLayer(*body, extents, attributes.combine)) {
     results = unrollMap(retire(std::move(body)), extents, attributes.combine);
   } else {
     Shape axes;
