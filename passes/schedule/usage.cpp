@@ -22,8 +22,8 @@ Usage Usage::operator*(double times) const {
 double Usage::cycles(const MachineModel &machine, double chain, double recurrence) const {
   constexpr double loopControl = 2;
   double issued = arithmetic + memory + integer + loopControl;
-  // Turns overlap as far as the window reaches.
-  double waiting = chain * std::min(1.0, issued / machine.window);
+  // The window holds the end of one turn and the start of those that follow.
+  double waiting = chain * issued / (issued + machine.window);
   std::array limits{arithmetic / machine.arithmeticPorts,
                     memory / machine.loadPorts,
                     issued / machine.issueWidth,
@@ -48,8 +48,12 @@ OpCost costOf(const Op &op, int lanes, const MachineModel &machine) {
   case Opcode::Bitcast: return {0, 0};
   case Opcode::Add:
   case Opcode::Sub:
-  case Opcode::Mul:
-  case Opcode::Convert: return {1, onFloats ? latency : 1};
+  case Opcode::Mul: return {1, onFloats ? latency : 1};
+  case Opcode::Convert:
+    // An integer saturates, and is 0 for a NaN.
+    if (onFloats && isInteger(op.result()->type.scalar) && !op.has(NoWrap))
+      return {5, 2 * latency};
+    return {1, onFloats ? latency : 1};
   case Opcode::Scale: return {3, latency + 1};
   case Opcode::Array: return {countOf(op.result()->type), 1};
   case Opcode::Sqrt: return {division, 3 * machine.division};
