@@ -278,7 +278,8 @@ std::optional<File> describe(const std::string &path) {
                           top.binary<uint16_t>(tag::bitsAllocated)}};
   if (!file.pixels.rows) {
     if (isMarkedAsImage(meta))
-      stop(Record::FileProblem, "is truncated or damaged: it is marked as an image but has none");
+      stop(Record::FileProblem,
+           "is marked as an image but has no pixels: they were left out, or it was cut short");
     return std::nullopt;
   }
   file.bitsStored = top.binary<uint16_t>(tag::bitsStored, file.pixels.bitsAllocated);
