@@ -1,5 +1,7 @@
 #include "ir/analysis.h"
 
+#include "ir/index/sizes.h"
+
 #include <llvm/ADT/DenseSet.h>
 
 namespace dslc::ir {
@@ -19,6 +21,11 @@ struct FreeValues {
     use(op.operands);
     for (const auto &region : op.regions)
       scan(*region);
+    // A map needs the extents of its elements before it runs, even of one that it does not make.
+    for (const Value *element : op.opcode == Opcode::Map ? op.region().yields : ValueRange())
+      for (Value *extent : elementExtents(element))
+        if (extent)
+          use(extent);
     seen.insert(op.results.begin(), op.results.end());
   }
   void scan(const Block &block) {

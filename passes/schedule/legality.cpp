@@ -134,6 +134,10 @@ const char *whyIllegal(const Op &map, const Schedule &schedule, Surroundings aro
   if (schedule.tailLanes > 0 && (schedule.tailLanes >= schedule.lanes || schedule.inside.empty() ||
                                  (schedule.height > 0) != (schedule.tailHeight > 0)))
     return "a tail needs inside axes, wider lanes, and a height exactly if there is a jam";
+  if (schedule.tailLanes > 0 && llvm::any_of(map.results, [&](const Value *result) {
+        return result->type.isArray() && map.attributes.combine[result->position] != Combine::Stack;
+      }))
+    return "a map that reduces arrays has no tail";
   if (const char *reason =
           schedule.tailLanes > 0 ? whyIllegal(map, schedule.ofTail(), around) : nullptr)
     return reason;

@@ -2,6 +2,7 @@
 // pass `differentiate` expands.
 #include "frontend/check/calls/varying.h"
 #include "frontend/check/syntax.h"
+#include "ir/index/sizes.h"
 
 #include <llvm/ADT/Sequence.h>
 
@@ -115,7 +116,13 @@ public:
     auto row = [&](ir::ValueRange index) { return jacobianRow(y, index); };
     if (countOrMany(y.type) < inputs)
       return tabulate(c_, c_.b.extents(y.leaf()), call_.range, row);
-    auto column = [&](ir::ValueRange index) { return jacobianColumn(index); };
+    // With no columns, only `y` can tell their extents.
+    ir::Values extents = c_.b.extents(y.leaf());
+    auto column = [&](ir::ValueRange index) {
+      Value found = jacobianColumn(index);
+      return found ? Value::of(ir::withExtents(c_.b, found.leaf(), y.leaf()->type, extents))
+                   : found;
+    };
     return inputAxesLast(y, tabulate(c_, c_.b.extents(x().leaf()), call_.range, column));
   }
 

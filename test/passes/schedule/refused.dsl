@@ -59,3 +59,8 @@ output auto picked = [ a[i, at[i, j]] | i in 0..<40, j in 0..<40 ];
 
 // RUN: %status 2 %{with}='2:lanes 1 8' -O0 2>&1 | FileCheck %s --check-prefix=UNUSED
 // UNUSED: --schedule has no effect with -O0
+
+// RUN: %status 1 %{with}='66:lanes 0 16; inside 1 by 8; tail 4' 2>&1 | FileCheck %s --check-prefix=ARRAYS
+// ARRAYS: a map that reduces arrays has no tail
+input tensor[20,20,?] rows;
+output auto total = sum{ rows[i, j] | i in 0..<20, j in 0..<20 };
