@@ -26,8 +26,8 @@ bool encloses(const Block &outer, const Block *inner);
 bool isDefinedWithin(const Value *value, const Block &block);
 /// The values that a block reads from outside, in order of first use.
 Values freeValues(const Block &block);
-/// An operation's operands, then the values that its regions read from outside, and the extents of a
-/// map's elements; each once.
+/// An operation's operands, then the values that its regions read from outside, and the extents of
+/// a map's elements; each once.
 Values usedValues(const Op &op);
 
 /// The traits from `Partial` on, of an operation and all that it holds, as seen from outside:

@@ -200,8 +200,10 @@ double CostModel::loopCycles(const Op &loop, double turns, Jam jam, Plan &plan) 
   double exit = loop.opcode == Opcode::Loop || llvm::any_of(control, isIrregular)
                     ? machine_.misprediction
                     : 0;
-  // Whether a partial packet follows the whole ones is as hard to predict as where they end.
-  if (&loop == &map_ && schedule_.lanes > 0 && isIrregular(loop.operands[schedule_.laneAxis]))
+  // Whether a partial packet follows the whole ones is as hard to predict as where they end. Lanes
+  // that load in order are worth that, as they gain manyfold if the rows turn out long.
+  if (&loop == &map_ && schedule_.lanes > 0 && isIrregular(loop.operands[schedule_.laneAxis]) &&
+      llvm::is_contained(llvm::make_second_range(accesses_), Access::Gathered))
     exit += machine_.misprediction;
   // Lanes whose loops differ in length all wait for the longest, which is log n times the mean of n
   // lengths that are as uneven as chance makes them.

@@ -155,11 +155,9 @@ void Planner::tryLanes(const Op &map, int axis, Plan &best) {
   });
   int native = model.nativeLanes(),
       widest = native * options_.machine.arithmeticPorts * options_.machine.floatLatency;
-  // Part of a register serves a short axis, or gathers, whose time goes by the lane.
-  int narrowest = turns < native ? static_cast<int>(std::bit_ceil(static_cast<unsigned>(turns)))
-                  : boundOf(map.operands[axis]) == INT32_MAX && isReduction(map)
-                      ? std::min(native, 4)
-                      : native;
+  // Part of a register serves a short axis.
+  int narrowest =
+      turns < native ? static_cast<int>(std::bit_ceil(static_cast<unsigned>(turns))) : native;
   std::vector<llvm::SmallVector<int, 2>> insides = insideAxesFor(map, axis, model);
   // Where an axis shares whole loads, as the output channels of a convolution do, that is jammed.
   auto axes = llvm::seq(static_cast<int>(map.operands.size()));
