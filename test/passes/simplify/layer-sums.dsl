@@ -1,6 +1,6 @@
 // A short sum over channels and a window stays a loop, so that it gets register tiles. A window
 // alone is unrolled.
-// RUN: %dslc %s --emit=obj -o %t.o --dump-after=schedule 2>&1 | FileCheck %s
+// RUN: %dslc %s --emit=obj -o %t.o --triple=x86_64-linux-gnu --cpu=x86-64-v3 --dump-after=schedule 2>&1 | FileCheck %s
 import nn;
 
 // CHECK-LABEL: func @colours(
