@@ -4,13 +4,12 @@
 usage: run_time_sizes.py [WORD...] [-- COMPILER OPTION...]   only programs whose names hold a word
 
 Each program is compiled once for all sizes, and once for each. A figure is the static time over the
-run-time one, on one thread. It fails if the results differ, or if a program's geometric mean over
-sizes of 100 and more is too low. Smaller sizes, in brackets, show what a short axis costs.
+run-time one, on one thread. It fails if the results differ, or if a figure is under 0.85 where all
+sizes are 100 or more. Smaller sizes, in brackets, show what a short axis costs.
 """
 
 import sys
 from dataclasses import dataclass
-from statistics import geometric_mean
 
 import numpy as np
 from Inputs.libraries import aligned, command_line, compiled, seconds, spelled, use_one_core
@@ -25,7 +24,6 @@ class Program:
     shapes: list  # of a, of b if there is one, and of the result
     body: str
     sizes: list
-    needed: float = NEEDED
 
 
 CUBES = [(n, n, n) for n in (100, 128, 150, 200, 257, 500, 1000)]
@@ -101,7 +99,6 @@ PROGRAMS = [
         """= [ a[max(i - 1, 0), j] + a[min(i + 1, m - 1), j] + a[i, max(j - 1, 0)]
                + a[i, min(j + 1, n - 1)] - 4 * a[i, j] | i in 0..<m, j in 0..<n ];""",
         SQUARES,
-        needed=0.7,  # a known cost: only a static size tells which packets meet a border
     ),
 ]
 
@@ -140,20 +137,16 @@ for program in PROGRAMS:
     if words and not any(word in program.name for word in words):
         continue
     any_size = compiled(source(program), options)
-    judged = []
     for sizes in program.sizes:
         static, dynamic = ratio(program, any_size, sizes)
         figure = f"{static / dynamic:.2f}"
         is_judged = min(sizes) >= SMALLEST_JUDGED
         is_slow = is_judged and static / dynamic < NEEDED
-        judged += [static / dynamic] * is_judged
+        slow += is_slow
         print(
             f"{program.name:28}{'x'.join(map(str, sizes)):18}{1e6 * static:12.1f}"
             f"{1e6 * dynamic:14.1f}{figure if is_judged else f'({figure})':>8}{'  slow' * is_slow}",
             flush=True,
         )
-    mean = geometric_mean(judged)
-    slow += mean < program.needed
-    print(f"{program.name:28}mean {mean:.2f}, least {min(judged):.2f}, needs {program.needed}")
-print(f"{slow} programs are too slow")
+print(f"{slow} under {NEEDED}")
 sys.exit(bool(slow))

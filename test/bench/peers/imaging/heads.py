@@ -80,12 +80,12 @@ def race(name, truth, peer):
     errors = [np.linalg.norm(f - field_of(truth), axis=-1)[values > 30].mean() for f in fields]
     print(
         f"{name:<11} off by {errors[0]:.2f} mm at the start; "
-        f"dslc {errors[1]:.3f} mm in {seconds[0]:.2f} s, "
-        f"SimpleITK {errors[2]:.3f} mm in {seconds[1]:.1f} s: "
+        f"dslc {errors[1]:.4f} mm in {seconds[0]:.2f} s, "
+        f"SimpleITK {errors[2]:.4f} mm in {seconds[1]:.1f} s: "
         f"{seconds[1] / seconds[0]:.1f} times as fast",
         flush=True,
     )
-    return round(errors[1], 2) <= round(errors[2], 2) and seconds[1] >= 4 * seconds[0]
+    return errors[1] <= errors[2] and seconds[1] >= 4 * seconds[0]
 
 
 def main():
