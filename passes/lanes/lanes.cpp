@@ -2,6 +2,7 @@
 
 #include "ir/analysis.h"
 #include "passes/lanes/add_rows.h"
+#include "passes/lanes/interior.h"
 #include "passes/lanes/serial.h"
 #include "passes/lanes/widener.h"
 #include "passes/lanes/work.h"
@@ -92,6 +93,11 @@ private:
     Value *lastExtent = nullptr;
     const Block *body = nullptr;
     std::optional<Variance> variance;
+    /// If `body` is that of the rows' interior: the elements outside it, which run one by one.
+    /// `lastExtent` leaves them out.
+    int64_t before = 0, after = 0;
+
+    bool hasBorders() const { return before + after > 0; }
   };
 
   Values lowerMap(const Op &op) {
@@ -103,15 +109,33 @@ private:
       if (op.has(Gang) && plan.lanes < widestGang && waitsOnItself(op.region()))
         plan.lanes *= 2;
       plan.body = prepared_.emplace_back(prepareForLanes(op.region(), *this)).get();
-      plan.variance.emplace(*plan.body, op.has(Gang));
       if (!op.has(Gang)) {
         plan.lastExtent = plan.counts.back();
         plan.counts.back() = packetsOf(plan.lastExtent, plan.lanes);
+        splitOffBorders(plan);
       }
+      plan.variance.emplace(*plan.body, op.has(Gang));
     }
     if (op.has(Threads) && !isOrdered && !inThreads_)
       return runInThreads(plan);
     return reduceLanes(plan, runNest(plan, {}, identitiesOf(op, plan.lanes)));
+  }
+
+  /// With a static extent the back end finds the packets at the borders, and shuffles their loads.
+  /// A scalar `exp` or loop would cost as much as a packet of them.
+  void splitOffBorders(Plan &plan) {
+    bool isCheap = sizeOf(*plan.body) <= longestRepeatedBody;
+    walk(*plan.body, [&](const Op &op) { isCheap &= !op.is(Costly) && !isLoop(op); });
+    if (!isCheap || !plan.map.results.empty() || plan.lastExtent->constant())
+      return;
+    auto interior = interiorOf(*plan.body, plan.lastExtent, options_.lanesFor(Scalar::F32) / 2);
+    if (!interior)
+      return;
+    plan.body = prepared_.emplace_back(std::move(interior->body)).get();
+    plan.before = interior->before;
+    plan.after = interior->after;
+    plan.lastExtent = max(sub(plan.lastExtent, i32(plan.before + plan.after)), i32(0));
+    plan.counts.back() = max(packetsOf(plan.lastExtent, plan.lanes), i32(1));
   }
 
   Value *packetsOf(Value *extent, int lanes) {
@@ -127,7 +151,7 @@ private:
     ValueRange counts = ValueRange(plan.counts).drop_front(outer.size());
     if (!counts.empty() && hasOwnLastPacket(plan))
       return nest(counts.drop_back(), outer, initial, [&](ValueRange row, ValueRange totals) {
-        return runPackets(plan, row, i32(0), counts.back(), totals);
+        return runRow(plan, row, i32(0), counts.back(), totals);
       });
     return nest(counts, outer, initial, [&](ValueRange index, ValueRange totals) {
       if (plan.lanes == 1)
@@ -145,8 +169,9 @@ private:
 
   /// Whether the body is built twice, so that whole packets need no mask.
   bool hasOwnLastPacket(const Plan &plan) const {
-    return mayEndShort(plan) && plan.lastExtent->integer().value_or(plan.lanes) >= plan.lanes &&
-           sizeOf(*plan.body) <= longestRepeatedBody;
+    return plan.hasBorders() ||
+           (mayEndShort(plan) && plan.lastExtent->integer().value_or(plan.lanes) >= plan.lanes &&
+            sizeOf(*plan.body) <= longestRepeatedBody);
   }
 
   /// The index so many packets after `first`.
@@ -160,11 +185,33 @@ private:
     Values idle = identitiesOf(plan.map);
     Widener widener(block(), *plan.body, *plan.variance, lanes, options_.machine);
     widener.location = location;
-    return widener.run(join({row, first}), end, idle);
+    auto shifted = [&](Value *index) {
+      return index && plan.before ? apply(Opcode::Add, {index, i32(plan.before)}, NoWrap) : index;
+    };
+    return widener.run(join({row, shifted(first)}), shifted(end), idle);
   }
 
-  /// Runs the packets of a row from `begin` to below `stop`. Masked stores are slow, and so only
-  /// the row's last packet has them, if any does.
+  /// Runs the packets of a row from `begin` to below `stop`, and the borders that they touch.
+  Values runRow(const Plan &plan, ValueRange row, Value *begin, Value *stop, ValueRange initial) {
+    auto runBorder = [&](Value *touches, int64_t width, Value *first, Value *end) {
+      if (width == 0)
+        return;
+      forLoop(i32(width), {}, [&](ValueRange k) {
+        Value *index = add(first, k[0]);
+        ifThen(both(touches, inRange(index, end)),
+               [&] { inlineBlock(plan.map.region(), join({row, index})); });
+        return Values();
+      });
+    };
+    Value *extent = lookup(plan.map.operands.back());
+    runBorder(eq(begin, i32(0)), plan.before, i32(0), extent);
+    Values totals = runPackets(plan, row, begin, stop, initial);
+    runBorder(eq(stop, plan.counts.back()), plan.after, add(plan.lastExtent, i32(plan.before)),
+              extent);
+    return totals;
+  }
+
+  /// Masked stores are slow, and so only the row's last packet has them, if any does.
   Values runPackets(const Plan &plan, ValueRange row, Value *begin, Value *stop,
                     ValueRange initial) {
     Values totals(initial);
@@ -248,51 +295,48 @@ private:
     return min(convert(worth, Scalar::I64, NoWrap), items);
   }
 
-  /// Runs the items of the shared axes from `first` to below `end`. They lie in stretches along the
-  /// last of those axes.
-  Values runItems(const Plan &plan, size_t axes, Value *first, Value *end) {
-    auto runStretch = [&](Value *item, Values outer, ValueRange totals) {
-      Value *start = outer.back();
-      Value *length = min(sub(end, item), convert(sub(plan.counts[axes - 1], start), Scalar::I64));
+  /// Runs `count` rows from number `first`, each from `begin` to below `stop`. A row lies along the
+  /// last of the shared axes.
+  Values runRows(const Plan &plan, size_t axes, Value *first, Value *count, Value *begin,
+                 Value *stop) {
+    auto runOne = [&](ValueRange row, ValueRange totals) {
       if (axes == plan.counts.size() && hasOwnLastPacket(plan))
-        return std::pair(length, runPackets(plan, ValueRange(outer).drop_back(), start,
-                                            add(start, convert(length, Scalar::I32)), totals));
-      auto runItem = [&](ValueRange carried) {
-        outer.back() = apply(Opcode::Add, {start, carried[0]}, NoWrap);
-        return runNest(plan, outer, carried.drop_front());
-      };
-      return std::pair(length, forLoop(convert(length, Scalar::I32), totals, runItem));
+        return runRow(plan, row, begin, stop, totals);
+      return forLoop(sub(stop, begin), totals, [&](ValueRange carried) {
+        return runNest(plan, join({row, apply(Opcode::Add, {begin, carried[0]}, NoWrap)}),
+                       carried.drop_front());
+      });
     };
-    Values place(axes), totals = identitiesOf(plan.map, plan.lanes);
-    Value *rest = first;
-    for (size_t axis = axes; axis-- > 0;) {
-      Value *count = convert(plan.counts[axis], Scalar::I64);
-      place[axis] = convert(axis == 0 ? rest : rem(rest, count), Scalar::I32);
-      rest = div(rest, count);
+    Values place(axes - 1), totals = identitiesOf(plan.map, plan.lanes);
+    if (place.empty())
+      return reduceLanes(plan, runOne({}, totals));
+    for (size_t axis = place.size(); axis-- > 0;) {
+      Value *extent = convert(plan.counts[axis], Scalar::I64);
+      place[axis] = convert(axis == 0 ? first : rem(first, extent), Scalar::I32);
+      first = div(first, extent);
     }
-    if (axes == 1)
-      return reduceLanes(plan, runStretch(first, place, totals).second);
-    totals = loop(lt(first, end), join({first, place, totals}), [&](ValueRange carried) {
-      Values at(carried.slice(1, axes));
-      auto [length, after] = runStretch(carried[0], at, carried.drop_front(1 + axes));
-      Value *next = add(carried[0], length), *carries = boolean(true);
-      at.back() = i32(0);
-      for (size_t axis = axes - 1; axis-- > 0;) {
+    totals = loop(lt(i64(0), count), join({count, place, totals}), [&](ValueRange carried) {
+      Values at(carried.slice(1, place.size())), after = runOne(at, carried.drop_front(axes));
+      Value *carries = boolean(true), *left = sub(carried[0], i64(1));
+      for (size_t axis = at.size(); axis-- > 0;) {
         Value *raised = add(at[axis], convert(carries, Scalar::I32));
         carries = eq(raised, plan.counts[axis]);
-        at[axis] = select(carries, i32(0), raised);
+        at[axis] = axis == 0 ? raised : select(carries, i32(0), raised);
       }
-      return join({{lt(next, end), next}, at, after});
+      return join({{lt(i64(0), left), left}, at, after});
     });
-    return reduceLanes(plan, ValueRange(totals).drop_front(1 + axes));
+    return reduceLanes(plan, ValueRange(totals).drop_front(axes));
   }
 
+  /// A chunk is a band of whole rows, or else a piece of one. All its rows then end alike, and what
+  /// their last packets need is worked out once.
   Values runInThreads(const Plan &plan) {
     size_t axes = sharedAxesOf(plan.counts);
-    Value *items = i64(1);
-    for (Value *count : ValueRange(plan.counts).take_front(axes))
-      items = mul(items, convert(count, Scalar::I64));
-    Value *chunks = chunkCountOf(plan, items);
+    Value *rows = i64(1), *length = convert(plan.counts[axes - 1], Scalar::I64);
+    for (Value *count : ValueRange(plan.counts).take_front(axes - 1))
+      rows = mul(rows, convert(count, Scalar::I64));
+    Value *wanted = chunkCountOf(plan, mul(rows, length));
+    Value *bands = min(wanted, rows), *pieces = div(wanted, bands), *chunks = mul(bands, pieces);
     Values partials;
     for (const Value *result : plan.map.results)
       partials.push_back(create(Opcode::Local, {}, {Scalar::Ptr},
@@ -301,9 +345,13 @@ private:
     auto runChunks = [&](ValueRange range) {
       return forLoop(sub(range[1], range[0]), {}, [&](ValueRange counter) {
         Value *chunk = add(range[0], counter[0]), *wide = convert(chunk, Scalar::I64);
-        Value *first = div(mul(wide, items), chunks);
-        Value *end = div(mul(add(wide, i64(1)), items), chunks);
-        Values totals = runItems(plan, axes, first, end);
+        auto shareOf = [&](Value *part, Value *parts, Value *whole) {
+          return std::pair(div(mul(part, whole), parts), div(mul(add(part, i64(1)), whole), parts));
+        };
+        auto [first, end] = shareOf(div(wide, pieces), bands, rows);
+        auto [begin, stop] = shareOf(rem(wide, pieces), pieces, length);
+        Values totals = runRows(plan, axes, first, sub(end, first), convert(begin, Scalar::I32),
+                                convert(stop, Scalar::I32));
         for (auto [partial, total] : llvm::zip(partials, totals))
           store(partial, chunk, total);
         return Values();
