@@ -82,7 +82,7 @@ function auto search(auto fixed, auto moving, auto initial, bool is_rigid, bool 
         auto F = _pyramid.level(fixed, step);
         auto M = _pyramid.level(moving, step);
         auto field_ = c1tent ⊛ clamp(M);
-        real most = 65536 if is_last else 16384;
+        real most = 262144 if is_last else 16384;
         auto (points, values, slopes) = _landmarks(F, int(min(max(_placement.count(F) / 4, 2048), most)));
         int count = length(values);
         auto point = function(int i) = [ _at(points, a, i) | a in 0..<d ];

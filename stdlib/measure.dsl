@@ -87,10 +87,10 @@ struct Stretch { int label; int count; real volume; real centre; real mean; real
 
 // For each slot: the count, the sums of the three indices, the first value, the sums of the differences
 // from it and of their squares, and the least and the greatest value.
-function auto _totals<E,m,w>(tensor<E>[m,w] values, auto runs, auto slots, int count, int h) {
+function auto _totals<E,m,w>(tensor<E>[m,w] values, auto runs, auto slots, int count, int first, int h) {
     auto totals = full({count, 9}, float64(0));
-    foreach (int r in 0..<m) {
-        foreach (int run in runs.first[r]..<runs.first[r + 1]) {
+    foreach (int r in first..<first + length(runs.first) - 1) {
+        foreach (int run in runs.first[r - first]..<runs.first[r - first + 1]) {
             auto (from, to) = (runs.starts[run], runs.ends[run]);
             auto t = totals[slots[run]];
             if (t[0] == 0) { (t[4], t[7], t[8]) = (where(abs(float64(values[r, from])) < inf, float64(values[r, from]), 0), inf, -inf); }
@@ -112,6 +112,53 @@ function auto _totals<E,m,w>(tensor<E>[m,w] values, auto runs, auto slots, int c
     return totals;
 }
 
+// The distinct numbers in order, and the place among them of each number.
+function auto _slots(auto numbers) {
+    auto sorted = sorting.sort(numbers);
+    auto present = sorted[[ k == 0 || sorted[k] != sorted[k - 1] | k in 0..<length(sorted) ]];
+    return (present, sorting.searchsorted(present, numbers));
+}
+
+// The labels in a slab of rows that starts with row `first`, and their totals.
+function auto _slab_totals(auto values, auto marks, int first, int h) {
+    auto runs = _runs.of(reshape(marks, {1, shape(marks)[0], shape(marks)[1]}));
+    auto rows = _runs.rows(runs);
+    auto number = function(auto mark) {
+        assert(float64(int(mark)) == float64(mark), "a label must be a whole number that fits an int, not", mark);
+        return int(mark);
+    };
+    auto (present, slots) = _slots([ number(marks[rows[run], runs.starts[run]]) | run in 0..<length(rows) ]);
+    return (present, _unchecked(_totals)(values, runs, slots, length(present), first, h));
+}
+
+function auto _merged(auto a, auto b) {
+    float64 shift = b[4] - a[4];
+    float64 squares = b[6] + shift * (2 * b[5] + b[0] * shift) if b[6] < inf else b[6];
+    return b if a[0] == 0 else [a[0] + b[0], a[1] + b[1], a[2] + b[2], a[3] + b[3], a[4], a[5] + b[5] + b[0] * shift,
+                                a[6] + squares, min(a[7], b[7]), max(a[8], b[8])];
+}
+
+// Slab by slab, so that the passes over the labels find them in the cache.
+function auto _label_totals<E,L,n,h,w>(tensor<E>[n,h,w] volume, tensor<L>[n,h,w] labels) {
+    int m = _axes.count({n, h});
+    auto (values, marks) = (reshape(volume, {m, w}), reshape(labels, {m, w}));
+    int height = 65536 / max(w, 1) + 1;
+    int[] numbers = {};
+    tensor<float64>[9][] parts = {};
+    foreach (int slab in 0..<(m - 1) / height + 1) {
+        auto (from, to) = (slab * height, slab * height + min(height, m - slab * height));
+        auto (present, totals) = _slab_totals(values, marks[from..<to], from, h);
+        foreach (int k in 0..<length(present)) {
+            numbers = numbers @ present[k];
+            parts = parts @ totals[k];
+        }
+    }
+    auto (present, slots) = _slots([ number | number in numbers ]);
+    auto totals = full({length(present), 9}, float64(0));
+    foreach (int k in 0..<length(parts)) { totals[slots[k]] = _merged(totals[slots[k]], parts[k]); }
+    return (present, totals);
+}
+
 // A sequence with a `Region`, `Patch` or `Stretch` for each label other than 0, in ascending order. `labels`
 // holds bools or whole numbers. `sd` divides by `count - ddof`. A NaN among the values makes their four NaN.
 function auto statistics(auto scan, auto labels, int ddof = 0) {
@@ -119,20 +166,7 @@ function auto statistics(auto scan, auto labels, int ddof = 0) {
     _voxels.require_scalars(labels, "statistics");
     _voxels.require_one_grid(scan, labels);
     const int d = _voxels.dimensions(scan);
-    auto marks = _voxels.volume(labels);
-    auto sizes = shape(marks);
-    auto runs = _runs.of(marks);
-    auto rows = _runs.rows(runs);
-    auto number = function(auto mark) {
-        assert(float64(int(mark)) == float64(mark), "a label must be a whole number that fits an int, not", mark);
-        return int(mark);
-    };
-    auto numbers = [ number(marks[rows[run] / sizes[1], rows[run] % sizes[1], runs.starts[run]])
-                     | run in 0..<length(rows) ];
-    auto sorted = sorting.sort(numbers);
-    auto present = sorted[[ k == 0 || sorted[k] != sorted[k - 1] | k in 0..<length(sorted) ]];
-    auto totals = _unchecked(_totals)(reshape(samples(scan), {length(runs.first) - 1, sizes[2]}), runs,
-                                      sorting.searchsorted(present, numbers), length(present), sizes[1]);
+    auto (present, totals) = _label_totals(_voxels.volume(scan), _voxels.volume(labels));
     auto describe = function(int k) {
         auto t = totals[k];
         auto centre = real(float64(origin(scan)) + float64(directions(scan)) * (t[1] / t[0]) if d == 1

@@ -34,7 +34,8 @@ def values():
 
 def statistics():
     ours = compiled("measure.statistics(I, L)", parameters="image<int16>(#)[] L")
-    for shape in SHAPES:
+    # The first takes several slabs.
+    for shape in [(30, 70, 90), *SHAPES]:
         labels = np.int16(ndimage.maximum_filter(random.choice([0] * 60 + [2, 7, 900], shape), 2))
         labels[labels == 7] = -7
         scan = oblique(noise(*shape) + 1e4)

@@ -88,8 +88,10 @@ def distance():
 def watershed():
     parameters = "image<int32>(#)[] L, image<bool>(#)[] M, int c"
     ours = compiled("regions.watershed(I, L, M, c)", parameters=parameters)
-    for shape in SHAPES:
+    # The last takes several bands of heights.
+    for shape in [*SHAPES, (150, 170)]:
         relief = ndimage.gaussian_filter(noise(*shape), 1)
+        relief = np.float32(np.argsort(np.argsort(relief, None)).reshape(shape))
         markers = np.int32(random.integers(1, 50, shape) * (random.random(shape) < 0.02))
         for mask in np.ones(shape, bool), random.random(shape) < 0.8:
             for c in 1, len(shape):

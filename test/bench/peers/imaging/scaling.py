@@ -15,7 +15,7 @@ SMALL, LARGE = (100, 124, 131), (216, 267, 282)
 def cost(program, words, threads):
     """The best seconds of the work, and the peak memory."""
     command = ["/usr/bin/time", "-f", "%M", program, *words, "-t", "-n", str(threads)]
-    runs = [subprocess.run(command, capture_output=True, text=True, check=True) for _ in range(3)]
+    runs = [subprocess.run(command, capture_output=True, text=True, check=True) for _ in range(7)]
     return min(float(run.stdout.split("=")[1]) for run in runs), int(runs[0].stderr.split()[-1])
 
 
