@@ -1,5 +1,6 @@
 #include "compiler/compilation.h"
 
+#include "backend/llvm/compile.h"
 #include "compiler/model.h"
 #include "frontend/parse.h"
 
@@ -62,9 +63,41 @@ std::unique_ptr<ast::Program> Compilation::parse(const SourceFile &file) {
   return dslc::parse(file, diagnostics);
 }
 
+std::optional<ir::MachineModel> Compilation::machine() {
+  ir::MachineModel model;
+  // IR tests must give the same text on every machine.
+  if (invocation.command != Command::Opt || !invocation.target.cpu.empty()) {
+    llvm::Expected<ir::MachineModel> found = backend::machineModelOf(invocation.target);
+    if (!found) {
+      commandLineAtFault = !succeeded(found.takeError());
+      return std::nullopt;
+    }
+    model = *found;
+  }
+  // C source is for any machine, and gathers through memory. `--backend=c` is there to check the
+  // other back end, so it shares its lanes only if asked to.
+  if (invocation.throughC || invocation.emit == Emit::C)
+    model = {.vectorBits = invocation.emit == Emit::C ? 256 : 0, .gatherPerLane = 3};
+  model.vectorBits = invocation.vectorBits.value_or(model.vectorBits);
+  if (!invocation.target.optimize)
+    model.vectorBits = 0;
+  return model;
+}
+
+std::optional<CheckOptions> Compilation::checkOptions() {
+  std::optional<ir::MachineModel> target = machine();
+  if (!target)
+    return std::nullopt;
+  CheckOptions options = invocation.check;
+  options.machine = *target;
+  return options;
+}
+
 std::optional<ir::Module> Compilation::check(const ast::Program &program) {
   Phase phase(*this, "check");
-  std::optional<ir::Module> module = dslc::check(program, invocation.check, sources, diagnostics);
+  std::optional<CheckOptions> options = checkOptions();
+  std::optional<ir::Module> module =
+      options ? dslc::check(program, *options, sources, diagnostics) : std::nullopt;
   diagnostics.flush(llvm::errs());
   return module;
 }

@@ -26,6 +26,9 @@ public:
   /// The command's file. A model is imported first.
   const SourceFile *readSource();
   std::unique_ptr<ast::Program> parse(const SourceFile &file);
+  /// What the code is made for. Its `vectorBits` are 0 if it gets no lanes.
+  std::optional<ir::MachineModel> machine();
+  std::optional<CheckOptions> checkOptions();
   std::optional<ir::Module> check(const ast::Program &program);
   /// All three steps.
   std::optional<ir::Module> readAndCheck();

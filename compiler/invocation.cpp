@@ -193,6 +193,8 @@ private:
       error("'dslc import' takes an .onnx file, not '" + invocation.file + "'");
     if (!invocation.shapes.empty() && !invocation.isModel())
       error("--shape goes only with an .onnx model");
+    if (!invocation.modelOutputs.empty() && !invocation.isModel())
+      error("--outputs goes only with an .onnx model");
     if (!invocation.target.triple.empty() && (is(Command::Run) || is(Command::Call)))
       error("--triple does not go with " + spelling(invocation.command));
     if (invocation.mpi && invocation.emit != Emit::Executable)

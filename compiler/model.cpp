@@ -14,7 +14,7 @@ std::optional<onnx::ImportedModel> importModel(Compilation &compilation,
                                                const std::string &weightsPath) {
   Phase phase(compilation, "import");
   const Invocation &invocation = compilation.invocation;
-  onnx::ImportOptions options{weightsPath, invocation.shapes};
+  onnx::ImportOptions options{weightsPath, invocation.shapes, invocation.modelOutputs};
   if (invocation.command == Command::Call && !invocation.batch)
     options.arguments = invocation.arguments;
   options.isProgram =

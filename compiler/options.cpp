@@ -123,6 +123,11 @@ const Option table[] = {
      [](Use use) { use.invocation.check.staticSteps = use.number(1); }},
     {"--shape", "NAME=SIZES", "set the sizes of a model's input, or free them: x=?,3,224,224",
      setShape},
+    {"--outputs", "NAMES", "cut a model at the values of these names, which commas separate",
+     [](Use use) {
+       for (llvm::StringRef name : llvm::split(use.value, ','))
+         use.invocation.modelOutputs.push_back(name.str());
+     }},
     {"--batch", "", "call: the first axis of each argument is a batch",
      [](Use use) { use.invocation.batch = true; }, Command::Call},
     {"--depfile", "FILE", "write a Make rule that lists every file read",

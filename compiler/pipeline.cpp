@@ -1,14 +1,15 @@
 #include "compiler/pipeline.h"
 
-#include "backend/llvm/compile.h"
 #include "compiler/explanation.h"
 #include "ir/printer.h"
 #include "ir/verifier.h"
 #include "passes/buffers/buffers.h"
 #include "passes/differentiate/differentiate.h"
 #include "passes/fuse/fuse.h"
+#include "passes/halves.h"
 #include "passes/kernels/kernels.h"
 #include "passes/lanes/lanes.h"
+#include "passes/layouts/layouts.h"
 #include "passes/lift/precompute.h"
 #include "passes/lift/unnest.h"
 #include "passes/memory.h"
@@ -59,6 +60,7 @@ const Pass pipeline[] = {
   {"simplify", Optimizing, passes::simplify, "makes static the sizes that -D has fixed"},
 
   {"checks", Optimizing, passes::hoistChecks, "tests the indices of a nest once, at its corners"},
+  {"layouts", Optimizing, passes::keepLayouts, "keeps the channels last from one layer to the next"},
   {"fuse", Optimizing, passes::fuse, "moves indexing through maps, and merges sibling maps"},
 
   {"kernels", Optimizing, passes::formKernels, "turns loops with independent turns into maps"},
@@ -80,6 +82,7 @@ const Pass pipeline[] = {
   {"simplify", Optimizing, passes::simplify, "folds and hoists addresses"},
 
   {"outline", Optimizing, passes::outlineKernels, "makes one function of equal nests"},
+  {"halves", Always, passes::lowerHalves, "converts 16-bit floats by their bits, where the machine cannot"},
   {"lanes", Always, passes::lowerLanes, "turns maps into loops, SIMD lanes and threads"},
 
   {"memory", Always, passes::placeMemory, "places buffers in the stack, the workspace or the heap"},
@@ -103,23 +106,14 @@ std::optional<passes::Options> optionsFor(Compilation &compilation) {
                           .mpi = invocation.mpi,
                           .givenSchedules = invocation.givenSchedules,
                           .randomSchedules = invocation.randomSchedules};
-  if (invocation.command == Command::Opt && invocation.target.cpu.empty()) {
-    // IR tests must give the same text on every machine.
-    options.vectorBits = invocation.vectorBits.value_or(options.optimize ? 256 : 0);
-    return options;
-  }
-  llvm::Expected<ir::MachineModel> machine = backend::machineModelOf(invocation.target);
-  if (!machine) {
-    compilation.succeeded(machine.takeError());
-    compilation.commandLineAtFault = true;
+  std::optional<ir::MachineModel> machine = compilation.machine();
+  if (!machine)
     return std::nullopt;
-  }
-  bool oneLane = !options.optimize || invocation.throughC || invocation.emit == Emit::C;
-  options.vectorBits = oneLane ? 0 : invocation.vectorBits.value_or(machine->vectorBits);
   options.machine = *machine;
+  options.vectorBits = machine->vectorBits;
   if (options.vectorBits == 0 && (options.randomSchedules || !options.givenSchedules.empty())) {
     compilation.succeeded(llvm::createStringError(
-        "--schedule has no effect with -O0, --vector-bits=0 or the C back end"));
+        "--schedule has no effect with -O0, --vector-bits=0 or --backend=c"));
     compilation.commandLineAtFault = true;
     return std::nullopt;
   }

@@ -4,6 +4,7 @@
 #include "frontend/ast.h"
 #include "ir/diagnostics.h"
 #include "ir/ir.h"
+#include "ir/machine.h"
 
 #include <optional>
 
@@ -17,6 +18,7 @@ struct CheckOptions {
   /// Unless this is set, only the full dialect embeds its loads.
   std::optional<bool> embedLoads;
   int64_t staticSteps = 0; ///< --static-steps; 0 stands for the default
+  ir::MachineModel machine; ///< by which the standard modules choose their algorithms
 };
 
 /// Gives the module, named after the file's stem, or nothing after errors. `sources` gets the

@@ -1,5 +1,7 @@
 #include "ir/constant.h"
 
+#include "ir/scalar.h"
+
 #include <bit>
 #include <cstring>
 #include <unordered_set>
@@ -24,16 +26,11 @@ Constant Constant::fromBits(Scalar scalar, uint64_t bits) {
 }
 
 Constant Constant::integer(Scalar scalar, int64_t value) {
-  if (scalar == Scalar::F32)
-    return fromBits(scalar, std::bit_cast<uint32_t>(static_cast<float>(value)));
-  if (scalar == Scalar::F64)
-    return real(scalar, static_cast<double>(value));
-  return fromBits(scalar, scalar == Scalar::Bool ? value != 0 : static_cast<uint64_t>(value));
+  return evaluateScalar(Opcode::Convert, scalar, fromBits(Scalar::I64, value));
 }
 
 Constant Constant::real(Scalar scalar, double value) {
-  return fromBits(scalar, scalar == Scalar::F32 ? std::bit_cast<uint32_t>(static_cast<float>(value))
-                                                : std::bit_cast<uint64_t>(value));
+  return evaluateScalar(Opcode::Convert, scalar, fromBits(Scalar::F64, std::bit_cast<uint64_t>(value)));
 }
 
 Constant Constant::string(std::string_view text) {
@@ -61,11 +58,7 @@ Constant Constant::array(Type type, std::shared_ptr<std::byte[]> data) {
 }
 
 double Constant::asReal() const {
-  if (type_.scalar == Scalar::F32)
-    return std::bit_cast<float>(static_cast<uint32_t>(bits_));
-  if (type_.scalar == Scalar::F64)
-    return std::bit_cast<double>(bits_);
-  return isSigned(type_.scalar) ? static_cast<double>(asInteger()) : static_cast<double>(bits_);
+  return std::bit_cast<double>(ScalarOperation{Opcode::Convert, Scalar::F64, type_.scalar}(bits_));
 }
 
 const std::string &Constant::asString() const { return *std::bit_cast<const std::string *>(bits_); }

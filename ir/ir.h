@@ -77,7 +77,8 @@ enum Flag : unsigned {
   View = 1 << 10,      ///< the memory stays as it is while the array is in use
   Exclusive = 1 << 11, ///< nothing else uses the memory, so the array may be built there
   Cast = 1 << 12,      ///< the result has the operand's extents
-  Repeatable = 1 << 13 ///< running an element twice changes nothing
+  Repeatable = 1 << 13, ///< running an element twice changes nothing
+  Layout = 1 << 14 ///< a transposition that says how an array lies in memory
 };
 
 /// What an operation knows at compile time. Fields that it does not use keep their defaults.

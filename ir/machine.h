@@ -4,11 +4,16 @@
 
 namespace dslc::ir {
 
+/// Whether one instruction does `dot_bytes`, and for which type.
+enum class ByteDot : uint8_t { None, Unsigned, Signed };
+
 /// What the schedules' costs are made of. The back end fills it in for its target. The defaults are
 /// those of an AVX2 core, from the vendors' optimisation manuals; times are in cycles.
 struct MachineModel {
   int vectorBits = 256;
   int registers = 16;
+  ByteDot byteDot = ByteDot::None;
+  bool convertsHalves = false; ///< between f16 and f32
 
   int arithmeticPorts = 2; ///< vector operations started in a cycle
   int loadPorts = 2;

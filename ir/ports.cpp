@@ -12,7 +12,7 @@ namespace {
 Scalar scalarOf(formats::Scalar scalar) {
   static constexpr Scalar scalars[] = {
       Scalar::Bool, Scalar::Str, Scalar::I8,  Scalar::I16, Scalar::I32, Scalar::I64, Scalar::U8,
-      Scalar::U16,  Scalar::U32, Scalar::U64, Scalar::F32, Scalar::F64, Scalar::F32};
+      Scalar::U16,  Scalar::U32, Scalar::U64, Scalar::F32, Scalar::F64, Scalar::F16, Scalar::BF16};
   return scalars[static_cast<int>(scalar)];
 }
 

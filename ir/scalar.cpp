@@ -1,6 +1,7 @@
 #include "ir/scalar.h"
 
 #include "ir/diagnostics.h"
+#include "stdlib/runtime/formats/halves.h"
 
 #include <bit>
 #include <cmath>
@@ -27,6 +28,8 @@ uint64_t wrap(Scalar type, uint64_t bits) {
   case Scalar::I16: return static_cast<uint64_t>(static_cast<int16_t>(bits));
   case Scalar::I32: return static_cast<uint64_t>(static_cast<int32_t>(bits));
   case Scalar::U8: return static_cast<uint8_t>(bits);
+  case Scalar::F16:
+  case Scalar::BF16:
   case Scalar::U16: return static_cast<uint16_t>(bits);
   case Scalar::U32:
   case Scalar::F32: return static_cast<uint32_t>(bits);
@@ -86,6 +89,7 @@ template <typename Real> uint64_t onReals(const ScalarOperation &op, uint64_t x,
   case Opcode::Ceil: return toBits(std::ceil(a));
   case Opcode::Trunc: return toBits(std::trunc(a));
   case Opcode::Round: return toBits(std::round(a));
+  case Opcode::Rint: return toBits(std::rint(a));
   case Opcode::Eq: return a == b;
   case Opcode::Ne: return a != b;
   case Opcode::Lt: return a < b;
@@ -108,6 +112,15 @@ uint64_t shiftRight(Scalar type, uint64_t a, uint64_t count) {
   return count < 64 ? a >> count : 0;
 }
 
+/// Each `Part` of `a`, times the signed byte of that number in `b`.
+template <typename Part> uint64_t dot(uint64_t a, uint64_t b) {
+  constexpr int bits = 8 * sizeof(Part);
+  int64_t sum = 0;
+  for (int low = 0; low < 32; low += bits)
+    sum += int64_t{static_cast<Part>(a >> low)} * static_cast<int8_t>(b >> (low / bits * 8));
+  return static_cast<uint64_t>(sum);
+}
+
 /// Also serves bools, pointers and strings, which are interned. The result is yet to be wrapped.
 uint64_t onIntegers(Opcode opcode, Scalar type, uint64_t a, uint64_t b) {
   auto less = [type](uint64_t x, uint64_t y) {
@@ -124,6 +137,8 @@ uint64_t onIntegers(Opcode opcode, Scalar type, uint64_t a, uint64_t b) {
   case Opcode::Abs: return less(a, 0) ? -a : a;
   case Opcode::Min: return less(b, a) ? b : a;
   case Opcode::Max: return less(a, b) ? b : a;
+  case Opcode::DotBytes: return isSigned(type) ? dot<int8_t>(a, b) : dot<uint8_t>(a, b);
+  case Opcode::DotPairs: return dot<int16_t>(a, b);
   case Opcode::And: return a & b;
   case Opcode::Or: return a | b;
   case Opcode::Xor: return a ^ b;
@@ -155,6 +170,8 @@ uint64_t saturate(double value, Scalar type) {
 template <typename Number> uint64_t convertNumber(Number value, Scalar to) {
   if (to == Scalar::Bool)
     return value != 0;
+  if (isHalf(to))
+    return (to == Scalar::F16 ? formats::toFloat16 : formats::toBFloat16)(static_cast<float>(value));
   if (to == Scalar::F32)
     return toBits(static_cast<float>(value));
   if (to == Scalar::F64)
@@ -166,6 +183,8 @@ template <typename Number> uint64_t convertNumber(Number value, Scalar to) {
 }
 
 uint64_t convert(uint64_t bits, Scalar from, Scalar to) {
+  if (isHalf(from))
+    return convertNumber((from == Scalar::F16 ? formats::fromFloat16 : formats::fromBFloat16)(bits), to);
   if (from == Scalar::F32)
     return convertNumber(toReal<float>(bits), to);
   if (from == Scalar::F64)

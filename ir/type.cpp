@@ -5,13 +5,13 @@
 namespace dslc::ir {
 
 int byteSize(Scalar scalar) {
-  static constexpr int sizes[] = {1, 1, 2, 4, 8, 1, 2, 4, 8, 4, 8, 8, 8};
+  static constexpr int sizes[] = {1, 1, 2, 4, 8, 1, 2, 4, 8, 2, 2, 4, 8, 8, 8};
   return sizes[static_cast<int>(scalar)];
 }
 
 const char *nameOf(Scalar scalar) {
   static constexpr const char *names[] = {"bool", "i8",  "i16", "i32", "i64", "u8", "u16",
-                                          "u32",  "u64", "f32", "f64", "str", "ptr"};
+                                          "u32",  "u64", "f16", "bf16", "f32", "f64", "str", "ptr"};
   return names[static_cast<int>(scalar)];
 }
 

@@ -9,12 +9,14 @@
 namespace dslc::ir {
 
 /// `Str` is an immutable string, and `Ptr` an untyped address. Both are plain 8-byte scalars.
-enum class Scalar : uint8_t { Bool, I8, I16, I32, I64, U8, U16, U32, U64, F32, F64, Str, Ptr };
+enum class Scalar : uint8_t { Bool, I8, I16, I32, I64, U8, U16, U32, U64, F16, BF16, F32, F64, Str, Ptr };
 
 constexpr bool isSigned(Scalar s) { return s >= Scalar::I8 && s <= Scalar::I64; }
 constexpr bool isUnsigned(Scalar s) { return s >= Scalar::U8 && s <= Scalar::U64; }
 constexpr bool isInteger(Scalar s) { return isSigned(s) || isUnsigned(s); }
 constexpr bool isFloat(Scalar s) { return s == Scalar::F32 || s == Scalar::F64; }
+/// These are only moved and converted, so they do not count as floats.
+constexpr bool isHalf(Scalar s) { return s == Scalar::F16 || s == Scalar::BF16; }
 int byteSize(Scalar scalar);
 /// More bytes than any machine has, and far from overflow when summed.
 inline constexpr int64_t impossibleSize = int64_t{1} << 48;

@@ -4,6 +4,7 @@
 #include "ir/diagnostics.h"
 #include "ir/evaluator.h"
 #include "ir/rewriter.h"
+#include "passes/layouts/transposition.h"
 
 namespace dslc::passes {
 namespace {
@@ -51,7 +52,7 @@ private:
       clone(op);
     } else if (op.opcode == Opcode::Input || op.opcode == Opcode::InputGiven) {
       readPort(op);
-    } else if (!options_.optimize || !(takeBranch(op) || fold(op))) {
+    } else if (!options_.optimize || !(takeBranch(op) || layOut(op) || fold(op))) {
       clone(op);
     }
   }
@@ -92,6 +93,16 @@ private:
     for (auto [result, yielded] : llvm::zip(op.results, arm.yields))
       if (auto found = known_.find(yielded); found != known_.end())
         remember(result, found->second);
+    return true;
+  }
+
+  /// This takes no steps, as it is no more than a copy.
+  bool layOut(const Op &op) {
+    std::optional<Transposition> order = Transposition::of(&op);
+    auto source = order ? known_.find(order->source) : known_.end();
+    if (source == known_.end() || !source->second.isStored)
+      return false;
+    store(op, order->applyTo(source->second.value));
     return true;
   }
 

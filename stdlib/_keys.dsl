@@ -11,7 +11,7 @@ function auto greatest(const auto K) = K(9223372036854775807) if K == int64 else
 function auto _ascending<E>(E x) {
     const auto K = _signed(E);
     if (is_float(x)) {
-        auto bits = bitcast(stop_gradient(x), K);
+        auto bits = bitcast(_floating(stop_gradient(x)), K);
         auto magnitude = bit_and(bits, greatest(K));
         return where(x != x, greatest(K), where(bits < 0, -magnitude, magnitude));
     } else {
@@ -28,7 +28,7 @@ function auto of<E>(E x, bool descending) = _flipped(_ascending(x), descending);
 function auto number<K>(K flipped, const auto E, bool descending) {
     K key = _flipped(flipped, descending);
     K sign = -1 - greatest(K);
-    if (is_float(E(0))) { return bitcast(where(key < 0, sign - key, key), E); }
+    if (is_float(E(0))) { return E(bitcast(where(key < 0, sign - key, key), type_of(_floating(E(0))))); }
     else { return E(bit_xor(key, sign) if E == uint32 || E == uint64 else key); }
 }
 

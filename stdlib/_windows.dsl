@@ -1,6 +1,7 @@
 // The convolutions and pools of `nn`, along 1 to 3 spatial axes. Not for programs. Each indexes its
 // tensors axis by axis and with no check, which is the form that the optimiser tiles.
 import _axes;
+import _layers;
 import _sums;
 import arrays;
 
@@ -25,10 +26,6 @@ function auto _option(auto value, const int d, const int least) {
     return each;
 }
 
-// Every window is walked by three loops, of which the first `3 - d` have one turn.
-function auto _turns(auto window, const int d) = _size({ 1 | a in d..<3 } @ window);
-function auto _tap(const int d, int p, int q, int r) = {p, q, r}[3 - d..<3];
-
 // How many places a window has along each axis of these padded sizes.
 function auto _places(auto sizes, auto window, auto stride, auto dilation) {
     const int d = length(sizes);
@@ -50,16 +47,15 @@ function auto _correlate(auto x, auto weight, auto bias, auto stride, auto dilat
     const int d = rank(x) - 2;
     int o = shape(weight)[0];
     int c = shape(weight)[1];
-    _require_channels(x, c, o, groups);
     auto to = _places(_spatial(x), _spatial(weight), stride, dilation);
-    auto n = _turns(_spatial(weight), d);
+    auto n = _layers.turns(_spatial(weight), d);
     int batch = shape(x)[0];
     int each = o / groups;
     auto term = function(int b, int g, int f, auto at, int m, auto tap) =
         _times(_at(weight, g * each + f, m, tap),
                _at(x, b, g * c + m, { at[a] * stride[a] + tap[a] * dilation[a] | a in 0..<d }));
     auto total = function(int b, int g, int f, auto at) =
-        sum{ term(b, g, f, at, m, _tap(d, p, q, r))
+        sum{ term(b, g, f, at, m, _layers.tap(d, p, q, r))
              | m in 0..<c, p in 0..<n[0], q in 0..<n[1], r in 0..<n[2] };
     // An axis of groups, where one is needed, keeps divisions out of the indices.
     auto sums =
@@ -91,12 +87,19 @@ function auto conv(const int d, auto x, auto weight, auto bias, auto stride, aut
                    auto dilation, int groups) {
     _require_axes(x, d);
     _require_axes(weight, d);
-    auto p = _size({0, 0} @ _option(padding, d, 0));
-    auto padded = x if _is_static(p) && all{ n == 0 | n in p } else arrays.pad(x, p, p);
+    auto p = _option(padding, d, 0);
     auto s = _option(stride, d, 1);
     auto t = _option(dilation, d, 1);
-    return _exactly(function(auto x, auto w, auto b) = _correlate(x, w, b, s, t, groups),
-                    padded, weight, bias, shape(weight)[1]);
+    _require_channels(x, shape(weight)[1], shape(weight)[0], groups);
+    if (_size(_layers.suit(x, weight, s @ p @ t, groups))) {
+        auto to = _places({ _axes.extent(shape(x)[a + 2] + 2 * int64(p[a])) | a in 0..<d }, _spatial(weight), s, t);
+        auto sums = _layers.convolved(x, weight, to, s, p, t, _size(groups));
+        return sums + by_channel(bias, sums);
+    } else {
+        auto padded = x if _is_static(p) && _size(all{ n == 0 | n in p }) else arrays.pad(x, {0, 0} @ p, {0, 0} @ p);
+        return _exactly(function(auto x, auto w, auto b) = _correlate(x, w, b, s, t, groups),
+                        padded, weight, bias, shape(weight)[1]);
+    }
 }
 
 // ---- Transposed convolution ----
@@ -157,11 +160,11 @@ function auto _overlap_patches(auto x, auto weight, auto bias, auto to, auto str
     auto share_at = function(auto at, auto back) =
         share(at[0], at[1], { shifted(at, a) % stride[a] + back[a] * stride[a] | a in 0..<d },
               { at[2 * a + 2] + shifted(at, a) / stride[a] - back[a] | a in 0..<d });
-    auto n = _turns({ (window[a] - 1) / stride[a] + 1 | a in 0..<d }, d);
+    auto n = _layers.turns({ (window[a] - 1) / stride[a] + 1 | a in 0..<d }, d);
     auto counts = { (to[a] - 1) / stride[a] + 1 | a in 0..<d };
     auto pairs = { counts[k / 2] if k % 2 == 0 else stride[k / 2] | k in 0..<2 * d };
     auto phases = tabulate({batch, groups * o} @ pairs, function(auto at) =
-        sum{ share_at(at, _tap(d, p, q, r)) | p in 0..<n[0], q in 0..<n[1], r in 0..<n[2] });
+        sum{ share_at(at, _layers.tap(d, p, q, r)) | p in 0..<n[0], q in 0..<n[1], r in 0..<n[2] });
     auto whole = reshape(phases, {batch, groups * o} @ (counts * stride));
     auto sums = _axes.remap(whole, {batch, groups * o} @ to, function(int a, int i) = i);
     return sums + by_channel(bias, sums);
@@ -191,6 +194,10 @@ function auto conv_transpose(const int d, auto x, auto weight, auto bias, auto s
     int64 gaps = product{ int64(n) | n in s };
     bool suits_patches = _size(gaps > 1 && c > groups && all{ n == 1 | n in t } &&
                                _axes.count(window) <= _most_overlap * gaps);
+    if (_size(_layers.suit(x, weight, s @ p @ t, groups)) && _size(suits_patches && groups == 1 && shape(weight)[1] >= _lanes())) {
+        auto sums = _layers.spread(x, weight, to, s, p);
+        return sums + by_channel(bias, sums);
+    }
     auto convolve = function(auto x, auto w, auto b) =
         _overlap_patches(x, w, b, to, s, p, groups) if suits_patches
         else _correlate(_spread(x, spread_sizes, _size(int(first)), s), _turned(w, groups), b, ones,
@@ -216,13 +223,13 @@ function auto _pool(const int d, auto x, auto window, auto stride, auto padding,
     auto place = function(auto at, auto tap) =
         { at[a + 2] * s[a] - p[a] + tap[a] * t[a] | a in 0..<d };
     return tabulate(_axes.leading(shape(x), 2) @ to, function(auto at) =
-        pool(at[0..<2], function(int i, int j, int k) = place(at, _tap(d, i, j, k)), is_inside));
+        pool(at[0..<2], function(int i, int j, int k) = place(at, _layers.tap(d, i, j, k)), is_inside));
 }
 
 function auto max_pool(const int d, auto x, auto kernel_size, auto stride, auto padding,
                        auto dilation) {
     auto window = _option(kernel_size, d, 1);
-    auto n = _turns(window, d);
+    auto n = _layers.turns(window, d);
     // As a term rather than a condition, the padding keeps the search for NaNs out of the branches.
     const auto least = max{ element_type(x)(0) | none in 0..<0 };
     return _pool(d, x, window, stride, padding, dilation,
@@ -260,7 +267,7 @@ function auto avg_pool(const int d, auto x, auto kernel_size, auto stride, auto 
                        const bool count_include_pad) {
     auto values = _floating(x);
     auto window = _option(kernel_size, d, 1);
-    auto n = _turns(window, d);
+    auto n = _layers.turns(window, d);
     auto covered = function(int a, int first) =
         window[a] if count_include_pad else min(first + window[a], shape(x)[a + 2]) - max(first, 0);
     return _pool(d, x, window, stride, padding, 1,

@@ -45,7 +45,7 @@ function auto reciprocal<E>(E x) = 1.0 / x;
 function auto rsqrt<E>(E x) = 1 / sqrt(x);
 
 // The nearest whole number, with halves going to the even one. `round` takes them away from zero.
-function auto rint<E>(E x) = 2 * round(0.5 * x) if abs(x - trunc(x)) == 0.5 else round(x);
+function auto rint<E>(E x) = _rint(x);
 
 // ---- Tests ----
 

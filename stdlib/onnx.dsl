@@ -1,5 +1,7 @@
 // What imported models need beyond the other modules: the places where ONNX has rules of its own.
 import _axes;
+import _layers;
+import _quantised;
 import math;
 import nn;
 import sorting;
@@ -174,6 +176,56 @@ function E gelu_tanh<E>(E x) = 0.5 * x * (1 + tanh((x + x * x * x * 0.044715) * 
 // ignores NaN.
 function auto greatest_number(auto x, const int axis) = _max_of_numbers(x, axis=axis, keepdims=true);
 
+// `x` rounded to the 16-bit float `E`, as float32. A derivative passes through unchanged.
+function auto rounded_to(auto x, const auto E) =
+    with_derivative(function(auto y) = float32(E(y)), function(auto y, auto dy) = dy)(x);
+
+// `a * b + c`, with one rounding or two.
+function E multiply_add<E>(E a, E b, E c) = c + _fused(a, b);
+
+// The nearest whole number, plus `zero`, held within its type of 8 or 16 bits. A NaN gives the least.
+function E quantised<E>(float32 x, E zero) {
+    const float32 least = E(-inf);
+    const float32 greatest = E(inf);
+    // Adding this rounds a half to the even neighbour, and leaves the number in the low bits.
+    const float32 rounder = 12582912;
+    float32 above = stop_gradient(x) if x > least - zero else least - zero;
+    return E(bitcast((above if above < greatest - zero else greatest - zero) + rounder, int32) + int32(zero));
+}
+
+// ---- Products of bytes ----
+// They give the exact sums of the weights times `x - zero`, so the padding stands for `zero`. Weights of
+// `int8` are `[filter, channel, window…]`, with zeros for further channels up to a multiple of 4, and `totals`
+// has each filter's sum.
+
+function auto _positions(auto x, auto weights, auto stride, auto padding, auto dilation) =
+    { (shape(x)[a + 2] + 2 * padding[a] - 1 - dilation[a] * (shape(weights)[a + 2] - 1)) / stride[a] + 1
+      | a in 0..<rank(x) - 2 };
+
+// A convolution.
+function auto convolve_bytes(auto x, auto zero, auto weights, auto totals, auto stride, auto padding, auto dilation) {
+    auto sample = function(int b, auto from, int m) = _at(x, b, m, from);
+    return _layers.channels_second(_quantised.sums(
+        sample, _axes.replaced(shape(x), 1, {}) @ shape(x)[1], zero, weights, totals,
+        _positions(x, weights, stride, padding, dilation), _size(stride), _size(padding), _size(dilation)));
+}
+
+// A product along the last axis of `x`.
+function auto multiply_bytes(auto x, auto zero, auto weights, auto totals) {
+    auto outer = _axes.leading(shape(x), rank(x) - 1);
+    auto rows = x if rank(x) == 3 else reshape(x, {1, _axes.count(outer), shape(x)[rank(x) - 1]});
+    auto sums = _quantised.sums(function(int b, auto from, int m) = _at(rows, b, from, m), shape(rows), zero,
+                                reshape(weights, shape(weights) @ 1), totals, {shape(rows)[1]}, {1}, {0}, {1});
+    return reshape(sums, outer @ shape(weights)[0]);
+}
+
+// A depthwise convolution, whose weights and results are whole numbers in `float32`.
+function auto convolve_each_channel(auto x, auto zero, auto weights, auto stride, auto padding, auto dilation) {
+    auto sums = _layers.depthwise(x, weights, _positions(x, weights, stride, padding, dilation), _size(stride),
+                                  _size(padding), _size(dilation), zero);
+    return _layers.channels_second(sums - float32(zero) * sum(reshape(weights, {shape(weights)[0], -1}), axis=1));
+}
+
 // ---- Resizing one axis ----
 
 function R _resize_position<R>(int at, int from, int to, R scale, const string placing, R first, R last) {
@@ -274,11 +326,11 @@ function int grid_index<E>(E p, int tap, int taps, int size, bool aligned, int p
 // ---- Classical models ----
 
 function int32 _child(auto row, int32 node, auto feature, auto threshold, auto children,
-                      auto tests_equality) {
+                      auto tests_equality, auto is_member) {
     auto x = row[feature[node]];
     bool holds = x <= threshold[node];
     if (rank(tests_equality) > 0) { holds = where(tests_equality[node], x == threshold[node], holds); }
-    return int32(children[node, int(!holds)]);
+    return int32(children[node, int(!is_member(node, holds))]);
 }
 
 function auto _descend(auto step, auto roots, const int first_leaf, const int depth) {
@@ -296,10 +348,22 @@ function auto _descend(auto step, auto roots, const int first_leaf, const int de
 // The leaf that `row` reaches in each tree, in at most `depth` steps. Nodes from `first_leaf` on are
 // leaves, and their own children. A node's first child is for a test that holds: `<=`, or `==` where
 // `tests_equality`, a tensor or just `false`, says so. The trees in a row of `roots` are walked in
-// step and with no branches, so that their loads overlap.
+// step and with no branches, so that their loads overlap. Where `sets` is not negative, a node tests a bit
+// in that row of `members`: bit 0 for a NaN, bit `x + 2` for a whole number, and else bit 1.
 function auto find_leaves(auto row, auto roots, auto feature, auto threshold, auto children,
-                          auto tests_equality, const int first_leaf, const int depth) {
-    auto step = function(int32 node) = _child(row, node, feature, threshold, children, tests_equality);
+                          auto tests_equality, const int first_leaf, const int depth,
+                          auto sets = 0, auto members = 0) {
+    const int categories = 32 * shape(members)[1] - 2 if rank(sets) > 0 else 0;
+    auto bits = where(row >= 0 && row < categories && row == floor(row), int32(row) + 2, int32(row == row));
+    auto is_member = function(int32 node, bool otherwise) {
+        if (rank(sets) == 0) { return otherwise; }
+        else {
+            int32 bit = bits[feature[node]];
+            int32 word = _at(members, max(_at(sets, node), 0), shift_right(bit, 5));
+            return where(_at(sets, node) >= 0, bit_and(shift_right(word, bit_and(bit, 31)), 1) != 0, otherwise);
+        }
+    };
+    auto step = function(int32 node) = _child(row, node, feature, threshold, children, tests_equality, is_member);
     return [ max(_descend(step, group, first_leaf, depth) - int32(first_leaf), 0) | group in roots ];
 }
 
@@ -357,3 +421,13 @@ function int find_key<E,n>(tensor<E>[n] keys, E key) {
 // Where `key` first stands among the strings; else `n`.
 function int find_text<n>(tensor<string>[n] keys, string key) =
     min{ i if i == n || keys[i] == key else n | i in 0..n };
+
+// Where `key` stands among the strings; else `n`. `slots` is a table of their places, with `n` where it is
+// empty, in which a search goes on from the key's FNV-1a hash.
+function int32 find_hashed<n,m>(tensor<string>[n] keys, tensor<int32>[m] slots, string key) {
+    uint32 hash = 2166136261;
+    foreach (uint8 byte in bytes(key)) { hash = bit_xor(hash, uint32(byte)) * 16777619; }
+    int32 at = int32(bit_and(bit_xor(hash, shift_right(hash, 16)), uint32(m - 1)));
+    while (slots[at] < n && keys[slots[at]] != key) { at = bit_and(at + 1, int32(m - 1)); }
+    return slots[at];
+}

@@ -8,7 +8,8 @@ function E sign<E>(E x) = where(x != x, x, E(x > 0) - E(x < 0));
 function bool isnan<E>(E x) = x != x;
 
 // Integers become reals, and floating types stay.
-function auto _floating(auto x) = x if is_float(x) else real(x);
+function auto _floating(auto x) = real(x) if !is_float(x)
+    else float32(x) if element_type(x) == float16 || element_type(x) == bfloat16 else x;
 
 // ---- Blending ----
 

@@ -306,6 +306,17 @@ function string[] find_all(string text, string pattern) {
              | k in 0..<length(slots) / width };
 }
 
+// The text before, between and after the matches.
+function string[] split(string text, string pattern) {
+    _Program program = _compile(pattern);
+    uint8[] chars = bytes(text);
+    int[] slots = _matches(program, chars, -1);
+    int width = 2 * program.groups;
+    int count = length(slots) / width;
+    return { from_bytes(_axes.part(chars, slots[(k - 1) * width + 1] if k > 0 else 0,
+                                   slots[k * width] if k < count else length(chars))) | k in 0..count };
+}
+
 // The text with each match replaced, or the first `limit` of them. In `replacement`, `\0` stands
 // for the match, `\1` to `\9` for its groups, and `\\` for a backslash.
 function string replace(string text, string pattern, string replacement, int limit = -1) {

@@ -103,6 +103,40 @@ function auto projective_transform<E,n,c,h,w>(tensor<E>[n,c,h,w] x, tensor<E>[n,
              | b in 0..<n, k in 0..<c, i in 0..<rows, j in 0..<columns ];
 }
 
+// The value of a plane between its pixels, whose centres lie at whole coordinates. Outside there are zeros.
+function E sample_bilinear<E,h,w>(tensor<E>[h,w] plane, E y, E x) =
+    _bilinear(function(int i, int j) = plane[i, j] if 0 <= i && i < h && 0 <= j && j < w else E(0), y, x)
+    if -1 < y && y < h && -1 < x && x < w else 0 * (x + y) if isnan(x + y) else E(0);
+
+// Pools each box `[left, top, right, bottom]` of the picture with its number to `rows` by `columns`, as Mask
+// R-CNN does. A bin takes the mean of `ratio` by `ratio` samples, or with 0 of about one for each pixel.
+// `scale` takes boxes to pixels, and `aligned` moves them by half a pixel. With `greatest` a bin takes the
+// greatest weighted pixel of its samples, as in ONNX.
+function auto roi_align<E,n,c,h,w,m>(tensor<E>[n,c,h,w] x, tensor<E>[m,4] boxes, auto pictures, int rows, int columns,
+                                     E scale = 1, int ratio = 0, bool aligned = true, const bool greatest = false) {
+    _require_pixels(x, rows, columns);
+    auto ends = boxes * scale - E(aligned) / 2;
+    auto sides = [ max(ends[k, a + 2] - ends[k, a], -inf if aligned else 1) / (rows if a == 1 else columns)
+                   | k in 0..<m, a in 0..<2 ];
+    assert(all(abs(sides) < 32768), "a box is not finite, or far larger than its picture");
+    auto sample = function(auto plane, E y, E across) {
+        if (y < -1 || y > h || across < -1 || across > w) { return E(0); }
+        auto (p, q) = (math.clip(y, E(0), E(h - 1)), math.clip(across, E(0), E(w - 1)));
+        auto term = function(int i, int j) = plane[min(int(p) + i, h - 1), min(int(q) + j, w - 1)] *
+            (p - floor(p) if i == 1 else 1 - (p - floor(p))) * (q - floor(q) if j == 1 else 1 - (q - floor(q)));
+        return max{ term(i, j) | i in 0..1, j in 0..1 } if greatest else sum{ term(i, j) | i in 0..1, j in 0..1 };
+    };
+    auto bin = function(int k, int channel, int i, int j) {
+        auto counts = [ ratio if ratio > 0 else max(int(ceil(side)), 0) | side in sides[k] ];
+        auto at = function(int a, int index, int step) = ends[k, a] + (index + (step + E(0.5)) / counts[a]) * sides[k, a];
+        auto value = function(int p, int q) = sample(x[_axes.within(pictures[k], n), channel], at(1, i, p), at(0, j, q));
+        if (min(counts) == 0) { return E(0); }
+        return max{ value(p, q) | p in 0..<counts[1], q in 0..<counts[0] } if greatest
+               else mean{ value(p, q) | p in 0..<counts[1], q in 0..<counts[0] };
+    };
+    return [ bin(k, channel, i, j) | k in 0..<m, channel in 0..<c, i in 0..<rows, j in 0..<columns ];
+}
+
 // ---- Boxes ----
 // A box is two opposite corners. `boxes` and `scores` are sequences or tensors.
 

@@ -1,4 +1,4 @@
-// The C back end. backend/backend.h says what it takes and defines; the module has one lane.
+// The C back end. backend/backend.h says what it takes and defines.
 #pragma once
 
 #include "backend/backend.h"

@@ -1,4 +1,5 @@
 // The walk through a function: control flow, memory, calls and threads.
+#include "backend/c/lanes.h"
 #include "backend/c/rows.h"
 #include "ir/analysis.h"
 
@@ -12,7 +13,7 @@ using ir::Scalar;
 using Expressions = std::vector<Expression>;
 
 bool isConstant(const ir::Value *value) {
-  return value->constant() || value->definedBy(Opcode::Undefined) || value->definedBy(Opcode::Data);
+  return !isVector(value) && (value->constant() || value->definedBy(Opcode::Undefined) || value->definedBy(Opcode::Data));
 }
 
 Expression callRuntime(const std::string &function, Expressions arguments) {
@@ -43,15 +44,15 @@ bool needsContext(const ir::Block &body) {
 class FunctionEmitter {
 public:
   FunctionEmitter(Unit &unit, const ir::Block &body, std::string name)
-      : unit_(unit), body_(body), name_(std::move(name)), scope_(unit, body) {}
+      : unit_(unit), body_(body), name_(std::move(name)), scope_(unit, body), lanes_(unit, scope_) {}
 
-  void emitEntry(bool takesWorkspace, bool isStatic) {
+  void emitEntry(bool takesWorkspace, const char *storage) {
     std::string parameters = "dsl_context *context";
     if (takesWorkspace)
       parameters += ", void *workspace";
     for (const ir::Value *argument : body_.arguments)
       parameters += ", " + parameter(argument);
-    finish(isStatic ? "static " : "", parameters, takesWorkspace);
+    finish(storage, parameters, takesWorkspace);
   }
 
 private:
@@ -78,13 +79,13 @@ private:
     emitBlock(body_);
     scope_.line("return 0;");
     unit_.functions +=
-        "\n" + storage + "int32_t " + name_ + "(" + parameters + ") {\n" + scope_.text() + "}\n";
+        (unit_.rendering == Rendering::Avx2 ? "\nDSL_AVX2 " : "\n") + storage + "int32_t " + name_ + "(" + parameters + ") {\n" + scope_.text() + "}\n";
   }
 
   Expressions use(ir::ValueRange values) {
     Expressions expressions;
     for (const ir::Value *value : values)
-      expressions.push_back(scope_.use(value));
+      expressions.push_back(isVector(value) ? Expression() : scope_.use(value));
     return expressions;
   }
 
@@ -94,6 +95,11 @@ private:
         continue;
       if (op->location.file)
         scope_.locate(op->location);
+      if (LaneWriter::takes(*op)) {
+        scope_.finishLoads();
+        lanes_.emit(*op);
+        continue;
+      }
       if (op->opcode == Opcode::Rows) {
         emitRows(scope_, *op);
         continue;
@@ -128,6 +134,11 @@ private:
   std::optional<Expression> expressionFor(const ir::Op &op, const Expressions &operands) {
     if (op.is(ir::Elementwise))
       return elementwise(unit_, op, operands);
+    if (op.opcode == Opcode::Load && unit_.regroups && op.result()->type == Scalar::I32) {
+      unit_.define("dsl_word", "static inline int32_t dsl_word(const void *bytes) {\n  int32_t word;\n"
+                               "  memcpy(&word, bytes, sizeof word);\n  return word;\n}\n");
+      return call("dsl_word", address(operands[0], operands[1], Scalar::I32));
+    }
     if (op.opcode == Opcode::Load)
       return element(operands[0], operands[1], op.result()->type.scalar);
     if (op.opcode == Opcode::Address)
@@ -203,12 +214,16 @@ private:
 
   void silenceUnusedResults(const ir::Op &op) {
     for (const ir::Value *result : op.results)
-      if (!scope_.isUsed(result))
+      if (!scope_.isUsed(result) && !isVector(result))
         scope_.line("(void)" + scope_.use(result).text + ";");
   }
 
   void emitIf(const ir::Op &op, const Expression &test) {
     for (const ir::Value *result : op.results) {
+      if (isVector(result)) {
+        lanes_.declare(result);
+        continue;
+      }
       std::string name = scope_.freshName(result);
       scope_.line(declaration(scope_.typeOf(result), name) + ";");
       scope_.bindVariable(result, name);
@@ -216,8 +231,7 @@ private:
     auto arm = [&](const ir::Block &block) {
       scope_.indented([&] {
         emitBlock(block);
-        for (auto [result, yield] : llvm::zip_equal(op.results, block.yields))
-          assign(result, scope_.use(yield));
+        assignTogether(op.results, block.yields);
       });
     };
     scope_.line("if (" + test.text + ") {");
@@ -234,9 +248,15 @@ private:
     const ir::Block &body = op.region();
     ir::ValueRange carried = body.arguments.all().take_back(op.results.size());
     for (auto [at, variable] : llvm::enumerate(carried)) {
+      if (isVector(variable)) {
+        lanes_.declare(variable);
+        lanes_.alias(op.results[at], variable);
+        continue;
+      }
       scope_.declare(variable, operands[at + 1]);
       scope_.bind(op.results[at], scope_.use(variable));
     }
+    lanes_.assign(carried, op.operandsFrom(1));
     bool isCounted = op.opcode == Opcode::For;
     std::string control = isCounted ? scope_.freshName(body.arguments[0]) : scope_.freshName("go");
     std::string header = "for (bool " + control + " = " + operands[0].text + "; " + control + ";)";
@@ -256,16 +276,17 @@ private:
 
   /// Where one variable takes the value of an earlier one, that value is saved first.
   void assignTogether(ir::ValueRange variables, ir::ValueRange values) {
+    lanes_.assign(variables, values);
     Expressions sources = use(values);
     for (auto [at, value] : llvm::enumerate(values)) {
-      if (!llvm::is_contained(variables.take_front(at), value))
+      if (isVector(value) || !llvm::is_contained(variables.take_front(at), value))
         continue;
       std::string saved = scope_.freshName("previous");
       scope_.line(declaration(scope_.typeOf(value), saved) + " = " + sources[at].text + ";");
       sources[at].text = saved;
     }
     for (auto [variable, value, source] : llvm::zip_equal(variables, values, sources))
-      if (variable != value)
+      if (variable != value && !isVector(variable))
         assign(variable, source);
   }
 
@@ -359,7 +380,7 @@ private:
     std::string parameters = "dsl_context *context, const void *captures, void *workspace";
     for (const ir::Value *bound : region.arguments)
       parameters += ", " + task.parameter(bound);
-    task.finish("static ", parameters, true);
+    task.finish("DSL_APART static ", parameters, true);
 
     Expression status =
         callRuntime("dsl_parallel", {{task.name_},
@@ -374,17 +395,18 @@ private:
   const ir::Block &body_;
   std::string name_;
   Scope scope_;
+  LaneWriter lanes_;
 };
 
 } // namespace
 
 void emitEntry(Unit &unit, const ir::Function &function, const std::string &symbol, bool isStatic) {
-  FunctionEmitter(unit, *function.body, symbol).emitEntry(function.exported, isStatic);
+  FunctionEmitter(unit, *function.body, symbol).emitEntry(function.exported, isStatic ? "static " : "");
 }
 
 void emitKernel(Unit &unit, const ir::Function &kernel) {
   std::string name = unit.uniqueName("dsl_kernel");
-  FunctionEmitter(unit, *kernel.body, name).emitEntry(true, true);
+  FunctionEmitter(unit, *kernel.body, name).emitEntry(true, "DSL_APART static ");
   unit.kernels.emplace_back(name, kernel.body->arguments.size());
 }
 

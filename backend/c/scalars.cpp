@@ -40,6 +40,8 @@ const char *helperBody(Opcode opcode, Scalar scalar) {
     return isSigned ? "return ($T)(($U)b < 8 * sizeof a ? a >> b : a < 0 ? -1 : 0);"
                     : "return ($T)(b < 8 * sizeof a ? a >> b : 0);";
   case Opcode::Not: return scalar == Scalar::Bool ? nullptr : "return ($T)~a;";
+  case Opcode::DotPairs:
+    return "return (int16_t)a * (int8_t)b + (int16_t)(a >> 16) * (int8_t)(b >> 8);";
   case Opcode::InRange: return "return ($U)a < ($U)b;";
   default: return nullptr;
   }
@@ -170,6 +172,7 @@ Expression elementwise(Unit &unit, const ir::Op &op, llvm::ArrayRef<Expression> 
   case Opcode::Bitcast:
     return bitcast(unit, scalar, result,
                    scalar == Scalar::Ptr ? operands[0].pointingTo(std::nullopt) : operands[0]);
+  case Opcode::DotBytes:
   case Opcode::PowInt: notLowered(op.opcode);
   default: // the others have the names of C's functions
     return maths(ir::infoOf(op.opcode).name);

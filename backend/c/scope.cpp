@@ -15,6 +15,9 @@ constexpr size_t longestInline = 60;
 bool isRepeated(const ir::Op &op, const ir::Value *operand) {
   if (op.opcode == Opcode::Print || op.opcode == Opcode::Check)
     return operand->type.scalar == ir::Scalar::Str;
+  auto isVector = [](const ir::Value *value) { return value->type.lanes > 1; };
+  if (op.regions.empty() && (llvm::any_of(op.operands, isVector) || llvm::any_of(op.results, isVector)))
+    return true;
   return op.opcode == Opcode::Rows || (op.opcode == Opcode::For && operand == op.operands[0]);
 }
 
@@ -66,7 +69,7 @@ void Scope::indented(llvm::function_ref<void()> body) {
 }
 
 void Scope::braces(const std::string &header, llvm::function_ref<void()> body) {
-  line(header + " {");
+  line(header + (header.empty() ? "{" : " {"));
   indented(body);
   line("}");
 }

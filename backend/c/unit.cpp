@@ -74,11 +74,16 @@ std::string Unit::defineArray(const ir::Constant &array) {
   return name;
 }
 
-std::string Unit::defineAsBytes(const ir::Constant &array) {
+void Unit::requireLittleEndian() {
   define("byte order", R"(#if defined(__BYTE_ORDER__) && __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__
-#error "large constants are stored for a little-endian machine"
+#error "the constants are stored for a little-endian machine"
 #endif
-#if __GNUC__ >= 15
+)");
+}
+
+std::string Unit::defineAsBytes(const ir::Constant &array) {
+  requireLittleEndian();
+  define("long strings", R"(#if __GNUC__ >= 15
 #pragma GCC diagnostic ignored "-Wunterminated-string-initialization"
 #endif
 )");

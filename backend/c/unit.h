@@ -9,12 +9,17 @@
 
 namespace dslc::backend::c {
 
+/// A module with SIMD lanes is written once in each way, and the C compiler's macros pick.
+enum class Rendering : uint8_t { Arrays, Vectors, Avx2 };
+
 class Unit {
 public:
   Unit(const Options &options, std::string dataPath)
       : options(options), dataPath_(std::move(dataPath)) {}
 
   const Options &options;
+  Rendering rendering = Rendering::Arrays;
+  bool regroups = false; ///< whether words may be read where narrower integers were stored
   decltype(CSource::dataFiles) dataFiles;
   std::set<std::string> externs; ///< the user's C functions, which no variable may hide
   std::string definitions;       ///< helpers, prototypes and constants
@@ -25,6 +30,8 @@ public:
   void define(const std::string &name, const std::string &text);
   /// A name at file scope that nothing else has.
   std::string uniqueName(const std::string &stem);
+
+  void requireLittleEndian();
 
   Expression scalar(const ir::Constant &);
   Expression data(const ir::Constant &);

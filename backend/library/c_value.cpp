@@ -173,7 +173,7 @@ int64_t CLeaf::staticCount() const {
 std::string CLeaf::numberType() const {
   if (isFloating())
     return scalar == "float32" ? "float" : "double";
-  return scalar == "bool" ? scalar : scalar + "_t";
+  return isHalf() ? "uint16_t" : scalar == "bool" ? scalar : scalar + "_t";
 }
 
 CValue::CValue(std::string name, std::string type, CNames &names, bool ofStrands)

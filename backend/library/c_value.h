@@ -28,7 +28,9 @@ struct CLeaf {
   std::vector<CAxis> axes;
 
   bool isString() const { return scalar == "string"; }
-  bool isFloating() const { return scalar.starts_with("float"); }
+  bool isFloating() const { return scalar == "float32" || scalar == "float64"; }
+  /// C sees the bits of these.
+  bool isHalf() const { return scalar.ends_with("float16"); }
   bool isScalar() const { return axes.empty(); }
   bool isDynamic() const;
   /// Whether the value brings an extent, so that as a result it needs new memory.

@@ -1,4 +1,5 @@
 // The C functions of each export: NAME, NAME_with and NAME_batch; and a model's `score`.
+#include "backend/library/footprint.h"
 #include "backend/library/signature.h"
 
 #include <llvm/ADT/StringExtras.h>
@@ -9,7 +10,7 @@ namespace {
 std::string faultValueOf(const CLeaf &scalar) {
   if (scalar.isString())
     return "NULL";
-  return scalar.isFloating() ? "NAN" : "0";
+  return scalar.isFloating() ? "NAN" : scalar.isHalf() ? "0x7fff" : "0";
 }
 
 class FunctionWriter {
@@ -22,6 +23,8 @@ public:
 
   llvm::json::Object write() {
     addAdapter(interface, signature);
+    if (interface.keepsMemory() && !hasSizes())
+      addFootprint();
     addPlain();
     addWith();
     std::string batchName = signature.hasDynamicExtents() ? "" : addBatch();
@@ -45,6 +48,7 @@ public:
       results.push_back(std::move(description));
     }
     return llvm::json::Object{{"name", signature.function.name},
+                              {"is_model", interface.options.isModel},
                               {"with", withName},
                               {"batch", batchName},
                               {"workspace", std::move(workspace)},
@@ -75,7 +79,25 @@ private:
     return text + "  }\n";
   }
 
+  void addFootprint() {
+    int64_t bytes = signature.workspaceBytes;
+    if (bytes > 0)
+      interface.definitions += fill("\nstatic double dsl_room[$0];\n", {std::to_string(bytes / 8 + 9)});
+    auto state = [&](const char *name, int64_t size) {
+      return fill("#define $0 ((size_t)$1)\n", {interface.macroName(signature.name + name), std::to_string(size)});
+    };
+    interface.declarations +=
+        "\n" +
+        cComment({"The memory of a call, beside the workspace: at most this much stack, if the file "
+                  "is compiled with optimisation, and these constants. The functions that take no "
+                  "workspace share a static one, so on a hosted system their calls take turns."}) +
+        state("_stack_bytes", stackBytes(interface.module, signature.function) + scoreStackBytes) +
+        state("_constant_bytes", constantBytes(interface.module));
+  }
+
   std::string withWorkspace(int64_t bytes, const std::string &statements) const {
+    if (bytes > 0 && interface.keepsMemory() && !hasSizes())
+      return "  void *workspace = dsl_room;\n  dsl_lock();\n" + statements + "  dsl_unlock();\n";
     if (bytes == 0 && !signature.measure)
       return "  void *workspace = NULL;\n" + statements;
     if (signature.measure)

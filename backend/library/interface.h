@@ -35,6 +35,9 @@ public:
   /// A name made from one that has its prefix already.
   std::string derivedName(const std::string &name) { return names.claim(name); }
 
+  /// Whether functions keep a static workspace, as firmware has no heap.
+  bool keepsMemory() const { return runtime == Runtime::Portable && options.isModel; }
+
   /// Declares the function in the header and defines it among the wrappers. Gives its name.
   std::string add(const CFunction &function);
 

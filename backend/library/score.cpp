@@ -15,8 +15,8 @@ const CLeaf &scoresAmong(llvm::ArrayRef<CLeaf> results) {
 /// The arrays of one call, on the stack if they are small.
 class Arrays {
 public:
-  explicit Arrays(llvm::ArrayRef<CLeaf> leaves) {
-    constexpr int64_t mostOnStack = 1024;
+  Arrays(llvm::ArrayRef<CLeaf> leaves, bool mayBeStatic) {
+    int64_t mostOnStack = mayBeStatic ? scoreStackBytes / 8 : 1024;
     int64_t count = 0;
     for (const CLeaf &leaf : leaves) {
       count += leaf.staticCount();
@@ -24,16 +24,19 @@ public:
           fill("    $0$1[$2];\n", {leaf.isString() ? "char *" : leaf.numberType() + " ", leaf.name,
                                    std::to_string(std::max<int64_t>(1, leaf.staticCount()))});
     }
-    onHeap = count > mostOnStack;
+    isStatic = count > mostOnStack && mayBeStatic;
+    onHeap = count > mostOnStack && !mayBeStatic;
   }
 
   /// Declares `row`, which is null if memory has run out.
   std::string declaration() const {
-    return "  struct dsl_row {\n" + members +
+    return (isStatic ? "  static struct dsl_row {\n" : "  struct dsl_row {\n") + members +
            (onHeap ? "  } *row = (struct dsl_row *)malloc(sizeof *row);\n"
                    : "  } room, *row = &room;\n");
   }
   std::string release() const { return onHeap ? "  free(row);\n" : ""; }
+
+  bool isStatic;
 
 private:
   std::string members;
@@ -58,14 +61,16 @@ void addScore(Interface &interface, const Signature &predict, const std::string 
   const CLeaf &input = leaves[0];
   llvm::ArrayRef<CLeaf> results = llvm::ArrayRef(leaves).drop_front();
   const CLeaf &scores = scoresAmong(results);
-  if (scores.isString())
+  if (scores.isString() || llvm::any_of(leaves, std::mem_fn(&CLeaf::isHalf)))
     return;
 
-  Arrays arrays(leaves);
+  Arrays arrays(leaves, interface.keepsMemory());
   bool hasWorkspace = predict.workspaceBytes > 0;
   std::string body = arrays.declaration();
   body += fill("  void *workspace = $0;\n",
-               {hasWorkspace ? "malloc(" + roomFor(predict.workspaceBytes) + ")" : "NULL"});
+               {!hasWorkspace ? "NULL" : interface.keepsMemory() ? "dsl_room" : "malloc(" + roomFor(predict.workspaceBytes) + ")"});
+  bool takesTurns = interface.keepsMemory() && (hasWorkspace || arrays.isStatic);
+  body += takesTurns ? "  dsl_lock();\n" : "";
   body += forEach(input, "row && ",
                   fill("row->$0[i] = ($1)input[i]", {input.name, input.numberType()}));
   Strings arguments = {"workspace", "row->" + input.name + (input.isScalar() ? "[0]" : "")};
@@ -82,7 +87,7 @@ void addScore(Interface &interface, const Signature &predict, const std::string 
   for (const CLeaf &result : results)
     if (result.isString())
       body += forEach(result, "scored && ", "free(row->" + result.name + "[i])");
-  body += (hasWorkspace ? "  free(workspace);\n" : "") + arrays.release();
+  body += (takesTurns ? "  dsl_unlock();\n" : hasWorkspace ? "  free(workspace);\n" : "") + arrays.release();
 
   std::string comment =
       fill("As m2cgen spells it: takes one row of $0 numbers, and gives $1. After a "

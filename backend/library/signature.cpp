@@ -166,10 +166,8 @@ Signature::Signature(const Interface &interface, const ir::Function &function, s
       measure(findCompanion(interface.module, function, ".workspace")), locals(localsOf(function)) {
   for (const ir::Parameter &parameter : function.parameters)
     parameters.emplace_back(parameter.name, parameter.type, locals);
-  for (const ir::Parameter &result : function.results) {
-    std::string number = function.results.size() == 1 ? "" : std::to_string(results.size());
-    results.emplace_back("result" + number, result.type, locals);
-  }
+  for (const ir::Parameter &result : function.results)
+    results.emplace_back(result.name, result.type, locals);
   nameFormulas(*this);
 }
 

@@ -57,6 +57,8 @@ std::string refuseIf(const std::string &condition, const Signature &, const std:
 /// The size of memory of any alignment that holds a static workspace.
 std::string roomFor(int64_t workspaceBytes);
 
+/// The most that `score` keeps on the stack.
+inline constexpr int64_t scoreStackBytes = 512;
 /// Adds m2cgen's `score`, if the model has one input of numbers and gives numbers.
 void addScore(Interface &, const Signature &predict, const std::string &withName);
 

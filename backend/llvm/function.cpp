@@ -64,6 +64,9 @@ private:
   /// The choice rests on the operation and its operands alone, so that every copy of a computation
   /// rounds alike. A product that is added to zero is rounded once either way.
   Value *emitMultiplyAdd(const ir::Op &op, ValueRange operands) {
+    const ir::Op *dot = op.opcode == Opcode::Add ? op.operands[1]->op : nullptr;
+    if (dot && (dot->opcode == Opcode::DotBytes || dot->opcode == Opcode::DotPairs))
+      return emitDot(b, *dot, lookup(dot->operands), operands[0]);
     bool subtracts = op.opcode == Opcode::Sub;
     if ((!subtracts && op.opcode != Opcode::Add) || !ir::isFloat(op.result()->type.scalar))
       return nullptr;

@@ -82,6 +82,16 @@ Value *less(Builder &b, Scalar scalar, Value *x, Value *y) {
 
 /// LLVM's saturating conversion would take a vector apart.
 Value *floatToInteger(Builder &b, Value *x, llvm::Type *type, bool isSigned, bool fits) {
+  // A float holds the limits of a short integer, so two instructions can clamp it.
+  if (unsigned bits = type->getScalarSizeInBits(); bits < 32 && !fits) {
+    auto bound = [&](double value) { return llvm::ConstantFP::get(x->getType(), value); };
+    double limit = std::ldexp(1.0, static_cast<int>(bits) - isSigned);
+    Value *least = bound(isSigned ? -limit : 0), *greatest = bound(limit - 1);
+    x = isSigned ? b.CreateSelect(b.CreateFCmpORD(x, x), x, bound(0)) : x;
+    x = b.CreateSelect(b.CreateFCmpOGT(x, least), x, least);
+    x = b.CreateSelect(b.CreateFCmpOLT(x, greatest), x, greatest);
+    return b.CreateTrunc(b.CreateFPToSI(x, type->getWithNewBitWidth(32)), type, "", !isSigned, isSigned);
+  }
   Value *result = b.CreateFreeze(isSigned ? b.CreateFPToSI(x, type) : b.CreateFPToUI(x, type));
   if (fits)
     return result;
@@ -115,6 +125,7 @@ Value *emitUnary(Builder &b, Opcode opcode, Scalar scalar, Value *x) {
   case Opcode::Ceil: return rounded(Intrinsic::ceil);
   case Opcode::Trunc: return rounded(Intrinsic::trunc);
   case Opcode::Round: return rounded(Intrinsic::round);
+  case Opcode::Rint: return rounded(Intrinsic::roundeven);
   default: notLowered(opcode);
   }
 }
@@ -156,6 +167,11 @@ Value *emitBinary(Builder &b, Opcode opcode, Scalar scalar, Value *x, Value *y) 
 
 Value *emitConvert(Builder &b, Value *value, Scalar from, Scalar to, bool fits) {
   llvm::Type *type = value->getType()->getWithNewType(b.typeOf(to));
+  auto asHalves = [&] { return type->getWithNewType(b.getHalfTy()); };
+  if (from == Scalar::F16)
+    return b.CreateFPExt(b.CreateBitCast(value, asHalves()), type);
+  if (to == Scalar::F16)
+    return b.CreateBitCast(b.CreateFPTrunc(value, asHalves()), type);
   if (to == Scalar::Bool)
     return emitBinary(b, Opcode::Ne, from, value, llvm::Constant::getNullValue(value->getType()));
   if (ir::isFloat(from) && !ir::isFloat(to))
@@ -170,6 +186,8 @@ Value *emitElementwise(Builder &b, const ir::Op &op, ValueRange operands) {
   const ir::Type &result = op.result()->type;
   if (op.is(ir::Costly))
     return emitMaths(b, op.opcode, operands);
+  if (op.opcode == Opcode::DotBytes || op.opcode == Opcode::DotPairs)
+    return emitDot(b, op, operands, llvm::Constant::getNullValue(operands[0]->getType()));
   if (op.opcode == Opcode::Select)
     return b.CreateSelect(operands[0], operands[1], operands[2]);
   if (op.opcode == Opcode::Convert)

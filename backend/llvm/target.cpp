@@ -77,6 +77,11 @@ void readFeatures(Target &target) {
   ir::MachineModel &model = target.model;
   model.vectorBits = target.hasAvx512 ? 512 : target.hasAvx2 ? 256 : 128;
   model.registers = target.hasAvx512 || !target.isX86 ? 32 : 16;
+  auto has = [&](const char *name) { return llvm::is_contained(names, name); };
+  model.byteDot = has(target.hasAvx512 ? "avx512vnni" : "avxvnni") ? ir::ByteDot::Unsigned
+                  : has("dotprod")                                 ? ir::ByteDot::Signed
+                                                                   : ir::ByteDot::None;
+  model.convertsHalves = !target.isX86 || has("f16c");
   model.secondCacheBytes = target.hasAvx512         ? 1 << 20
                            : isAmd || !target.isX86 ? 512 << 10
                                                     : 256 << 10;

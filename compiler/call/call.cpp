@@ -33,7 +33,7 @@ public:
         module(module) {}
 
   void run() {
-    if (!findFunction())
+    if (!compilation.machine() || !findFunction())
       return;
     keepOnlyWhatIsNeeded(program, function->name.text);
     reserveNames();
@@ -118,6 +118,8 @@ private:
   bool addArguments() {
     const std::vector<ast::Parameter> &parameters = function->parameters;
     size_t given = invocation.arguments.size();
+    if (invocation.batch && given == 1 && parameters.size() > 1 && !parameters[1].defaultValue)
+      return addTable(invocation.arguments[0]);
     if (given > parameters.size() ||
         (given < parameters.size() && !parameters[given].defaultValue)) {
       refuse(quotedName() + " takes " + counted(parameters.size(), "argument") + ", not " +
@@ -132,6 +134,31 @@ private:
       refuse("--batch needs an argument to take the rows of");
       return false;
     }
+    return true;
+  }
+
+  /// One file feeds all the parameters, each from the columns that have its name.
+  bool addTable(const std::string &path) {
+    std::string type = freshName("Row"), members;
+    firstBatched = freshName("table");
+    for (const ast::Parameter &parameter : function->parameters) {
+      const ast::Type &own = *parameter.type;
+      std::string name(parameter.name.text), value = firstBatched + "[" + row + "]." + name;
+      Strings sizes;
+      for (const ast::Expr *size : own.shape)
+        sizes.emplace_back(size->range.text());
+      auto rest = llvm::ArrayRef(sizes).drop_while([](const std::string &size) { return size == "1"; });
+      std::string element = own.element ? std::string(own.element->range.text()) : "real";
+      members += startsWithUnitAxis(own)
+                     ? rest.empty() ? element : "tensor<" + element + ">[" + llvm::join(rest, ",") + "]"
+                     : std::string(own.range.text());
+      members += " " + name + "; ";
+      size_t added = startsWithUnitAxis(own) ? sizes.size() - rest.size() : 0;
+      arguments.push_back(std::string(added, '[') + value + std::string(added, ']'));
+      rowsLackFirstAxis |= added > 0;
+    }
+    inputs += "struct " + type + " { " + members + "}\ninput " + type + "[] " + firstBatched + ";\n";
+    options.push_back("-" + firstBatched + "=" + path);
     return true;
   }
 
@@ -263,7 +290,7 @@ private:
     size_t ownCount = program.globals.size();
     llvm::append_range(program.globals, tail->globals);
     std::optional<ir::Module> checked =
-        check(program, invocation.check, compilation.sources, diagnostics);
+        check(program, *compilation.checkOptions(), compilation.sources, diagnostics);
     program.globals.resize(ownCount);
     return checked;
   }

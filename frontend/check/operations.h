@@ -25,6 +25,8 @@ std::optional<Value> tryCoerce(Context &c, const Value &value, const Type &type,
 Value coerce(Context &c, const Value &value, const Type &type, const llvm::Twine &subject);
 /// A tensor or an image with its elements converted.
 Value withElements(Context &c, const Value &value, Scalar scalar);
+/// The call with float32 in place of each tensor or image of 16-bit floats.
+Call withoutHalves(Context &c, Call call);
 /// Integers become reals, and floating types stay.
 Value withFloatElements(Context &c, const Value &value);
 

@@ -99,7 +99,7 @@ bool coercesTo(Scalar from, Scalar to) {
   if (from == to)
     return true;
   if (ir::isFloat(to))
-    return ir::isInteger(from) || from == Scalar::F32;
+    return ir::isInteger(from) || ir::isHalf(from) || from == Scalar::F32;
   return ir::isInteger(from) && ir::isInteger(to) && ir::byteSize(to) > ir::byteSize(from) &&
          (ir::isSigned(to) || ir::isUnsigned(from));
 }
@@ -125,7 +125,7 @@ int64_t countOf(llvm::ArrayRef<int64_t> shape) { return ir::Type(Scalar::Bool, s
 
 const char *sizedName(Scalar scalar) {
   static constexpr const char *names[] = {"bool",    "int8",   "int16",  "int32",  "int64",
-                                          "uint8",   "uint16", "uint32", "uint64", "float32",
+                                          "uint8",   "uint16", "uint32", "uint64", "float16", "bfloat16", "float32",
                                           "float64", "string", "pointer"};
   return names[static_cast<int>(scalar)];
 }

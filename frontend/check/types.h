@@ -132,6 +132,8 @@ struct Structure {
 /// The scalar or the struct that is left without all axes, sequences and fields.
 Type elementTypeOf(const Type &type);
 inline bool isNumeric(Scalar scalar) { return ir::isInteger(scalar) || ir::isFloat(scalar); }
+/// The type in which such numbers are computed: a 16-bit float is only for storage.
+inline Scalar computedAs(Scalar scalar) { return ir::isHalf(scalar) ? Scalar::F32 : scalar; }
 /// Whether `from` becomes `to` with no conversion written.
 bool coercesTo(Scalar from, Scalar to);
 bool isStatic(llvm::ArrayRef<int64_t> shape);

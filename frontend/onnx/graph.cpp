@@ -10,28 +10,33 @@ constexpr int64_t maxNodes = 200'000;
 constexpr int maxDepth = 64;
 
 /// A later version may give an operator another meaning.
-const OperatorSets latestVersions = {{"", 27}, {"ai.onnx.ml", 5}};
+const OperatorSets latestVersions = {{"", 27}, {"ai.onnx.ml", 5}, {"com.microsoft", 1}};
 
 int64_t versionOf(const GraphNode &node, const OperatorSets &sets) {
   auto found = sets.find(node.domain);
   return found == sets.end() ? 0 : found->second;
 }
 
-const Operator *operatorOf(const GraphNode &node, const OperatorSets &sets) {
+const Operator *findOperator(const std::string &domain, std::string_view name) {
   static const std::map<std::string, Operators> domains = {
       {"", elementwiseOperators() + shapeOperators() + indexOperators() + reduceOperators() +
                matrixOperators() + quantizeOperators() + convolutionOperators() +
                poolingOperators() + layerOperators() + attentionOperators() + resizeOperators() +
-               gridOperators() + recurrentOperators() + selectionOperators() + signalOperators() +
-               controlOperators() + sequenceOperators()},
-      {"ai.onnx.ml", featureOperators() + predictorOperators() + treeOperators()}};
-  auto domain = domains.find(node.domain);
+               gridOperators() + regionOperators() + recurrentOperators() + selectionOperators() +
+               signalOperators() + controlOperators() + sequenceOperators() + textOperators()},
+      {"ai.onnx.ml", featureOperators() + predictorOperators() + treeOperators()},
+      {"com.microsoft", microsoftOperators() + tokenOperators()}};
+  const Operators &all = domains.at(domain);
+  auto found = llvm::find_if(all, [&](const Operator &o) { return o.name == name; });
+  return found == all.end() ? nullptr : &*found;
+}
+
+const Operator *operatorOf(const GraphNode &node, const OperatorSets &sets) {
+  auto latest = latestVersions.find(node.domain);
   int64_t version = versionOf(node, sets);
-  if (domain == domains.end() || version < 1 || version > latestVersions.at(node.domain))
+  if (latest == latestVersions.end() || version < 1 || version > latest->second)
     return nullptr;
-  auto found =
-      llvm::find_if(domain->second, [&](const Operator &o) { return o.name == node.operation; });
-  return found == domain->second.end() ? nullptr : &*found;
+  return findOperator(node.domain, node.operation);
 }
 
 std::string describe(const GraphNode &node, const OperatorSets &sets) {
@@ -62,6 +67,8 @@ void addUnsupported(const Model &model, const Graph &graph, const OperatorSets &
 }
 
 } // namespace
+
+const Operator *standardOperator(std::string_view name) { return findOperator("", name); }
 
 Words findUnsupportedNodes(const Model &model) {
   std::set<const Function *> seen;

@@ -152,7 +152,7 @@ struct Job {
 
   Scalar scalarOf(size_t input) const {
     const Port &port = model.graph.inputs[input];
-    return scalarOfCode(port.element, "the input " + quote(port.name));
+    return storedScalarOfCode(port.element, "the input " + quote(port.name));
   }
 
   /// Gives the parameters their shapes, and lists the size parameters in the order of their first
@@ -182,25 +182,38 @@ struct Job {
     // The earliest names get their wishes.
     for (auto [at, input] : llvm::enumerate(model.graph.inputs))
       arguments.push_back({scalarOf(at), {}, writer.newName(input.name), std::nullopt, {at}});
-    if (options.isProgram)
-      for (const std::string &name : model.graph.outputs)
-        outputs.push_back(writer.newName(name));
+    for (const std::string &name : model.graph.outputs)
+      outputs.push_back(writer.newName(name));
     Words sizes = setShapes(writer, arguments);
+    size_t namesOfPorts = writer.nameCount();
     std::set<size_t> fixable;
     for (auto [at, argument] : llvm::enumerate(arguments)) {
       parameters.push_back(cat(typeName(argument.scalar, argument.shape), " ", argument));
       if (fixed.contains(at))
         argument = writer.constant(fixed.at(at), model.graph.inputs[at].name);
-      else if (options.arguments && argument.scalar != Scalar::Str &&
+      else if (options.arguments && argument.scalar != Scalar::Str && !ir::isHalf(argument.scalar) &&
                (argument.count() <= mostFixedElements).holds())
         fixable.insert(at);
     }
 
     require(!model.graph.outputs.empty(), "it has no outputs");
-    Values results = importGraph(model, arguments, fixable, writer);
-    for (auto [result, output] : llvm::zip(results, model.graph.outputs)) {
+    Values inputs = arguments;
+    for (Value &input : inputs)
+      if (ir::isHalf(input.scalar))
+        input = writer.define(Scalar::F32, input.shape, cat("float32(", input, ")"), "single");
+    Values results = importGraph(model, inputs, fixable, writer);
+    for (auto [result, output, name] : llvm::zip(results, model.graph.outputs, outputs)) {
       require(!result.elements, "the output ", quote(output),
               " is a sequence or optional; only tensors are supported");
+      if (int code = model.graph.outputElements.at(output); code != 0 && result.scalar == Scalar::F32)
+        if (Scalar stated = storedScalarOfCode(code, quote(output)); ir::isHalf(stated))
+          result.scalar = stated;
+      // The results of a function take the names of the variables that it returns.
+      if (!options.isProgram && results.size() > 1) {
+        writer.rename(result.text, "value", namesOfPorts);
+        writer.add({cat("auto ", name, " = ", result, ";"), name});
+        result.text = name;
+      }
       Words extents;
       for (const Size &size : result.shape)
         extents.push_back(writer.formulaOf(size));
@@ -242,7 +255,7 @@ std::optional<ImportedModel> importModel(const std::string &path, const ImportOp
     return diagnostics.error(options.place, "cannot import '" + path + "': " + why);
   };
   try {
-    Job job{path, options, readModel(path, sources)};
+    Job job{path, options, readModel(path, options.outputs, sources)};
     if (Words missing = findUnsupportedNodes(job.model); !missing.empty()) {
       Diagnostic &error = report("it has operators that are not supported");
       for (const std::string &node : missing)

@@ -13,6 +13,8 @@ struct ImportOptions {
   std::string weightsPath;
   /// --shape, by the input's name. A negative size is known at run time.
   std::map<std::string, std::vector<int64_t>> shapes;
+  /// --outputs: the values at which the model is cut, if any.
+  std::vector<std::string> outputs;
   /// For `dslc call`: a file or a literal for each input. It gives the input's shape, and also its
   /// value if it is short and some shape depends on it.
   std::optional<std::vector<std::string>> arguments;

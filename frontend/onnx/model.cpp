@@ -1,6 +1,7 @@
 #include "frontend/onnx/model.h"
 
 #include "frontend/onnx.pb.h"
+#include "ir/scalar.h"
 
 #include <llvm/Support/FileSystem.h>
 #include <llvm/Support/MemoryBuffer.h>
@@ -67,14 +68,24 @@ class Reader {
 public:
   Reader(const std::string &path, SourceManager &sources) : path(path), sources(sources) {}
 
-  Model read() {
+  Model read(const Words &outputs) {
     std::unique_ptr<llvm::MemoryBuffer> file = mapFile(path, sources);
     proto::Model message;
     require(file->getBufferSize() <= INT32_MAX &&
                 message.ParseFromArray(file->getBufferStart(), int(file->getBufferSize())) &&
                 message.has_graph() && message.operator_sets_size() > 0,
             "it is not an ONNX model, or it is cut off");
-    Model model{graphOf(message.graph()), operatorSetsOf(message.operator_sets())};
+    file.reset();
+    if (!outputs.empty())
+      cut(*message.mutable_graph(), outputs);
+    std::map<std::string, ir::Constant> weights;
+    // Each is freed as it is decoded, so that large weights are never held twice.
+    for (proto::Tensor &tensor : *message.mutable_graph()->mutable_initializers()) {
+      weights[tensor.name()] = tensorOf(tensor);
+      proto::Tensor().Swap(&tensor);
+    }
+    message.mutable_graph()->clear_initializers();
+    Model model{graphOf(message.graph(), std::move(weights)), operatorSetsOf(message.operator_sets())};
     for (const proto::Function &function : message.functions())
       model.functions[{domainOf(function.domain()), function.name(), function.overload()}] =
           functionOf(function);
@@ -95,16 +106,38 @@ private:
     return function;
   }
 
-  Graph graphOf(const proto::Graph &message) {
+  static void cut(proto::Graph &graph, const Words &outputs) {
+    Words names;
+    for (const proto::Node &node : graph.nodes())
+      names.insert(names.end(), node.outputs().begin(), node.outputs().end());
+    std::map<std::string, proto::Port> own;
+    for (const proto::Port &port : graph.outputs())
+      own[port.name()] = port;
+    graph.clear_outputs();
+    for (const std::string &name : outputs) {
+      if (!llvm::is_contained(names, name)) {
+        auto distance = [&](const std::string &other) { return StringRef(name).edit_distance(other); };
+        auto nearest = std::ranges::min_element(names, {}, distance);
+        refuse("--outputs names ", quote(name), ", which no node gives",
+               nearest == names.end() ? "" : "; the nearest name is " + quote(*nearest));
+      }
+      own[name].set_name(name);
+      *graph.add_outputs() = own[name];
+    }
+  }
+
+  Graph graphOf(const proto::Graph &message, std::map<std::string, ir::Constant> weights = {}) {
     require(message.sparse_initializers_size() == 0, "sparse initializers are not supported");
-    Graph graph;
+    Graph graph{.initializers = std::move(weights)};
     for (const proto::Tensor &tensor : message.initializers())
       graph.initializers[tensor.name()] = tensorOf(tensor);
     for (const proto::Port &input : message.inputs())
       if (!graph.initializers.contains(input.name()))
         graph.inputs.push_back(portOf(input));
-    for (const proto::Port &output : message.outputs())
+    for (const proto::Port &output : message.outputs()) {
       graph.outputs.push_back(output.name());
+      graph.outputElements[output.name()] = portOf(output).element;
+    }
     for (const proto::Node &node : message.nodes())
       graph.nodes.push_back(nodeOf(node));
     sortNodes(graph);
@@ -147,8 +180,18 @@ private:
   }
 
   ir::Constant tensorOf(const proto::Tensor &message) {
+    ir::Constant stored = storedTensorOf(message);
+    if (!ir::isHalf(stored.type().scalar))
+      return stored;
+    const ir::Shape &shape = stored.type().shape;
+    return tabulate(Scalar::F32, {shape.begin(), shape.end()}, [&](int64_t at) {
+      return ir::evaluateScalar(ir::Opcode::Convert, Scalar::F32, elementOf(stored, at));
+    });
+  }
+
+  ir::Constant storedTensorOf(const proto::Tensor &message) {
     std::string what = "the tensor " + quote(message.name());
-    Scalar scalar = scalarOfCode(message.element(), what);
+    Scalar scalar = storedScalarOfCode(message.element(), what);
     Sizes shape(message.sizes().begin(), message.sizes().end());
     int64_t count = productOf(shape);
     if (message.location() == 1)
@@ -166,6 +209,10 @@ private:
     auto integer = [&](int64_t value) { return ir::Constant::integer(scalar, value); };
     switch (scalar) {
     case Scalar::F32: return from(message.floats(), real);
+    case Scalar::F16:
+    case Scalar::BF16:
+      return from(message.small_integers(),
+                  [&](uint32_t bits) { return ir::Constant::fromBits(scalar, bits); });
     case Scalar::F64: return from(message.doubles(), real);
     case Scalar::I64: return from(message.integers(), integer);
     case Scalar::U32:
@@ -220,12 +267,16 @@ private:
 } // namespace
 
 Scalar scalarOfCode(int64_t code, const std::string &what) {
+  Scalar stored = storedScalarOfCode(code, what);
+  return ir::isHalf(stored) ? Scalar::F32 : stored;
+}
+
+Scalar storedScalarOfCode(int64_t code, const std::string &what) {
   using enum Scalar;
   static const std::map<int64_t, Scalar> supported = {{1, F32},  {2, U8},   {3, I8},   {4, U16},
                                                       {5, I16},  {6, I32},  {7, I64},  {8, Str},
-                                                      {9, Bool}, {11, F64}, {12, U32}, {13, U64}};
-  static const std::map<int64_t, std::string> others = {
-      {10, "float16"}, {14, "complex64"}, {15, "complex128"}, {16, "bfloat16"}};
+                                                      {9, Bool}, {11, F64}, {12, U32}, {13, U64}, {10, F16}, {16, BF16}};
+  static const std::map<int64_t, std::string> others = {{14, "complex64"}, {15, "complex128"}};
   if (supported.contains(code))
     return supported.at(code);
   refuse(what, " has the element type ",
@@ -238,8 +289,8 @@ const Function *Model::functionOf(const GraphNode &node) const {
   return found == functions.end() ? nullptr : &found->second;
 }
 
-Model readModel(const std::string &path, SourceManager &sources) {
-  return Reader(path, sources).read();
+Model readModel(const std::string &path, const Words &outputs, SourceManager &sources) {
+  return Reader(path, sources).read(outputs);
 }
 
 } // namespace dslc::onnx

@@ -45,6 +45,7 @@ struct Port {
 struct Graph {
   std::vector<Port> inputs;
   Words outputs;
+  std::map<std::string, int> outputElements; ///< ONNX's codes for their types, where it states them
   std::map<std::string, ir::Constant> initializers;
   std::vector<GraphNode> nodes; ///< those that the outputs need, each after those that it needs
 };
@@ -66,10 +67,12 @@ struct Model {
   const Function *functionOf(const GraphNode &node) const;
 };
 
-/// Records the files that it reads in `sources`.
-Model readModel(const std::string &path, SourceManager &sources);
+/// Records the files that it reads in `sources`. Any `outputs` replace the model's own.
+Model readModel(const std::string &path, const Words &outputs, SourceManager &sources);
 
 /// The scalar type with this code of ONNX. `what` is named if we lack it.
+Scalar storedScalarOfCode(int64_t code, const std::string &what);
+/// Likewise, but float32 for a 16-bit float: only a model's ports and casts round to those.
 Scalar scalarOfCode(int64_t code, const std::string &what);
 
 /// Drops the nodes that no output needs, sorts the rest, and refuses a cycle.

@@ -1,5 +1,7 @@
 #include "frontend/onnx/node.h"
 
+#include <llvm/Support/SaveAndRestore.h>
+
 namespace dslc::onnx {
 
 using Kind = Attribute::Kind;
@@ -44,6 +46,13 @@ std::vector<std::optional<Value>> Node::run(const Operator &op) {
   return std::move(outputs);
 }
 
+Value Node::runAs(std::string_view operation, std::vector<std::optional<Value>> inputs) {
+  constexpr int64_t recentOpset = 21;
+  llvm::SaveAndRestore given(standIns, std::optional(std::move(inputs)));
+  llvm::SaveAndRestore version(opset, recentOpset);
+  return standardOperator(operation)->import(*this);
+}
+
 Value Node::track(Value value) const {
   if (!value.constant && value.inputs.empty())
     value.inputs = dependencies;
@@ -51,11 +60,14 @@ Value Node::track(Value value) const {
 }
 
 bool Node::has(size_t input) const {
-  return input < inputCount() && scope.find(node.inputs[input]);
+  return input < inputCount() &&
+         (standIns ? (*standIns)[input].has_value() : scope.find(node.inputs[input]) != nullptr);
 }
 
 Value Node::anyInput(size_t input) {
   require(has(input), "it lacks input number ", input + 1);
+  if (standIns)
+    return *(*standIns)[input];
   inputsRead.insert(input);
   const Value &value = *scope.find(node.inputs[input]);
   dependencies.insert(value.inputs.begin(), value.inputs.end());
@@ -91,7 +103,7 @@ ir::Constant Node::known(const Value &value) const {
   if (value.constant)
     return *value.constant;
   std::string name = "an operand";
-  for (size_t at = 0; at < inputCount(); ++at)
+  for (size_t at = 0; at < inputCount() && !standIns; ++at)
     if (has(at) && scope.find(node.inputs[at])->text == value.text)
       name = quote(node.inputs[at]);
   throw Refusal{name + " must be known while compiling", value.inputs};

@@ -18,10 +18,14 @@ using Operators = std::vector<Operator>;
 
 /// Each of these is the file of its name in operators/.
 Operators attentionOperators(), controlOperators(), convolutionOperators(), elementwiseOperators(),
-    featureOperators(), gridOperators(), indexOperators(), layerOperators(), matrixOperators(),
+    featureOperators(), gridOperators(), microsoftOperators(), regionOperators(), textOperators(),
+    tokenOperators(), indexOperators(), layerOperators(), matrixOperators(),
     poolingOperators(), predictorOperators(), quantizeOperators(), recurrentOperators(),
     reduceOperators(), resizeOperators(), selectionOperators(), sequenceOperators(),
     shapeOperators(), signalOperators(), treeOperators();
+
+/// The operator of this name in the domain ai.onnx, or null.
+const Operator *standardOperator(std::string_view name);
 
 /// Words and sizes, for a refusal or for the arguments of an `assert`.
 class Message {
@@ -49,8 +53,11 @@ public:
 
   std::vector<std::optional<Value>> run(const Operator &);
 
+  /// Imports the node as a standard operator with the same attributes, and these inputs.
+  Value runAs(std::string_view operation, std::vector<std::optional<Value>> inputs);
+
   // ---- Inputs and outputs ----
-  size_t inputCount() const { return node.inputs.size(); }
+  size_t inputCount() const { return standIns ? standIns->size() : node.inputs.size(); }
   bool has(size_t input) const;
   Value input(size_t input);    ///< a tensor
   Value anyInput(size_t input); ///< or a sequence
@@ -129,7 +136,7 @@ public:
                  std::string_view wish = "c");
   Value constant(const Words &elements, std::string_view wish = "c");
 
-  const int64_t opset;
+  int64_t opset;
   Writer &writer;
 
 private:
@@ -142,6 +149,7 @@ private:
   std::set<size_t> inputsRead;
   std::set<size_t> dependencies; ///< the model's inputs behind what was read so far
   std::vector<std::optional<Value>> outputs;
+  std::optional<std::vector<std::optional<Value>>> standIns; ///< the inputs, during `runAs`
 };
 
 } // namespace dslc::onnx

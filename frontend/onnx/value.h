@@ -28,6 +28,9 @@ struct Refusal {
   bool hasPlace = false; ///< whether the message names a node yet
 };
 
+struct Quantised;
+struct Columns;
+
 struct Value {
   Scalar scalar = Scalar::F32;
   Shape shape;
@@ -42,6 +45,9 @@ struct Value {
   std::optional<Size> asSize = std::nullopt;
   /// For a short tensor of which some element is a constant or a size: each element, as a scalar.
   std::shared_ptr<const std::vector<Value>> parts = nullptr;
+  /// What it was made from, where a product has a quicker way with that.
+  std::shared_ptr<const Quantised> quantised = nullptr;
+  std::shared_ptr<const Columns> columns = nullptr;
 
   int64_t rank() const { return int64_t(shape.size()); }
   Size count() const;

@@ -243,6 +243,13 @@ bool Machine::execute(const Instruction &instruction) {
   case Opcode::Sort:
   case Opcode::Nth: sort(instruction); break;
   case Opcode::ToBytes: toBytes(instruction); break;
+  case Opcode::Regroup: {
+    const Constant &whole = array(instruction.operands[0]);
+    Type type = whole.type().withScalar(instruction.op->result()->type.scalar);
+    type.shape.back() = instruction.op->result()->type.shape.back();
+    write(instruction.results[0], whole.view(0, std::move(type)));
+    break;
+  }
   case Opcode::FromBytes: fromBytes(instruction); break;
 
   case Opcode::If: return runInto(instruction.regions[bits(in[0]) != 0 ? 0 : 1], out);

@@ -22,6 +22,8 @@ inline uint64_t loadBits(const std::byte *data, int64_t index, Scalar scalar) {
   case Scalar::Bool:
   case Scalar::U8: return load(uint8_t());
   case Scalar::I8: return load(int8_t());
+  case Scalar::F16:
+  case Scalar::BF16:
   case Scalar::U16: return load(uint16_t());
   case Scalar::I16: return load(int16_t());
   case Scalar::U32:

@@ -41,7 +41,9 @@ bool acceptsScalar(Opcode opcode, Scalar scalar) {
     return llvm::is_contained(group, opcode);
   };
   if (isAny({Eq, Ne, Select}))
-    return true;
+    return opcode == Select || !isHalf(scalar);
+  if (isAny({DotBytes, DotPairs}))
+    return scalar == Scalar::I32 || (opcode == DotBytes && scalar == Scalar::U32);
   if (isAny({Add, Sub, Mul, Div, Rem, Neg, Abs, Scale}))
     return isNumber(scalar);
   if (isAny({Min, Max, Lt, Le}))
@@ -139,7 +141,7 @@ void Rules::elementwise() const {
     Scalar to = result().scalar;
     gives(type.withScalar(to));
     if (op_.opcode == Opcode::Convert)
-      require(isNumberOrBool(type.scalar) && isNumberOrBool(to), "numbers or bools");
+      require(std::max(type.scalar, to) < Scalar::Str, "numbers or bools");
     else
       require(byteSize(type.scalar) == byteSize(to), "scalars of one width");
     return;
@@ -406,6 +408,14 @@ void Rules::check() const {
             "a vector of i32 or i64");
     return op_.opcode == Opcode::Sort ? gives(in_[0]) : signature({in_[0], i32}, in_[0].element());
   case Opcode::ToBytes: return signature(string, sequenceOf(Scalar::U8));
+  case Opcode::Regroup: {
+    Type grouped = operand(0).withScalar(result().scalar);
+    require(isArray(grouped) && isInteger(in_[0].scalar) && isInteger(grouped.scalar), "integers");
+    int64_t bytes = grouped.shape.back() * byteSize(in_[0].scalar);
+    require(bytes >= 0 && bytes % byteSize(grouped.scalar) == 0, "rows of whole results");
+    grouped.shape.back() = bytes / byteSize(grouped.scalar);
+    return gives(grouped);
+  }
   case Opcode::FromBytes: return signature(sequenceOf(Scalar::U8), string);
 
   case Opcode::If:

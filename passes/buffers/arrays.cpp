@@ -62,6 +62,12 @@ void Lowering::lowerArrayOp(const Op &op) {
   case Opcode::Reshape:
     return define(op.result(), reshaped(bufferOf(op.operands[0]), op.result()->type,
                                         lookup(op.operandsFrom(1))));
+  case Opcode::Regroup: {
+    const Buffer &source = bufferOf(op.operands[0]);
+    Buffer view = bufferAt(op.result()->type, addressOf(source), source.dynamicExtents());
+    view.bases = source.bases;
+    return define(op.result(), view);
+  }
   case Opcode::Update: {
     Buffer buffer = takeOrCopy(op.operands[0], op.result(), op.operands.back());
     copy(indexedPart(buffer), sourceOf(op.operands.back()));

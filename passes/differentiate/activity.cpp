@@ -30,7 +30,8 @@ private:
   }
   void pass(const Value *from, const Value *to) {
     Scalar a = from->type.scalar, b = to->type.scalar;
-    if ((isFloat(a) && isFloat(b)) || (isInteger(a) && isInteger(b)))
+    auto isReal = [](Scalar scalar) { return isFloat(scalar) || isHalf(scalar); };
+    if ((isReal(a) && isReal(b)) || (isInteger(a) && isInteger(b)))
       link(from, to);
   }
   void passEach(ValueRange from, ValueRange to) {
@@ -58,6 +59,7 @@ private:
     case Opcode::Ceil:
     case Opcode::Trunc:
     case Opcode::Round:
+    case Opcode::Rint:
     case Opcode::Extent:
     case Opcode::StopGradient: return;
     case Opcode::Bitcast: return link(op.operands[0], op.result());
@@ -156,6 +158,11 @@ std::optional<Refusal> Activity::refusalOf(const Op &op) const {
       return std::nullopt;
     return Refusal{op.location, "cannot differentiate through 'bitcast'; give the function a rule "
                                 "with 'with_derivative', or use 'stop_gradient'"};
+  case Opcode::Convert:
+    if (!isHalf(op.result()->type.scalar))
+      return std::nullopt;
+    return Refusal{op.location, "cannot differentiate through a 16-bit float; keep what varies in "
+                                "float32, or give the rounding a rule with 'with_derivative'"};
   case Opcode::WithDerivative:
     if (variesFromOutside(op, *this))
       return Refusal{op.location,

@@ -86,7 +86,7 @@ Value *uncastElementOf(const Value *array) {
 
 bool canOpen(const Value *array, size_t indices) {
   const Op *map = array->definedBy(Opcode::Map);
-  if (!map || indices == 0 || isMarked(*map))
+  if (!map || indices == 0 || isMarked(*map) || map->has(Layout))
     return false;
   return map->attributes.combine[array->position] != Combine::Stack ||
          indices >= map->operands.size();

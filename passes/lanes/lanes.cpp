@@ -3,6 +3,7 @@
 #include "ir/analysis.h"
 #include "passes/lanes/add_rows.h"
 #include "passes/lanes/interior.h"
+#include "passes/lanes/maths.h"
 #include "passes/lanes/serial.h"
 #include "passes/lanes/widener.h"
 #include "passes/lanes/work.h"
@@ -383,6 +384,7 @@ void lowerLanes(Module &module, const Options &options) {
   for (Function &function : llvm::concat<Function>(module.kernels, module.functions)) {
     LaneLowering(options).rewrite(function);
     removeDeadCode(*function.body);
+    expandMaths(function);
   }
 }
 

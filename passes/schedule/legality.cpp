@@ -176,8 +176,9 @@ bool mayOverlap(const Op &map) {
 }
 
 bool fitsInLanes(const Op &map) {
-  // A sort has lanes of its own.
-  bool fits = !contains(map.region(), Opcode::Sort) && !contains(map.region(), Opcode::Nth);
+  // A sort has lanes of its own, and the arrays of several lanes are interleaved.
+  bool fits = !contains(map.region(), Opcode::Sort) && !contains(map.region(), Opcode::Nth) &&
+              !contains(map.region(), Opcode::Regroup);
   walk(map.region(), [&](const Op &op) {
     bool makes = op.opcode != Opcode::Const && op.opcode != Opcode::If &&
                  op.opcode != Opcode::Untouched && !isView(op);

@@ -63,7 +63,7 @@ OpCost costOf(const Op &op, int lanes, const MachineModel &machine) {
     if (!onFloats && op.operands[1]->constant())
       return {6, 3 * latency};
     return {onFloats || lanes == 1 ? division : 4 * division, 3 * machine.division};
-  // The polynomials of backend/llvm/maths.cpp, each step of which waits for the last.
+  // The polynomials of passes/lanes/maths.cpp, each step of which waits for the last.
   case Opcode::Exp:
   case Opcode::Log:
   case Opcode::Tanh: return {20, 16 * latency};

@@ -4,6 +4,7 @@
  * A bool is one byte, 0 or 1, and a string is a `const dsl_string *`. A port's type is text:
  *
  *   scalar   bool string int8 int16 int32 int64 uint8 uint16 uint32 uint64 float32 float64
+ *            float16 bfloat16
  *   type     scalar                        one leaf
  *            tensor<scalar>[2,?]           one leaf; the value brings the extent of each ?
  *            type[4]   type[]              each leaf of the element gains a first axis

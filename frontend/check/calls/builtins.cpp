@@ -74,12 +74,12 @@ Value where(Context &c, Call call) {
 Value bitcast(Context &c, const Call &call) {
   const Value &name = call.arguments[1];
   if (!name.is(Kind::TypeName) || !name.type.element().isScalar() ||
-      !isNumeric(name.type.element().scalar))
+      !isNumeric(computedAs(name.type.element().scalar)))
     return c.fail(name.range, "expected the name of a numeric type, found " + c.text(name));
   Scalar to = name.type.element().scalar;
   return lift(c, call.with({call.arguments[0]}), [call, to](Context &c, Arguments scalars) {
     const Type &from = scalars[0].type;
-    if (!from.isNumericTensor() || ir::byteSize(from.scalar) != ir::byteSize(to))
+    if (!from.isScalar() || !isNumeric(computedAs(from.scalar)) || ir::byteSize(from.scalar) != ir::byteSize(to))
       return cannotApply(c, call, "it takes numbers of equal widths");
     return from.scalar == to ? settled(scalars[0])
                              : Value::of(c.b.create(Opcode::Bitcast, scalars[0].leaves, {to})[0]);
@@ -92,6 +92,9 @@ void defineMathematics(Context &c) {
                         Opcode::Asin,  Opcode::Acos,  Opcode::Atan,  Opcode::Tanh,  Opcode::Erf,
                         Opcode::Erfc,  Opcode::Floor, Opcode::Ceil,  Opcode::Trunc, Opcode::Round})
     defineElementwise(c, ir::infoOf(opcode).name, {"x"}, opcode, Domain::Floats);
+  defineElementwise(c, "_rint", {"x"}, Opcode::Rint, Domain::Floats);
+  defineElementwise(c, "_dot_bytes", {"a", "b"}, Opcode::DotBytes, Domain::Integers);
+  defineElementwise(c, "_dot_pairs", {"a", "b"}, Opcode::DotPairs, Domain::Integers);
   defineElementwise(c, "atan2", {"y", "x"}, Opcode::Atan2, Domain::Floats);
   defineElementwise(c, "pow", {"x", "y"}, Opcode::Pow, Domain::Floats);
   defineElementwise(c, "fmod", {"x", "y"}, Opcode::Rem, Domain::Floats);
@@ -168,6 +171,16 @@ void defineBlends(Context &c) {
     });
 }
 
+void defineMachine(Context &c) {
+  const ir::MachineModel &machine = c.options.machine;
+  auto fact = [&](std::string_view name, std::function<Value(Context &)> value) {
+    defineBuiltin(c, name, {}, [value](Context &c, const Call &) { return value(c); });
+  };
+  fact("_lanes", [&](Context &c) { return c.integer(std::max(machine.vectorBits / 32, 1)); });
+  fact("_registers", [&](Context &c) { return c.integer(machine.registers); });
+  fact("_byte_dot", [&](Context &c) { return c.integer(static_cast<int>(machine.byteDot)); });
+}
+
 void defineStrings(Context &c) {
   defineBuiltin(c, "bytes", {"s"}, [](Context &c, const Call &call) {
     Value text = coerce(c, call.arguments[0], Type::tensor(Scalar::Str), "the argument of 'bytes'");
@@ -218,6 +231,7 @@ void defineBasics(Context &c) {
   defineSpellings(c);
   defineBlends(c);
   defineStrings(c);
+  defineMachine(c);
   defineBuiltin(c, "_unchecked", {"f"}, unchecked, Fields::Pass);
   defineBuiltin(c, "assert", assertion, Fields::Pass);
   defineBuiltin(c, "load_tensor", [](Context &c, const Call &call) {

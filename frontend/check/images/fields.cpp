@@ -304,7 +304,7 @@ Value liftOverFields(Context &c, const Call &call, Pointwise function) {
 Value convolve(Context &c, const Call &call) {
   bool kernelIsFirst = call.arguments[0].is(Kind::Kernel);
   const Value &kernel = call.arguments[kernelIsFirst ? 0 : 1];
-  Value image = call.arguments[kernelIsFirst ? 1 : 0];
+  Value image = withoutHalves(c, call).arguments[kernelIsFirst ? 1 : 0];
   if (!kernel.is(Kind::Kernel) || !image.is(Kind::Image))
     return cannotApply(c, call, "it takes an image and a kernel");
   if (image.type.scalar == Scalar::Bool)

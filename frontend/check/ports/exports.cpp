@@ -111,6 +111,19 @@ const ast::Name *otherThanSize(const Definition &function, const ast::Type &type
   return type.element ? otherThanSize(function, *type.element) : nullptr;
 }
 
+/// Of one among several results: that of its variable, if the function ends with `return (a, b);`.
+std::string nameOfResult(const Definition &function, size_t number) {
+  const ast::Expr *value = function.value;
+  if (function.body && !function.body->statements.empty() &&
+      function.body->statements.back()->kind == ast::StmtKind::Return)
+    value = function.body->statements.back()->value;
+  auto isVariable = [](const ast::Expr *part) { return part->kind == ast::ExprKind::Name; };
+  bool isNamed = value && value->kind == ast::ExprKind::Tuple && number < value->operands.size() &&
+                 llvm::all_of(value->operands, isVariable);
+  return isNamed ? std::string(value->operands[number]->name.text)
+                 : "result" + std::to_string(number);
+}
+
 /// Writes the entry point of an exported function into the open block, which gains its arguments.
 class EntryWriter {
 public:
@@ -132,7 +145,7 @@ public:
     std::vector<Value> results = resultsOf(expandBody(c_, function_, {}));
     for (auto [number, result] : llvm::enumerate(results))
       if (canCross(c_, result.type, function_.result->range))
-        addResult(results.size() == 1 ? "result" : "result" + std::to_string(number), result,
+        addResult(results.size() == 1 ? "result" : nameOfResult(function_, number), result,
                   declared.empty() ? typeOfAuto(result) : declared[number]);
     return yields_;
   }

@@ -255,7 +255,8 @@ ir::Value *cosine(Context &c, ir::Value *x) {
 
 } // namespace
 
-Value norm(Context &c, const Call &call) {
+Value norm(Context &c, const Call &given) {
+  Call call = withoutHalves(c, given);
   if (anyField(call.arguments))
     return liftOverFields(
         c, call, [call](Context &c, Arguments values) { return norm(c, call.with(values)); });

@@ -140,7 +140,7 @@ Value product(Context &c, Operator op, const Call &call) {
     return liftOverFields(c, call, [op, call](Context &c, Arguments values) {
       return product(c, op, call.with(values));
     });
-  std::vector<Value> factors = call.arguments;
+  std::vector<Value> factors = withoutHalves(c, call).arguments;
   adaptLiterals(c, factors);
   if (!factors[0].type.isNumericTensor() || !factors[1].type.isNumericTensor())
     return cannotApply(c, call, "it takes tensors of numbers");
@@ -155,7 +155,7 @@ Value product(Context &c, Operator op, const Call &call) {
 
 /// NumPy's rules: a vector counts as a row or a column, and the leading axes broadcast.
 Value matmul(Context &c, const Call &call) {
-  std::vector<Value> factors = call.arguments;
+  std::vector<Value> factors = withoutHalves(c, call).arguments;
   adaptLiterals(c, factors);
   const Type &left = factors[0].type, &right = factors[1].type;
   if (!left.isNumericTensor() || !right.isNumericTensor() || left.isScalar() || right.isScalar() ||

@@ -89,7 +89,10 @@ void defineQueries(Context &c) {
     return Value::naming(elementTypeOf(type));
   });
   const std::pair<const char *, bool (*)(const Type &)> tests[] = {
-      {"is_float", [](const Type &type) { return elementTypeOf(type).isFloatTensor(); }},
+      {"is_float", [](const Type &type) {
+         Type element = elementTypeOf(type);
+         return element.is(Kind::Tensor) && ir::isFloat(computedAs(element.scalar));
+       }},
       {"is_integer", [](const Type &type) { return elementTypeOf(type).isInteger(); }},
       {"_is_tensor", [](const Type &type) { return type.is(Kind::Tensor); }},
       {"_is_sequence", [](const Type &type) { return type.is(Kind::Sequence); }},

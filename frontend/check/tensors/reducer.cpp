@@ -11,6 +11,7 @@ using ir::Combine;
 std::optional<Scalar> workingScalar(const Context &c, Reduction reduction, Scalar scalar) {
   if (scalar == Scalar::Str || (reduction.isLogical() && scalar != Scalar::Bool))
     return std::nullopt;
+  scalar = computedAs(scalar);
   if (reduction.isMean() && !ir::isFloat(scalar))
     return c.aliases.real;
   return scalar == Scalar::Bool && !reduction.isLogical() ? c.aliases.integer : scalar;

@@ -124,6 +124,32 @@ Value transpose(Context &c, const Call &call) {
   return permuteAxes(c, tensor, order);
 }
 
+Value laidOut(Context &c, const Call &call) {
+  Value moved = transpose(c, call);
+  if (moved && moved.leaf() != call.arguments[0].leaf())
+    if (ir::Op *map = withoutCasts(moved.leaf())->definedBy(ir::Opcode::Map))
+      map->attributes.flags |= ir::Layout;
+  return moved;
+}
+
+Value regrouped(Context &c, const Call &call) {
+  const Value &x = call.arguments[0], &name = call.arguments[1];
+  if (!x.is(Kind::Tensor) || x.type.isScalar() || x.type.shape.back() < 0 || !name.is(Kind::TypeName))
+    return cannotApply(c, call);
+  ir::Type type = x.leaf()->type.withScalar(name.type.element().scalar);
+  type.shape.back() = type.shape.back() * ir::byteSize(x.type.scalar) / ir::byteSize(type.scalar);
+  return Value::of(c.b.create(ir::Opcode::Regroup, x.leaves, type)[0]);
+}
+
+/// A tensor whose elements are yet to be stored.
+Value blank(Context &c, const Call &call) {
+  std::optional<ir::Values> extents = extentsFrom(c, call.arguments[0]);
+  if (!extents || !call.arguments[1].is(Kind::TypeName))
+    return cannotApply(c, call);
+  ir::Value *element = c.b.undefined(call.arguments[1].type.element().scalar);
+  return Value::of(c.b.filled(*extents, element));
+}
+
 Value tabulateBuiltin(Context &c, const Call &call) {
   std::optional<ir::Values> extents = extentsFrom(c, call.arguments[0]);
   if (!extents)
@@ -191,6 +217,9 @@ void defineShapes(Context &c) {
   defineBuiltin(c, "tabulate", {"shape", "f"}, tabulateBuiltin);
   defineBuiltin(c, "broadcast_to", {"x", "shape"}, broadcastTo);
   defineBuiltin(c, "matmul", {"a", "b"}, matmul);
+  defineBuiltin(c, "_laid_out", laidOut);
+  defineBuiltin(c, "_regrouped", {"x", "type"}, regrouped);
+  defineBuiltin(c, "_blank", {"shape", "type"}, blank);
   defineBuiltin(c, "_at", uncheckedElement);
   // A product that an addition may take unrounded, where no exact cancellation is counted on.
   defineBuiltin(c, "_fused", {"a", "b"}, [](Context &c, const Call &call) {

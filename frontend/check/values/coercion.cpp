@@ -86,6 +86,11 @@ std::optional<Value> coerceOperands(Context &c, const Value &value, const Type &
 std::optional<Value> coerceTensor(Context &c, const Value &value, const Type &type) {
   if (!canAgree(value.type.shape, type.shape))
     return std::nullopt;
+  if (ir::isHalf(type.scalar) && value.type.scalar != type.scalar) {
+    // Results come as float32, so storing one rounds it.
+    auto single = coerceTensor(c, value, Type::tensor(Scalar::F32, type.shape));
+    return single ? std::optional(withElements(c, *single, type.scalar)) : std::nullopt;
+  }
   if (value.literal && fits(*value.literal, type.scalar)) {
     std::erase(c.oversizedLiterals, value.literal->source);
     return Value::of(emit(c, *value.literal, type.scalar));
@@ -199,7 +204,7 @@ void reportOversizedLiterals(Context &c, size_t first) {
 }
 
 std::optional<Scalar> commonScalar(const Context &c, Scalar a, Scalar b) {
-  for (Scalar candidate : {a, b, c.aliases.integer, Scalar::I64})
+  for (Scalar candidate : {a, b, computedAs(a), computedAs(b), c.aliases.integer, Scalar::I64})
     if (coercesTo(a, candidate) && coercesTo(b, candidate))
       return candidate;
   return std::nullopt;
@@ -288,7 +293,16 @@ Value withElements(Context &c, const Value &value, Scalar scalar) {
   return result;
 }
 
+Call withoutHalves(Context &c, Call call) {
+  for (Value &value : call.arguments)
+    if ((value.is(Kind::Tensor) || value.is(Kind::Image)) && ir::isHalf(value.type.scalar))
+      value = withElements(c, value, Scalar::F32);
+  return call;
+}
+
 Value withFloatElements(Context &c, const Value &value) {
+  if (value.is(Kind::Tensor) && ir::isHalf(value.type.scalar))
+    return withElements(c, value, Scalar::F32);
   if (!value.is(Kind::Tensor) || !ir::isInteger(value.type.scalar))
     return value;
   return *tryCoerce(c, value, c.realType(value.type.shape));

@@ -101,6 +101,7 @@ Value power(Context &c, Call call) {
 
 /// In arithmetic a bool is 0 or 1, with the type of the number beside it or else as an int.
 Call withBoolsCounted(Context &c, Call call) {
+  call = withoutHalves(c, std::move(call));
   if (c.frame->program->dialect != ast::Dialect::Full)
     return call;
   Scalar scalar = c.aliases.integer;
@@ -143,6 +144,9 @@ std::optional<ir::Values> commonScalars(Context &c, Arguments scalars, Domain do
   if (!llvm::all_of(scalars, [](const Value &value) { return value.type.isScalar(); }))
     return std::nullopt;
   llvm::SmallVector<Value, 3> values(scalars);
+  for (Value &value : values)
+    if (ir::isHalf(value.type.scalar))
+      value = withElements(c, value, Scalar::F32);
   std::optional<Type> type = commonType(c, values);
   bool allNumbers = llvm::all_of(values, [](auto &value) { return value.type.isNumericTensor(); });
   if (domain == Domain::Floats && allNumbers && (!type || type->isInteger()))

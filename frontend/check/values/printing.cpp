@@ -47,7 +47,7 @@ private:
       return;
     }
     format += "{}";
-    scalars.push_back(scalar);
+    scalars.push_back(c_.b.convert(scalar, computedAs(scalar->type.scalar)));
   }
 
   void addStruct(const Value &value) {

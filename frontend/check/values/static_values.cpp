@@ -255,7 +255,7 @@ std::string constantText(const ir::Constant &scalar) {
   if (ir::isInteger(type))
     return ir::isSigned(type) ? std::to_string(scalar.asInteger()) : std::to_string(scalar.bits());
   char text[32];
-  std::snprintf(text, sizeof text, "%.*g", type == Scalar::F32 ? 9 : 17, scalar.asReal());
+  std::snprintf(text, sizeof text, "%.*g", type == Scalar::F64 ? 17 : 9, scalar.asReal());
   return text;
 }
 

@@ -1,5 +1,7 @@
 #include "frontend/onnx/operators/common.h"
 
+#include "frontend/onnx/operators/columns.h"
+
 namespace dslc::onnx {
 namespace {
 
@@ -110,7 +112,7 @@ Value reshape(Node &node, const Value &x, const Shape &shape) {
   return rearranged(node, {x}, shape, source, [&] {
     if (shape.empty() || x.shape.empty())
       return node.define(x.scalar, shape, filled(shape, x.at(Words(x.rank(), "0"))));
-    return node.define(x.scalar, shape, cat("reshape(", x, ", ", braces(shape), ")"));
+    return keepingColumns(node.define(x.scalar, shape, cat("reshape(", x, ", ", braces(shape), ")")), x);
   });
 }
 
@@ -183,7 +185,8 @@ Value concatenate(Node &node, const Values &parts, int64_t axis) {
                           : Source(1, row * second + column - first);
   };
   return rearranged(node, {a, b}, shape, source, [&] {
-    return node.define(a.scalar, shape, cat("concat(", a, ", ", b, ", axis=", axis, ")"));
+    Value joined = node.define(a.scalar, shape, cat("concat(", a, ", ", b, ", axis=", axis, ")"));
+    return axis == 1 ? withColumnsOf(node, joined, a, b) : joined;
   });
 }
 

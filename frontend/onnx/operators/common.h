@@ -52,6 +52,8 @@ Value multiply(Node &, const Value &a, const Value &b);
 /// A convolution with the node's attributes. It is in convolution.cpp.
 Value convolve(Node &, const Value &x, const Value &weights,
                const std::optional<Value> &bias = std::nullopt);
+/// Adds a bias for each channel. It is there too.
+Value withBias(Node &, const Value &y, const std::optional<Value> &bias);
 /// It is in sequence.cpp.
 Value sequenceOf(Values elements);
 

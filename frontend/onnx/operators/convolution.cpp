@@ -1,4 +1,5 @@
 // Convolution and its transpose, which the module `nn` does, and Col2Im.
+#include "frontend/onnx/operators/quantize.h"
 #include "frontend/onnx/operators/window.h"
 
 namespace dslc::onnx {
@@ -7,7 +8,7 @@ namespace {
 /// The operands of a convolution in the module.
 Words operandsOf(Node &node, const Value &x, const Value &weights, const std::optional<Value> &bias,
                  const Size &outputs, int64_t groups) {
-  Words arguments = {x.text, weights.text};
+  Words arguments = {x.text, withKnownReals(node, weights).text};
   if (bias) {
     requireSameType({x, *bias});
     arguments.push_back(requireShape(node, *bias, {outputs}).text);
@@ -91,13 +92,23 @@ Value importConvTranspose(Node &node) {
   Value y = addBlocks(
       node, window,
       reshape(node, columns, Shape{x.shape[0], outputs} + window.kernel + window.positions), sizes);
-  if (!bias)
-    return y;
-  return lift(node, {y, alongAxis(node, requireShape(node, *bias, {outputs}), 1, y.rank())},
-              "@ + @");
+  return withBias(node, y, bias);
+}
+
+Value importConv(Node &node) {
+  Value x = node.input(0), weights = node.input(1);
+  std::optional<Value> bias = node.optionalInput(2), y = convolveQuantised(node, x, weights, bias);
+  return y ? *y : convolve(node, x, weights, bias);
 }
 
 } // namespace
+
+Value withBias(Node &node, const Value &y, const std::optional<Value> &bias) {
+  if (!bias)
+    return y;
+  return lift(node, {y, alongAxis(node, requireShape(node, *bias, {y.shape[1]}), 1, y.rank())},
+              "@ + @");
+}
 
 Value convolve(Node &node, const Value &x, const Value &weights, const std::optional<Value> &bias) {
   requireRank(requireRank(weights, 3, 5), x.rank(), x.rank());
@@ -118,10 +129,7 @@ Value convolve(Node &node, const Value &x, const Value &weights, const std::opti
 
 Operators convolutionOperators() {
   return {
-      {"Conv",
-       [](Node &node) {
-         return convolve(node, node.input(0), node.input(1), node.optionalInput(2));
-       }},
+      {"Conv", importConv},
       {"ConvTranspose", importConvTranspose},
       {"Col2Im", importCol2Im},
   };

@@ -226,7 +226,13 @@ Value importCast(Node &node) {
   node.ignore({"saturate", "round_mode"}); // They concern 8-bit floats.
   Value x = node.input(0);
   Scalar to =
-      node.has("to") ? scalarOfCode(node.integer("to"), "its result") : node.input(1).scalar;
+      node.has("to") ? storedScalarOfCode(node.integer("to"), "its result") : node.input(1).scalar;
+  if (ir::isHalf(to)) {
+    x = convert(node, x, Scalar::F32);
+    if (canFold({x}, x.shape))
+      return convert(node, convert(node, x, to), Scalar::F32);
+    return node.like(x, cat("onnx.rounded_to(", x, ", ", typeName(to), ")"));
+  }
   // The language would saturate. Runtimes pass through a wider integer, so -1 is 255 as a uint8.
   if (ir::isFloat(x.scalar) && ir::isInteger(to) && (ir::byteSize(to) < 4 || to == Scalar::U32))
     x = convert(node, x, to == Scalar::U32 ? Scalar::I64 : Scalar::I32);
@@ -235,7 +241,8 @@ Value importCast(Node &node) {
 
 Value importBitCast(Node &node) {
   Value x = operandsOf(node, 1, Numbers)[0];
-  Scalar to = scalarOfCode(node.integer("to"), "its result");
+  Scalar to = storedScalarOfCode(node.integer("to"), "its result");
+  require(!ir::isHalf(to), "it does not give ", typeName(to));
   require(ir::byteSize(to) == ir::byteSize(x.scalar), "its types differ in width");
   Loops i("i", x.shape);
   return node.define(to, i, cat("bitcast(", x.at(i.names), ", ", typeName(to), ")"));

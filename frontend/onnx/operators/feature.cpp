@@ -1,4 +1,6 @@
 // The operators of ai.onnx.ml that prepare features or present results.
+#include "frontend/onnx/operators/columns.h"
+#include "frontend/onnx/operators/keys.h"
 #include "frontend/onnx/operators/ml.h"
 
 #include <cmath>
@@ -79,45 +81,32 @@ Value importOneHotEncoder(Node &node) {
                          ? node.constant(node.texts("cats_strings"), "categories")
                          : listOf(node, Scalar::I64, node.integers("cats_int64s"), "categories");
   x = takesStrings ? x : convert(node, x, Scalar::I64);
-  Loops i("i", x.shape + categories.shape);
+  Keys keys(node, *categories.constant);
+  Loops each("i", x.shape), i("i", x.shape + categories.shape);
+  Value places = node.define(Scalar::I32, each, keys.find(x.at(each.names)), "category");
+  if (!node.flag("zeros", true))
+    node.writer.check(cat("all(", places, " < ", categories.count(), ")"),
+                      {stringLiteral("a value is in none of the encoder's categories")});
+  // A category that is listed twice has two ones.
+  std::string own = keys.areDistinct ? i.names.back() : keys.find(categories.at({i.names.back()}));
   Value hot = node.define(Scalar::F32, i,
-                          cat("float32(", x.at(slice(i.names, 0, x.rank())),
-                              " == ", categories.at({i.names.back()}), ")"));
-  if (node.flag("zeros", true))
-    return hot;
-  return node.like(hot, cat("onnx.require_category(", hot, ")"));
+                          cat("float32(", places.at(slice(i.names, 0, x.rank())), " == ", own, ")"));
+  return keys.areDistinct ? asOneHot(node, hot, places) : hot;
 }
 
-/// Looks each element up among `keys`. Numbers are sorted here, and found by bisection.
-Value lookUp(Node &node, const Value &x, Value keys, Value values, const ir::Constant &otherwise) {
+Value lookUp(Node &node, const Value &x, const Value &keys, Value values,
+             const ir::Constant &otherwise) {
   require(keys.scalar == x.scalar && keys.rank() == 1 && keys.shape == values.shape &&
               keys.count() != 0 && otherwise.type().scalar == values.scalar &&
               otherwise.type().count() == 1,
           "its keys, values and default do not fit its input");
-  auto isBefore = [&](int64_t a, int64_t b) {
-    ir::Constant p = keys.constant->at(a), q = keys.constant->at(b);
-    if (!ir::isFloat(keys.scalar))
-      return p.asInteger() < q.asInteger();
-    return !std::isnan(p.asReal()) && !(p.asReal() >= q.asReal());
-  };
   int64_t count = keys.count().value();
-  Sizes order = sequence(0, count);
-  if (keys.scalar != Scalar::Str)
-    std::stable_sort(order.begin(), order.end(), isBefore);
-  keys = node.constant(
-      tabulate(keys.scalar, {count}, [&](int64_t at) { return keys.constant->at(order[at]); }),
-      "keys");
-  values = node.constant(tabulate(values.scalar, {count + 1},
-                                  [&](int64_t at) {
-                                    return at < count ? values.constant->at(order[at])
-                                                      : elementOf(otherwise, 0);
-                                  }),
-                         "values");
+  auto element = [&](int64_t at) {
+    return at < count ? values.constant->at(at) : elementOf(otherwise, 0);
+  };
+  values = node.constant(tabulate(values.scalar, {count + 1}, element), "values");
   Loops i("i", x.shape);
-  return node.define(values.scalar, i,
-                     cat(values,
-                         keys.scalar == Scalar::Str ? "[onnx.find_text(" : "[onnx.find_key(", keys,
-                         ", ", x.at(i.names), ")]"));
+  return node.define(values.scalar, i, values.at({Keys(node, *keys.constant).find(x.at(i.names))}));
 }
 
 ir::Constant defaultOf(Node &node, Scalar scalar) {

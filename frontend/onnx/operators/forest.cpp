@@ -29,7 +29,10 @@ void expandSets(Forest &forest, const std::vector<double> &members) {
       forest.branches.push_back(link);
       link.ifFalse = int64_t(forest.branches.size()) - 1;
     }
-    forest.branches[at].ifFalse = link.ifFalse;
+    if (link.ifFalse != forest.branches[at].ifFalse) {
+      forest.branches[at] = forest.branches.back();
+      forest.branches.pop_back();
+    }
     ++next;
   }
 }

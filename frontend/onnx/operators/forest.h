@@ -17,6 +17,12 @@ struct Branch {
   double threshold;
   Link ifTrue, ifFalse;
   bool missingIsTrue;
+  int64_t set = -1; ///< for a Member, once `findSets` has run
+};
+
+struct Categories {
+  Sizes members;
+  bool holdsNan = false;
 };
 
 /// The weight for each target that a leaf speaks of.
@@ -27,6 +33,7 @@ struct Forest {
   std::vector<Leaf> leaves;
   std::vector<Link> roots;
   int64_t targets = 0;
+  std::vector<Categories> sets = {};
 };
 
 /// The operators before TreeEnsemble name each node by its tree and its own number.
@@ -39,5 +46,9 @@ constexpr int64_t noTarget = -1, severalTargets = -2;
 
 /// For each tree, the one target of all its leaves. Refuses a cycle, which would never end.
 Sizes targetsOfTrees(const Forest &);
+
+/// Makes one test for membership of each chain of tests for equality with small whole numbers, as
+/// which exporters write a split by category. The forest must have no cycle.
+void findSets(Forest &);
 
 } // namespace dslc::onnx

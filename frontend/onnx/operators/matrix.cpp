@@ -1,5 +1,6 @@
 // Products of matrices and of tensors.
-#include "frontend/onnx/operators/common.h"
+#include "frontend/onnx/operators/columns.h"
+#include "frontend/onnx/operators/quantize.h"
 
 #include <llvm/ADT/StringExtras.h>
 
@@ -7,6 +8,10 @@ namespace dslc::onnx {
 
 Value multiply(Node &node, const Value &a, const Value &b) {
   requireSameType({a, b});
+  if (std::optional<Value> product = multiplyQuantised(node, a, b))
+    return *product;
+  if (std::optional<Value> product = multiplyColumns(node, a, b))
+    return *product;
   node.expect(equal(a.size(-1), b.size(b.rank() == 1 ? 0 : -2)), "the shapes ", a.shape, " and ",
               b.shape, " do not multiply");
   auto batchAxes = [](const Value &x) { return std::max<int64_t>(x.rank() - 2, 0); };
@@ -40,7 +45,7 @@ Value importGemm(Node &node) {
   node.ignore({"broadcast"});
   auto matrix = [&](size_t input, const char *flag) {
     Value x = requireRank(node.input(input), 2, 2);
-    return node.flag(flag) ? transpose(node, x, {1, 0}) : x;
+    return node.flag(flag) ? transposedMatrix(node, x) : x;
   };
   Value a = matrix(0, "transA"), b = matrix(1, "transB"), product = multiply(node, a, b);
   double alpha = node.real("alpha", 1), beta = node.real("beta", 1);

@@ -28,6 +28,7 @@ struct Split {
   bool isEquality;
   double threshold;
   std::array<Link, 2> children;
+  int64_t set = -1; ///< if it tests a set of categories instead, the number of that
 };
 
 std::vector<Split> splitsOf(const Forest &forest, const Value &x) {
@@ -36,6 +37,10 @@ std::vector<Split> splitsOf(const Forest &forest, const Value &x) {
   for (auto [number, branch] : llvm::enumerate(forest.branches)) {
     require(branch.feature >= 0 && branch.feature < width, "a tree reads feature ", branch.feature,
             " of ", width);
+    if (branch.test == Test::Member) {
+      splits[number] = {branch.feature, false, 0, {branch.ifTrue, branch.ifFalse}, branch.set};
+      continue;
+    }
     bool isEquality = branch.test == Test::Equal || branch.test == Test::Unequal;
     bool isNegated = branch.test == Test::AtLeast || branch.test == Test::Greater ||
                      branch.test == Test::Unequal;
@@ -91,6 +96,21 @@ int64_t depthOf(const std::vector<Split> &splits, const Sizes &roots) {
   return depth;
 }
 
+/// A row of bits for each set: that of a NaN, that of any other value, and then one for each category.
+Value membersOf(Node &node, const Forest &forest) {
+  int64_t words = 1;
+  for (const Categories &set : forest.sets)
+    for (int64_t category : set.members)
+      words = std::max(words, (category + 2) / 32 + 1);
+  Sizes bits(forest.sets.size() * words);
+  for (auto [number, set] : llvm::enumerate(forest.sets)) {
+    bits[number * words] = set.holdsNan;
+    for (int64_t category : set.members)
+      bits[number * words + (category + 2) / 32] |= int64_t{1} << (category + 2) % 32;
+  }
+  return node.constant(Scalar::I32, {std::ssize(forest.sets), words}, bits, "members");
+}
+
 /// Writes the tables, and gives the matrix of rows by leaves reached, one for each root and then
 /// some that fill up the last group.
 Value findLeaves(Node &node, const Forest &forest, const Value &x, Sizes roots) {
@@ -102,13 +122,14 @@ Value findLeaves(Node &node, const Forest &forest, const Value &x, Sizes roots) 
   auto branches = int64_t(order.size()), count = branches + int64_t(forest.leaves.size());
   auto numberOf = [&](Link link) { return link < 0 ? branches - 1 - link : numbers[link]; };
 
-  Sizes features, children, equalities;
+  Sizes features, children, equalities, sets;
   std::vector<double> thresholds;
   for (int64_t number = 0; number < count; ++number) {
     Link leaf = branches - 1 - number;
     Split split = number < branches ? splits[order[number]] : Split{0, false, 0, {leaf, leaf}};
     features.push_back(split.feature);
     equalities.push_back(split.isEquality);
+    sets.push_back(split.set);
     thresholds.push_back(split.threshold);
     children.insert(children.end(), {numberOf(split.children[0]), numberOf(split.children[1])});
   }
@@ -132,6 +153,9 @@ Value findLeaves(Node &node, const Forest &forest, const Value &x, Sizes roots) 
                 ? node.constant(Scalar::Bool, {count}, equalities, "tests_equality").text
                 : "false",
             cat("first_leaf=", branches), cat("depth=", depth)});
+  if (!forest.sets.empty())
+    arguments += cat(", sets=", node.constant(Scalar::I32, {count}, sets, "sets"),
+                     ", members=", membersOf(node, forest));
   return node.define(
       Scalar::I32, {x.shape[0], groups * group},
       cat("[ reshape(onnx.find_leaves(", arguments, "), {-1}) | i in 0..<", x.shape[0], " ]"),
@@ -151,6 +175,7 @@ Value featuresRead(Node &node, const Forest &forest) {
 Value evaluate(Node &node, Forest forest, const std::string &aggregate, bool classifies = false) {
   Value x = featuresRead(node, forest);
   Sizes targetOfTree = targetsOfTrees(forest);
+  findSets(forest);
   Shape shape = {x.shape[0], forest.targets};
   auto trees = int64_t(forest.roots.size());
   require(trees > 0, "it has no trees");

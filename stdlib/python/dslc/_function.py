@@ -1,5 +1,6 @@
 """An exported function."""
 
+import collections
 import ctypes
 import inspect
 import keyword
@@ -11,7 +12,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ._leaves import Array, Leaf, view_of
+from ._leaves import Array, Leaf, pass_strings, view_of
 from ._native import Native
 from ._sizes import Sizes, names_in
 from ._values import Value
@@ -34,7 +35,7 @@ class _Plan(NamedTuple):
 class Function:
     """Takes numbers, strings, arrays, images and dictionaries, by position or by name.
 
-    It gives its result, a tuple of several, or None. Other threads run while it does.
+    It gives its result, a named tuple of several, or None. Other threads run while it does.
     """
 
     def __init__(self, native: Native, description: dict[str, Any]) -> None:
@@ -60,9 +61,16 @@ class Function:
         # The positions of the arguments on whose values, or shapes, the sizes depend.
         self._counts = [n for n, value in enumerate(self._parameters) if value.name in used]
         self._sized = [n for n, v in enumerate(self._parameters) if names_in(v.leaves[0].axes)]
-        self._is_plain = all(v.is_numbers for v in self._parameters + self._results) and not any(
-            result.extent_count for result in self._results
+        self._is_plain = all(v.is_numbers or v.is_strings for v in self._parameters) and all(
+            result.is_numbers and not result.extent_count for result in self._results
         )
+        self._tuple = _tuple_of([result.name for result in self._results])
+        # The shape of each input of a model that is compiled for one row.
+        self._row_shapes = [value.leaves[0].declared for value in self._parameters]
+        if not (description.get("is_model") and self._batch and self._row_shapes) or any(
+            shape[:1] != (1,) for shape in self._row_shapes
+        ):
+            self._row_shapes = []
         self._plans: dict[tuple[Any, ...], _Plan] = {}
         self._only_plan = None
         if self._is_plain and not used and not self._size_names:
@@ -84,6 +92,8 @@ class Function:
     def __call__(self, /, *values: Any, **named: Any) -> Any:
         if named or len(values) != len(self._parameters) or self._keywords:
             values = self._bind(values, named)
+        if self._row_shapes and getattr(values[0], "shape", None) != self._row_shapes[0]:
+            return self._call_with_rows(values)
         plan = self._only_plan or self._find_plan(values)
         if not plan:
             return self._call_with_any_types(values)
@@ -103,7 +113,33 @@ class Function:
             raise self._native.fault()
         if len(results) == 1:
             return result if shape else result.value
-        return tuple([r if type(r) is np.ndarray else r.value for r in results]) or None
+        parts = [r if type(r) is np.ndarray else r.value for r in results]
+        return tuple.__new__(self._tuple, parts) if parts else None
+
+    def _call_with_rows(self, values: tuple[Any, ...]) -> Any:
+        """A model's inputs as one row with no first axis, or as a table of any number."""
+        arrays = [
+            parameter.to_arrays(value, World(None))[0]
+            for parameter, value in zip(self._parameters, values, strict=True)
+        ]
+        shapes = [array.shape for array in arrays]
+        if shapes == self._row_shapes:
+            return self(*arrays)
+        if shapes[0] == self._row_shapes[0][1:] or not shapes[0]:
+            arrays = [array[np.newaxis] for array in arrays]
+        # A column of single values may lack its axis of length 1.
+        arrays = [
+            array.reshape(-1, *shape[1:]) if array.ndim == 1 and math.prod(shape) == 1 else array
+            for array, shape in zip(arrays, self._row_shapes, strict=True)
+        ]
+        results = self.batch(*arrays)
+        parts = [
+            part[:, 0] if result.leaves[0].declared[:1] == (1,) else part
+            for result, part in zip(
+                self._results, results if len(self._results) > 1 else [results], strict=True
+            )
+        ]
+        return parts[0] if len(parts) == 1 else tuple.__new__(self._tuple, parts)
 
     def batch(self, /, *values: Any, **named: Any) -> Any:
         """Applies the function to rows: each argument and each result has one more first axis."""
@@ -117,7 +153,7 @@ class Function:
                 # The rows of a model's input of shape (1, n) may come as a plain table.
                 drops_axis = leaf.declared[:1] == (1,) and array.ndim == len(leaf.declared)
                 parameter.check_shape(leaf, array.shape, (-1, *leaf.declared[drops_axis:]), rows)
-                arguments.append(leaf.pass_array(array))
+                arguments.append(leaf.pass_array(array, parameter.label_of(leaf)))
         if not rows:
             raise TypeError(f"{self.__name__}() has no parameter to take the rows of")
         arguments.insert(0, ctypes.c_size_t(rows[-1]))
@@ -225,7 +261,17 @@ class Function:
         if function(*arguments, *(pointer for room in rooms for pointer in room.pointers)):
             raise self._native.fault()
         results = tuple(room.collect(self._native, world) for room in rooms)
-        return results[0] if len(results) == 1 else results or None
+        if len(results) > 1:
+            return tuple.__new__(self._tuple, results)
+        return results[0] if results else None
+
+
+def _tuple_of(names: list[str]) -> Any:
+    """A named tuple that prints and pickles as a plain one."""
+    named: Any = collections.namedtuple("Results", map(_python_name, names), rename=True)  # type: ignore[misc]
+    named.__repr__ = tuple.__repr__
+    named.__reduce__ = lambda self: (tuple, (tuple(self),))
+    return named
 
 
 def _python_name(name: str) -> str:
@@ -270,6 +316,13 @@ def _passer_of(parameter: Value, sizes: Sizes) -> Passer:
                 return view_of(value), ctypes.c_size_t(len(value))
         return convert(value)
 
+    def pass_texts(value: Any) -> Sequence[Any]:
+        if type(value) is np.ndarray and value.shape == shape and value.dtype.kind == "U":
+            return (pass_strings(value, parameter.label),)
+        return convert(value)
+
+    if leaf.is_string:
+        return pass_texts if shape else convert
     if shape:
         return pass_sequence if shape[0] < 0 else pass_tensor
     return pass_real if dtype.kind == "f" else pass_integer
@@ -291,7 +344,7 @@ class _Room:
         if leaf.brings_size:
             return np.empty((), np.uintp)
         shape = self._rows + self._sizes.shape(leaf.axes)
-        return np.empty(shape, np.uintp if leaf.is_string else leaf.dtype)
+        return np.empty(shape, np.uintp if leaf.is_string else leaf.stored_dtype)
 
     def collect(self, native: Native, world: World) -> Any:
         """Builds the value, and frees the memory that C gave away with it."""
@@ -299,7 +352,7 @@ class _Room:
         arrays = []
         for leaf, place in zip(self._result.leaves, self._places, strict=True):
             if not leaf.brings_size and not leaf.is_string:
-                arrays.append(place)
+                arrays.append(leaf.from_stored(place))
                 continue
             shape = self._rows + leaf.shape_with(extents, self._sizes)
             address = int(place) if leaf.brings_size else place.ctypes.data

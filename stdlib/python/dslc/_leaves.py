@@ -19,6 +19,8 @@ _C_TYPES: dict[str, Any] = {
     "string": ctypes.c_char_p,
     "float32": ctypes.c_float,
     "float64": ctypes.c_double,
+    "float16": ctypes.c_uint16,
+    "bfloat16": ctypes.c_uint16,
     **{f"int{bits}": getattr(ctypes, f"c_int{bits}") for bits in (8, 16, 32, 64)},
     **{f"uint{bits}": getattr(ctypes, f"c_uint{bits}") for bits in (8, 16, 32, 64)},
 }
@@ -30,6 +32,36 @@ view_of: Callable[[Any], Any] = (ctypes.c_char * 0).from_buffer
 def pointer_to(array: Array) -> Any:
     """A C argument that keeps the array alive."""
     return view_of(array) if array.flags.writeable else array.ctypes.data_as(ctypes.c_void_p)
+
+
+def _encoded(texts: list[str], label: str) -> bytes:
+    """The texts, with a NUL between each two."""
+    encoded = "\0".join(texts).encode(errors="surrogateescape")
+    if encoded.count(0) >= max(len(texts), 1):
+        raise ValueError(f"{label} holds a string with a NUL character")
+    return encoded
+
+
+def pass_strings(array: Array, label: str) -> Any:
+    """A C array of pointers, which keeps its strings alive."""
+    texts = array.ravel().tolist()
+    encoded = _encoded(texts, label)
+    if len(texts) == 1:
+        return ctypes.byref(ctypes.c_char_p(encoded))
+    # The bytes follow the pointers, in one block.
+    room = np.zeros(len(texts) + len(encoded) // 8 + 2, np.uintp)
+    letters = room[len(texts) :].view(np.uint8)[: len(encoded) + 1]
+    letters[1:] = np.frombuffer(encoded, np.uint8)
+    room[: len(texts)] = np.flatnonzero(letters == 0) + (letters.ctypes.data + 1)
+    return view_of(room)
+
+
+def _to_bfloat16(array: Array) -> Array:
+    """Rounds float32 to the nearest, and a tie to the even one."""
+    bits = array.reshape(-1).view(np.uint32)
+    high = bits >> 16
+    rounded = np.where(np.isnan(array.reshape(-1)), high | 0x40, (bits + 0x7FFF + (high & 1)) >> 16)
+    return rounded.astype(np.uint16)
 
 
 def _has_masked_entries(value: Any) -> bool:
@@ -62,7 +94,15 @@ class Leaf:
         # With -1 for each extent that is not static.
         self.declared = tuple(max(axis, -1) if isinstance(axis, int) else -1 for axis in self.axes)
         self.c_type = _C_TYPES[self.scalar]
-        self.dtype: np.dtype[Any] = np.dtype("object" if self.is_string else self.scalar)
+        # NumPy has no bfloat16, so those come and go as float32, and C sees their high halves.
+        self.is_truncated = self.scalar == "bfloat16"
+        dtype = {"string": "object", "bfloat16": "float32"}.get(self.scalar, self.scalar)
+        self.dtype: np.dtype[Any] = np.dtype(dtype)
+        self.stored_dtype = np.dtype("uint16") if self.is_truncated else self.dtype
+        # Whether C takes a Python number, and a NumPy array, as it is.
+        self.is_plain = not (self.is_string or self.is_truncated) and (
+            bool(self.axes) or self.scalar != "float16"
+        )
 
     def shape_with(self, extents: Sequence[int], sizes: Sizes) -> tuple[int, ...]:
         return tuple(size if size >= 0 else extents[-1 - size] for size in sizes.shape(self.axes))
@@ -75,6 +115,8 @@ class Leaf:
 
     def convert(self, value: Any, label: str) -> Array:
         """A dense array of the leaf's type: the value itself, if it is one."""
+        if self.is_string and type(value) is np.ndarray and value.dtype.kind == "U":
+            return value
         refuse_masked(value, label)
         try:
             array = np.asarray(value, object if self.is_string else None)
@@ -84,7 +126,7 @@ class Leaf:
             return self._check_strings(array, label)
         if array.dtype == object:
             return self._convert_each(array, label)
-        array = self.paired(array)
+        array = array.astype(np.float32) if array.dtype.name == "bfloat16" else self.paired(array)
         if array.dtype.kind not in "biuf":
             kind = array.dtype if array.ndim else type(value).__name__
             raise TypeError(f"{label} must hold {self.scalar} numbers, not {kind}")
@@ -109,6 +151,9 @@ class Leaf:
         return kind_of_error(f"{label} holds {number}, which is no {self.scalar}")
 
     def _convert_each(self, objects: Array, label: str) -> Array:
+        if self.scalar.endswith("float16"):
+            singles = Leaf({"role": self.role, "member": "", "scalar": "float32", "shape": []})
+            return self.convert(singles.convert(objects, label), label)
         dense = np.empty(objects.shape, self.dtype)
         elements = dense.reshape(-1)
         for place, element in enumerate(objects.flat):
@@ -130,25 +175,30 @@ class Leaf:
         for text in array.flat:
             if not isinstance(text, str):
                 raise TypeError(f"{label} must hold strings, not {type(text).__name__}")
-            if "\0" in text:
-                raise ValueError(f"{label} holds a string with a NUL character")
         return array
 
-    def pass_array(self, array: Array) -> Any:
+    def pass_array(self, array: Array, label: str) -> Any:
         if self.is_string:
-            texts = [text.encode(errors="surrogateescape") for text in array.flat]
-            return (ctypes.c_char_p * len(texts))(*texts)
-        return pointer_to(array)
+            return pass_strings(array, label)
+        return pointer_to(_to_bfloat16(array) if self.is_truncated else array)
 
-    def pass_scalar(self, array: Array) -> Any:
-        value = array.item()
-        return self.c_type(value.encode(errors="surrogateescape") if self.is_string else value)
+    def pass_scalar(self, array: Array, label: str) -> Any:
+        if self.is_string:
+            return ctypes.c_char_p(_encoded([array.item()], label))
+        if self.scalar.endswith("float16"):
+            array = _to_bfloat16(array) if self.is_truncated else array.view(np.uint16)
+        return self.c_type(array.item())
+
+    def from_stored(self, array: Array) -> Array:
+        if not self.is_truncated:
+            return array
+        return np.asarray(array.astype(np.uint32) << np.uint32(16)).view(np.float32)
 
     def copy_from(self, address: int | None, shape: tuple[int, ...]) -> Array:
-        array = np.empty(shape, self.dtype)
+        array = np.empty(shape, self.stored_dtype)
         if array.size and self.is_string:
             texts: Any = (ctypes.c_char_p * array.size).from_address(address or 0)
             array.reshape(-1)[:] = [text.decode(errors="surrogateescape") for text in texts]
         elif array.size:
             ctypes.memmove(view_of(array), address or 0, array.nbytes)
-        return array
+        return self.from_stored(array)

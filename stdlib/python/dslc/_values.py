@@ -53,12 +53,13 @@ class Value:
         }
         self.has_image = bool(images)
         # A number, or a tensor or sequence of them.
-        self.is_numbers = [(leaf.member, leaf.is_string) for leaf in self.leaves] == [("", False)]
+        self.is_numbers = [(leaf.member, leaf.is_plain) for leaf in self.leaves] == [("", True)]
+        self.is_strings = [(leaf.member, leaf.is_string) for leaf in self.leaves] == [("", True)]
 
     def to_arrays(self, value: Any, world: World) -> list[Array]:
         arrays = []
         for number, leaf in enumerate(self.leaves):
-            label = self._label_of(leaf)
+            label = self.label_of(leaf)
             if leaf.role == "plain":
                 array = leaf.convert(_member_of(value, leaf.member, self.label), label)
                 if array.shape == (0,) and leaf.declared[:1] == (-1,):  # an empty list
@@ -92,7 +93,8 @@ class Value:
         arguments = []
         for leaf, array in zip(self.leaves, arrays, strict=True):
             self.check_shape(leaf, array.shape, sizes.shape(leaf.axes), extents, sizes)
-            arguments.append(leaf.pass_array(array) if leaf.axes else leaf.pass_scalar(array))
+            passer = leaf.pass_array if leaf.axes else leaf.pass_scalar
+            arguments.append(passer(array, self.label_of(leaf)))
         return arguments + [ctypes.c_size_t(extents[-1 - k]) for k in range(self.extent_count)]
 
     def check_shape(
@@ -114,7 +116,7 @@ class Value:
         text = f"({', '.join(parts)}{',' * (len(parts) == 1)})"
         cause = sizes.explain(leaf.axes) if sizes else ""
         raise ValueError(
-            f"{self._label_of(leaf)} must have shape {text}, not {tuple(shape)}{cause}"
+            f"{self.label_of(leaf)} must have shape {text}, not {tuple(shape)}{cause}"
         )
 
     def from_arrays(self, arrays: Sequence[Array], make_image: ImageMaker) -> Any:
@@ -138,5 +140,5 @@ class Value:
             place[name] = part
         return struct
 
-    def _label_of(self, leaf: Leaf) -> str:
+    def label_of(self, leaf: Leaf) -> str:
         return f"{self.label}, member '{leaf.member}'," if leaf.member else self.label

@@ -1,5 +1,7 @@
 #include "stdlib/runtime/formats/convert.h"
 
+#include "stdlib/runtime/formats/halves.h"
+
 #include <algorithm>
 #include <cmath>
 #include <cstring>
@@ -9,21 +11,20 @@
 namespace dslc::formats {
 namespace {
 
-struct Half {
+template <uint16_t (*Round)(float), float (*Widen)(uint16_t)> struct Half {
+  Half() = default;
+  template <typename Number> explicit Half(Number value) : bits(Round(float(value))) {}
+
   uint16_t bits;
 };
+using Float16 = Half<toFloat16, fromFloat16>;
+using BFloat16 = Half<toBFloat16, fromBFloat16>;
 /// Any byte but 0 is true.
 struct Flag {
   uint8_t byte;
 };
 
-float valueOf(Half half) {
-  uint32_t sign = uint32_t(half.bits & 0x8000) << 16, rest = uint32_t(half.bits & 0x7fff) << 13;
-  // Moved into a float's fields, only the exponent's bias is wrong.
-  float magnitude = (half.bits & 0x7c00) == 0x7c00 ? std::bit_cast<float>(rest | 0x7f800000)
-                                                   : std::bit_cast<float>(rest) * 0x1p112f;
-  return std::bit_cast<float>(std::bit_cast<uint32_t>(magnitude) | sign);
-}
+template <auto Round, auto Widen> float valueOf(Half<Round, Widen> half) { return Widen(half.bits); }
 uint8_t valueOf(Flag flag) { return flag.byte != 0; }
 template <typename T> T valueOf(T value) { return value; }
 
@@ -50,7 +51,8 @@ template <typename Action> size_t withType(Scalar scalar, Action action) {
   case Scalar::UInt64: return action(uint64_t());
   case Scalar::Float32: return action(float());
   case Scalar::Float64: return action(double());
-  case Scalar::Float16: return action(Half());
+  case Scalar::Float16: return action(Float16());
+  case Scalar::BFloat16: return action(BFloat16());
   case Scalar::String: break;
   }
   return 0;
@@ -61,9 +63,9 @@ size_t toFloating(Scalar from, const void *__restrict in, void *__restrict out, 
   return withType(from, [=]<typename From>(From) {
     for (size_t index = 0; index < count; ++index)
       store(out, index, To(valueOf(load<From>(in, index))));
-    if constexpr (std::is_same_v<From, double> && std::is_same_v<To, float>)
+    if constexpr (sizeof(To) == 2 || (std::is_same_v<From, double> && sizeof(To) == 4))
       for (size_t index = 0; index < count; ++index)
-        if (std::isinf(load<To>(out, index)) && !std::isinf(load<From>(in, index)))
+        if (std::isinf(valueOf(load<To>(out, index))) && !std::isinf(valueOf(load<From>(in, index))))
           return index;
     return count;
   });
@@ -127,6 +129,8 @@ size_t convert(Scalar from, const void *in, Scalar to, void *out, size_t count) 
     return toFloating<float>(from, in, out, count);
   if (to == Scalar::Float64)
     return toFloating<double>(from, in, out, count);
+  if (isHalf(to))
+    return (to == Scalar::Float16 ? toFloating<Float16> : toFloating<BFloat16>)(from, in, out, count);
   Wide wide[512];
   for (size_t done = 0; done < count; done += std::size(wide)) {
     size_t length = std::min(count - done, std::size(wide));

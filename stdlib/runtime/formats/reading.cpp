@@ -68,15 +68,8 @@ size_t Reading::convertPiece(void *stored, size_t count, void *out, Text *misfit
     stored = scaled;
   }
   size_t converted = convert(scalar, stored, type->scalar, out, count);
-  if (converted < count && misfit) {
-    const char *number = static_cast<char *>(stored) + converted * sizeOf(scalar);
-    if (float single = 0; scalar == Scalar::Float16) {
-      convert(scalar, number, Scalar::Float32, &single, 1);
-      printReal(*misfit, single);
-    } else {
-      printScalar(*misfit, scalar, number);
-    }
-  }
+  if (converted < count && misfit)
+    printScalar(*misfit, scalar, static_cast<char *>(stored) + converted * sizeOf(scalar));
   return converted;
 }
 

@@ -108,6 +108,11 @@ Parsed parseScalar(string_view word, Scalar scalar, void *out) {
     return parseFloating<float>(word, out);
   if (scalar == Scalar::Float64)
     return parseFloating<double>(word, out);
+  if (float single = 0; isHalf(scalar)) {
+    Parsed parsed = parseFloating<float>(word, &single);
+    bool fits = parsed != Parsed::Ok || convert(Scalar::Float32, &single, scalar, out, 1) == 1;
+    return fits ? parsed : Parsed::DoesNotFit;
+  }
   if (scalar == Scalar::Bool && isOneOf(word, {"true", "yes", "on", "false", "no", "off"})) {
     *static_cast<uint8_t *>(out) = isOneOf(word, {"true", "yes", "on"});
     return Parsed::Ok;
@@ -128,6 +133,8 @@ void printScalar(Text &out, Scalar scalar, const void *value) {
     return printFloating<float>(out, value, 6, 9);
   if (scalar == Scalar::Float64)
     return printFloating<double>(out, value, 15, 17);
+  if (float single = 0; isHalf(scalar) && convert(scalar, value, Scalar::Float32, &single, 1) == 1)
+    return printFloating<float>(out, &single, 6, 9);
   if (int64_t whole = 0; convert(scalar, value, Scalar::Int64, &whole, 1) == 1)
     out.print("%" PRId64, whole);
   else if (uint64_t large = 0; convert(scalar, value, Scalar::UInt64, &large, 1) == 1)

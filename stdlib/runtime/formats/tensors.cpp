@@ -78,9 +78,14 @@ void TensorMap::apply(Scalar scalar, void *data, int64_t numbers) const {
   if (isIdentity())
     return;
   if (scalar == Scalar::Float32)
-    mapAll(*this, static_cast<float *>(data), numbers);
-  else
-    mapAll(*this, static_cast<double *>(data), numbers);
+    return mapAll(*this, static_cast<float *>(data), numbers);
+  if (scalar == Scalar::Float64)
+    return mapAll(*this, static_cast<double *>(data), numbers);
+  List<float> singles;
+  singles.resize(numbers);
+  convert(scalar, data, Scalar::Float32, singles.data(), numbers);
+  mapAll(*this, singles.data(), numbers);
+  convert(Scalar::Float32, singles.data(), scalar, data, numbers);
 }
 
 void repackMatrices(const void *in, MatrixPacking from, void *out, MatrixPacking to,

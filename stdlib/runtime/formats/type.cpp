@@ -15,7 +15,7 @@ constexpr ScalarFacts scalarFacts[] = {{"bool", 1},    {"string", sizeof(void *)
                                        {"uint8", 1},   {"uint16", 2},
                                        {"uint32", 4},  {"uint64", 8},
                                        {"float32", 4}, {"float64", 8},
-                                       {"float16", 2}};
+                                       {"float16", 2}, {"bfloat16", 2}};
 
 class TypeParser {
 public:
@@ -51,7 +51,7 @@ private:
   }
 
   static bool findScalar(std::string_view name, Scalar &scalar) {
-    for (int index = 0; index <= int(Scalar::Float64); ++index) {
+    for (int index = 0; index <= int(Scalar::BFloat16); ++index) {
       scalar = Scalar(index);
       if (name == nameOf(scalar))
         return true;

@@ -18,12 +18,15 @@ enum class Scalar : uint8_t {
   UInt64,
   Float32,
   Float64,
-  Float16 // only in files
+  Float16,
+  BFloat16 // which no file has
 };
 
 const char *nameOf(Scalar scalar); // "float32"
 size_t sizeOf(Scalar scalar);
 inline bool isFloating(Scalar scalar) { return scalar >= Scalar::Float32; }
+
+inline bool isHalf(Scalar scalar) { return scalar >= Scalar::Float16; }
 
 constexpr int maxRank = 32;
 constexpr int64_t dynamicExtent = -1;

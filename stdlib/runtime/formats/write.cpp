@@ -1,5 +1,6 @@
 // Picks the format of an output from its name, and hands it to that format's writer.
 #include "stdlib/runtime/formats/bzip2_packer.h"
+#include "stdlib/runtime/formats/convert.h"
 #include "stdlib/runtime/formats/detached.h"
 #include "stdlib/runtime/formats/nrrd_axes.h"
 #include "stdlib/runtime/formats/sections.h"
@@ -213,8 +214,23 @@ bool write(Outputs &outputs, const Type &type, std::span<const Array> arrays, co
   outputs.files.error.clear();
   Output out(outputs, path);
   Format format = formatOf(type, path);
-  return checkFormat(out.report, format, type, arrays) && out.open() &&
-         writeFormat(out, format, arrays, options) && out.close();
+  List<Array> stored;
+  List<Block> singles;
+  for (Array array : arrays) {
+    // Only NumPy's formats have a 16-bit float.
+    bool stays = array.scalar == Scalar::Float16 && (format == Format::Npy || format == Format::Npz);
+    if (Scalar half = array.scalar; isHalf(half) && !stays) {
+      array.scalar = Scalar::Float32;
+      Block &room = singles.add();
+      if (!room.allocate(array.bytes()))
+        return out.report.fail("cannot be written: out of memory");
+      convert(half, array.data, array.scalar, room.data(), array.shape.count());
+      array.data = room.data();
+    }
+    stored.add(array);
+  }
+  return checkFormat(out.report, format, type, stored) && out.open() &&
+         writeFormat(out, format, stored, options) && out.close();
 }
 
 bool writeSequences(Outputs &outputs, const Type &type, std::span<const Leaf> leaves,

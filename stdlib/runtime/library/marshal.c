@@ -65,19 +65,22 @@ static bool dsl_is_geometry(int dim, const double *origin, const double *directi
 }
 
 /* piece dsl_take_strings */
-/* NULL after a fault. */
+/* They share the caller's bytes. NULL after a fault. */
 static const dsl_string **dsl_take_strings(dsl_context *context, const char *const *texts,
                                            size_t count) {
-  const dsl_string **strings =
-      (const dsl_string **)dsl_alloc(context, (int64_t)(count * sizeof *strings));
+  dsl_string *strings = (dsl_string *)dsl_alloc(
+      context, (int64_t)(count * (sizeof(dsl_string) + sizeof(dsl_string *))));
+  const dsl_string **leaf = strings ? (const dsl_string **)(void *)(strings + count) : NULL;
   for (size_t i = 0; strings && i < count; ++i) {
     if (!texts[i] || strlen(texts[i]) > INT32_MAX) {
       dsl_refuse(context, "error: a string is a null pointer, or too long");
       return NULL;
     }
-    strings[i] = dsl_string_from_bytes(context, texts[i], (int32_t)strlen(texts[i]));
+    strings[i].length = (int64_t)strlen(texts[i]);
+    strings[i].bytes = texts[i];
+    leaf[i] = &strings[i];
   }
-  return strings;
+  return leaf;
 }
 
 /* piece dsl_gift */

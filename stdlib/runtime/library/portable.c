@@ -235,6 +235,28 @@ static int32_t dsl_parallel(dsl_context *context, dsl_task task, const void *cap
   return count > 0 ? task(context, captures, workspace, 0, count) : 0;
 }
 
+/* piece dsl_lock dsl_unlock */
+#if defined(__GNUC__) && (defined(__unix__) || defined(__APPLE__)) && !defined(__wasm__)
+#include <sched.h>
+static char dsl_is_locked;
+static void dsl_lock(void) {
+  while (__atomic_test_and_set(&dsl_is_locked, __ATOMIC_ACQUIRE))
+    sched_yield();
+}
+static void dsl_unlock(void) { __atomic_clear(&dsl_is_locked, __ATOMIC_RELEASE); }
+#elif defined(_WIN32)
+#include <intrin.h>
+static volatile long dsl_is_locked;
+static void dsl_lock(void) {
+  while (_InterlockedExchange(&dsl_is_locked, 1))
+    ;
+}
+static void dsl_unlock(void) { _InterlockedExchange(&dsl_is_locked, 0); }
+#else
+static void dsl_lock(void) {}
+static void dsl_unlock(void) {}
+#endif
+
 /* piece dsl_begin */
 static dsl_context *dsl_begin(dsl_call *call) {
   call->newest = NULL;
