@@ -40,7 +40,7 @@ function auto sums(auto sample, auto sizes, auto zero, auto weights, auto totals
     };
     auto turns = _layers.turns(outer, d);
     return _layers.each_result(sizes[0], to, o, function(int b, auto at, int f) =
-        int32(sum{ term(b, at, f, _layers.tap(d, p, q, r), k)
+        int32(sum{ _unchecked(term)(b, at, f, _layers.tap(d, p, q, r), k)
                    | p in 0..<turns[0], q in 0..<turns[1], r in 0..<turns[2], k in 0..<joined * n }) -
         blank * _at(totals, f));
 }

@@ -2,6 +2,7 @@
 import _axes;
 import regex;
 import sorting;
+import strings;
 
 function int _characters(string text) = sum{ int(byte < 128 || byte >= 192) | byte in bytes(text) };
 
@@ -41,6 +42,10 @@ function auto without(auto words, auto stops, auto key) {
     return to_tensor(kept if length(kept) > 0 else kept @ "");
 }
 
+// `strings.split`, except that an empty text has no parts.
+function string[] split(string text, string separator, int limit = -1) =
+    { part | part in strings.split(text, separator, limit), text != "" };
+
 // The matches of a `regex` pattern that have at least `shortest` characters.
 function string[] matches(string text, string pattern, int shortest = 1) =
     { word | word in regex.find_all(text, pattern), _characters(word) >= shortest };
@@ -57,12 +62,12 @@ function string[] between(string text, auto patterns, int shortest = 1) {
 // A row of parts for each of several texts, and how many of them are its own.
 struct Parts { tensor<string>[?,?] parts; tensor<int64>[?] counts; }
 
-// `split(text)` of each text. Short rows end with `filler`.
-function Parts parts_of<n>(tensor<string>[n] texts, auto split, string filler) {
+// `cut(text)` of each text. Short rows end with `filler`.
+function Parts parts_of<n>(tensor<string>[n] texts, auto cut, string filler) {
     string[] found = {};
     auto starts = full({n + 1}, 0);
     foreach (int i in 0..<n) {
-        found = found @ split(texts[i]);
+        found = found @ cut(texts[i]);
         starts[i + 1] = length(found);
     }
     auto counts = [ starts[i + 1] - starts[i] | i in 0..<n ];

@@ -47,6 +47,7 @@ PYTHON_MODULES = ["numpy", "scipy", "nibabel", "PIL", "tifffile", "onnx", "sklea
 PYTHON_MODULES += ["pip", "setuptools", "wheel"]
 PROGRAMS = ["teem-unu", "gdb", "mpirun", "mpicc", "valgrind", "make", "man", "dpkg-deb"]
 PROGRAMS += ["gcc", "clang-19", "qemu-aarch64", "aarch64-linux-gnu-gcc"]
+PROGRAMS += ["node", "wasm-ld-19", "arm-none-eabi-gcc", "qemu-system-arm"]
 DATA = {"mricron-data": "/usr/share/mricron/templates/ch2.nii.gz"}
 DATA["locales"] = "/usr/share/i18n/locales/de_DE"
 

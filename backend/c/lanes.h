@@ -51,7 +51,7 @@ private:
 
   Unit &unit_;
   Scope &scope_;
-  llvm::DenseMap<const ir::Value *, std::string> names_;
+  std::map<const ir::Value *, std::string> names_;
 };
 
 } // namespace dslc::backend::c

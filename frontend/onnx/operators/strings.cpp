@@ -74,7 +74,7 @@ Values partsOf(Node &node, const Value &x, const std::string &parts, const std::
 
 Value importStringSplit(Node &node) {
   int64_t limit = std::clamp<int64_t>(node.integer("maxsplit", -1), -1, INT32_MAX);
-  std::string parts = cat("strings.split(whole, ", stringLiteral(node.text("delimiter")), ", ", limit, ")");
+  std::string parts = cat("text.split(whole, ", stringLiteral(node.text("delimiter")), ", ", limit, ")");
   return node.setOutputs(partsOf(node, stringsAt(node, 0), parts, ""));
 }
 

@@ -367,27 +367,28 @@ bool TableLayout::findArray(Scalar scalar, int64_t wanted, bool hasFixedLength) 
   return true;
 }
 
+bool TableLayout::failNoColumn(const List<Text> &names, int64_t line) const {
+  size_t found = findColumns(headings, names).columns.size();
+  return report.fail("has no column named \"%s\" on line %" PRId64
+                     ", nor just the %zu members' columns in their order",
+                     names[found < names.size() ? found : 0].str(), line, names.size());
+}
+
 /// Columns can go by position unless their number, or the text above them, speaks against it.
 bool TableLayout::checkPositions(const List<Text> &names) {
-  auto refuse = [&](int64_t line) {
-    size_t found = findColumns(headings, names).columns.size();
-    return report.fail("has no column named \"%s\" on line %" PRId64
-                       ", nor just the %zu members' columns in their order",
-                       names[found < names.size() ? found : 0].str(), line, names.size());
-  };
   RowCursor rows = start;
   size_t end = firstColumn + names.size();
   if (endColumn != end && (endColumn > end || width != end))
-    return refuse(headingLine || !nextRow(rows, cells) ? headingLine : rows.line);
+    return failNoColumn(names, headingLine || !nextRow(rows, cells) ? headingLine : rows.line);
   if (namesOtherColumn({headings.begin() + firstColumn, headings.end()}, names))
-    return refuse(headingLine);
+    return failNoColumn(names, headingLine);
   int64_t firstRow = nextRow(rows, cells) ? rows.line : 0;
   rows = top;
   for (string_view line; nextLine(rows, line) && rows.line < firstRow;) {
     bool mayBeHeader = RowCursor{drop(line, line.starts_with('#')), top.delimiter}.next(cells) &&
                        cells.size() == names.size();
     if (mayBeHeader ? namesOtherColumn(cells, names) : mentionsOutOfOrder(line, names))
-      return refuse(rows.line);
+      return failNoColumn(names, rows.line);
   }
   if (!headingLine)
     return true;
@@ -413,6 +414,11 @@ bool TableLayout::findMembers(const List<Text> &names, const List<Scalar> &scala
     warnOfRowsAboveHeadings();
     return measure();
   }
+  // Taken by position, the cells below such a header would be blamed for their types.
+  if (RowCursor rows = top; rows.next(headings) && headings.size() >= names.size() &&
+                            isFilled(headings[0]) && namesOtherColumn(headings, names))
+    return failNoColumn(names, rows.line);
+  headings.clear();
   for (Scalar scalar : scalars)
     types.add(scalar);
   if (!findData(names))

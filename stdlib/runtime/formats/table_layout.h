@@ -41,6 +41,7 @@ private:
   bool findData(const List<Text> &names);
   bool checkTitle(int64_t line);
   bool isAsWideAsData() const;
+  bool failNoColumn(const List<Text> &names, int64_t line) const;
   bool checkPositions(const List<Text> &names);
   bool considerOneColumn();
   bool measure();

@@ -1,38 +1,13 @@
 """Compares the importer with ONNX Runtime, on what ONNX's own operator tests leave out."""
 
 import subprocess
-import sys
-import warnings
 
 import numpy as np
 import onnx
-import onnxruntime
-from models import (
-    call,
-    compare,
-    compile_model,
-    graph,
-    ints,
-    model,
-    node,
-    random,
-    reals,
-    with_symbols,
-)
+from models import call, compare, compile_model, ints, node, random, reals, with_symbols
+from runtime import check, run_groups, run_runtime
 
 ML = "ai.onnx.ml"
-
-
-def run_runtime(built, inputs):
-    return onnxruntime.InferenceSession(built.SerializeToString()).run(None, inputs)
-
-
-def check(nodes, inputs, opset=19, outputs=None, **constants):
-    """Every output of every node is compared, unless some are named."""
-    outputs = outputs or " ".join(name for each in nodes for name in each.output)
-    built = model(graph(nodes, inputs, outputs, **constants), opset)
-    name = " ".join(each.op_type for each in nodes)
-    compare(name, call(built, inputs), run_runtime(built, inputs))
 
 
 def windows():
@@ -75,6 +50,43 @@ def resizing():
     )  # fmt: skip
     scales = np.float32([1, 1, 0.6, 2.5])
     check([node("Resize", "x s", "a"), node("Resize", "x s", "b", mode="linear")], x, 10, s=scales)
+
+
+def regions():
+    x = reals(2, 4, 9, 8)
+    boxes = np.float32([[0, 0, 7, 8], [1.3, 2.2, 3.1, 2.4], [-4, -3, 20, 5], [5, 5, 5, 5]])
+    size = {"output_height": 3, "output_width": 2}
+    check(
+        [
+            node("RoiAlign", "x boxes at", "a", **size),
+            node("RoiAlign", "x boxes at", "b", sampling_ratio=2, spatial_scale=0.5, **size),
+            node("RoiAlign", "x boxes at", "c", mode="max", sampling_ratio=3, **size),
+            node("RoiAlign", "x boxes at", "d", coordinate_transformation_mode="output_half_pixel"),
+        ],
+        {"x": x, "boxes": boxes, "at": ints(0, 1, 1, 0)},
+    )
+    shape = {"pads": [1, 0, 1, 1], "strides": [2, 1], "group": 2, "offset_group": 2}
+    check(
+        [node("DeformConv", "x w offsets b mask", **shape)],
+        {"x": x, "offsets": 2 * reals(2, 24, 5, 8), "mask": reals(2, 12, 5, 8)},
+        w=reals(6, 2, 3, 2), b=reals(6),
+    )  # fmt: skip
+
+
+def halves():
+    x = reals(3, 8).astype(np.float16)
+    x[0, :4] = [65504, 6e-8, np.inf, -0.0]
+    wide = np.float32([1 + 2**-11, 1 + 3 * 2**-11, 65519, 65520, 2**-25, 1.1 * 2**-25, np.nan])
+    check(
+        [
+            node("Mul", "x w", "a"),
+            node("Cast", "x", "b", to=1),
+            node("Cast", "wide", "c", to=10),
+            node("Cast", "wide", "brief", to=16),
+            node("Cast", "brief", "d", to=1),
+        ],
+        {"x": x, "wide": wide}, outputs="a b c d", w=np.float16([0.5, 2, 1, 4] * 2),
+    )  # fmt: skip
 
 
 def recurrence():
@@ -264,7 +276,4 @@ def estimators():
             compare("with free sizes", free(inputs), expected)
 
 
-warnings.simplefilter("ignore")
-onnxruntime.set_default_logger_severity(3)
-for group in sys.argv[1:]:
-    globals()[group]()
+run_groups(globals())

@@ -30,7 +30,7 @@ lacking = [
 save("operators.onnx", graph(lacking, x), domains=["own"])
 save("future.onnx", relu, opset=99)
 save("attribute.onnx", graph([node("Relu", "x", name="r", leak=0.1)], x))
-save("half.onnx", graph([node("Relu", "x")], {"x": np.zeros(2, np.float16)}))
+save("complex.onnx", graph([node("Identity", "x")], {"x": np.zeros(2, np.complex64)}))
 save("cycle.onnx", graph([node("Add", "x b", "y"), node("Relu", "y", "b")], x))
 save("undefined.onnx", graph([node("Add", "x b")], x))
 save("mismatch.onnx", graph([node("Add", "x b")], x, b=reals(2)))

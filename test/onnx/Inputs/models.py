@@ -58,7 +58,7 @@ def call(built, inputs):
     onnx.save(built, "model.onnx")
     command = ["dslc", "call", "model.onnx"]
     for number, array in enumerate(inputs.values()):
-        np.save(f"input_{number}.npy", array)
+        np.save(f"input_{number}.npy", array.astype(str) if array.dtype == object else array)
         command.append(f"input_{number}.npy")
     outputs = [f"output_{number}.npy" for number in range(len(built.graph.output))]
     subprocess.run(command + [word for name in outputs for word in ("-o", name)], check=True)

@@ -138,6 +138,8 @@ GROUPS = {
         vision.resize_bilinear(x, c + k, k), vision.resize_nearest(x, 2 * k, b)
         vision.crop_and_resize(x, abs(boxes) / 2, below({c * a}, a), k, 2)
         vision.projective_transform(x, identity[3] + noise({a, 3, 3}, 4) / 9, k, c)
+        vision.roi_align(x, 3 * boxes, below({c * a}, a), k, 2)
+        [ vision.sample_bilinear(x[i, 1], 0.5, c - 1.25) | i in 0..<a ]
         vision.nms(boxes, scores, b, 0.1), arrays.take(boxes, vision.nms(boxes, scores, k))
         auto (kept, n) = vision.nms_padded(boxes, scores, b, 0.1); kept, n
         auto (kept, final) = vision.soft_nms(boxes, abs(scores), b, 0.5); kept, final
