@@ -8,4 +8,5 @@ memory.grow(1);
 const numbers = new Float64Array(memory.buffer, free.value);
 numbers.set(row.map(Number));
 score(free.value, free.value + 8 * row.length);
-console.log(...numbers.subarray(row.length, row.length + 3));
+const chances = [...numbers.subarray(row.length, row.length + 3)];
+console.log("class probabilities:", ...chances.map((p) => p.toFixed(2)));

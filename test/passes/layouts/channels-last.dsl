@@ -10,7 +10,7 @@ function auto chain(auto x, auto w) = nn.conv2d(nn.relu(nn.conv2d(x, w, padding=
 // IR-LABEL: export func @layers
 // IR: f32[1,9,11,16]
 // IR-NOT: f32[1,16,9,11]
-// IR: return
+// IR: = map {{.*}} : f32[1,16,4,5]
 export function auto layers(tensor[1,16,9,11] x) = chain(x, weights);
 
 // Weights that are known only at run time take the plain sums.

@@ -24,8 +24,8 @@ GROUPS = {
     "vision": "resnet18 resnet50 mobilenet_v2 mobilenet_v3 efficientnet_b0 convnext_tiny "
     "unet2d unet3d resnet18_dynamic detector_nms",
     "sequences": "bert vit lstm gpt_step",
-    "narrow": "resnet18_int8 mobilenet_v2_int8 bert_int8",
-    "tables": "sk_columns sk_onehot5000 forest xgboost lightgbm catboost",
+    "narrow": "resnet18_int8 mobilenet_v2_int8 bert_int8 mobilenet_v2_fp16",
+    "tables": "sk_columns sk_onehot5000 sk_tfidf forest xgboost lightgbm catboost",
     "free": "bert gpt_step unet3d resnet18_dynamic",  # these have symbolic axes besides the first
 }
 ROW = "{:<26}{:>10}{:>10}{:>10}{:>10}"
