@@ -209,10 +209,29 @@ function bool _anchor_holds(int kind, int[] text, int at) {
     return (_is_word(_at(text, at - 1)) != _is_word(_at(text, at))) == (kind == _code("b"));
 }
 
-// For each of up to `limit` matches, where each group starts and ends, in bytes, or -1 twice.
+// Whether the pattern is one class of ASCII characters and a `+`, as those of most tokenisers are.
+function bool _is_run(_Program program) {
+    _Step[] steps = program.steps;
+    if (length(steps) != 6 || program.groups != 1) { return false; }
+    return steps[1].kind == _among && steps[2].kind == _fork && steps[2].a == 1 && steps[3].kind == _among &&
+           steps[3].a == steps[1].a && steps[4].kind == _jump && steps[4].a == -2 && max(program.bounds) < 128;
+}
+
+function int[] _runs(_Program program, uint8[] text, int limit) {
+    auto is_member = [ exists{ program.bounds[2 * k] <= c && c <= program.bounds[2 * k + 1]
+                               | k in 0..<length(program.bounds) / 2 } | c in 0..<256 ];
+    auto ends = full({length(text) + 2}, 0);
+    int count = 0;
+    foreach (int i in 0..length(text)) {
+        ends[count] = i;
+        count += int((i < length(text) && is_member[text[i]]) != (bit_and(count, 1) == 1));
+    }
+    return { ends[k] | k in 0..<(count if limit < 0 else 2 * min(count / 2, limit)) };
+}
+
 // It backtracks, but never takes a fork twice in one state in one search. A state is a place, and
 // the number of turns around the fork that have taken nothing yet.
-function int[] _matches(_Program program, uint8[] encoded, int limit) {
+function int[] _search(_Program program, uint8[] encoded, int limit) {
     auto (text, starts) = _decode(encoded);
     _Step[] steps = program.steps;
     int[] fork_numbers = {};
@@ -291,6 +310,10 @@ function int[] _matches(_Program program, uint8[] encoded, int limit) {
     }
     return found;
 }
+
+// For each of up to `limit` matches, where each group starts and ends, in bytes, or -1 twice.
+function int[] _matches(_Program program, uint8[] text, int limit) =
+    _runs(program, text, limit) if _is_run(program) else _search(program, text, limit);
 
 // Whether the pattern matches anywhere in the text.
 function bool contains(string text, string pattern) =

@@ -48,7 +48,8 @@ function string[] split(string text, string separator, int limit = -1) =
 
 // The matches of a `regex` pattern that have at least `shortest` characters.
 function string[] matches(string text, string pattern, int shortest = 1) =
-    { word | word in regex.find_all(text, pattern), _characters(word) >= shortest };
+    { word | word in regex.find_all(text, pattern),
+             word != "" if shortest == 1 else _characters(word) >= shortest };
 
 // What is left between the matches of each pattern in turn, of at least `shortest` characters.
 function string[] between(string text, auto patterns, int shortest = 1) {

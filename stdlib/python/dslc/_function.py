@@ -105,16 +105,22 @@ class Function:
         for number, passer in enumerate(passers):
             arguments += passer(values[number])
         results = []
+        has_scalars = False
         for shape, dtype, c_type in result_layouts:
-            result: Any = np.empty(shape, dtype) if shape else c_type()
+            if shape:
+                result: Any = np.empty(shape, dtype)
+                arguments.append(view_of(result))
+            else:
+                result, has_scalars = c_type(), True
+                arguments.append(ctypes.byref(result))
             results.append(result)
-            arguments.append(view_of(result) if shape else ctypes.byref(result))
         if self._call(*arguments):
             raise self._native.fault()
         if len(results) == 1:
             return result if shape else result.value
-        parts = [r if type(r) is np.ndarray else r.value for r in results]
-        return tuple.__new__(self._tuple, parts) if parts else None
+        if has_scalars:
+            results = [r if type(r) is np.ndarray else r.value for r in results]
+        return tuple.__new__(self._tuple, results) if results else None
 
     def _call_with_rows(self, values: tuple[Any, ...]) -> Any:
         """A model's inputs as one row with no first axis, or as a table of any number."""
@@ -147,7 +153,9 @@ class Function:
             raise TypeError(f"{self.__name__}() has sizes that vary, so it takes no batch")
         rows: dict[int, int] = {}
         arguments = []
-        for parameter, value in zip(self._parameters, self._bind(values, named), strict=True):
+        if named or len(values) != len(self._parameters):
+            values = self._bind(values, named)
+        for parameter, value in zip(self._parameters, values, strict=True):
             arrays = parameter.to_arrays(value, World(None))
             for leaf, array in zip(parameter.leaves, arrays, strict=True):
                 # The rows of a model's input of shape (1, n) may come as a plain table.

@@ -25,6 +25,8 @@ _C_TYPES: dict[str, Any] = {
     **{f"uint{bits}": getattr(ctypes, f"c_uint{bits}") for bits in (8, 16, 32, 64)},
 }
 
+_FEW_STRINGS = 100
+
 # The fastest way to an array's address. It keeps the array alive, and needs it writable.
 view_of: Callable[[Any], Any] = (ctypes.c_char * 0).from_buffer
 
@@ -42,12 +44,34 @@ def _encoded(texts: list[str], label: str) -> bytes:
     return encoded
 
 
+def _pass_ascii(array: Array) -> Any:
+    """Narrows NumPy's rows of code points, with no Python string; None unless they are ASCII."""
+    count, width = array.size, array.itemsize // 4
+    codes = np.ascontiguousarray(array).view(np.uint32).reshape(count, width)
+    if codes.max() > 127:
+        return None
+    room = np.zeros(count + count * (width + 1) // 8 + 1, np.uintp)
+    letters = room[count:].view(np.uint8)[: count * (width + 1)]
+    letters.reshape(count, width + 1)[:, :width] = codes
+    # Only the padding may follow a NUL.
+    is_letter = letters != 0
+    resumes = is_letter[1:] > is_letter[:-1]
+    if np.count_nonzero(resumes) != np.count_nonzero(resumes[width :: width + 1]):
+        return None
+    start = ctypes.addressof(view_of(letters))
+    room[:count] = np.arange(start, start + letters.size, width + 1, np.uintp)
+    return view_of(room)
+
+
 def pass_strings(array: Array, label: str) -> Any:
     """A C array of pointers, which keeps its strings alive."""
+    if array.size == 1:
+        return ctypes.byref(ctypes.c_char_p(_encoded([array.item()], label)))
+    if array.size > _FEW_STRINGS and array.dtype.kind == "U" and array.itemsize:
+        if (pointers := _pass_ascii(array)) is not None:
+            return pointers
     texts = array.ravel().tolist()
     encoded = _encoded(texts, label)
-    if len(texts) == 1:
-        return ctypes.byref(ctypes.c_char_p(encoded))
     # The bytes follow the pointers, in one block.
     room = np.zeros(len(texts) + len(encoded) // 8 + 2, np.uintp)
     letters = room[len(texts) :].view(np.uint8)[: len(encoded) + 1]
@@ -115,7 +139,11 @@ class Leaf:
 
     def convert(self, value: Any, label: str) -> Array:
         """A dense array of the leaf's type: the value itself, if it is one."""
-        if self.is_string and type(value) is np.ndarray and value.dtype.kind == "U":
+        if type(value) is np.ndarray and (
+            value.dtype.kind == "U"
+            if self.is_string
+            else value.dtype is self.dtype and value.flags.carray
+        ):
             return value
         refuse_masked(value, label)
         try:
