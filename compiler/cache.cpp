@@ -130,8 +130,8 @@ void removeExpired(const std::string &folder) {
   for (fs::directory_iterator file(folder, error), end; !error && file != end;
        file.increment(error)) {
     struct stat status{};
-    bool isEntry = StringRef(file->path()).ends_with(entryEnding) &&
-                   llvm::sys::path::stem(file->path()).size() == hashOf("").size();
+    bool isEntry = (StringRef(file->path()).ends_with(entryEnding) &&
+                   llvm::sys::path::stem(file->path()).size() == hashOf("").size()) || StringRef(file->path()).ends_with(".dslc-kernel");
     if (isEntry && stat(file->path().c_str(), &status) == 0 &&
         std::time(nullptr) - status.st_mtime > unusedSecondsToExpire)
       fs::remove(file->path());

@@ -12,6 +12,9 @@
 
 #include <chrono>
 
+#include <cstring>
+#include <fstream>
+
 namespace dslc {
 namespace {
 
@@ -81,6 +84,8 @@ std::optional<ir::MachineModel> Compilation::machine() {
   model.vectorBits = invocation.vectorBits.value_or(model.vectorBits);
   if (!invocation.target.optimize)
     model.vectorBits = 0;
+  if (invocation.gpu)
+    model = {.vectorBits = 0};
   return model;
 }
 
@@ -109,10 +114,12 @@ std::optional<ir::Module> Compilation::readAndCheck() {
 }
 
 bool Compilation::write(const std::string &path, llvm::StringRef bytes, bool executable) {
-  if (path == "-") {
-    llvm::outs() << bytes;
-    return true;
-  }
+  return writePieces(path, executable, [&](Sink sink) { return sink(bytes); });
+}
+
+bool Compilation::writePieces(const std::string &path, bool executable, llvm::function_ref<bool(Sink)> produce) {
+  if (path == "-")
+    return produce([](llvm::StringRef bytes) { llvm::outs() << bytes; return true; });
   outputs.sources.clear();
   for (const std::string &input : dependencies())
     outputs.sources.add(formats::Text(input));
@@ -120,18 +127,26 @@ bool Compilation::write(const std::string &path, llvm::StringRef bytes, bool exe
   formats::Output out(withoutScratch(path) == path ? outputs : scratch, path.c_str());
   out.isExecutable = executable;
   files.error.clear();
-  return (out.open() && out.write(bytes) && out.close() && scratch.commit()) ||
+  return (out.open() && produce([&](llvm::StringRef bytes) { return out.write(bytes); }) && out.close() && scratch.commit()) ||
          fail(files.error.view());
 }
 
 bool Compilation::commit() { return outputs.commit() || fail(files.error.view()); }
 
 bool Compilation::copy(const std::string &from, const std::string &to, bool executable) {
-  auto bytes =
-      llvm::MemoryBuffer::getFile(from, /*IsText=*/false, /*RequiresNullTerminator=*/false);
-  if (!bytes)
-    return fail("cannot read '" + from + "': " + bytes.getError().message());
-  return write(to, (*bytes)->getBuffer(), executable);
+  // In pieces, since a library may hold large weights.
+  std::ifstream file(from, std::ios::binary);
+  if (!file)
+    return fail("cannot read '" + from + "': " + std::strerror(errno));
+  return writePieces(to, executable, [&](Sink sink) {
+    std::vector<char> piece(size_t{1} << 20);
+    while (file.read(piece.data(), std::ssize(piece)) || file.gcount() > 0)
+      if (!sink({piece.data(), static_cast<size_t>(file.gcount())}))
+        return false;
+    if (file.bad())
+      files.error.print("cannot read '%s'", from.c_str());
+    return !file.bad();
+  });
 }
 
 std::optional<std::string> Compilation::scratchPath(const llvm::Twine &name) {

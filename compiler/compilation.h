@@ -57,6 +57,9 @@ public:
   bool commandLineAtFault = false; ///< whether a failure has the status of a wrong command line
 
 private:
+  using Sink = llvm::function_ref<bool(llvm::StringRef)>;
+  bool writePieces(const std::string &path, bool executable, llvm::function_ref<bool(Sink)> produce);
+
   friend class Phase;
   void removeScratch();
 

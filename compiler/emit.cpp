@@ -14,13 +14,13 @@
 namespace dslc {
 namespace {
 
-bool writeWithLlvm(Compilation &compilation, const ir::Module &module, backend::LlvmOutput kind,
+bool writeWithLlvm(Compilation &compilation, const ir::Module &module, backend::LlvmText kind,
                    const std::string &path) {
   Phase phase(compilation, "llvm");
   llvm::SmallString<0> bytes;
   llvm::raw_svector_ostream out(bytes);
   return compilation.succeeded(
-             backend::compileWithLlvm(module, compilation.invocation.target, kind, out)) &&
+             backend::writeLlvmText(module, compilation.invocation.target, kind, out)) &&
          compilation.write(path, bytes);
 }
 
@@ -78,9 +78,11 @@ std::optional<std::string> buildObject(Compilation &compilation, const ir::Modul
   std::optional<std::string> object = compilation.scratchPath("program.o");
   if (!object)
     return std::nullopt;
-  if (!compilation.invocation.throughC)
-    return writeWithLlvm(compilation, module, backend::LlvmOutput::Object, *object) ? object
-                                                                                    : std::nullopt;
+  if (!compilation.invocation.throughC) {
+    Phase phase(compilation, "llvm");
+    llvm::Error error = backend::writeObject(module, compilation.invocation.target, *object);
+    return compilation.succeeded(std::move(error)) ? object : std::nullopt;
+  }
   std::string source = *compilation.scratchPath("program.c");
   if (!writeC(compilation, module, source))
     return std::nullopt;
@@ -121,8 +123,8 @@ std::optional<std::string> buildExecutable(Compilation &compilation, const ir::M
 bool emit(Compilation &compilation, const ir::Module &module) {
   std::string path = outputPath(compilation.invocation);
   switch (compilation.invocation.emit) {
-  case Emit::Llvm: return writeWithLlvm(compilation, module, backend::LlvmOutput::Ir, path);
-  case Emit::Asm: return writeWithLlvm(compilation, module, backend::LlvmOutput::Assembly, path);
+  case Emit::Llvm: return writeWithLlvm(compilation, module, backend::LlvmText::Ir, path);
+  case Emit::Asm: return writeWithLlvm(compilation, module, backend::LlvmText::Assembly, path);
   case Emit::Executable: {
     compilation.invocation.target.sources = listOfSources(compilation);
     std::optional<std::string> executable = buildExecutable(compilation, module);

@@ -199,6 +199,8 @@ private:
       error("--triple does not go with " + spelling(invocation.command));
     if (invocation.mpi && invocation.emit != Emit::Executable)
       error("--mpi builds only executables");
+    if (invocation.gpu && (invocation.mpi || invocation.emit == Emit::C))
+      error(std::string("--gpu does not go with ") + (invocation.mpi ? "--mpi" : "--emit=c"));
   }
 
   llvm::ArrayRef<std::string> words;

@@ -47,6 +47,8 @@ struct Invocation {
   bool emitGiven = false;
   bool throughC = false; ///< --backend=c
   bool mpi = false;
+  bool gpu = false;
+  int64_t gpuLeastWork = 100000; ///< what a core does in the time of a launch
   std::string prefix;
   int64_t maxStack = 65536;
   std::string depfile;

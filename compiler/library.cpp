@@ -31,9 +31,9 @@ public:
       return false;
     if (!backend::isForThisMachine(invocation.target))
       return leaveUnlinked(*object);
-    std::optional<std::string> bytes = pack(*object);
-    return bytes && writeHeader() &&
-           compilation.write(path, *bytes, invocation.emit == Emit::Shared);
+    std::optional<std::string> packed = pack(*object);
+    return packed && writeHeader() &&
+           compilation.copy(*packed, path, invocation.emit == Emit::Shared);
   }
 
 private:
@@ -115,12 +115,12 @@ private:
         {object, wrappers}, library.symbols, *compilation.scratchPath("library")};
     llvm::append_range(parts.inputs, invocation.linkInputs);
     parts.inputs.push_back(runtimePath("libdsl_runtime.a"));
-    llvm::Expected<std::string> bytes =
+    llvm::Expected<std::string> packed =
         invocation.emit == Emit::Shared ? backend::packSharedLibrary(invocation.target, parts)
         : invocation.emit == Emit::Static
             ? backend::packArchive(invocation.target, parts, stem() + ".o")
             : backend::packObject(invocation.target, parts);
-    return compilation.succeeded(bytes.takeError()) ? std::optional(std::move(*bytes))
+    return compilation.succeeded(packed.takeError()) ? std::optional(std::move(*packed))
                                                     : std::nullopt;
   }
 

@@ -5,6 +5,8 @@
 #include <llvm/Support/FileSystem.h>
 #include <llvm/Support/Path.h>
 
+#include <mimalloc.h>
+
 namespace dslc {
 namespace {
 
@@ -26,6 +28,8 @@ std::optional<onnx::ImportedModel> importModel(Compilation &compilation,
 } // namespace
 
 const SourceFile *readModel(Compilation &compilation) {
+  // Each pass that lays the weights out anew frees them, and they go back to the system at once.
+  mi_option_set(mi_option_decommit_delay, 0);
   std::optional<std::string> weights = compilation.scratchPath("weights.npz");
   std::optional<onnx::ImportedModel> model =
       weights ? importModel(compilation, *weights) : std::nullopt;

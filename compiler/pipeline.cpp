@@ -1,11 +1,13 @@
 #include "compiler/pipeline.h"
 
+#include "backend/opencl/source.h"
 #include "compiler/explanation.h"
 #include "ir/printer.h"
 #include "ir/verifier.h"
 #include "passes/buffers/buffers.h"
 #include "passes/differentiate/differentiate.h"
 #include "passes/fuse/fuse.h"
+#include "passes/gpu/offload.h"
 #include "passes/halves.h"
 #include "passes/kernels/kernels.h"
 #include "passes/lanes/lanes.h"
@@ -31,7 +33,7 @@
 namespace dslc {
 namespace {
 
-enum Need : uint8_t { Always, Optimizing, ForMpi };
+enum Need : uint8_t { Always, Optimizing, ForMpi, ForGpu, ForCpu };
 
 struct Pass {
   llvm::StringRef name;
@@ -81,8 +83,9 @@ const Pass pipeline[] = {
 
   {"simplify", Optimizing, passes::simplify, "folds and hoists addresses"},
 
-  {"outline", Optimizing, passes::outlineKernels, "makes one function of equal nests"},
+  {"outline", ForCpu, passes::outlineKernels, "makes one function of equal nests"},
   {"halves", Always, passes::lowerHalves, "converts 16-bit floats by their bits, where the machine cannot"},
+  {"offload", ForGpu, passes::offload, "turns costly maps into kernels, and keeps their arrays on the GPU"},
   {"lanes", Always, passes::lowerLanes, "turns maps into loops, SIMD lanes and threads"},
 
   {"memory", Always, passes::placeMemory, "places buffers in the stack, the workspace or the heap"},
@@ -93,6 +96,8 @@ bool isNeeded(const Pass &pass, const Invocation &invocation) {
   switch (pass.need) {
   case Optimizing: return invocation.target.optimize;
   case ForMpi: return invocation.mpi;
+  case ForGpu: return invocation.gpu;
+  case ForCpu: return invocation.target.optimize && !invocation.gpu;
   case Always: break;
   }
   return true;
@@ -104,6 +109,7 @@ std::optional<passes::Options> optionsFor(Compilation &compilation) {
                           .staticSteps = invocation.check.staticSteps,
                           .maxStack = invocation.maxStack,
                           .mpi = invocation.mpi,
+ .gpu = invocation.gpu, .gpuLeastWork = invocation.gpuLeastWork, .writeKernel = backend::openclSourceOf,
                           .givenSchedules = invocation.givenSchedules,
                           .randomSchedules = invocation.randomSchedules};
   std::optional<ir::MachineModel> machine = compilation.machine();
@@ -113,7 +119,7 @@ std::optional<passes::Options> optionsFor(Compilation &compilation) {
   options.vectorBits = machine->vectorBits;
   if (options.vectorBits == 0 && (options.randomSchedules || !options.givenSchedules.empty())) {
     compilation.succeeded(llvm::createStringError(
-        "--schedule has no effect with -O0, --vector-bits=0 or --backend=c"));
+        "--schedule has no effect with -O0, --vector-bits=0, --gpu or --backend=c"));
     compilation.commandLineAtFault = true;
     return std::nullopt;
   }
@@ -189,6 +195,7 @@ void listPasses(llvm::raw_ostream &out) {
     out << llvm::left_justify(pass.name, 15) << pass.summary
         << (pass.need == Optimizing ? " (not with -O0)\n"
             : pass.need == ForMpi   ? " (only with --mpi)\n"
+ : pass.need == ForGpu ? " (only with --gpu)\n" : pass.need == ForCpu ? " (not with -O0 or --gpu)\n"
                                     : "\n");
 }
 

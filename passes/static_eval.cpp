@@ -6,6 +6,8 @@
 #include "ir/rewriter.h"
 #include "passes/layouts/transposition.h"
 
+#include <llvm/ADT/DenseSet.h>
+
 namespace dslc::passes {
 namespace {
 
@@ -40,6 +42,16 @@ public:
       : module_(module), options_(options), isExported_(isExported),
         limit_(options.staticSteps > 0 ? options.staticSteps : defaultStaticSteps) {}
 
+  /// A model's weights are laid out in several steps, of which only the last may stay in memory.
+  void run(Function &function) {
+    for (const auto &op : function.body->ops)
+      for (const Value *value : usedValues(*op))
+        lastUser_[value] = op.get();
+    for (const Value *value : function.body->yields)
+      lastUser_.erase(value);
+    rewrite(function);
+  }
+
 private:
   struct Known {
     Constant value;
@@ -55,6 +67,22 @@ private:
     } else if (!options_.optimize || !(takeBranch(op) || layOut(op) || fold(op))) {
       clone(op);
     }
+    if (options_.optimize && !op.parent->parent)
+      dropSpent(op);
+  }
+
+  void dropSpent(const Op &op) {
+    for (; scanned_ < block().ops.size(); ++scanned_)
+      for (const Value *value : usedValues(*block().ops[scanned_]))
+        used_.insert(value);
+    for (Value *old : usedValues(op)) {
+      if (lastUser_.lookup(old) != &op || !known_.erase(old) || !isOnlyName_.contains(old))
+        continue;
+      if (Value *stored = lookup(old); stored->constant() && stored->type.isArray() && !used_.contains(stored)) {
+        stored->op->opcode = Opcode::Undefined;
+        stored->op->attributes = {};
+      }
+    }
   }
 
   void remember(const Value *old, Known known) {
@@ -68,6 +96,7 @@ private:
     for (auto [result, value] : llvm::zip(op.results, values)) {
       bind(result, cast(constant(value), result->type));
       remember(result, {value});
+      isOnlyName_.insert(result);
     }
   }
 
@@ -89,6 +118,8 @@ private:
     if (test == known_.end())
       return false;
     const Block &arm = op.region(test->second.value.asBool() ? 0 : 1);
+    for (const Value *yielded : arm.yields)
+      isOnlyName_.erase(yielded);
     bind(op.results, inlineBlock(arm));
     for (auto [result, yielded] : llvm::zip(op.results, arm.yields))
       if (auto found = known_.find(yielded); found != known_.end())
@@ -146,16 +177,23 @@ private:
   int64_t allowed_ = programSteps;
   int64_t spent_ = 0;
   llvm::DenseMap<const Value *, Known> known_; ///< by the values of the old code
+  llvm::DenseMap<const Value *, const Op *> lastUser_; ///< of the function's own block
+  llvm::DenseSet<const Value *> isOnlyName_; ///< old values whose constant no other stands for
+  llvm::DenseSet<const Value *> used_;       ///< by the first `scanned_` operations of the new code
+  size_t scanned_ = 0;
 };
 
 } // namespace
 
 void staticEval(Module &module, const Options &options) {
   for (Function &function : module.functions) {
-    Folder(module, options, function.exported).rewrite(function);
+    Folder(module, options, function.exported).run(function);
     if (options.optimize)
       removeDeadCode(*function.body);
   }
+  for (const Port &port : module.ports)
+    if (port.fixed)
+      port.leaves.reset();
 }
 
 } // namespace dslc::passes

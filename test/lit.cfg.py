@@ -26,6 +26,7 @@ search_path = [str(build / "bin"), parameters["llvm_tools"], os.environ["PATH"]]
 config.environment["PATH"] = os.pathsep.join(search_path)
 config.environment["DSLC_VERIFY"] = "1"
 config.environment["DSLC_CACHE_DIR"] = str(build / "test" / "cache")
+config.environment["POCL_CACHE_DIR"] = str(build / "test" / "pocl")
 config.environment["PYTHONPATH"] = str(tests.parent / "stdlib" / "python")
 config.environment["PYTHONDONTWRITEBYTECODE"] = "1"
 
@@ -38,6 +39,7 @@ config.substitutions += [
     ("%build", str(build)),
     # `%status 2 COMMAND` passes only if the command exits with that status.
     ("%status", f"sh {tests / 'Inputs' / 'expect_status.sh'}"),
+    ("%oclgrind", str(tests / "gpu" / "Inputs" / "under_oclgrind")),
     ("%capped", f"sh {tests / 'limits' / 'Inputs' / 'capped.sh'}"),
     ("%in_every_mode", f"sh {tests / 'Inputs' / 'same_in_every_mode.sh'}"),
 ]
@@ -49,6 +51,8 @@ PROGRAMS = ["teem-unu", "gdb", "mpirun", "mpicc", "valgrind", "make", "man", "dp
 PROGRAMS += ["gcc", "clang-19", "qemu-aarch64", "aarch64-linux-gnu-gcc"]
 PROGRAMS += ["node", "wasm-ld-19", "arm-none-eabi-gcc", "qemu-system-arm"]
 DATA = {"mricron-data": "/usr/share/mricron/templates/ch2.nii.gz"}
+DATA["oclgrind"] = "/usr/lib/oclgrind/liboclgrind-rt-icd.so"
+DATA["pocl"] = "/etc/OpenCL/vendors/pocl.icd"
 DATA["locales"] = "/usr/share/i18n/locales/de_DE"
 
 config.available_features.add(platform.machine())

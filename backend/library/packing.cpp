@@ -20,11 +20,11 @@ llvm::Expected<std::string> makeOthersLocal(const std::string &path,
   auto object = llvm::object::createBinary(path);
   if (!object)
     return object.takeError();
-  std::string bytes;
-  llvm::raw_string_ostream out(bytes);
-  if (llvm::Error error = executeObjcopyOnBinary(config, *object->getBinary(), out))
+  std::string result = path + ".local";
+  auto write = [&](llvm::raw_ostream &out) { return executeObjcopyOnBinary(config, *object->getBinary(), out); };
+  if (llvm::Error error = llvm::writeToOutput(result, write))
     return error;
-  return bytes;
+  return result;
 }
 
 } // namespace
@@ -54,13 +54,15 @@ llvm::Expected<std::string> packArchive(const Options &options, const LibraryPar
   llvm::Expected<std::string> object = packObject(options, parts);
   if (!object)
     return object;
-  llvm::NewArchiveMember member(llvm::MemoryBufferRef(*object, memberName));
-  auto archive = llvm::writeArchiveToBuffer(member, llvm::SymtabWritingMode::NormalSymtab,
-                                            llvm::object::Archive::K_GNU, /*Deterministic=*/true,
-                                            /*Thin=*/false);
-  if (!archive)
-    return archive.takeError();
-  return (*archive)->getBuffer().str();
+  auto member = llvm::NewArchiveMember::getFile(*object, /*Deterministic=*/true);
+  if (!member)
+    return member.takeError();
+  member->MemberName = memberName;
+  std::string archive = parts.scratchFile + ".a";
+  if (llvm::Error error = llvm::writeArchive(archive, *member, llvm::SymtabWritingMode::NormalSymtab,
+                                             llvm::object::Archive::K_GNU, /*Deterministic=*/true, /*Thin=*/false))
+    return error;
+  return archive;
 }
 
 llvm::Expected<std::string> packSharedLibrary(const Options &options, const LibraryParts &parts) {
@@ -79,10 +81,7 @@ llvm::Expected<std::string> packSharedLibrary(const Options &options, const Libr
   llvm::append_range(inputs, parts.inputs);
   if (llvm::Error error = link(options, Linked::SharedLibrary, inputs, library))
     return error;
-  auto bytes = llvm::MemoryBuffer::getFile(library);
-  if (!bytes)
-    return llvm::createFileError(library, bytes.getError());
-  return (*bytes)->getBuffer().str();
+  return library;
 }
 
 } // namespace dslc::backend

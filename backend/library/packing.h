@@ -14,7 +14,7 @@ struct LibraryParts {
   std::string scratchFile; ///< a path that packing may write, with any ending added
 };
 
-/// Each gives the bytes of the file.
+/// Each gives the path of a scratch file.
 llvm::Expected<std::string> packObject(const Options &, const LibraryParts &);
 llvm::Expected<std::string> packArchive(const Options &, const LibraryParts &,
                                         const std::string &memberName);

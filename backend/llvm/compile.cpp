@@ -11,6 +11,7 @@
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/PatternMatch.h>
 #include <llvm/IR/Verifier.h>
+#include <llvm/Object/ELFObjectFile.h>
 #include <llvm/Support/CommandLine.h>
 #include <llvm/Target/TargetMachine.h>
 
@@ -144,39 +145,76 @@ void verify(const llvm::Module &module) {
     llvm::report_fatal_error("the LLVM back end made an invalid module");
 }
 
-} // namespace
+using Sections = llvm::StringMap<llvm::StringRef>;
 
-llvm::Error compileWithLlvm(const ir::Module &source, const Options &options, LlvmOutput output,
-                            llvm::raw_pwrite_stream &out) {
+/// With no kind of text it writes an object, and lists the sections that are still to be filled.
+llvm::Error compile(const ir::Module &source, const Options &options, std::optional<LlvmText> text,
+                    llvm::raw_pwrite_stream &out, Sections *leftOut = nullptr) {
   llvm::Expected<codegen::Target> target = codegen::resolveTarget(options);
   if (!target)
     return target.takeError();
   llvm::TargetMachine &machine = *target->machine;
 
   llvm::LLVMContext context;
-  context.setDiscardValueNames(output == LlvmOutput::Object);
+  context.setDiscardValueNames(!text);
   llvm::Module module(source.name, context);
   module.setTargetTriple(machine.getTargetTriple().str());
   module.setDataLayout(machine.createDataLayout());
   module.setPICLevel(llvm::PICLevel::BigPIC);
-  codegen::ModuleEmitter(module, *target, options).emit(source);
+  codegen::ModuleEmitter emitter(module, *target, options);
+  emitter.leftOut = leftOut;
+  emitter.emit(source);
   verify(module);
   if (options.optimize)
     optimize(module, *target);
 
-  if (output == LlvmOutput::Ir) {
+  if (text == LlvmText::Ir) {
     verify(module);
     module.print(out, nullptr);
     return llvm::Error::success();
   }
   codegen::MachinePasses passes;
   passes.add(new llvm::TargetLibraryInfoWrapperPass(machine.getTargetTriple()));
-  auto kind = output == LlvmOutput::Object ? llvm::CodeGenFileType::ObjectFile
-                                           : llvm::CodeGenFileType::AssemblyFile;
+  auto kind = text ? llvm::CodeGenFileType::AssemblyFile : llvm::CodeGenFileType::ObjectFile;
   if (machine.addPassesToEmitFile(passes, out, nullptr, kind))
     return llvm::createStringError("cannot write code for " + machine.getTargetTriple().str());
   passes.run(module);
   return llvm::Error::success();
+}
+
+llvm::Error fillSections(const std::string &path, const Sections &contents, llvm::raw_fd_ostream &out) {
+  out.flush();
+  auto object = llvm::object::ObjectFile::createObjectFile(path);
+  if (!object)
+    return object.takeError();
+  for (llvm::object::ELFSectionRef section : object->getBinary()->sections())
+    if (llvm::StringRef bytes = contents.lookup(llvm::cantFail(section.getName())); !bytes.empty())
+      out.pwrite(bytes.data(), bytes.size(), section.getOffset());
+  return llvm::Error::success();
+}
+
+} // namespace
+
+llvm::Error writeLlvmText(const ir::Module &source, const Options &options, LlvmText text, llvm::raw_pwrite_stream &out) {
+  return compile(source, options, text, out);
+}
+
+llvm::Error writeObject(const ir::Module &source, const Options &options, const std::string &path) {
+  std::error_code problem;
+  llvm::raw_fd_ostream out(path, problem);
+  if (problem)
+    return llvm::createStringError("cannot write '" + path + "': " + problem.message());
+  Sections leftOut;
+  llvm::Error error = compile(source, options, std::nullopt, out, &leftOut);
+  if (!error && !out.has_error())
+    error = fillSections(path, leftOut, out);
+  out.close();
+  problem = out.error();
+  out.clear_error();
+  if (!problem)
+    return error;
+  llvm::consumeError(std::move(error));
+  return llvm::createStringError("cannot write '" + path + "': " + problem.message());
 }
 
 } // namespace dslc::backend

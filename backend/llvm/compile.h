@@ -15,8 +15,8 @@ std::string featuresOf(const Options &);
 /// The triple and the CPU with all its features, as a key for caches. Empty for a bad target.
 std::string describeTarget(const Options &);
 
-enum class LlvmOutput : uint8_t { Ir, Assembly, Object };
-llvm::Error compileWithLlvm(const ir::Module &, const Options &, LlvmOutput,
-                            llvm::raw_pwrite_stream &out);
+enum class LlvmText : uint8_t { Ir, Assembly };
+llvm::Error writeLlvmText(const ir::Module &, const Options &, LlvmText, llvm::raw_pwrite_stream &out);
+llvm::Error writeObject(const ir::Module &, const Options &, const std::string &path);
 
 } // namespace dslc::backend

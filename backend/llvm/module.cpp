@@ -11,6 +11,8 @@ namespace {
 
 /// Data from this size on lies after everything else, so that it cannot push the rest out of the
 /// 2 GB that x86 code can reach.
+/// LLVM would hold three copies of a constant at once.
+constexpr size_t leastLeftOut = size_t{64} << 10;
 constexpr size_t largeData = size_t{64} << 20;
 
 void writeScalar(Builder &b, Value *channel, ir::Scalar scalar, Value *value) {
@@ -151,12 +153,22 @@ llvm::Constant *ModuleEmitter::data(const ir::Constant &array) {
   llvm::Constant *&known = data_[{array.data(), size}];
   if (known)
     return known;
-  // As bytes, which LLVM writes in one piece, where it would write other types one by one.
   llvm::StringRef bytes(reinterpret_cast<const char *>(array.data()), size);
-  llvm::GlobalVariable *variable =
-      global(llvm::ConstantDataArray::getString(context_, bytes, false), "data");
+  bool isFar = target.isX86 && size >= largeData;
+  llvm::GlobalVariable *variable = nullptr;
+  if (leftOut && size >= leastLeftOut) {
+    auto *type = llvm::ArrayType::get(llvm::Type::getInt8Ty(context_), size);
+    variable = new llvm::GlobalVariable(module_, type, true, llvm::GlobalValue::PrivateLinkage,
+                                        llvm::Constant::getNullValue(type), "data");
+    variable->setExternallyInitialized(true); // so that no load of it is folded
+    variable->setSection((isFar ? ".lrodata.dsl" : ".rodata.dsl") + std::to_string(leftOut->size()));
+    (*leftOut)[variable->getSection()] = bytes;
+  } else {
+    // As bytes, which LLVM writes in one piece, where it would write other types one by one.
+    variable = global(llvm::ConstantDataArray::getString(context_, bytes, false), "data");
+  }
   variable->setAlignment(llvm::Align(size < 64 ? 8 : 64));
-  if (target.isX86 && size >= largeData)
+  if (isFar)
     variable->setCodeModel(llvm::CodeModel::Large);
   return known = variable;
 }

@@ -17,6 +17,8 @@ public:
   ~ModuleEmitter();
 
   const Target &target;
+  /// If set, a large constant becomes a section of zeros, and is listed here by that one's name.
+  llvm::StringMap<llvm::StringRef> *leftOut = nullptr;
   std::vector<llvm::Function *> kernels;
   std::vector<bool> mayFault; ///< of each kernel
 

@@ -285,6 +285,8 @@ void Lowering::lowerMap(const Op &op) {
   attributes.combine.clear();
   Places results(op.results.size());
   Values reductions;
+  if (options_.gpu && sharedAccumulators(op).empty())
+    attributes.flags |= Exclusive;
   bool inOrder = false, isRepeatable = onlyStores(op);
   for (auto [result, how, place] : llvm::zip(op.results, op.attributes.combine, results)) {
     if (!isBuffered(result)) {
@@ -299,7 +301,7 @@ void Lowering::lowerMap(const Op &op) {
     define(result, *place);
     if (how != Combine::Stack) {
       fill(*place, constant(identityOf(how, result->type.scalar)));
-      attributes.flags &= ~Threads;
+      attributes.flags &= ~(Threads | Exclusive);
       inOrder |= how != Combine::Add;
     }
   }

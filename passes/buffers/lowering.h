@@ -5,6 +5,7 @@
 #include "ir/index/sizes.h"
 #include "passes/buffers/buffer.h"
 #include "passes/buffers/lifetimes.h"
+#include "stdlib/runtime/abi.h"
 
 #include <llvm/ADT/MapVector.h>
 
@@ -128,6 +129,8 @@ private:
                        ir::ValueRange arguments);
 
   // ports.cpp
+  /// With --gpu, tells the runtime where an array of the caller lies.
+  void announce(const Buffer &buffer, dsl_gpu_content content);
   void lowerInput(const ir::Op &op);
   void lowerOutput(const ir::Op &op);
   void lowerExternCall(const ir::Op &op);

@@ -38,7 +38,7 @@ void Lowering::spreadHints(const Block &block, const Places &places) {
       spreadHint(yielded, *place, 0);
   for (const auto &op : block.ops) {
     if (op->opcode != Opcode::Store || !op->has(Exclusive) || !isBuffered(op->operands[2]) ||
-        op->operands[0]->op || op->operands[1]->integer() != 0)
+        op->operands[0]->op || op->operands[1]->integer() != 0 || options_.gpu)
       continue;
     Buffer place{.pointer = lookup(op->operands[0]), .offset = i64(0)};
     auto steps = frame_->lifetimes.steps();

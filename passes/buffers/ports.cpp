@@ -1,5 +1,6 @@
 // Where arrays cross the program's boundary: entry points, ports and the user's C functions.
 #include "passes/buffers/lowering.h"
+#include "passes/heap.h"
 
 namespace dslc::passes::buffers {
 
@@ -22,6 +23,7 @@ void Lowering::lower(Function &function) {
       if (extent == dynamicExtent)
         dynamicExtents.push_back(body->addArgument(Scalar::I32));
     buffers_[parameter] = bufferAt(parameter->type, pointer, dynamicExtents);
+    announce(buffers_[parameter], DSL_GPU_READ_ONLY);
   }
 
   Places places(old.yields.size());
@@ -32,6 +34,7 @@ void Lowering::lower(Function &function) {
     if (isBuffered(result) && result->type.isStatic()) {
       place = withStorage(bufferAt(result->type, pointer), Storage::Kind::Lent);
       claims[place->storage()] = {};
+      announce(*place, DSL_GPU_BLANK);
       continue;
     }
     rooms.emplace_back(pointer, 0);
@@ -68,6 +71,11 @@ void Lowering::lower(Function &function) {
   });
   close();
   function.body = std::move(body);
+}
+
+void Lowering::announce(const Buffer &buffer, dsl_gpu_content content) {
+  if (options_.gpu)
+    call("dsl_gpu_track", {addressOf(buffer), byteCount(*this, buffer.type.scalar, buffer.extents), i32(content)});
 }
 
 void Lowering::lowerInput(const Op &op) {

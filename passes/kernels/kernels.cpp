@@ -20,7 +20,7 @@ void formKernels(ir::Module &module, const Options &options) {
     };
     readBeforeUpdating(*function.body);
     // With one lane a map would become the same loop again.
-    if (options.vectorBits > 0) {
+    if (options.hasParallelMaps()) {
       tidyIf(fuseAssignments(function));
       if (ir::contains(*function.body, ir::Opcode::For)) {
         tidyIf(sinkRecurrences(function));

@@ -128,7 +128,7 @@ class Precomputer : public Lifter {
 } // namespace
 
 void precompute(Module &module, const Options &options) {
-  if (options.vectorBits == 0)
+  if (!options.hasParallelMaps())
     return;
   for (Function &function : module.functions) {
     narrowGuards(function);

@@ -24,7 +24,7 @@ Values coordinatesOf(Builder &builder, ValueRange extents, Value *row) {
   return coordinates;
 }
 
-Blocks::Blocks(Builder &builder, ValueRange extents, Value *strands, int lanes)
+Blocks::Blocks(Builder &builder, ValueRange extents, Value *strands, int lanes, bool onGpu)
     : builder_(builder), extents_(extents), strands_(strands),
       curveAxes_(lanes > 1 ? std::min(static_cast<int>(extents.size()), mostCurveAxes) : 0),
       followsCurve_(builder.boolean(true)) {
@@ -35,7 +35,7 @@ Blocks::Blocks(Builder &builder, ValueRange extents, Value *strands, int lanes)
   };
   auto laneBits = static_cast<int>(llvm::Log2_32(lanes));
   Value *bits = b.i32(laneBits);
-  for (int more = laneBits + 1; more <= mostPlaceBits; ++more)
+  for (int more = laneBits + 1; more <= mostPlaceBits && !onGpu; ++more)
     bits = b.select(b.le(b.i32(enoughBlocks << more), strands), b.i32(more), bits);
   size_ = powerOfTwo(bits);
   count_ = piecesOf(strands, size_);

@@ -12,7 +12,8 @@ ir::Values coordinatesOf(ir::Builder &builder, ir::ValueRange extents, ir::Value
 class Blocks {
 public:
   /// With one lane the strands stay in the order of their creation.
-  Blocks(ir::Builder &builder, ir::ValueRange extents, ir::Value *strands, int lanes);
+  /// On a GPU each strand is a block, since it has a work item of its own.
+  Blocks(ir::Builder &builder, ir::ValueRange extents, ir::Value *strands, int lanes, bool onGpu);
 
   ir::Value *count() const { return count_; }
   /// The places in each block. At the grid's edges, some have no strand.

@@ -117,7 +117,7 @@ void StrandLowering::runIndependently(Value *steps) {
   }
   int lanes = model_.prints({StrandUpdate, StrandStabilize}) ? 1 : lanes_;
   divideStrands();
-  Blocks blocks(*this, extents_, count, lanes);
+  Blocks blocks(*this, extents_, count, lanes, onGpu_);
   Value *longest = map(
       blocks.count(), [&](ValueRange number) { return Values{runBlock(blocks, number[0], steps)}; },
       {.flags = Threads | Gang, .lanes = lanes, .combine = {Combine::Max}})[0];

@@ -94,6 +94,7 @@ private:
   StrandModel model_;
   bool isGrid_;
   int lanes_;
+  bool onGpu_;
   /// Strands are created by the first map that runs them, so their state may never be stored.
   bool createsLazily_;
   ir::Values extents_;

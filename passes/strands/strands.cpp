@@ -28,7 +28,7 @@ std::vector<StateTable::Leaf> leavesWithStatus(Builder &builder, const StrandMod
 StrandLowering::StrandLowering(Block &main, const Op &strands, const Module &module,
                                const Options &options)
     : Rewriter(main), module_(module), model_(strands),
-      isGrid_(module.strands == Module::Strands::Grid), lanes_(options.lanesFor(model_.real)),
+      isGrid_(module.strands == Module::Strands::Grid), lanes_(options.lanesFor(model_.real)), onGpu_(options.gpu),
       createsLazily_(!model_.lockStep && !model_.has(GlobalStart) && !model_.has(StrandStart) &&
                      !model_.prints({StrandArguments, StrandInitialize})),
       table_(*this, leavesWithStatus(*this, model_)), count_(variable(i32(0))),
@@ -61,8 +61,8 @@ void StrandLowering::run() {
   table_.allocate(get(count_));
   if (!createsLazily_)
     createAll();
-  // Searches and births go through the whole table at each step anyway.
-  if (model_.lockStep && !model_.queries && !model_.spawns)
+  // Searches and births go through the whole table at each step anyway, and a GPU does so quickly.
+  if (model_.lockStep && !model_.queries && !model_.spawns && !onGpu_)
     worklist_.emplace(*this, get(count_));
   Value *begun = variable(boolean(false));
   loop(boolean(true), {}, [&](ValueRange) {

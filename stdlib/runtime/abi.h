@@ -168,6 +168,29 @@ bool dsl_share_sequences(dsl_context *, int32_t count, void *blocks, void *lengt
                          int64_t element_bytes, bool replaces);
 int32_t dsl_share_greatest(dsl_context *, int32_t value);
 
+/* ---- The GPU, with --gpu. A `base` points into an array, and a `place` at some of its scalars.
+ * Those that give a bool give false after a fault. ---- */
+
+typedef enum dsl_gpu_content { DSL_GPU_BLANK, DSL_GPU_READ_ONLY, DSL_GPU_CONSTANT } dsl_gpu_content;
+enum { DSL_GPU_QUERY_BYTES = 512 }; /* of an item's scratch memory, for each search of neighbours */
+
+bool dsl_gpu_begin(dsl_context *);
+/* Names an array that kernels may use. Heap blocks and inputs are found without it, but a blank
+ * array need not be sent. */
+void dsl_gpu_track(dsl_context *, const void *start, int64_t bytes, int32_t content);
+/* Makes the host's copy current, or with NULL all of them. */
+bool dsl_gpu_fetch(dsl_context *, const void *base, bool writes);
+bool dsl_gpu_will_load(dsl_context *, const void *base, void *place, int64_t bytes);
+bool dsl_gpu_has_stored(dsl_context *, const void *base, const void *place, int64_t bytes);
+bool dsl_gpu_copy(dsl_context *, const void *to_base, void *to, const void *from_base,
+                  const void *from, int64_t bytes);
+/* Adds the array to the buffers of the next launch, and gives the offset of `base` in it. */
+int64_t dsl_gpu_argument(dsl_context *, const void *base, bool writes);
+/* Runs so many items of a kernel in OpenCL C, on 8-byte `words` of which the first is its own.
+ * Gives 0; or 1 with the `fault_words` of the lowest failing item in `words`; or -1 after a fault. */
+int32_t dsl_gpu_launch(dsl_context *, const dsl_string *source, int32_t items, void *words,
+                       int32_t word_count, int32_t fault_words, int64_t scratch_bytes);
+
 /* ---- Text ---- */
 
 typedef enum dsl_channel { DSL_PRINT, DSL_FAULT } dsl_channel; /* DSL_FAULT builds the message */

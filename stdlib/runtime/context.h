@@ -40,8 +40,24 @@ struct StringTable {
   int64_t capacity = 0, count = 0;
 };
 
+/// A run's use of a GPU. It is virtual so that other programs link none of it.
+class DeviceUse {
+public:
+  /// The heap block is about to be freed or to grow.
+  virtual void forget(const void * /*block*/) {}
+  virtual void describe(char * /*line*/, size_t /*room*/) const {}
+  virtual void end() {}
+
+protected:
+  ~DeviceUse() = default;
+};
+
 struct Run {
   Run() : root(*this) {}
+  ~Run() {
+    if (device)
+      device->end();
+  }
 
   /// Turns the status of compiled code into the run's: 0, or 1 with a message in `root`.
   int32_t conclude(int32_t status);
@@ -56,6 +72,8 @@ struct Run {
   FILE *printTo = nullptr;    // null for standard output
   ThreadPool *pool = nullptr; // may be null if `threads` is 1
   int threads = 1;
+  DeviceUse *device = nullptr;
+  const char *deviceChoice = nullptr;
   dsl_context *workers = nullptr; // `threads` - 1 of them, made when first needed
   /// How much of the current parallel loop is done, from 0 to 1. Any thread may read it.
   std::atomic<float> loopProgress = 0;

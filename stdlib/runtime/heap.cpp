@@ -20,7 +20,7 @@ constexpr int64_t spareAllowance = 32 << 20;
 
 /// Stands just before every block.
 struct Header {
-  ThreadHeap *owner; // null for a large block
+  ThreadHeap *owner; // null for a large block, unless it is a chunk
   int64_t capacity;
 };
 constexpr int64_t headerBytes = sizeof(Header);
@@ -81,6 +81,21 @@ void LargeHeap::release(void *data) {
   spares[spareCount++] = block;
   liveBytes -= block->header.capacity;
   spareBytes += block->header.capacity;
+}
+
+void *LargeHeap::blockAround(const void *address) {
+  auto holds = [&](char *start) { return uintptr_t(address) - uintptr_t(start) <= uint64_t(headerOf(start).capacity); };
+  Lock lock(mutex);
+  for (Block *block = newest; block; block = block->older) {
+    char *start = reinterpret_cast<char *>(block + 1);
+    if (!holds(start))
+      continue;
+    if (block->header.owner)
+      for (start += alignment; !holds(start);)
+        start += headerOf(start).capacity + headerBytes;
+    return start;
+  }
+  return nullptr;
 }
 
 LargeHeap::Block *LargeHeap::takeSpare(int64_t bytes) {
@@ -159,6 +174,7 @@ void *ThreadHeap::allocate(int64_t bytes) {
     auto *chunk = static_cast<char *>(large.allocate(chunkBytes));
     if (!chunk)
       return nullptr;
+    headerOf(chunk).owner = this;
     unused = chunk + alignment; // leaves room for the first header
     chunkEnd = chunk + chunkBytes;
   }
@@ -190,13 +206,18 @@ int64_t ThreadHeap::capacityOf(void *block) { return headerOf(block).capacity; }
 void *dsl_alloc(dsl_context *context, int64_t bytes) { return context->heap.allocate(bytes); }
 
 void dsl_free(dsl_context *context, void *block) {
-  if (block)
-    context->heap.release(block);
+  if (!block)
+    return;
+  if (context->run.device)
+    context->run.device->forget(block);
+  context->heap.release(block);
 }
 
 void *dsl_grow(dsl_context *context, void *block, int64_t used, int64_t bytes) {
   if (!block || bytes < 0)
     return dsl_alloc(context, bytes);
+  if (context->run.device)
+    context->run.device->forget(block);
   int64_t capacity = dslc::runtime::ThreadHeap::capacityOf(block);
   if (bytes <= capacity)
     return block;

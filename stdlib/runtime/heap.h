@@ -16,6 +16,8 @@ public:
   void *allocate(int64_t bytes);
   /// Keeps the block for a later request, which then meets no page faults.
   void release(void *block);
+  /// The block of any thread that holds this address, or ends at it; else null. It is slow.
+  void *blockAround(const void *address);
 
 private:
   struct Block;

@@ -22,6 +22,7 @@ struct Index {
   int levelCount;
   int32_t entryCounts[8];
   void *groups[8];     // PointGroup on level 0, BoxGroup above
+  const void *address; ///< its own, by which a GPU finds the groups in its copy
   int32_t pointCount;  ///< with those that are not finite
   int32_t *order;      ///< the number of the point in each entry of level 0
   double sortedSpread; ///< the sum of the sides of level 1's boxes when the points were last sorted

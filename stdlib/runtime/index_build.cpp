@@ -189,6 +189,7 @@ template <typename T, int Dim> Index *allocateIndex(dsl_context *context, int32_
   for (int level = 0; level < index.levelCount; ++level)
     index.groups[level] = block + offsets[level];
   index.order = reinterpret_cast<int32_t *>(block + bytes);
+  index.address = block;
   return &(*reinterpret_cast<Index *>(block) = index);
 }
 

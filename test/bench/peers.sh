@@ -48,6 +48,7 @@ networks() {
     try "$python" "$bench/networks/run.py" "$kept/models" $group
   done
   try "$python" "$bench/networks/run.py" --free-sizes "$kept/models" free
+  try "$python" "$bench/networks/costs.py" "$kept/models"
 }
 
 imaging() {

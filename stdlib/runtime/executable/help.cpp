@@ -1,5 +1,7 @@
 #include "stdlib/runtime/executable/help.h"
 
+#include "stdlib/runtime/gpu/listing.h"
+
 #include "stdlib/runtime/executable/options.h"
 #include "stdlib/runtime/executable/outputs.h"
 #include "stdlib/runtime/formats/spelling.h"
@@ -94,6 +96,7 @@ bool isOfUse(const Host &host, const BuiltinOption &builtin) {
   case BuiltinOption::Needs::Strands: return host.program.strands != DSL_NO_STRANDS;
   case BuiltinOption::Needs::Outputs: return builtin.isPerOutput() ? outputs == 1 : outputs > 0;
   case BuiltinOption::Needs::Ports: return !host.ports.empty();
+  case BuiltinOption::Needs::Gpu: return gpu::listDevices != nullptr;
   default: return true;
   }
 }

@@ -21,9 +21,13 @@ struct Options {
   int32_t stepLimit = 0, snapshotPeriod = 0, threads = 0; ///< 0 stands for the default
   bool verbose = false, timing = false;
   const char *printPath = "-";
+  const char *device = nullptr;
   formats::WriteOptions writing;
   List<PortOptions> ports; ///< parallel to the host's
 
+  bool listsDevices() const { return device && std::string_view(device) == "list"; }
+  /// Whether it asks for something other than a run.
+  bool onlyAsks() const { return help != Help::None || listsDevices(); }
   bool printsToFile() const { return std::string_view(printPath) != "-"; }
 };
 
@@ -31,6 +35,7 @@ enum class Builtin {
   Help,
   Output,
   Threads,
+  Device,
   Limit,
   Snapshot,
   SnapshotPrefix,
@@ -42,7 +47,7 @@ enum class Builtin {
 };
 
 struct BuiltinOption {
-  enum class Needs { Nothing, Strands, Outputs, Ports };
+  enum class Needs { Nothing, Strands, Outputs, Ports, Gpu };
 
   Builtin meaning;
   const char *shortName; ///< may be empty

@@ -6,6 +6,7 @@
 #include "stdlib/runtime/executable/outputs.h"
 #include "stdlib/runtime/executable/progress.h"
 #include "stdlib/runtime/executable/ranks.h"
+#include "stdlib/runtime/gpu/listing.h"
 #include "stdlib/runtime/thread_pool.h"
 
 #include <algorithm>
@@ -25,7 +26,7 @@ public:
   int execute() {
     if (!prepare())
       addFaultOfFiles();
-    if (ranks.meet(run.root) && options.help == Options::Help::None)
+    if (ranks.meet(run.root) && !options.onlyAsks())
       work();
     if (run.root.fault().empty())
       return 0;
@@ -107,6 +108,9 @@ private:
         std::fputs(help(*this, command).str(), stderr);
       return true;
     }
+    if (Text lines; options.listsDevices())
+      return gpu::listDevices(lines, files.error) && std::fputs(lines.str(), stdout) >= 0;
+    run.deviceChoice = options.device;
     if (char message[256]; !checkCpuFeatures(program.features, message)) {
       files.error.append(message);
       return false;
@@ -198,6 +202,10 @@ private:
     int32_t status = program.run(&run.root);
     double seconds = secondsNow() - start - writingSeconds;
     progress.stop();
+    if (char line[512]; run.device && options.verbose) {
+      run.device->describe(line, sizeof line);
+      say("", line);
+    }
 
     if (run.conclude(status) == 0 && run.root.fault().empty()) {
       note("done in %.6f s", seconds);

@@ -29,8 +29,15 @@ WAYS = {
     "sse": ["--cpu=x86-64-v2"],
     "wide": ["--vector-bits=512"],
     "neon": ["--triple=aarch64-linux-gnu"],
+    "gpu": ["--gpu", "--gpu-least-work=0"],
+    "mixed": ["--gpu", "--gpu-least-work=300"],
 }
-EMULATORS = {"neon": ["qemu-aarch64", "-L", "/usr/aarch64-linux-gnu"]}
+OCLGRIND = [Path(__file__).resolve().parents[2] / "gpu" / "Inputs" / "under_oclgrind"]
+EMULATORS = {
+    "neon": ["qemu-aarch64", "-L", "/usr/aarch64-linux-gnu"],
+    "gpu": OCLGRIND,
+    "mixed": OCLGRIND,
+}
 SANITIZED_CC = {"DSLC_CC": str(Path(__file__).resolve().parent / "sanitized_cc")}
 NUMBER = re.compile(r"(-?(?:\d[\d.]*(?:e[-+]?\d+)?|nan|inf))")
 
