@@ -131,7 +131,8 @@ void removeExpired(const std::string &folder) {
        file.increment(error)) {
     struct stat status{};
     bool isEntry = (StringRef(file->path()).ends_with(entryEnding) &&
-                   llvm::sys::path::stem(file->path()).size() == hashOf("").size()) || StringRef(file->path()).ends_with(".dslc-kernel");
+                    llvm::sys::path::stem(file->path()).size() == hashOf("").size()) ||
+                   StringRef(file->path()).ends_with(".dslc-kernel");
     if (isEntry && stat(file->path().c_str(), &status) == 0 &&
         std::time(nullptr) - status.st_mtime > unusedSecondsToExpire)
       fs::remove(file->path());

@@ -117,9 +117,13 @@ bool Compilation::write(const std::string &path, llvm::StringRef bytes, bool exe
   return writePieces(path, executable, [&](Sink sink) { return sink(bytes); });
 }
 
-bool Compilation::writePieces(const std::string &path, bool executable, llvm::function_ref<bool(Sink)> produce) {
+bool Compilation::writePieces(const std::string &path, bool executable,
+                              llvm::function_ref<bool(Sink)> produce) {
   if (path == "-")
-    return produce([](llvm::StringRef bytes) { llvm::outs() << bytes; return true; });
+    return produce([](llvm::StringRef bytes) {
+      llvm::outs() << bytes;
+      return true;
+    });
   outputs.sources.clear();
   for (const std::string &input : dependencies())
     outputs.sources.add(formats::Text(input));
@@ -127,7 +131,8 @@ bool Compilation::writePieces(const std::string &path, bool executable, llvm::fu
   formats::Output out(withoutScratch(path) == path ? outputs : scratch, path.c_str());
   out.isExecutable = executable;
   files.error.clear();
-  return (out.open() && produce([&](llvm::StringRef bytes) { return out.write(bytes); }) && out.close() && scratch.commit()) ||
+  return (out.open() && produce([&](llvm::StringRef bytes) { return out.write(bytes); }) &&
+          out.close() && scratch.commit()) ||
          fail(files.error.view());
 }
 

@@ -58,7 +58,8 @@ public:
 
 private:
   using Sink = llvm::function_ref<bool(llvm::StringRef)>;
-  bool writePieces(const std::string &path, bool executable, llvm::function_ref<bool(Sink)> produce);
+  bool writePieces(const std::string &path, bool executable,
+                   llvm::function_ref<bool(Sink)> produce);
 
   friend class Phase;
   void removeScratch();

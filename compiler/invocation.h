@@ -40,7 +40,7 @@ struct Invocation {
 
   CheckOptions check;
   std::map<std::string, std::vector<int64_t>> shapes; ///< --shape, by the name of a model's input
-  std::vector<std::string> modelOutputs; ///< --outputs
+  std::vector<std::string> modelOutputs;              ///< --outputs
 
   backend::Options target;
   Emit emit = Emit::Executable;

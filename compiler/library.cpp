@@ -121,7 +121,7 @@ private:
             ? backend::packArchive(invocation.target, parts, stem() + ".o")
             : backend::packObject(invocation.target, parts);
     return compilation.succeeded(packed.takeError()) ? std::optional(std::move(*packed))
-                                                    : std::nullopt;
+                                                     : std::nullopt;
   }
 
   Compilation &compilation;

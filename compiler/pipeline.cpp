@@ -109,7 +109,9 @@ std::optional<passes::Options> optionsFor(Compilation &compilation) {
                           .staticSteps = invocation.check.staticSteps,
                           .maxStack = invocation.maxStack,
                           .mpi = invocation.mpi,
- .gpu = invocation.gpu, .gpuLeastWork = invocation.gpuLeastWork, .writeKernel = backend::openclSourceOf,
+                          .gpu = invocation.gpu,
+                          .gpuLeastWork = invocation.gpuLeastWork,
+                          .writeKernel = backend::openclSourceOf,
                           .givenSchedules = invocation.givenSchedules,
                           .randomSchedules = invocation.randomSchedules};
   std::optional<ir::MachineModel> machine = compilation.machine();
@@ -195,7 +197,8 @@ void listPasses(llvm::raw_ostream &out) {
     out << llvm::left_justify(pass.name, 15) << pass.summary
         << (pass.need == Optimizing ? " (not with -O0)\n"
             : pass.need == ForMpi   ? " (only with --mpi)\n"
- : pass.need == ForGpu ? " (only with --gpu)\n" : pass.need == ForCpu ? " (not with -O0 or --gpu)\n"
+            : pass.need == ForGpu   ? " (only with --gpu)\n"
+            : pass.need == ForCpu   ? " (not with -O0 or --gpu)\n"
                                     : "\n");
 }
 

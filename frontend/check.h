@@ -17,7 +17,7 @@ struct CheckOptions {
   std::vector<std::pair<std::string, std::string>> definitions;
   /// Unless this is set, only the full dialect embeds its loads.
   std::optional<bool> embedLoads;
-  int64_t staticSteps = 0; ///< --static-steps; 0 stands for the default
+  int64_t staticSteps = 0;  ///< --static-steps; 0 stands for the default
   ir::MachineModel machine; ///< by which the standard modules choose their algorithms
 };
 

@@ -30,7 +30,8 @@ Constant Constant::integer(Scalar scalar, int64_t value) {
 }
 
 Constant Constant::real(Scalar scalar, double value) {
-  return evaluateScalar(Opcode::Convert, scalar, fromBits(Scalar::F64, std::bit_cast<uint64_t>(value)));
+  return evaluateScalar(Opcode::Convert, scalar,
+                        fromBits(Scalar::F64, std::bit_cast<uint64_t>(value)));
 }
 
 Constant Constant::string(std::string_view text) {

@@ -64,21 +64,21 @@ enum StrandRegion {
 
 /// Options of single operations. ops.def says where each applies.
 enum Flag : unsigned {
-  NoWrap = 1 << 0,     ///< the exact result fits its type
-  Fusable = 1 << 1,    ///< an addition may take this product before it is rounded
-  Bilinear = 1 << 2,   ///< a product within a contraction, whose derivatives hide no NaN
-  Unsplit = 1 << 3,    ///< a float sum may be one running total
-  Ieee = 1 << 4,       ///< a zero tangent hides no NaN
-  Quiet = 1 << 5,      ///< the region's prints are dropped
-  TapeLength = 1 << 6, ///< a count that is checked only if its tape is kept
-  Threads = 1 << 7,    ///< the elements may run on several threads
-  Gang = 1 << 8,       ///< the lanes work on one element together
-  Extern = 1 << 9,     ///< the user's C function
-  View = 1 << 10,      ///< the memory stays as it is while the array is in use
-  Exclusive = 1 << 11, ///< nothing else uses the memory, so the array may be built there
-  Cast = 1 << 12,      ///< the result has the operand's extents
+  NoWrap = 1 << 0,      ///< the exact result fits its type
+  Fusable = 1 << 1,     ///< an addition may take this product before it is rounded
+  Bilinear = 1 << 2,    ///< a product within a contraction, whose derivatives hide no NaN
+  Unsplit = 1 << 3,     ///< a float sum may be one running total
+  Ieee = 1 << 4,        ///< a zero tangent hides no NaN
+  Quiet = 1 << 5,       ///< the region's prints are dropped
+  TapeLength = 1 << 6,  ///< a count that is checked only if its tape is kept
+  Threads = 1 << 7,     ///< the elements may run on several threads
+  Gang = 1 << 8,        ///< the lanes work on one element together
+  Extern = 1 << 9,      ///< the user's C function
+  View = 1 << 10,       ///< the memory stays as it is while the array is in use
+  Exclusive = 1 << 11,  ///< nothing else uses the memory, so the array may be built there
+  Cast = 1 << 12,       ///< the result has the operand's extents
   Repeatable = 1 << 13, ///< running an element twice changes nothing
-  Layout = 1 << 14 ///< a transposition that says how an array lies in memory
+  Layout = 1 << 14      ///< a transposition that says how an array lies in memory
 };
 
 /// What an operation knows at compile time. Fields that it does not use keep their defaults.

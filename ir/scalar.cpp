@@ -171,7 +171,8 @@ template <typename Number> uint64_t convertNumber(Number value, Scalar to) {
   if (to == Scalar::Bool)
     return value != 0;
   if (isHalf(to))
-    return (to == Scalar::F16 ? formats::toFloat16 : formats::toBFloat16)(static_cast<float>(value));
+    return (to == Scalar::F16 ? formats::toFloat16
+                              : formats::toBFloat16)(static_cast<float>(value));
   if (to == Scalar::F32)
     return toBits(static_cast<float>(value));
   if (to == Scalar::F64)
@@ -184,7 +185,8 @@ template <typename Number> uint64_t convertNumber(Number value, Scalar to) {
 
 uint64_t convert(uint64_t bits, Scalar from, Scalar to) {
   if (isHalf(from))
-    return convertNumber((from == Scalar::F16 ? formats::fromFloat16 : formats::fromBFloat16)(bits), to);
+    return convertNumber((from == Scalar::F16 ? formats::fromFloat16 : formats::fromBFloat16)(bits),
+                         to);
   if (from == Scalar::F32)
     return convertNumber(toReal<float>(bits), to);
   if (from == Scalar::F64)

@@ -10,8 +10,8 @@ int byteSize(Scalar scalar) {
 }
 
 const char *nameOf(Scalar scalar) {
-  static constexpr const char *names[] = {"bool", "i8",  "i16", "i32", "i64", "u8", "u16",
-                                          "u32",  "u64", "f16", "bf16", "f32", "f64", "str", "ptr"};
+  static constexpr const char *names[] = {"bool", "i8",  "i16",  "i32", "i64", "u8",  "u16", "u32",
+                                          "u64",  "f16", "bf16", "f32", "f64", "str", "ptr"};
   return names[static_cast<int>(scalar)];
 }
 

@@ -9,7 +9,23 @@
 namespace dslc::ir {
 
 /// `Str` is an immutable string, and `Ptr` an untyped address. Both are plain 8-byte scalars.
-enum class Scalar : uint8_t { Bool, I8, I16, I32, I64, U8, U16, U32, U64, F16, BF16, F32, F64, Str, Ptr };
+enum class Scalar : uint8_t {
+  Bool,
+  I8,
+  I16,
+  I32,
+  I64,
+  U8,
+  U16,
+  U32,
+  U64,
+  F16,
+  BF16,
+  F32,
+  F64,
+  Str,
+  Ptr
+};
 
 constexpr bool isSigned(Scalar s) { return s >= Scalar::I8 && s <= Scalar::I64; }
 constexpr bool isUnsigned(Scalar s) { return s >= Scalar::U8 && s <= Scalar::U64; }

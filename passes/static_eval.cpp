@@ -78,7 +78,8 @@ private:
     for (Value *old : usedValues(op)) {
       if (lastUser_.lookup(old) != &op || !known_.erase(old) || !isOnlyName_.contains(old))
         continue;
-      if (Value *stored = lookup(old); stored->constant() && stored->type.isArray() && !used_.contains(stored)) {
+      if (Value *stored = lookup(old);
+          stored->constant() && stored->type.isArray() && !used_.contains(stored)) {
         stored->op->opcode = Opcode::Undefined;
         stored->op->attributes = {};
       }
@@ -176,7 +177,7 @@ private:
   int64_t limit_;
   int64_t allowed_ = programSteps;
   int64_t spent_ = 0;
-  llvm::DenseMap<const Value *, Known> known_; ///< by the values of the old code
+  llvm::DenseMap<const Value *, Known> known_;         ///< by the values of the old code
   llvm::DenseMap<const Value *, const Op *> lastUser_; ///< of the function's own block
   llvm::DenseSet<const Value *> isOnlyName_; ///< old values whose constant no other stands for
   llvm::DenseSet<const Value *> used_;       ///< by the first `scanned_` operations of the new code

@@ -37,7 +37,15 @@ function auto _slid<E,n,h,w,c>(tensor<E>[n,h,w,c] x, auto deep, auto down, auto 
     auto slices = _reach_table(n, length(deep));
     auto rows = _reach_table(h, length(down));
     auto columns = _reach_table(w, length(across) if w > 0 else 1);
-    if (_is_static(n) && n == 1) {
+    if (_lanes() == 1) {
+        // A GPU wants whole volumes, and one lane gains little from the cache.
+        auto along = function(auto weights, auto sample) =
+            [ sum{ _times(weights[t], sample(k, j, i, m, t)) | t in 0..<length(weights) }
+              | k in 0..<n, j in 0..<h, i in 0..<w, m in 0..<c ];
+        auto y = along(deep, function(int k, int j, int i, int m, int t) = x[slices[k + t], j, i, m]);
+        auto z = along(down, function(int k, int j, int i, int m, int t) = y[k, rows[j + t], i, m]);
+        return along(across, function(int k, int j, int i, int m, int t) = z[k, j, columns[i + t], m]);
+    } else if (_is_static(n) && n == 1) {
         return reshape(_in_plane(x[0], down * sum(deep), across, rows, columns), {n, h, w, c});
     } else {
         auto planes = reshape(x, {n, h * w * c});

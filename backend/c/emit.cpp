@@ -34,7 +34,8 @@ constexpr const char *preamble = R"(/* Each product is rounded before it is adde
 
 )";
 
-constexpr const char *lanesPreamble = R"(/* The code that uses SIMD lanes follows in three forms: for AVX2, which a test of the CPU picks; for
+constexpr const char *lanesPreamble =
+    R"(/* The code that uses SIMD lanes follows in three forms: for AVX2, which a test of the CPU picks; for
  * the vector types of GCC and Clang on any SIMD unit; and in plain C99, which DSL_PLAIN asks for. */
 #if (defined(__clang__) || __GNUC__ >= 9) && !defined(DSL_PLAIN)
 #if defined(__x86_64__) && !defined(_WIN32)
@@ -113,7 +114,8 @@ std::string describeProgram(c::Unit &unit, const ir::Module &module, const std::
 }
 
 /// Each entry point gets `ending` after its symbol.
-void emitFunctions(c::Unit &unit, const ir::Module &module, const std::string &ending, bool areStatic) {
+void emitFunctions(c::Unit &unit, const ir::Module &module, const std::string &ending,
+                   bool areStatic) {
   unit.kernels.clear();
   for (const ir::Function &kernel : module.kernels)
     c::emitKernel(unit, kernel);
@@ -125,13 +127,15 @@ std::string dispatcher(const ir::Function &function, const std::string &symbol, 
   std::vector<std::string> parameters = {"dsl_context *context"}, names = {"context"};
   auto add = [&](ir::Scalar scalar, const char *pointer) {
     names.push_back("x" + std::to_string(names.size()));
-    parameters.push_back(c::declaration(scalar == ir::Scalar::Ptr ? pointer : c::typeName(scalar), names.back()));
+    parameters.push_back(
+        c::declaration(scalar == ir::Scalar::Ptr ? pointer : c::typeName(scalar), names.back()));
   };
   if (function.exported)
     add(ir::Scalar::Ptr, "void *");
   for (const ir::Value *argument : function.body->arguments)
     add(argument->type.scalar, "const void *");
-  return fill(R"(
+  return fill(
+      R"(
 $0int32_t $1($2) {
 #if defined(DSL_AVX2)
   if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma"))
@@ -140,7 +144,7 @@ $0int32_t $1($2) {
   return $1_any($3);
 }
 )",
-              {isStatic ? "static " : "", symbol, llvm::join(parameters, ", "), llvm::join(names, ", ")});
+      {isStatic ? "static " : "", symbol, llvm::join(parameters, ", "), llvm::join(names, ", ")});
 }
 
 void emitWithLanes(c::Unit &unit, const ir::Module &module, bool staticEntries) {
@@ -155,7 +159,8 @@ void emitWithLanes(c::Unit &unit, const ir::Module &module, bool staticEntries) 
   render("#else\n", c::Rendering::Arrays, "_any");
   unit.functions += "#endif\n";
   for (const ir::Function &function : module.functions)
-    unit.functions += dispatcher(function, entrySymbol(module, function, unit.options), staticEntries);
+    unit.functions +=
+        dispatcher(function, entrySymbol(module, function, unit.options), staticEntries);
 }
 
 } // namespace

@@ -13,7 +13,8 @@ using ir::Scalar;
 using Expressions = std::vector<Expression>;
 
 bool isConstant(const ir::Value *value) {
-  return !isVector(value) && (value->constant() || value->definedBy(Opcode::Undefined) || value->definedBy(Opcode::Data));
+  return !isVector(value) && (value->constant() || value->definedBy(Opcode::Undefined) ||
+                              value->definedBy(Opcode::Data));
 }
 
 Expression callRuntime(const std::string &function, Expressions arguments) {
@@ -44,7 +45,8 @@ bool needsContext(const ir::Block &body) {
 class FunctionEmitter {
 public:
   FunctionEmitter(Unit &unit, const ir::Block &body, std::string name)
-      : unit_(unit), body_(body), name_(std::move(name)), scope_(unit, body), lanes_(unit, scope_) {}
+      : unit_(unit), body_(body), name_(std::move(name)), scope_(unit, body), lanes_(unit, scope_) {
+  }
 
   void emitEntry(bool takesWorkspace, const char *storage) {
     std::string parameters = "dsl_context *context";
@@ -78,8 +80,8 @@ private:
       scope_.line("(void)workspace;");
     emitBlock(body_);
     scope_.line("return 0;");
-    unit_.functions +=
-        (unit_.rendering == Rendering::Avx2 ? "\nDSL_AVX2 " : "\n") + storage + "int32_t " + name_ + "(" + parameters + ") {\n" + scope_.text() + "}\n";
+    unit_.functions += (unit_.rendering == Rendering::Avx2 ? "\nDSL_AVX2 " : "\n") + storage +
+                       "int32_t " + name_ + "(" + parameters + ") {\n" + scope_.text() + "}\n";
   }
 
   Expressions use(ir::ValueRange values) {
@@ -135,8 +137,9 @@ private:
     if (op.is(ir::Elementwise))
       return elementwise(unit_, op, operands);
     if (op.opcode == Opcode::Load && unit_.regroups && op.result()->type == Scalar::I32) {
-      unit_.define("dsl_word", "static inline int32_t dsl_word(const void *bytes) {\n  int32_t word;\n"
-                               "  memcpy(&word, bytes, sizeof word);\n  return word;\n}\n");
+      unit_.define("dsl_word",
+                   "static inline int32_t dsl_word(const void *bytes) {\n  int32_t word;\n"
+                   "  memcpy(&word, bytes, sizeof word);\n  return word;\n}\n");
       return call("dsl_word", address(operands[0], operands[1], Scalar::I32));
     }
     if (op.opcode == Opcode::Load)
@@ -401,7 +404,8 @@ private:
 } // namespace
 
 void emitEntry(Unit &unit, const ir::Function &function, const std::string &symbol, bool isStatic) {
-  FunctionEmitter(unit, *function.body, symbol).emitEntry(function.exported, isStatic ? "static " : "");
+  FunctionEmitter(unit, *function.body, symbol)
+      .emitEntry(function.exported, isStatic ? "static " : "");
 }
 
 void emitKernel(Unit &unit, const ir::Function &kernel) {

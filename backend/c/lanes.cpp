@@ -35,8 +35,9 @@ const ir::Value *leadingLanes(const ir::Value *mask) {
 } // namespace
 
 bool LaneWriter::takes(const ir::Op &op) {
-  return op.regions.empty() && (llvm::any_of(op.operands, isVector) ||
-                                llvm::any_of(op.results, isVector) || op.opcode == Opcode::Prefetch);
+  return op.regions.empty() &&
+         (llvm::any_of(op.operands, isVector) || llvm::any_of(op.results, isVector) ||
+          op.opcode == Opcode::Prefetch);
 }
 
 bool LaneWriter::inRegisters(const ir::Value *value) const {
@@ -70,7 +71,8 @@ void LaneWriter::define(const ir::Value *value, llvm::function_ref<std::string(i
 
 void LaneWriter::copy(const ir::Value *like, const std::string &to, const ir::Value *from) {
   if (!inRegisters(like))
-    return scope_.line(countTo(like->type.lanes) + " " + to + "[dsl_l] = " + laneOf(from).text + ";");
+    return scope_.line(countTo(like->type.lanes) + " " + to + "[dsl_l] = " + laneOf(from).text +
+                       ";");
   for (int part = 0; part < partsOf(like); ++part)
     scope_.line(indexed(to, part) + " = " + partOf(from, part) + ";");
 }
@@ -105,14 +107,16 @@ Expression LaneWriter::laneOf(const ir::Value *value) {
   std::string name = scope_.freshName("lanes");
   scope_.line(Registers::laneType(scalar) + " " + indexed(name, value->type.lanes) + ";");
   for (int part = 0; part < partsOf(value); ++part)
-    scope_.line(registersOf(value).at(scalar, name + " + " + std::to_string(part * widthOf(value))) +
-                " = " + partOf(value, part) + ";");
+    scope_.line(
+        registersOf(value).at(scalar, name + " + " + std::to_string(part * widthOf(value))) +
+        " = " + partOf(value, part) + ";");
   return {scalar == Scalar::Bool ? "(" + name + "[dsl_l] != 0)" : name + "[dsl_l]"};
 }
 
 void LaneWriter::store(const ir::Value *result, const Expression &place, const Expression &lane) {
   bool isMask = inRegisters(result) && result->type.scalar == Scalar::Bool;
-  scope_.line(place.text + " = " + (isMask ? "-(int32_t)" + lane.within(Precedence::Unary) : lane.text) + ";");
+  scope_.line(place.text + " = " +
+              (isMask ? "-(int32_t)" + lane.within(Precedence::Unary) : lane.text) + ";");
 }
 
 void LaneWriter::forEachLane(const ir::Op &op,
@@ -130,14 +134,16 @@ void LaneWriter::forEachLane(const ir::Op &op,
       arrays.push_back(inRegisters(result) ? scope_.freshName("lanes") : names_.at(result));
       places.push_back({arrays.back() + "[dsl_l]"});
       if (inRegisters(result))
-        scope_.line(Registers::laneType(result->type.scalar) + " " + indexed(arrays.back(), lanes) + ";");
+        scope_.line(Registers::laneType(result->type.scalar) + " " + indexed(arrays.back(), lanes) +
+                    ";");
     }
     scope_.braces(countTo(lanes), [&] { body(operands, places); });
     for (auto [result, array] : llvm::zip(op.results, arrays))
       for (int part = 0; inRegisters(result) && part < partsOf(result); ++part)
         scope_.line(partOf(result, part) + " = " +
                     registersOf(result).at(result->type.scalar,
-                                           array + " + " + std::to_string(part * widthOf(result))) + ";");
+                                           array + " + " + std::to_string(part * widthOf(result))) +
+                    ";");
   });
 }
 
@@ -151,7 +157,8 @@ void LaneWriter::emit(const ir::Op &op) {
     const ir::Value *result = op.result();
     int step = op.opcode == Opcode::Iota;
     if (!inRegisters(result))
-      return forEachLane(op, [&](auto &, auto &to) { store(result, to[0], {step ? "dsl_l" : "0"}); });
+      return forEachLane(op,
+                         [&](auto &, auto &to) { store(result, to[0], {step ? "dsl_l" : "0"}); });
     return define(result, [&](int part) {
       return registersOf(result).listing(result->type.scalar, [&](int lane) {
         return std::to_string(step * (part * widthOf(result) + lane));
@@ -160,7 +167,9 @@ void LaneWriter::emit(const ir::Op &op) {
   }
   case Opcode::WithLane:
     return forEachLane(op, [&](const Lanes &in, const Lanes &to) {
-      store(op.result(), to[0], {fill("dsl_l == $0 ? $1 : $2", {in[1].text, in[2].text, in[0].text}), Precedence::Loose});
+      store(
+          op.result(), to[0],
+          {fill("dsl_l == $0 ? $1 : $2", {in[1].text, in[2].text, in[0].text}), Precedence::Loose});
     });
   case Opcode::LoadLanes:
   case Opcode::StoreLanes: return emitAccess(op);
@@ -192,7 +201,8 @@ void LaneWriter::emitBroadcast(const ir::Op &op) {
   const ir::Value *result = op.result();
   if (!inRegisters(result))
     return;
-  std::string lane = scope_.use(op.operands[0]).text, &name = names_[result] = scope_.freshName(result);
+  std::string lane = scope_.use(op.operands[0]).text,
+              &name = names_[result] = scope_.freshName(result);
   if (result->type.scalar == Scalar::Bool)
     lane = "-(int32_t)" + lane;
   Registers registers = registersOf(result);
@@ -208,12 +218,14 @@ std::optional<std::string> LaneWriter::inOneRegister(const ir::Op &op, int part)
   if (op.opcode == Opcode::DotPairs) {
     const ir::Op *widening = op.operands[1]->definedBy(Opcode::Convert);
     bool wasNarrow = widening && widening->operands[0]->type.scalar == Scalar::I16;
-    return registers.dotPairs(operands[0], wasNarrow ? partOf(widening->operands[0], part)
-                                                     : registers.converted(operands[1], Scalar::I16));
+    return registers.dotPairs(operands[0], wasNarrow
+                                               ? partOf(widening->operands[0], part)
+                                               : registers.converted(operands[1], Scalar::I16));
   }
   Scalar scalar = op.result()->type.scalar;
   for (int side : {1, 0})
-    if (const ir::Op *product = op.opcode == Opcode::Add ? op.operands[side]->definedBy(Opcode::Mul) : nullptr;
+    if (const ir::Op *product =
+            op.opcode == Opcode::Add ? op.operands[side]->definedBy(Opcode::Mul) : nullptr;
         product && product->has(ir::Fusable) && ir::isFloat(scalar))
       return registers.multiplyAdd(scalar, partOf(product->operands[0], part),
                                    partOf(product->operands[1], part), operands[1 - side]);
@@ -228,19 +240,22 @@ void LaneWriter::emitElementwise(const ir::Op &op) {
     Expression lane = elementwise(unit_, op, in);
     // An idle lane may hold a null string.
     if (op.is(ir::Compares) && op.operands[0]->type.scalar == Scalar::Str)
-      lane = {fill("(uintptr_t)$0 && (uintptr_t)$1 && $2", {in[0].text, in[1].text, lane.text}), Precedence::Loose};
+      lane = {fill("(uintptr_t)$0 && (uintptr_t)$1 && $2", {in[0].text, in[1].text, lane.text}),
+              Precedence::Loose};
     store(op.result(), to[0], lane);
   });
 }
 
 void LaneWriter::emitAccess(const ir::Op &op) {
-  const ir::Value *moved = op.results.empty() ? op.operands[2] : op.result(), *mask = op.operands.back();
+  const ir::Value *moved = op.results.empty() ? op.operands[2] : op.result(),
+                  *mask = op.operands.back();
   Scalar scalar = moved->type.scalar;
   bool isConsecutive = !isVector(op.operands[0]) && !isVector(op.operands[1]);
   auto laneByLane = [&] {
     forEachLane(op, [&](const Lanes &in, const Lanes &to) {
-      std::string place = fill("$0[$1$2]", {in[0].pointingTo(scalar).within(Precedence::Postfix),
-                                            in[1].within(Precedence::Sum), isConsecutive ? " + dsl_l" : ""});
+      std::string place =
+          fill("$0[$1$2]", {in[0].pointingTo(scalar).within(Precedence::Postfix),
+                            in[1].within(Precedence::Sum), isConsecutive ? " + dsl_l" : ""});
       if (op.results.empty())
         scope_.line(fill("if ($0) $1 = $2;", {in[3].text, place, in[2].text}));
       else
@@ -249,8 +264,8 @@ void LaneWriter::emitAccess(const ir::Op &op) {
   };
   if (!isConsecutive || !inRegisters(moved) || scalar == Scalar::Bool)
     return laneByLane();
-  std::string start = scope_.use(op.operands[0]).pointingTo(scalar).within(Precedence::Sum) + " + " +
-                      scope_.use(op.operands[1]).within(Precedence::Product);
+  std::string start = scope_.use(op.operands[0]).pointingTo(scalar).within(Precedence::Sum) +
+                      " + " + scope_.use(op.operands[1]).within(Precedence::Product);
   if (!op.results.empty())
     declare(moved);
   if (leadingLanes(mask) || (scalarOf(mask) && scalarOf(mask)->integer() == 1))
@@ -281,9 +296,12 @@ void LaneWriter::emitConsecutive(const ir::Op &op, const std::string &start) {
     scope_.line(fill("if ($0 >= $1) $2", {left, std::to_string(width), whole}));
     scope_.braces("else", [&] {
       scope_.line(fill("$0 dsl_some[$1] = {0};", {typeName(scalar), std::to_string(width)}));
-      std::string some = registers.at(scalar, "dsl_some"), lane = fill("($0)[$1 + dsl_l]", {start, first});
-      scope_.line(loads ? countTo(left) + " dsl_some[dsl_l] = " + lane + ";" : some + " = " + value + ";");
-      scope_.line(loads ? value + " = " + some + ";" : countTo(left) + " " + lane + " = dsl_some[dsl_l];");
+      std::string some = registers.at(scalar, "dsl_some"),
+                  lane = fill("($0)[$1 + dsl_l]", {start, first});
+      scope_.line(loads ? countTo(left) + " dsl_some[dsl_l] = " + lane + ";"
+                        : some + " = " + value + ";");
+      scope_.line(loads ? value + " = " + some + ";"
+                        : countTo(left) + " " + lane + " = dsl_some[dsl_l];");
     });
   }
 }
@@ -301,7 +319,8 @@ void LaneWriter::emitQuery(const ir::Op &op) {
   scope_.braces("", [&] {
     Expression lane = scope_.convertedFor(result, laneOf(vector));
     if (op.opcode == Opcode::Lane)
-      return scope_.line(fill("int dsl_l = $0; $1 = $2;", {scope_.use(op.operands[1]).text, name, lane.text}));
+      return scope_.line(
+          fill("int dsl_l = $0; $1 = $2;", {scope_.use(op.operands[1]).text, name, lane.text}));
     scope_.line(fill("for (int dsl_l = $0; dsl_l-- > 0;) if ($1) $2 = $3;",
                      {std::to_string(vector->type.lanes), lane.text, name,
                       op.opcode == Opcode::Any ? "true" : "dsl_l"}));
@@ -322,7 +341,8 @@ void LaneWriter::emitReduction(const ir::Op &op) {
     scope_.line(countTo(vector->type.lanes) + " " + all + "[dsl_l] = " + lane.text + ";");
     for (int half = vector->type.lanes / 2; half > 0; half /= 2) {
       Expression low{all + "[dsl_l]"}, high{fill("$0[dsl_l + $1]", {all, std::to_string(half)})};
-      scope_.line(countTo(half) + " " + low.text + " = " + elementwise(unit_, step, {low, high}).text + ";");
+      scope_.line(countTo(half) + " " + low.text + " = " +
+                  elementwise(unit_, step, {low, high}).text + ";");
     }
     scope_.line(scope_.use(op.result()).text + " = " + all + "[0];");
   });

@@ -16,7 +16,8 @@ bool isRepeated(const ir::Op &op, const ir::Value *operand) {
   if (op.opcode == Opcode::Print || op.opcode == Opcode::Check)
     return operand->type.scalar == ir::Scalar::Str;
   auto isVector = [](const ir::Value *value) { return value->type.lanes > 1; };
-  if (op.regions.empty() && (llvm::any_of(op.operands, isVector) || llvm::any_of(op.results, isVector)))
+  if (op.regions.empty() &&
+      (llvm::any_of(op.operands, isVector) || llvm::any_of(op.results, isVector)))
     return true;
   return op.opcode == Opcode::Rows || (op.opcode == Opcode::For && operand == op.operands[0]);
 }

@@ -29,13 +29,15 @@ std::string Registers::laneType(Scalar scalar) {
 }
 
 std::string Registers::type(Scalar scalar) const {
-  scalar = scalar == Scalar::Bool || ir::isHalf(scalar) ? integerLike(scalar, !ir::isHalf(scalar)) : scalar;
+  scalar = scalar == Scalar::Bool || ir::isHalf(scalar) ? integerLike(scalar, !ir::isHalf(scalar))
+                                                        : scalar;
   std::string name = "dsl_" + ir::Type(scalar).withLanes(lanes_).text();
-  unit_.define(name, fill("#if defined(DSL_AVX2) || defined(DSL_VECTORS)\n"
-                          "typedef $0 $1 __attribute__((vector_size($2)));\n"
-                          "typedef $0 $1_at __attribute__((vector_size($2), aligned(1), may_alias));\n"
-                          "#endif\n",
-                          {typeName(scalar), name, std::to_string(lanes_ * ir::byteSize(scalar))}));
+  unit_.define(name,
+               fill("#if defined(DSL_AVX2) || defined(DSL_VECTORS)\n"
+                    "typedef $0 $1 __attribute__((vector_size($2)));\n"
+                    "typedef $0 $1_at __attribute__((vector_size($2), aligned(1), may_alias));\n"
+                    "#endif\n",
+                    {typeName(scalar), name, std::to_string(lanes_ * ir::byteSize(scalar))}));
   return name;
 }
 
@@ -91,7 +93,8 @@ std::string Registers::multiplyAdd(Scalar scalar, const std::string &a, const st
                                    const std::string &c) const {
   if (auto fused = intrinsic(scalar, "fmadd", {a, b, c}))
     return *fused;
-  return fill(scalar == Scalar::F32 && lanes_ == 4 ? "DSL_MULTIPLY_ADD($0, $1, $2)" : "($0 * $1 + $2)",
+  return fill(scalar == Scalar::F32 && lanes_ == 4 ? "DSL_MULTIPLY_ADD($0, $1, $2)"
+                                                   : "($0 * $1 + $2)",
               {a, b, c});
 }
 
@@ -107,8 +110,10 @@ std::string Registers::dotPairs(const std::string &halves, const std::string &by
     return as(Scalar::I32, fill("_mm256_madd_epi16((__m256i)$0, _mm256_cvtepi8_epi16((__m128i)$1))",
                                 {halves, bytes}));
   auto low = [&](const std::string &x, int bits) {
-    return fill("($0 >> $1)", {as(Scalar::I32, fill("($0 << $1)", {as(Scalar::U32, x), std::to_string(32 - bits)})),
-                               std::to_string(32 - bits)});
+    return fill(
+        "($0 >> $1)",
+        {as(Scalar::I32, fill("($0 << $1)", {as(Scalar::U32, x), std::to_string(32 - bits)})),
+         std::to_string(32 - bits)});
   };
   std::string wide = converted(as(Scalar::I16, bytes), Scalar::I32);
   return fill("($0 * $1 + ($2 >> 16) * ($3 >> 8))", {low(halves, 16), low(wide, 8), halves, wide});
@@ -131,20 +136,24 @@ std::optional<std::string> Registers::conversion(const ir::Op &op, const std::st
     return converted("-" + x, to);
   bool isAvx2 = unit_.rendering == Rendering::Avx2 && lanes_ == 8;
   // GCC would widen and narrow these one lane at a time.
-  if (isAvx2 && ir::isInteger(from) && ir::byteSize(from) < 4 && ir::byteSize(to) > ir::byteSize(from))
+  if (isAvx2 && ir::isInteger(from) && ir::byteSize(from) < 4 &&
+      ir::byteSize(to) > ir::byteSize(from))
     return converted(
-        as(Scalar::I32, fill(ir::byteSize(from) == 1 ? "_mm256_cvtep$0_epi32(_mm_cvtsi64_si128((long long)$1))"
-                                                     : "_mm256_cvtep$0_epi32((__m128i)$1)",
-                             {ir::nameOf(from), x})),
+        as(Scalar::I32,
+           fill(ir::byteSize(from) == 1 ? "_mm256_cvtep$0_epi32(_mm_cvtsi64_si128((long long)$1))"
+                                        : "_mm256_cvtep$0_epi32((__m128i)$1)",
+                {ir::nameOf(from), x})),
         to);
   if (!ir::isFloat(from) || ir::isFloat(to) || (op.has(ir::NoWrap) && to == Scalar::I32))
     return converted(x, to);
   if (ir::byteSize(to) >= 4)
     return std::nullopt;
   double limit = std::ldexp(1, 8 * ir::byteSize(to) - ir::isSigned(to));
-  std::string number = ir::isSigned(to) ? select(from, compare(from, x, "==", x), x, everywhere(from, 0)) : x;
+  std::string number =
+      ir::isSigned(to) ? select(from, compare(from, x, "==", x), x, everywhere(from, 0)) : x;
   number = extreme(Opcode::Max, from, everywhere(from, ir::isSigned(to) ? -limit : 0), number);
-  std::string whole = converted(extreme(Opcode::Min, from, number, everywhere(from, limit - 1)), Scalar::I32);
+  std::string whole =
+      converted(extreme(Opcode::Min, from, number, everywhere(from, limit - 1)), Scalar::I32);
   if (isAvx2 && ir::byteSize(to) == 1)
     return as(to, fill("DSL_LOW_BYTES($0)", {whole}));
   return converted(whole, to);
@@ -191,7 +200,8 @@ std::optional<std::string> Registers::elementwise(const ir::Op &op,
   case Opcode::Lt: return compare(scalar, a, isOrdered ? "<" : ">", b);
   case Opcode::Le: return compare(scalar, a, isOrdered ? "<=" : ">=", b);
   case Opcode::Min:
-  case Opcode::Max: return isOrdered ? std::optional(extreme(op.opcode, scalar, a, b)) : std::nullopt;
+  case Opcode::Max:
+    return isOrdered ? std::optional(extreme(op.opcode, scalar, a, b)) : std::nullopt;
   default: break;
   }
   if (!ir::isFloat(scalar))
@@ -203,14 +213,16 @@ std::optional<std::string> Registers::elementwise(const ir::Op &op,
   case Opcode::Mul: return binary(a, "*", b);
   case Opcode::Div: return binary(a, "/", b);
   case Opcode::Neg: return "-" + a;
-  case Opcode::Abs: return as(scalar, binary(as(bits, a), "&", "~" + as(bits, everywhere(scalar, -0.0))));
+  case Opcode::Abs:
+    return as(scalar, binary(as(bits, a), "&", "~" + as(bits, everywhere(scalar, -0.0))));
   case Opcode::Scale:
     return select(scalar, compare(scalar, a, "==", everywhere(scalar, 0)), everywhere(scalar, 0),
                   binary(a, "*", b));
   case Opcode::Sqrt: return intrinsic(scalar, "sqrt", a);
   case Opcode::Floor: return intrinsic(scalar, "floor", a);
   case Opcode::Ceil: return intrinsic(scalar, "ceil", a);
-  case Opcode::Rint: return intrinsic(scalar, "round", a, "_MM_FROUND_TO_NEAREST_INT | _MM_FROUND_NO_EXC");
+  case Opcode::Rint:
+    return intrinsic(scalar, "round", a, "_MM_FROUND_TO_NEAREST_INT | _MM_FROUND_NO_EXC");
   default: return std::nullopt;
   }
 }

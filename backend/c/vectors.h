@@ -20,7 +20,8 @@ public:
   /// Each lane holds `lane(number)`.
   std::string listing(ir::Scalar, llvm::function_ref<std::string(int)> lane) const;
   /// Nothing if the operation must be done lane by lane.
-  std::optional<std::string> elementwise(const ir::Op &, llvm::ArrayRef<std::string> operands) const;
+  std::optional<std::string> elementwise(const ir::Op &,
+                                         llvm::ArrayRef<std::string> operands) const;
   std::string multiplyAdd(ir::Scalar, const std::string &a, const std::string &b,
                           const std::string &c) const;
   std::string converted(const std::string &, ir::Scalar to) const;

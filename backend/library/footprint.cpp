@@ -70,7 +70,8 @@ int64_t stackBytes(const ir::Module &module, const ir::Function &function) {
 int64_t constantBytes(const ir::Module &module) {
   llvm::DenseSet<const std::byte *> seen;
   int64_t bytes = 0;
-  for (const ir::Function &function : llvm::concat<const ir::Function>(module.kernels, module.functions))
+  for (const ir::Function &function :
+       llvm::concat<const ir::Function>(module.kernels, module.functions))
     ir::walk(*function.body, [&](const ir::Op &op) {
       if (op.opcode == Opcode::Data && seen.insert(op.attributes.constant->data()).second)
         bytes += op.attributes.constant->type().bytes();

@@ -82,15 +82,18 @@ private:
   void addFootprint() {
     int64_t bytes = signature.workspaceBytes;
     if (bytes > 0)
-      interface.definitions += fill("\nstatic double dsl_room[$0];\n", {std::to_string(bytes / 8 + 9)});
+      interface.definitions +=
+          fill("\nstatic double dsl_room[$0];\n", {std::to_string(bytes / 8 + 9)});
     auto state = [&](const char *name, int64_t size) {
-      return fill("#define $0 ((size_t)$1)\n", {interface.macroName(signature.name + name), std::to_string(size)});
+      return fill("#define $0 ((size_t)$1)\n",
+                  {interface.macroName(signature.name + name), std::to_string(size)});
     };
     interface.declarations +=
         "\n" +
-        cComment({"The memory of a call, beside the workspace: at most this much stack, if the file "
-                  "is compiled with optimisation, and these constants. The functions that take no "
-                  "workspace share a static one, so on a hosted system their calls take turns."}) +
+        cComment(
+            {"The memory of a call, beside the workspace: at most this much stack, if the file "
+             "is compiled with optimisation, and these constants. The functions that take no "
+             "workspace share a static one, so on a hosted system their calls take turns."}) +
         state("_stack_bytes", stackBytes(interface.module, signature.function) + scoreStackBytes) +
         state("_constant_bytes", constantBytes(interface.module));
   }

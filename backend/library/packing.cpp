@@ -21,7 +21,9 @@ llvm::Expected<std::string> makeOthersLocal(const std::string &path,
   if (!object)
     return object.takeError();
   std::string result = path + ".local";
-  auto write = [&](llvm::raw_ostream &out) { return executeObjcopyOnBinary(config, *object->getBinary(), out); };
+  auto write = [&](llvm::raw_ostream &out) {
+    return executeObjcopyOnBinary(config, *object->getBinary(), out);
+  };
   if (llvm::Error error = llvm::writeToOutput(result, write))
     return error;
   return result;
@@ -59,8 +61,9 @@ llvm::Expected<std::string> packArchive(const Options &options, const LibraryPar
     return member.takeError();
   member->MemberName = memberName;
   std::string archive = parts.scratchFile + ".a";
-  if (llvm::Error error = llvm::writeArchive(archive, *member, llvm::SymtabWritingMode::NormalSymtab,
-                                             llvm::object::Archive::K_GNU, /*Deterministic=*/true, /*Thin=*/false))
+  if (llvm::Error error =
+          llvm::writeArchive(archive, *member, llvm::SymtabWritingMode::NormalSymtab,
+                             llvm::object::Archive::K_GNU, /*Deterministic=*/true, /*Thin=*/false))
     return error;
   return archive;
 }

@@ -68,7 +68,9 @@ void addScore(Interface &interface, const Signature &predict, const std::string 
   bool hasWorkspace = predict.workspaceBytes > 0;
   std::string body = arrays.declaration();
   body += fill("  void *workspace = $0;\n",
-               {!hasWorkspace ? "NULL" : interface.keepsMemory() ? "dsl_room" : "malloc(" + roomFor(predict.workspaceBytes) + ")"});
+               {!hasWorkspace             ? "NULL"
+                : interface.keepsMemory() ? "dsl_room"
+                                          : "malloc(" + roomFor(predict.workspaceBytes) + ")"});
   bool takesTurns = interface.keepsMemory() && (hasWorkspace || arrays.isStatic);
   body += takesTurns ? "  dsl_lock();\n" : "";
   body += forEach(input, "row && ",
@@ -87,7 +89,10 @@ void addScore(Interface &interface, const Signature &predict, const std::string 
   for (const CLeaf &result : results)
     if (result.isString())
       body += forEach(result, "scored && ", "free(row->" + result.name + "[i])");
-  body += (takesTurns ? "  dsl_unlock();\n" : hasWorkspace ? "  free(workspace);\n" : "") + arrays.release();
+  body += (takesTurns     ? "  dsl_unlock();\n"
+           : hasWorkspace ? "  free(workspace);\n"
+                          : "") +
+          arrays.release();
 
   std::string comment =
       fill("As m2cgen spells it: takes one row of $0 numbers, and gives $1. After a "

@@ -182,7 +182,8 @@ llvm::Error compile(const ir::Module &source, const Options &options, std::optio
   return llvm::Error::success();
 }
 
-llvm::Error fillSections(const std::string &path, const Sections &contents, llvm::raw_fd_ostream &out) {
+llvm::Error fillSections(const std::string &path, const Sections &contents,
+                         llvm::raw_fd_ostream &out) {
   out.flush();
   auto object = llvm::object::ObjectFile::createObjectFile(path);
   if (!object)
@@ -195,7 +196,8 @@ llvm::Error fillSections(const std::string &path, const Sections &contents, llvm
 
 } // namespace
 
-llvm::Error writeLlvmText(const ir::Module &source, const Options &options, LlvmText text, llvm::raw_pwrite_stream &out) {
+llvm::Error writeLlvmText(const ir::Module &source, const Options &options, LlvmText text,
+                          llvm::raw_pwrite_stream &out) {
   return compile(source, options, text, out);
 }
 

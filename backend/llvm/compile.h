@@ -16,7 +16,8 @@ std::string featuresOf(const Options &);
 std::string describeTarget(const Options &);
 
 enum class LlvmText : uint8_t { Ir, Assembly };
-llvm::Error writeLlvmText(const ir::Module &, const Options &, LlvmText, llvm::raw_pwrite_stream &out);
+llvm::Error writeLlvmText(const ir::Module &, const Options &, LlvmText,
+                          llvm::raw_pwrite_stream &out);
 llvm::Error writeObject(const ir::Module &, const Options &, const std::string &path);
 
 } // namespace dslc::backend

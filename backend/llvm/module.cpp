@@ -161,7 +161,8 @@ llvm::Constant *ModuleEmitter::data(const ir::Constant &array) {
     variable = new llvm::GlobalVariable(module_, type, true, llvm::GlobalValue::PrivateLinkage,
                                         llvm::Constant::getNullValue(type), "data");
     variable->setExternallyInitialized(true); // so that no load of it is folded
-    variable->setSection((isFar ? ".lrodata.dsl" : ".rodata.dsl") + std::to_string(leftOut->size()));
+    variable->setSection((isFar ? ".lrodata.dsl" : ".rodata.dsl") +
+                         std::to_string(leftOut->size()));
     (*leftOut)[variable->getSection()] = bytes;
   } else {
     // As bytes, which LLVM writes in one piece, where it would write other types one by one.

@@ -90,7 +90,8 @@ Value *floatToInteger(Builder &b, Value *x, llvm::Type *type, bool isSigned, boo
     x = isSigned ? b.CreateSelect(b.CreateFCmpORD(x, x), x, bound(0)) : x;
     x = b.CreateSelect(b.CreateFCmpOGT(x, least), x, least);
     x = b.CreateSelect(b.CreateFCmpOLT(x, greatest), x, greatest);
-    return b.CreateTrunc(b.CreateFPToSI(x, type->getWithNewBitWidth(32)), type, "", !isSigned, isSigned);
+    return b.CreateTrunc(b.CreateFPToSI(x, type->getWithNewBitWidth(32)), type, "", !isSigned,
+                         isSigned);
   }
   Value *result = b.CreateFreeze(isSigned ? b.CreateFPToSI(x, type) : b.CreateFPToUI(x, type));
   if (fits)

@@ -133,8 +133,9 @@ std::string helperNamed(const std::string &name, ir::Scalar scalar) {
   if (name.starts_with("dsl_search_"))
     return fill(search, {suffix, type, std::to_string(slotsOfQuery), isWide ? "DBL" : "FLT"});
   if (name.starts_with("dsl_scatter_"))
-    return (isWide ? wideAtomics : "") + fill(ir::isFloat(scalar) ? floatScatter : integerScatter,
-                                              {suffix, type, isWide ? "atom" : "atomic", isWide ? "long" : "int"});
+    return (isWide ? wideAtomics : "") +
+           fill(ir::isFloat(scalar) ? floatScatter : integerScatter,
+                {suffix, type, isWide ? "atom" : "atomic", isWide ? "long" : "int"});
   return "";
 }
 

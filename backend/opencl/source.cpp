@@ -36,7 +36,8 @@ void dropNames(const ir::Block &block) {
 /// Every pointer in a kernel is to global memory, and `long` has 64 bits. The text holds no name or
 /// string of the user's.
 std::string inOpenclTerms(llvm::StringRef text) {
-  static const llvm::Regex pattern(R"(((const )?(void|dsl_context|bool|float|double|u?int[0-9]+_t) \*)|([0-9]U?L)L)");
+  static const llvm::Regex pattern(
+      R"(((const )?(void|dsl_context|bool|float|double|u?int[0-9]+_t) \*)|([0-9]U?L)L)");
   std::string result;
   while (!text.empty()) {
     auto [line, rest] = text.split('\n');
@@ -56,7 +57,8 @@ std::string definitionsFor(const ir::Block &body) {
   ir::walk(body, [&](const ir::Op &op) {
     std::string name = ir::infoOf(op.opcode).name;
     if (op.opcode == ir::Opcode::Call)
-      definitions[op.attributes.text] = opencl::helperNamed(op.attributes.text, op.operands.back()->type.scalar);
+      definitions[op.attributes.text] =
+          opencl::helperNamed(op.attributes.text, op.operands.back()->type.scalar);
     else if (op.is(ir::Elementwise) && op.result()->type == ir::Scalar::F32)
       definitions[name] = fill("#define $0f $0\n", {name});
   });
@@ -78,8 +80,8 @@ std::string openclSourceOf(ir::Function &item) {
     parameters += ", __global uchar *buffer" + std::to_string(number);
     arguments += ", buffer" + std::to_string(number);
   }
-  return opencl::dialectOfC + definitionsFor(*item.body) + inOpenclTerms(unit.definitions + unit.functions) +
-         fill(kernel, {parameters, arguments});
+  return opencl::dialectOfC + definitionsFor(*item.body) +
+         inOpenclTerms(unit.definitions + unit.functions) + fill(kernel, {parameters, arguments});
 }
 
 } // namespace dslc::backend

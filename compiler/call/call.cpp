@@ -147,17 +147,20 @@ private:
       Strings sizes;
       for (const ast::Expr *size : own.shape)
         sizes.emplace_back(size->range.text());
-      auto rest = llvm::ArrayRef(sizes).drop_while([](const std::string &size) { return size == "1"; });
+      auto rest =
+          llvm::ArrayRef(sizes).drop_while([](const std::string &size) { return size == "1"; });
       std::string element = own.element ? std::string(own.element->range.text()) : "real";
-      members += startsWithUnitAxis(own)
-                     ? rest.empty() ? element : "tensor<" + element + ">[" + llvm::join(rest, ",") + "]"
-                     : std::string(own.range.text());
+      members +=
+          startsWithUnitAxis(own)
+              ? rest.empty() ? element : "tensor<" + element + ">[" + llvm::join(rest, ",") + "]"
+              : std::string(own.range.text());
       members += " " + name + "; ";
       size_t added = startsWithUnitAxis(own) ? sizes.size() - rest.size() : 0;
       arguments.push_back(std::string(added, '[') + value + std::string(added, ']'));
       rowsLackFirstAxis |= added > 0;
     }
-    inputs += "struct " + type + " { " + members + "}\ninput " + type + "[] " + firstBatched + ";\n";
+    inputs +=
+        "struct " + type + " { " + members + "}\ninput " + type + "[] " + firstBatched + ";\n";
     options.push_back("-" + firstBatched + "=" + path);
     return true;
   }

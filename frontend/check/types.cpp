@@ -124,9 +124,9 @@ ir::Shape shapeOf(ir::ValueRange extents) {
 int64_t countOf(llvm::ArrayRef<int64_t> shape) { return ir::Type(Scalar::Bool, shape).count(); }
 
 const char *sizedName(Scalar scalar) {
-  static constexpr const char *names[] = {"bool",    "int8",   "int16",  "int32",  "int64",
-                                          "uint8",   "uint16", "uint32", "uint64", "float16", "bfloat16", "float32",
-                                          "float64", "string", "pointer"};
+  static constexpr const char *names[] = {"bool",     "int8",    "int16",   "int32",  "int64",
+                                          "uint8",    "uint16",  "uint32",  "uint64", "float16",
+                                          "bfloat16", "float32", "float64", "string", "pointer"};
   return names[static_cast<int>(scalar)];
 }
 

@@ -191,8 +191,8 @@ struct Job {
       parameters.push_back(cat(typeName(argument.scalar, argument.shape), " ", argument));
       if (fixed.contains(at))
         argument = writer.constant(fixed.at(at), model.graph.inputs[at].name);
-      else if (options.arguments && argument.scalar != Scalar::Str && !ir::isHalf(argument.scalar) &&
-               (argument.count() <= mostFixedElements).holds())
+      else if (options.arguments && argument.scalar != Scalar::Str &&
+               !ir::isHalf(argument.scalar) && (argument.count() <= mostFixedElements).holds())
         fixable.insert(at);
     }
 
@@ -205,7 +205,8 @@ struct Job {
     for (auto [result, output, name] : llvm::zip(results, model.graph.outputs, outputs)) {
       require(!result.elements, "the output ", quote(output),
               " is a sequence or optional; only tensors are supported");
-      if (int code = model.graph.outputElements.at(output); code != 0 && result.scalar == Scalar::F32)
+      if (int code = model.graph.outputElements.at(output);
+          code != 0 && result.scalar == Scalar::F32)
         if (Scalar stated = storedScalarOfCode(code, quote(output)); ir::isHalf(stated))
           result.scalar = stated;
       // The results of a function take the names of the variables that it returns.

@@ -85,7 +85,8 @@ public:
       proto::Tensor().Swap(&tensor);
     }
     message.mutable_graph()->clear_initializers();
-    Model model{graphOf(message.graph(), std::move(weights)), operatorSetsOf(message.operator_sets())};
+    Model model{graphOf(message.graph(), std::move(weights)),
+                operatorSetsOf(message.operator_sets())};
     for (const proto::Function &function : message.functions())
       model.functions[{domainOf(function.domain()), function.name(), function.overload()}] =
           functionOf(function);
@@ -116,7 +117,9 @@ private:
     graph.clear_outputs();
     for (const std::string &name : outputs) {
       if (!llvm::is_contained(names, name)) {
-        auto distance = [&](const std::string &other) { return StringRef(name).edit_distance(other); };
+        auto distance = [&](const std::string &other) {
+          return StringRef(name).edit_distance(other);
+        };
         auto nearest = std::ranges::min_element(names, {}, distance);
         refuse("--outputs names ", quote(name), ", which no node gives",
                nearest == names.end() ? "" : "; the nearest name is " + quote(*nearest));
@@ -273,9 +276,9 @@ Scalar scalarOfCode(int64_t code, const std::string &what) {
 
 Scalar storedScalarOfCode(int64_t code, const std::string &what) {
   using enum Scalar;
-  static const std::map<int64_t, Scalar> supported = {{1, F32},  {2, U8},   {3, I8},   {4, U16},
-                                                      {5, I16},  {6, I32},  {7, I64},  {8, Str},
-                                                      {9, Bool}, {11, F64}, {12, U32}, {13, U64}, {10, F16}, {16, BF16}};
+  static const std::map<int64_t, Scalar> supported = {
+      {1, F32}, {2, U8},   {3, I8},   {4, U16},  {5, I16},  {6, I32},  {7, I64},
+      {8, Str}, {9, Bool}, {11, F64}, {12, U32}, {13, U64}, {10, F16}, {16, BF16}};
   static const std::map<int64_t, std::string> others = {{14, "complex64"}, {15, "complex128"}};
   if (supported.contains(code))
     return supported.at(code);

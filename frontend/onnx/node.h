@@ -19,10 +19,10 @@ using Operators = std::vector<Operator>;
 /// Each of these is the file of its name in operators/.
 Operators attentionOperators(), controlOperators(), convolutionOperators(), elementwiseOperators(),
     featureOperators(), gridOperators(), microsoftOperators(), regionOperators(), textOperators(),
-    tokenOperators(), indexOperators(), layerOperators(), matrixOperators(),
-    poolingOperators(), predictorOperators(), quantizeOperators(), recurrentOperators(),
-    reduceOperators(), resizeOperators(), selectionOperators(), sequenceOperators(),
-    shapeOperators(), signalOperators(), treeOperators();
+    tokenOperators(), indexOperators(), layerOperators(), matrixOperators(), poolingOperators(),
+    predictorOperators(), quantizeOperators(), recurrentOperators(), reduceOperators(),
+    resizeOperators(), selectionOperators(), sequenceOperators(), shapeOperators(),
+    signalOperators(), treeOperators();
 
 /// The operator of this name in the domain ai.onnx, or null.
 const Operator *standardOperator(std::string_view name);

@@ -69,7 +69,10 @@ std::string join(const Words &words, std::string_view between) {
 std::string typeName(Scalar scalar) {
   if (scalar == Scalar::Bool || scalar == Scalar::Str)
     return scalar == Scalar::Bool ? "bool" : "string";
-  const char *kind = scalar == Scalar::BF16 ? "bfloat" : ir::isFloat(scalar) || ir::isHalf(scalar) ? "float" : ir::isSigned(scalar) ? "int" : "uint";
+  const char *kind = scalar == Scalar::BF16                      ? "bfloat"
+                     : ir::isFloat(scalar) || ir::isHalf(scalar) ? "float"
+                     : ir::isSigned(scalar)                      ? "int"
+                                                                 : "uint";
   return cat(kind, 8 * ir::byteSize(scalar));
 }
 

@@ -11,9 +11,9 @@ namespace dslc::ir::words {
 using Word = std::string_view;
 
 /// Entry i is the flag `1 << i`.
-inline constexpr auto flags =
-    std::to_array<Word>({"nowrap", "fusable", "bilinear", "unsplit", "ieee", "quiet", "tape_length",
-                         "threads", "gang", "extern", "view", "exclusive", "cast", "repeatable", "layout"});
+inline constexpr auto flags = std::to_array<Word>(
+    {"nowrap", "fusable", "bilinear", "unsplit", "ieee", "quiet", "tape_length", "threads", "gang",
+     "extern", "view", "exclusive", "cast", "repeatable", "layout"});
 
 struct Number {
   Word name;

@@ -206,7 +206,8 @@ Buffer Lowering::bufferAtOffset(const Type &type, const Op &access) {
 
 void Lowering::lowerLoad(const Op &op) {
   Buffer source = bufferAtOffset(op.result()->type, op);
-  if (const Value *pointer = op.operands[0]; op.has(View) && !pointer->op && !pointer->argumentOf->parent)
+  if (const Value *pointer = op.operands[0];
+      op.has(View) && !pointer->op && !pointer->argumentOf->parent)
     announce(source, DSL_GPU_READ_ONLY);
   if (op.has(View))
     return define(op.result(), source);

@@ -75,7 +75,8 @@ void Lowering::lower(Function &function) {
 
 void Lowering::announce(const Buffer &buffer, dsl_gpu_content content) {
   if (options_.gpu)
-    call("dsl_gpu_track", {addressOf(buffer), byteCount(*this, buffer.type.scalar, buffer.extents), i32(content)});
+    call("dsl_gpu_track",
+         {addressOf(buffer), byteCount(*this, buffer.type.scalar, buffer.extents), i32(content)});
 }
 
 void Lowering::lowerInput(const Op &op) {

@@ -38,7 +38,8 @@ public:
   /// Whether the host's copy and the device's may differ.
   bool mayDiffer(Value *pointer) const {
     return llvm::any_of(originsOf(pointer), [&](Value *origin) {
-      bool isConstant = origin->op && (origin->op->opcode == Opcode::Data || isCallOf(*origin->op, "dsl_input_data"));
+      bool isConstant = origin->op && (origin->op->opcode == Opcode::Data ||
+                                       isCallOf(*origin->op, "dsl_input_data"));
       return (isOrigin(origin) && !isConstant) || (inMemory_ && isLoaded(origin));
     });
   }
@@ -76,9 +77,13 @@ public:
   }
 
 private:
-  void require(const char *function, ValueRange arguments) { check(call(function, arguments, {Scalar::Bool})[0], ""); }
+  void require(const char *function, ValueRange arguments) {
+    check(call(function, arguments, {Scalar::Bool})[0], "");
+  }
 
-  void track(Value *pointer, Value *bytes, dsl_gpu_content content) { call("dsl_gpu_track", {pointer, bytes, i32(content)}); }
+  void track(Value *pointer, Value *bytes, dsl_gpu_content content) {
+    call("dsl_gpu_track", {pointer, bytes, i32(content)});
+  }
 
   void begin() {
     require("dsl_gpu_begin", {});
@@ -95,7 +100,8 @@ private:
 
   /// The base of its array, and then the address of the scalar.
   Values place(Value *pointer, Value *offset, Scalar scalar) {
-    return {lookup(baseOf(pointer)), create(Opcode::Address, lookup({pointer, offset}), {Scalar::Ptr}, {.type = scalar})[0]};
+    return {lookup(baseOf(pointer)),
+            create(Opcode::Address, lookup({pointer, offset}), {Scalar::Ptr}, {.type = scalar})[0]};
   }
 
   void visit(const Op &op) override {
@@ -128,11 +134,14 @@ private:
 
   /// A load, a store or a copy between two launches moves only its own scalars.
   bool moveScalars(const Op &op) {
-    if (op.opcode == Opcode::Copy && (mirrored_.mayDiffer(op.operands[0]) || mirrored_.mayDiffer(op.operands[2]))) {
+    if (op.opcode == Opcode::Copy &&
+        (mirrored_.mayDiffer(op.operands[0]) || mirrored_.mayDiffer(op.operands[2]))) {
       CopyView<Value *> copy(op.operands);
       Scalar scalar = op.attributes.type->scalar;
-      require("dsl_gpu_copy", join({place(copy.to, copy.toOffset, scalar), place(copy.from, copy.fromOffset, scalar),
-                                    mul(convert(lookup(copy.count), Scalar::I64), i64(byteSize(scalar)))}));
+      require(
+          "dsl_gpu_copy",
+          join({place(copy.to, copy.toOffset, scalar), place(copy.from, copy.fromOffset, scalar),
+                mul(convert(lookup(copy.count), Scalar::I64), i64(byteSize(scalar)))}));
       return true;
     }
     bool loads = op.opcode == Opcode::Load;
@@ -160,9 +169,10 @@ private:
     for (auto [base, writes] : isWritten) {
       fetch(base, writes);
       if (options_.explain && (!base || base->name))
-        options_.explain(location, "the host " + std::string(writes ? "changes " : "reads ") +
-                                       (base ? "'" + *base->name + "'" : "arrays through stored addresses") +
-                                       ", which takes a copy if the GPU has changed it");
+        options_.explain(location,
+                         "the host " + std::string(writes ? "changes " : "reads ") +
+                             (base ? "'" + *base->name + "'" : "arrays through stored addresses") +
+                             ", which takes a copy if the GPU has changed it");
     }
   }
 
@@ -176,6 +186,8 @@ private:
 
 } // namespace
 
-void keepCoherent(Function &function, const Options &options) { CoherenceKeeper(function, options).rewrite(function); }
+void keepCoherent(Function &function, const Options &options) {
+  CoherenceKeeper(function, options).rewrite(function);
+}
 
 } // namespace dslc::passes::gpu

@@ -46,9 +46,10 @@ std::string obstacleIn(const Op &op, const Op &map) {
     return "it calls an extern function";
   if (isCallOf(op, "dsl_sort"))
     return "it sorts";
-  bool takesString = op.opcode != Opcode::Check && llvm::any_of(op.operands, [](const Value *value) {
-                       return value->type.scalar == Scalar::Str;
-                     });
+  bool takesString =
+      op.opcode != Opcode::Check && llvm::any_of(op.operands, [](const Value *value) {
+        return value->type.scalar == Scalar::Str;
+      });
   if (takesString || llvm::any_of(op.results, isString))
     return "it works on strings";
   if (op.opcode == Opcode::Call || (op.opcode == Opcode::Load && isPointer(op.result())) ||
@@ -56,7 +57,8 @@ std::string obstacleIn(const Op &op, const Op &map) {
     return "its elements own memory of a size that varies";
   if (op.opcode == Opcode::Local && knownBytesOf(op, map) > mostScratchBytes)
     return "each element may need a large array";
-  if (op.opcode == Opcode::StoreAdd && !map.has(Exclusive) && byteSize(op.operands[2]->type.scalar) < 4)
+  if (op.opcode == Opcode::StoreAdd && !map.has(Exclusive) &&
+      byteSize(op.operands[2]->type.scalar) < 4)
     return "it scatters narrow integers";
   if (op.opcode == Opcode::Candidates && !isOnlyAccessed(op.result(), Scalar::I32))
     return "it keeps a list of neighbours";
@@ -116,7 +118,8 @@ private:
 
   Value *word(Value *ofHost) {
     kernel_.words.push_back(ofHost);
-    return load(ofHost->type, words_, offsetOfWord(*this, kernel_.words.size(), ofHost->type.scalar));
+    return load(ofHost->type, words_,
+                offsetOfWord(*this, kernel_.words.size(), ofHost->type.scalar));
   }
 
   Value *moved(Value *pointer, Value *offset, Scalar scalar) {
@@ -124,22 +127,25 @@ private:
   }
 
   Value *buffer(Value *ofHost, bool isWritten) {
-    Value *offset = host_.call("dsl_gpu_argument", {ofHost, host_.boolean(isWritten)}, {Scalar::I64})[0];
+    Value *offset =
+        host_.call("dsl_gpu_argument", {ofHost, host_.boolean(isWritten)}, {Scalar::I64})[0];
     return moved(block().addArgument(Scalar::Ptr), word(offset), Scalar::U8);
   }
 
   Value *scratch(Value *bytes) {
     Value *room = moved(scratch_, word(kernel_.scratchBytes), Scalar::U8);
     bytes = host_.min(host_.max(bytes, host_.i64(0)), host_.i64(impossibleSize));
-    kernel_.scratchBytes = host_.min(host_.add(kernel_.scratchBytes, host_.both(host_.add(bytes, host_.i64(7)), host_.i64(-8))),
-                                     host_.i64(impossibleSize));
+    kernel_.scratchBytes = host_.min(
+        host_.add(kernel_.scratchBytes, host_.both(host_.add(bytes, host_.i64(7)), host_.i64(-8))),
+        host_.i64(impossibleSize));
     return room;
   }
 
   void bringIn(Value *value) {
     if (lookup(value) != value)
       return;
-    if (value->constant() || value->definedBy(Opcode::Undefined) || value->definedBy(Opcode::Address)) {
+    if (value->constant() || value->definedBy(Opcode::Undefined) ||
+        value->definedBy(Opcode::Address)) {
       for (Value *operand : value->op->operands)
         bringIn(operand);
       clone(*value->op);
@@ -153,7 +159,8 @@ private:
   /// Binds, once for all elements, the pointers that need something of the host.
   void prepare(const Op &op) {
     if (op.opcode == Opcode::Data)
-      bind(op.result(), buffer(host_.create(Opcode::Data, {}, {Scalar::Ptr}, op.attributes)[0], false));
+      bind(op.result(),
+           buffer(host_.create(Opcode::Data, {}, {Scalar::Ptr}, op.attributes)[0], false));
     if (op.opcode == Opcode::Candidates)
       bind(op.result(), scratch(host_.i64(DSL_GPU_QUERY_BYTES)));
     if (op.opcode != Opcode::Local)
@@ -166,8 +173,9 @@ private:
     }
     Values extents;
     for (Value *extent : op.operands)
-      extents.push_back(extent->constant() || isInside(extent, map_) ? host_.i32(extent->integer().value_or(boundOf(extent)))
-                                                                     : host_.lookup(extent));
+      extents.push_back(extent->constant() || isInside(extent, map_)
+                            ? host_.i32(extent->integer().value_or(boundOf(extent)))
+                            : host_.lookup(extent));
     bind(op.result(), scratch(byteCount(host_, type.scalar, allExtents(host_, type, extents))));
     inScratch_.insert(&op);
   }
@@ -185,8 +193,9 @@ private:
   void runShare(Value *item, const Shares &shares) {
     Value *length = word(shares.length), *first = mul(item, length);
     Attributes attributes{.flags = Unsplit, .combine = map_.attributes.combine};
-    Values totals = map(min(length, sub(word(shares.count), first)),
-                        [&](ValueRange step) { return runElement(add(first, step[0])); }, attributes);
+    Values totals = map(
+        min(length, sub(word(shares.count), first)),
+        [&](ValueRange step) { return runElement(add(first, step[0])); }, attributes);
     for (auto [array, total] : llvm::zip(shares.totals, totals))
       store(buffer(array, true), item, total);
   }
@@ -206,7 +215,8 @@ private:
       places_[op.result()] = placeOf(op.operands[0], op.operands[1]);
       return;
     case Opcode::Load:
-      return bind(op.result(), read(placeOf(op.operands[0], op.operands[1]), op.result()->type.scalar));
+      return bind(op.result(),
+                  read(placeOf(op.operands[0], op.operands[1]), op.result()->type.scalar));
     case Opcode::Store:
     case Opcode::StoreAdd: return write(op);
     case Opcode::Copy: return copy(op);
@@ -220,36 +230,45 @@ private:
 
   Place advanced(Place place, Value *offset) {
     Scalar scalar = offset->type == place.offset->type ? offset->type.scalar : Scalar::I64;
-    place.offset = place.offset->integer() == 0 ? offset : add(convert(place.offset, scalar), convert(offset, scalar));
+    place.offset = place.offset->integer() == 0
+                       ? offset
+                       : add(convert(place.offset, scalar), convert(offset, scalar));
     return place;
   }
 
   Place placeOf(Value *pointer, Value *offset) {
     auto found = places_.find(pointer);
-    return found == places_.end() ? Place{lookup(pointer), lookup(offset)} : advanced(found->second, lookup(offset));
+    return found == places_.end() ? Place{lookup(pointer), lookup(offset)}
+                                  : advanced(found->second, lookup(offset));
   }
 
-  Values callHelper(const std::string &name, Scalar scalar, ValueRange arguments, llvm::ArrayRef<Type> results = {}) {
-    return create(Opcode::Call, arguments, results, {.flags = Extern, .text = name + nameOf(scalar)});
+  Values callHelper(const std::string &name, Scalar scalar, ValueRange arguments,
+                    llvm::ArrayRef<Type> results = {}) {
+    return create(Opcode::Call, arguments, results,
+                  {.flags = Extern, .text = name + nameOf(scalar)});
   }
 
   void search(const Op &op) {
     constexpr size_t mostAxes = 3;
     Values point = lookup(op.operandsFrom(1));
     point.insert(point.end() - 1, mostAxes + 1 - point.size(), point[0]);
-    callHelper("dsl_search_", point[0]->type.scalar, join({lookup(op.operands[0]), lookup(op.result()), point}));
+    callHelper("dsl_search_", point[0]->type.scalar,
+               join({lookup(op.operands[0]), lookup(op.result()), point}));
     places_[op.result()] = {lookup(op.result()), i32(0), &op};
   }
 
   Value *read(const Place &place, Scalar scalar) {
     if (!place.query)
       return load(scalar, place.array, place.offset);
-    return callHelper("dsl_found_", place.query->operands[1]->type.scalar,
-                      {lookup(place.query->operands[0]), place.array, convert(place.offset, Scalar::I32)}, {Scalar::I32})[0];
+    return callHelper(
+        "dsl_found_", place.query->operands[1]->type.scalar,
+        {lookup(place.query->operands[0]), place.array, convert(place.offset, Scalar::I32)},
+        {Scalar::I32})[0];
   }
 
   bool isShared(Value *pointer) const {
-    return llvm::any_of(originsOf(pointer, &map_), [&](Value *origin) { return !isInside(origin, map_); });
+    return llvm::any_of(originsOf(pointer, &map_),
+                        [&](Value *origin) { return !isInside(origin, map_); });
   }
 
   void write(const Op &op) {
@@ -317,7 +336,9 @@ std::string obstacleTo(const Op &map) {
   for (Value *value : freeValues(map.region()))
     if (isPointer(value))
       buffers.insert(baseOf(value));
-  return obstacle.empty() && buffers.size() + map.results.size() > mostBuffers ? "it uses too many arrays" : obstacle;
+  return obstacle.empty() && buffers.size() + map.results.size() > mostBuffers
+             ? "it uses too many arrays"
+             : obstacle;
 }
 
 bool isReported(const Value *scalar, const Op &map) { return !isKnownOutside(scalar, map); }

@@ -14,12 +14,13 @@ namespace {
 
 using namespace ir;
 
-/// With fewer elements than a work group has items, the maps within them are the better kernels.
-constexpr double fewestElements = 64;
+/// The maps within a map are the better kernels if it has fewer elements than a work group has
+/// items, or too few to fill a GPU while each is worth several launches.
+constexpr double fewestElements = 64, fewestHeavyElements = 4096, heavyWork = 1e6;
 /// Items are numbered in 32 bits, with room for a last work group.
 constexpr double mostElements = 2e9;
-/// A reduction leaves a total for each item. The host combines a few, and a second kernel more.
-constexpr int64_t mostTotals = 1 << 20, mostTotalsOfHost = 4096, totalsOfSecondKernel = 1024;
+/// A reduction leaves a total for each item. Further kernels combine those, until the host can.
+constexpr int64_t mostTotals = 1 << 20, totalsOfItem = 64, mostTotalsOfHost = 256;
 
 /// What is known of a map's number of elements.
 struct Count {
@@ -38,15 +39,19 @@ bool hasLoopOfUnknownLength(const Op &map) {
   bool has = false;
   walk(map.region(), [&](const Op &op) {
     if (op.opcode == Opcode::Map || op.opcode == Opcode::For)
-      has |= llvm::any_of(ValueRange(op.operands).take_front(op.opcode == Opcode::For ? 1 : op.operands.size()),
-                          [](const Value *extent) { return !extent->constant() && boundOf(extent) > unknownTrips; });
+      has |= llvm::any_of(
+          ValueRange(op.operands).take_front(op.opcode == Opcode::For ? 1 : op.operands.size()),
+          [](const Value *extent) {
+            return !extent->constant() && boundOf(extent) > unknownTrips;
+          });
   });
   return has;
 }
 
 class Offloader : public Rewriter {
 public:
-  explicit Offloader(const Options &options) : options_(options), leastWork_(static_cast<double>(options.gpuLeastWork)) {}
+  explicit Offloader(const Options &options)
+      : options_(options), leastWork_(static_cast<double>(options.gpuLeastWork)) {}
 
 private:
   void visit(const Op &op) override {
@@ -58,7 +63,9 @@ private:
     Count count(op);
     bool hasBetter = hasInnerKernel(op);
     std::string obstacle = gpu::obstacleTo(op);
-    if (obstacle.empty() && hasBetter && count.most < fewestElements)
+    bool isHeavy = !hasLoopOfUnknownLength(op) && workOf(op.region()) >= heavyWork;
+    if (obstacle.empty() && hasBetter &&
+        count.most < (isHeavy ? fewestHeavyElements : fewestElements))
       obstacle = "it has few elements";
     if (obstacle.empty() && count.isExact && count.most > mostElements)
       obstacle = "it has too many elements";
@@ -76,15 +83,19 @@ private:
     Value *elements = real(Scalar::F64, 1);
     for (Value *extent : lookup(op.operands))
       elements = mul(elements, convert(extent, Scalar::F64));
-    Value *fits = both(le(real(Scalar::F64, hasBetter ? fewestElements : 1), elements),
-                       le(elements, real(Scalar::F64, mostElements)));
-    Value *pays = le(real(Scalar::F64, leastWork_), mul(elements, workOfElement(*this, op)));
+    Value *work = workOfElement(*this, op), *fewest = real(Scalar::F64, 1);
+    if (hasBetter)
+      fewest = select(le(real(Scalar::F64, heavyWork), work),
+                      real(Scalar::F64, fewestHeavyElements), real(Scalar::F64, fewestElements));
+    Value *fits = both(le(fewest, elements), le(elements, real(Scalar::F64, mostElements)));
+    Value *pays = le(real(Scalar::F64, leastWork_), mul(elements, work));
     bind(op.results, ifElse(both(fits, pays), onDevice, [&] { return runOnHost(op); }));
   }
 
   bool mayBeWorthIt(const Op &map) const {
     double elements = Count(map).most;
-    return elements > 0 && (hasLoopOfUnknownLength(map) || elements * (workOf(map.region()) + 1) >= leastWork_);
+    return elements > 0 &&
+           (hasLoopOfUnknownLength(map) || elements * (workOf(map.region()) + 1) >= leastWork_);
   }
 
   /// Strands are many, whatever is in them.
@@ -105,11 +116,16 @@ private:
   void explain(const Op &map, const std::string &where) const {
     if (!options_.explain)
       return;
-    auto text = [](const Value *extent) { return extent->integer() ? std::to_string(*extent->integer()) : "?"; };
-    options_.explain(location, llvm::join(llvm::map_range(map.operands, text), " x ") + " elements: " + where);
+    auto text = [](const Value *extent) {
+      return extent->integer() ? std::to_string(*extent->integer()) : "?";
+    };
+    options_.explain(location, llvm::join(llvm::map_range(map.operands, text), " x ") +
+                                   " elements: " + where);
   }
 
-  Value *piecesOf(Value *whole, Value *piece) { return add(div(sub(whole, i32(1)), piece), i32(1)); }
+  Value *piecesOf(Value *whole, Value *piece) {
+    return add(div(sub(whole, i32(1)), piece), i32(1));
+  }
 
   /// The map has elements.
   Values launch(const Op &op, int64_t mostItems) {
@@ -123,7 +139,8 @@ private:
     gpu::Shares shares{count, piecesOf(count, i32(mostItems))};
     Value *items = piecesOf(count, shares.length);
     for (const Value *result : op.results)
-      shares.totals.push_back(create(Opcode::Local, items, {Scalar::Ptr}, {.type = result->type.stacked({dynamicExtent})})[0]);
+      shares.totals.push_back(create(Opcode::Local, items, {Scalar::Ptr},
+                                     {.type = result->type.stacked({dynamicExtent})})[0]);
     run(op, shares, items);
 
     auto combine = [&](Builder &b) {
@@ -139,9 +156,9 @@ private:
     auto onDevice = [&] {
       // It outlives the rewriter's bindings of its values.
       Builder apart(*combinations_.emplace_back(std::make_unique<Block>()));
-      return launch(*combine(apart)[0]->op, totalsOfSecondKernel);
+      return launch(*combine(apart)[0]->op, mostItems / totalsOfItem);
     };
-    bool areFew = mostItems <= mostTotalsOfHost || Count(op).most <= mostTotalsOfHost;
+    bool areFew = mostItems <= mostTotalsOfHost || Count(op).most <= double{mostTotalsOfHost};
     Values results = areFew ? onHost() : ifElse(le(items, i32(mostTotalsOfHost)), onHost, onDevice);
     for (Value *array : shares.totals)
       create(Opcode::Release, array, {});
@@ -151,12 +168,14 @@ private:
   void run(const Op &op, const gpu::Shares &shares, Value *items) {
     gpu::DeviceKernel kernel = gpu::buildKernel(*this, op, shares);
     int64_t wordCount = std::max(1 + std::ssize(kernel.words), kernel.faultWords);
-    Value *words = create(Opcode::Local, {}, {Scalar::Ptr}, {.type = Type(Scalar::I64, {wordCount})})[0];
+    Value *words =
+        create(Opcode::Local, {}, {Scalar::Ptr}, {.type = Type(Scalar::I64, {wordCount})})[0];
     for (auto [number, scalar] : llvm::enumerate(kernel.words))
       store(words, gpu::offsetOfWord(*this, number + 1, scalar->type.scalar), scalar);
     Value *source = constant(Constant::string(options_.writeKernel(kernel.function)));
     Value *status = call("dsl_gpu_launch",
-                         {source, items, words, i32(1 + std::ssize(kernel.words)), i32(kernel.faultWords), kernel.scratchBytes},
+                         {source, items, words, i32(1 + std::ssize(kernel.words)),
+                          i32(kernel.faultWords), kernel.scratchBytes},
                          {Scalar::I32})[0];
     check(le(i32(0), status), "");
     if (!kernel.checks.empty())
@@ -172,9 +191,11 @@ private:
       Values scalars;
       size_t word = 1;
       for (Value *scalar : op->operandsFrom(1))
-        scalars.push_back(gpu::isReported(scalar, map) ? load(scalar->type, words, gpu::offsetOfWord(*this, word++, scalar->type.scalar))
-                          : scalar->constant()         ? constant(*scalar->constant())
-                                                       : lookup(scalar));
+        scalars.push_back(
+            gpu::isReported(scalar, map)
+                ? load(scalar->type, words, gpu::offsetOfWord(*this, word++, scalar->type.scalar))
+            : scalar->constant() ? constant(*scalar->constant())
+                                 : lookup(scalar));
       check(ne(failed, i64(static_cast<int64_t>(number))), op->attributes.text, scalars);
     }
   }

@@ -72,8 +72,9 @@ private:
            tripsOf(map) <= INT32_MAX && Contraction::of(map)) {
       Run wider{run.axes + 1, 1};
       int64_t row = *run.in(map.operands)[0]->integer();
-      bool isShort = run.axes == 1 && row <= longestDividedRow &&
-                     tripsOf(*Contraction::of(map)->reductions[0]) >= 4.0 * static_cast<double>(row);
+      bool isShort =
+          run.axes == 1 && row <= longestDividedRow &&
+          tripsOf(*Contraction::of(map)->reductions[0]) >= 4.0 * static_cast<double>(row);
       if (!canMerge(map, wider) && !(isShort && sharesOperand(map, wider)))
         break;
       run = wider;
@@ -134,7 +135,8 @@ private:
     for (Value *extent : extents)
       length = mul(length, convert(extent, Scalar::F64));
     Value *fits = both(lt(real(Scalar::F64, 0), length), le(length, real(Scalar::F64, INT32_MAX)));
-    bind(op.results, ifElse(fits, [&] { return merge(op, run, extents); }, [&] { return asItIs(op); }));
+    bind(op.results,
+         ifElse(fits, [&] { return merge(op, run, extents); }, [&] { return asItIs(op); }));
     block().ops.back()->attributes.likelihood = 1;
   }
 
@@ -164,7 +166,8 @@ private:
       Value *rest = counter_ = Run{1, run.after}.in(counters)[0];
       indices.insert(indices.end() - run.after, run.axes - 1, rest);
       for (size_t axis = run.axes; axis-- > 0; rest = div(rest, extents[axis]))
-        indices[indices.size() - run.after - run.axes + axis] = axis ? rem(rest, extents[axis]) : rest;
+        indices[indices.size() - run.after - run.axes + axis] =
+            axis ? rem(rest, extents[axis]) : rest;
       return inlineBlock(op.region(), indices);
     };
     Values all = lookup(op.operands);

@@ -37,10 +37,8 @@ private:
     case Opcode::Min: return choose(isAtMost(x, y), a, isAtMost(y, x), b);
     case Opcode::Max: return choose(isAtMost(x, y), b, isAtMost(y, x), a);
     case Opcode::Abs: return isAtMost(0, x) ? a : nullptr;
-    case Opcode::Le:
-      return choose(isAtMost(x, y), boolean(true), isBelow(y, x), boolean(false));
-    case Opcode::Lt:
-      return choose(isBelow(x, y), boolean(true), isAtMost(y, x), boolean(false));
+    case Opcode::Le: return choose(isAtMost(x, y), boolean(true), isBelow(y, x), boolean(false));
+    case Opcode::Lt: return choose(isBelow(x, y), boolean(true), isAtMost(y, x), boolean(false));
     case Opcode::Eq:
     case Opcode::Ne:
       return isBelow(x, y) || isBelow(y, x) ? boolean(op.opcode == Opcode::Ne) : nullptr;

@@ -12,7 +12,8 @@ struct Interior {
   int64_t before = 0, after = 0;
 };
 
-/// The last argument of `body` runs to `extent`. Nothing if no test is decided that close to an end.
+/// The last argument of `body` runs to `extent`. Nothing if no test is decided that close to an
+/// end.
 std::optional<Interior> interiorOf(const ir::Block &body, ir::Value *extent, int64_t widestBorder);
 
 } // namespace dslc::passes

@@ -40,7 +40,9 @@ class MathsExpander : public Rewriter {
     type_ = op.result()->type;
     format_ = type_.scalar == Scalar::F32 ? binary32 : binary64;
     Value *x = lookup(op.operands[0]);
-    bind(op.result(), op.opcode == Opcode::Exp ? exp(x) : op.opcode == Opcode::Log ? log(x) : tanh(x));
+    bind(op.result(), op.opcode == Opcode::Exp   ? exp(x)
+                      : op.opcode == Opcode::Log ? log(x)
+                                                 : tanh(x));
   }
 
   Value *exp(Value *x) {

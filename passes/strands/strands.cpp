@@ -28,7 +28,8 @@ std::vector<StateTable::Leaf> leavesWithStatus(Builder &builder, const StrandMod
 StrandLowering::StrandLowering(Block &main, const Op &strands, const Module &module,
                                const Options &options)
     : Rewriter(main), module_(module), model_(strands),
-      isGrid_(module.strands == Module::Strands::Grid), lanes_(options.lanesFor(model_.real)), onGpu_(options.gpu),
+      isGrid_(module.strands == Module::Strands::Grid), lanes_(options.lanesFor(model_.real)),
+      onGpu_(options.gpu),
       createsLazily_(!model_.lockStep && !model_.has(GlobalStart) && !model_.has(StrandStart) &&
                      !model_.prints({StrandArguments, StrandInitialize})),
       table_(*this, leavesWithStatus(*this, model_)), count_(variable(i32(0))),

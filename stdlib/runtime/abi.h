@@ -187,7 +187,8 @@ bool dsl_gpu_copy(dsl_context *, const void *to_base, void *to, const void *from
 /* Adds the array to the buffers of the next launch, and gives the offset of `base` in it. */
 int64_t dsl_gpu_argument(dsl_context *, const void *base, bool writes);
 /* Runs so many items of a kernel in OpenCL C, on 8-byte `words` of which the first is its own.
- * Gives 0; or 1 with the `fault_words` of the lowest failing item in `words`; or -1 after a fault. */
+ * Gives 0; or 1 with the `fault_words` of the lowest failing item in `words`; or -1 after a fault.
+ */
 int32_t dsl_gpu_launch(dsl_context *, const dsl_string *source, int32_t items, void *words,
                        int32_t word_count, int32_t fault_words, int64_t scratch_bytes);
 

@@ -84,7 +84,9 @@ void LargeHeap::release(void *data) {
 }
 
 void *LargeHeap::blockAround(const void *address) {
-  auto holds = [&](char *start) { return uintptr_t(address) - uintptr_t(start) <= uint64_t(headerOf(start).capacity); };
+  auto holds = [&](char *start) {
+    return uintptr_t(address) - uintptr_t(start) <= uint64_t(headerOf(start).capacity);
+  };
   Lock lock(mutex);
   for (Block *block = newest; block; block = block->older) {
     char *start = reinterpret_cast<char *>(block + 1);

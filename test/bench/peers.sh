@@ -1,7 +1,7 @@
 #!/bin/sh
 # The tables of docs/performance.md: programs beside their peers, which must give the same results.
 #
-# usage: peers.sh [images|tensors|networks|imaging]...     by default, all
+# usage: peers.sh [images|tensors|networks|imaging|gpu]...     by default, all
 set -u
 root=$(cd "$(dirname "$0")/../.." && pwd)
 bench=$root/test/bench/peers
@@ -19,9 +19,18 @@ provide() {
 status=0
 try() { "$@" || status=1; }
 
+make_images() {
+  [ -d "$kept/images" ] || /usr/bin/python3 "$bench/images/make_data.py" "$kept/images" || exit 1
+}
+
+gpu() {
+  make_images
+  try "$python" "$bench/gpu.py" "$kept/images"
+}
+
 images() {
   "$root/.ci/install-packages" libomp-19-dev || exit 1
-  [ -d "$kept/images" ] || /usr/bin/python3 "$bench/images/make_data.py" "$kept/images" || exit 1
+  make_images
   for threads in 1 2; do
     try env ISPC="$kept/tools/bin/ispc" "$python" "$bench/images/run.py" --data "$kept/images" \
       --runs 7 --threads $threads --need-best 1
@@ -58,10 +67,10 @@ imaging() {
 }
 
 provide "$kept/tools" ispc numpy scipy numba jax 'onnxruntime=*=*cpu' scikit-image simpleitk
-[ $# -gt 0 ] || set -- images tensors networks imaging
+[ $# -gt 0 ] || set -- images tensors networks imaging gpu
 for part in "$@"; do
   case $part in
-    images | tensors | networks | imaging) $part ;;
+    images | tensors | networks | imaging | gpu) $part ;;
     *) echo "peers.sh: there is no part '$part'" >&2 && exit 2 ;;
   esac
 done

@@ -20,6 +20,7 @@ auto wave = [ sin(gain * i * j) | i in 0..<300, j in 0..<400 ];
 // WHERE: kernels.dsl:[[@LINE+2]]:
 // WHERE-NEXT: 300 x 300 elements: on the GPU
 auto square = wave • transpose(wave);
+square[0, 0] = 0;
 
 // IR: call {{.*}}"dsl_gpu_fetch"
 // IR: print

@@ -79,7 +79,8 @@ Value bitcast(Context &c, const Call &call) {
   Scalar to = name.type.element().scalar;
   return lift(c, call.with({call.arguments[0]}), [call, to](Context &c, Arguments scalars) {
     const Type &from = scalars[0].type;
-    if (!from.isScalar() || !isNumeric(computedAs(from.scalar)) || ir::byteSize(from.scalar) != ir::byteSize(to))
+    if (!from.isScalar() || !isNumeric(computedAs(from.scalar)) ||
+        ir::byteSize(from.scalar) != ir::byteSize(to))
       return cannotApply(c, call, "it takes numbers of equal widths");
     return from.scalar == to ? settled(scalars[0])
                              : Value::of(c.b.create(Opcode::Bitcast, scalars[0].leaves, {to})[0]);

@@ -89,7 +89,8 @@ void defineQueries(Context &c) {
     return Value::naming(elementTypeOf(type));
   });
   const std::pair<const char *, bool (*)(const Type &)> tests[] = {
-      {"is_float", [](const Type &type) {
+      {"is_float",
+       [](const Type &type) {
          Type element = elementTypeOf(type);
          return element.is(Kind::Tensor) && ir::isFloat(computedAs(element.scalar));
        }},

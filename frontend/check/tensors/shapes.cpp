@@ -134,7 +134,8 @@ Value laidOut(Context &c, const Call &call) {
 
 Value regrouped(Context &c, const Call &call) {
   const Value &x = call.arguments[0], &name = call.arguments[1];
-  if (!x.is(Kind::Tensor) || x.type.isScalar() || x.type.shape.back() < 0 || !name.is(Kind::TypeName))
+  if (!x.is(Kind::Tensor) || x.type.isScalar() || x.type.shape.back() < 0 ||
+      !name.is(Kind::TypeName))
     return cannotApply(c, call);
   ir::Type type = x.leaf()->type.withScalar(name.type.element().scalar);
   type.shape.back() = type.shape.back() * ir::byteSize(x.type.scalar) / ir::byteSize(type.scalar);

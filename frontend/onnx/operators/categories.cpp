@@ -25,8 +25,12 @@ public:
       return -1 - leaves.emplace(forest.leaves[-1 - link], leaves.size()).first->second;
     if (ofBranch[link] < 0) {
       const Branch &branch = forest.branches[link];
-      std::array key{branch.feature, int64_t(branch.test), std::bit_cast<int64_t>(branch.threshold),
-                     int64_t(branch.missingIsTrue), of(branch.ifTrue), of(branch.ifFalse)};
+      std::array key{branch.feature,
+                     int64_t(branch.test),
+                     std::bit_cast<int64_t>(branch.threshold),
+                     int64_t(branch.missingIsTrue),
+                     of(branch.ifTrue),
+                     of(branch.ifFalse)};
       ofBranch[link] = branches.emplace(key, branches.size()).first->second;
     }
     return ofBranch[link];

@@ -60,13 +60,15 @@ std::optional<Value> multiplyColumns(Node &node, const Value &x, const Value &we
       own.resize(own.size() + (categories > 0 ? results : 0));
     }
     if (categories == 0) {
-      terms.push_back(multiply(node, values, node.constant(x.scalar, {count, results}, own, "weights")).text);
+      terms.push_back(
+          multiply(node, values, node.constant(x.scalar, {count, results}, own, "weights")).text);
       continue;
     }
     Value table = node.constant(x.scalar, {count, categories + 1, results}, own, "weights");
     std::string weight = table.at({"k", values.at({"i0", "k"}), "i1"});
     terms.push_back(node.define(x.scalar, Loops("i", {x.shape[0], results}),
-                                Loops("k", {count}).reduce("sum", weight)).text);
+                                Loops("k", {count}).reduce("sum", weight))
+                        .text);
   }
   return node.define(x.scalar, {x.shape[0], results}, join(terms, " + "), "product");
 }

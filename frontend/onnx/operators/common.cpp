@@ -112,7 +112,8 @@ Value reshape(Node &node, const Value &x, const Shape &shape) {
   return rearranged(node, {x}, shape, source, [&] {
     if (shape.empty() || x.shape.empty())
       return node.define(x.scalar, shape, filled(shape, x.at(Words(x.rank(), "0"))));
-    return keepingColumns(node.define(x.scalar, shape, cat("reshape(", x, ", ", braces(shape), ")")), x);
+    return keepingColumns(
+        node.define(x.scalar, shape, cat("reshape(", x, ", ", braces(shape), ")")), x);
   });
 }
 

@@ -89,8 +89,8 @@ Value importOneHotEncoder(Node &node) {
                       {stringLiteral("a value is in none of the encoder's categories")});
   // A category that is listed twice has two ones.
   std::string own = keys.areDistinct ? i.names.back() : keys.find(categories.at({i.names.back()}));
-  Value hot = node.define(Scalar::F32, i,
-                          cat("float32(", places.at(slice(i.names, 0, x.rank())), " == ", own, ")"));
+  Value hot = node.define(
+      Scalar::F32, i, cat("float32(", places.at(slice(i.names, 0, x.rank())), " == ", own, ")"));
   return keys.areDistinct ? asOneHot(node, hot, places) : hot;
 }
 

@@ -29,8 +29,9 @@ Value centred(Node &node, const Quantised &x) {
 }
 
 /// The arguments `weights, totals` for filters of this shape: filters, channels, then the window.
-std::string packed(Node &node, Sizes shape, const std::string &wish,
-                   llvm::function_ref<int8_t(int64_t filter, int64_t channel, int64_t tap)> weight) {
+std::string
+packed(Node &node, Sizes shape, const std::string &wish,
+       llvm::function_ref<int8_t(int64_t filter, int64_t channel, int64_t tap)> weight) {
   int64_t filters = shape[0], channels = shape[1], taps = productOf(slice(shape, 2));
   shape[1] = (channels + 3) / 4 * 4;
   ir::Constant all = ir::Constant::zeros({Scalar::I8, shape});
@@ -55,15 +56,18 @@ Value withPackedWeights(Node &node, const Quantised &weights, const Sizes &shape
     return static_cast<int8_t>(
         static_cast<int>(bytes[filter * strides.first + channel * strides.second + tap]) - offset);
   };
-  Value sums = apply(packed(node, shape, node.writer.wishOf(weights.integers.text), weight), shape[0]);
+  Value sums =
+      apply(packed(node, shape, node.writer.wishOf(weights.integers.text), weight), shape[0]);
   Sizes zeros = integersOf(*weights.zero.constant);
   for (int64_t &zero : zeros)
     zero -= offset;
   if (zeros == Sizes(zeros.size(), 0))
     return sums;
-  Value plain = apply(packed(node, with(shape, 0, 1), "ones", [](auto...) { return int8_t{1}; }), 1);
+  Value plain =
+      apply(packed(node, with(shape, 0, 1), "ones", [](auto...) { return int8_t{1}; }), 1);
   Value factors = node.constant(Scalar::I32, {std::ssize(zeros)}, zeros, "zeros");
-  return node.like(sums, cat(sums, " - ", plain, " * ", alongAxis(node, factors, axis, sums.rank())));
+  return node.like(sums,
+                   cat(sums, " - ", plain, " * ", alongAxis(node, factors, axis, sums.rank())));
 }
 
 bool suitsProduct(const Quantised &a, const Quantised &b) {
@@ -77,7 +81,8 @@ bool sumsFitFloats(const Value &weights) {
 
 bool isDepthwise(Node &node, const Value &weights) {
   int64_t groups = node.positive("group", 1);
-  return groups > 1 && weights.shape[0] == groups && weights.shape[1] == 1 && sumsFitFloats(weights);
+  return groups > 1 && weights.shape[0] == groups && weights.shape[1] == 1 &&
+         sumsFitFloats(weights);
 }
 
 Value asFloats(Node &node, const Quantised &x) {
@@ -96,7 +101,8 @@ Value scaled(Node &node, const Value &sums, const Value &first, const Value &sec
   auto along = [&](const Value &each) {
     return alongAxis(node, reshape(node, each, {each.count()}), axis, sums.rank());
   };
-  Quantised parts{convert(node, sums, first.scalar), lift(node, {first, along(second)}, "@ * @", "scales"),
+  Quantised parts{convert(node, sums, first.scalar),
+                  lift(node, {first, along(second)}, "@ * @", "scales"),
                   bias ? along(requireShape(node, *bias, {sums.shape[axis]}))
                        : node.constant(ir::Constant::zeros(first.scalar))};
   Value reals = lift(node, {parts.integers, parts.scale, parts.zero}, bias ? "@ * @ + @" : "@ * @");
@@ -141,15 +147,17 @@ static Value convolveExactly(Node &node, const Quantised &x, const Quantised &we
   if (!window.suitsModule())
     image = window.pad(image, x.zero.text);
   int64_t taps = productOf(slice(shape, 2));
-  std::string options = cat(braces(window.strides), ", ", braces(slice(window.pads, 0, window.axes)),
-                            ", ", braces(window.dilations));
+  std::string options =
+      cat(braces(window.strides), ", ", braces(slice(window.pads, 0, window.axes)), ", ",
+          braces(window.dilations));
   if (isDepthwise(node, w))
     return node.define(Scalar::F32, slice(image.shape, 0, 2) + window.positions,
                        cat("onnx.convolve_each_channel(", image, ", ", x.zero, ", ",
                            withKnownReals(node, asFloats(node, weights)), ", ", options, ")"));
   auto apply = [&](const std::string &filters, int64_t count) {
-    return node.define(Scalar::I32, Shape{image.shape[0], count} + window.positions,
-                       cat("onnx.convolve_bytes(", image, ", ", x.zero, ", ", filters, ", ", options, ")"));
+    return node.define(
+        Scalar::I32, Shape{image.shape[0], count} + window.positions,
+        cat("onnx.convolve_bytes(", image, ", ", x.zero, ", ", filters, ", ", options, ")"));
   };
   return withPackedWeights(node, weights, shape, {shape[1] * taps, taps}, 1, apply);
 }
@@ -163,10 +171,12 @@ std::optional<Value> multiplyQuantised(Node &node, const Value &a, const Value &
   if (!left || !right || !suitsProduct(*left, *right) || left->scale.rank() > 0 ||
       !variesOnlyAlong(right->scale, -1) || (mostTerms < b.shape[0]).holds())
     return std::nullopt;
-  return scaled(node, multiplyIntegers(node, *left, *right), left->scale, right->scale, a.rank() - 1);
+  return scaled(node, multiplyIntegers(node, *left, *right), left->scale, right->scale,
+                a.rank() - 1);
 }
 
-std::optional<Value> convolveQuantised(Node &node, const Value &x, const Value &weights, const std::optional<Value> &bias) {
+std::optional<Value> convolveQuantised(Node &node, const Value &x, const Value &weights,
+                                       const std::optional<Value> &bias) {
   const Quantised *left = Quantised::of(x), *right = Quantised::of(weights);
   if (!left || !right || !suitsConvolution(node, *left, *right) || left->scale.rank() > 0 ||
       !variesOnlyAlong(right->scale, -x.rank()) ||

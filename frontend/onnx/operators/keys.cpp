@@ -45,8 +45,9 @@ void Keys::sort(Node &node, const ir::Constant &keys) {
       tabulate(scalar, {count}, [&](int64_t at) { return keys.at(order[at]); }), "keys");
   bool wasSorted = std::ranges::is_sorted(order);
   order.push_back(count);
-  before = cat(wasSorted ? "int32(" : cat(node.constant(Scalar::I32, {count + 1}, order, "places"), "["),
-               "onnx.find_key(", sorted, ", ");
+  before =
+      cat(wasSorted ? "int32(" : cat(node.constant(Scalar::I32, {count + 1}, order, "places"), "["),
+          "onnx.find_key(", sorted, ", ");
   after = wasSorted ? "))" : ")]";
 }
 

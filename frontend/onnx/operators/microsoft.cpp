@@ -100,10 +100,13 @@ Value importMatMulNBits(Node &node) {
   int64_t terms = node.positive("K"), columns = node.positive("N"), bits = node.positive("bits", 4);
   int64_t blockSize = node.positive("block_size"), blocks = (terms - 1) / blockSize + 1;
   require(bits == 2 || bits == 4 || bits == 8, "it cannot have ", bits, " bits");
-  Value weights = node.constant(unpacked(node.known(node.input(1)), bits, columns, terms), "weights");
-  Value scales = transpose(node, reshape(node, requireFloating(node.input(2)), {columns, blocks}), {1, 0});
-  Value zeros = node.constant(node.has(3) ? unpacked(node.known(node.input(3)), bits, columns, blocks)
-                                          : ir::Constant::integer(Scalar::U8, 1 << (bits - 1)));
+  Value weights =
+      node.constant(unpacked(node.known(node.input(1)), bits, columns, terms), "weights");
+  Value scales =
+      transpose(node, reshape(node, requireFloating(node.input(2)), {columns, blocks}), {1, 0});
+  Value zeros =
+      node.constant(node.has(3) ? unpacked(node.known(node.input(3)), bits, columns, blocks)
+                                : ir::Constant::integer(Scalar::U8, 1 << (bits - 1)));
   Value y = multiply(node, node.input(0),
                      dequantise(node, {weights, spread(node, scales, weights, 0, blockSize),
                                        spread(node, zeros, weights, 0, blockSize)}));

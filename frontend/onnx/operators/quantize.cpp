@@ -25,8 +25,8 @@ Quantised quantisedInput(Node &node, size_t integers, std::optional<size_t> scal
                          int64_t axis, int64_t blockSize) {
   Value x = node.input(integers);
   require(ir::isInteger(x.scalar), "it does not take ", typeName(x.scalar));
-  Value factor =
-      scale ? requireFloating(node.input(*scale)) : node.constant(ir::Constant::real(Scalar::F32, 1));
+  Value factor = scale ? requireFloating(node.input(*scale))
+                       : node.constant(ir::Constant::real(Scalar::F32, 1));
   Value offset = node.has(zero) ? node.input(zero) : node.constant(ir::Constant::zeros(x.scalar));
   requireSameType({x, offset});
   return {x, spread(node, factor, x, axis, blockSize), spread(node, offset, x, axis, blockSize)};
@@ -160,7 +160,8 @@ Value quantise(Node &node, const Value &reals, const Value &scale, const Value &
     return roundTo(node, node.like(reals, cat(reals, " / ", scale)), zero);
   // Rounding the factors is no worse than rounding the terms of a sum of reals.
   Value factor = lift(node, {sums->scale, scale}, "@ / @", "factor");
-  Value shift = lift(node, {sums->zero, scale, convert(node, zero, scale.scalar)}, "@ / @ + @", "shift");
+  Value shift =
+      lift(node, {sums->zero, scale, convert(node, zero, scale.scalar)}, "@ / @ + @", "shift");
   Value steps = lift(node, {sums->integers, factor, shift}, "onnx.multiply_add(@, @, @)");
   return roundTo(node, steps, node.constant(ir::Constant::zeros(zero.scalar)));
 }

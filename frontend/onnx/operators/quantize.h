@@ -30,7 +30,8 @@ Value withKnownReals(Node &, const Value &);
 /// The transpose, which is still known to be quantised if the matrix was a quantised constant.
 Value transposedMatrix(Node &, const Value &);
 
-// These are in integer_products.cpp. Each gives the exact sums of the products of `integers - zero`.
+// These are in integer_products.cpp. Each gives the exact sums of the products of `integers -
+// zero`.
 Value multiplyIntegers(Node &, const Quantised &a, const Quantised &b);
 Value convolveIntegers(Node &, const Quantised &x, const Quantised &weights);
 /// Nothing unless both operands come from DequantizeLinear, and the integer kernels take them.

@@ -5,26 +5,29 @@ namespace dslc::onnx {
 namespace {
 
 Value importRoiAlign(Node &node) {
-  Value x = requireFloating(requireRank(node.input(0), 4, 4)), boxes = requireRank(node.input(1), 2, 2);
+  Value x = requireFloating(requireRank(node.input(0), 4, 4)),
+        boxes = requireRank(node.input(1), 2, 2);
   requireSameType({x, boxes});
   boxes = requireShape(node, boxes, {boxes.shape[0], 4});
   Value pictures = requireShape(node, node.input(2), {boxes.shape[0]});
   require(ir::isInteger(pictures.scalar), "its batch indices must be integers");
   int64_t rows = node.positive("output_height", 1), columns = node.positive("output_width", 1);
-  bool isAligned = node.opset >= 16 && node.choice("coordinate_transformation_mode",
-                                                   {"half_pixel", "output_half_pixel"}) == "half_pixel";
+  bool isAligned =
+      node.opset >= 16 && node.choice("coordinate_transformation_mode",
+                                      {"half_pixel", "output_half_pixel"}) == "half_pixel";
   int64_t ratio = node.integer("sampling_ratio", 0);
   require(ratio >= 0 && ratio <= INT32_MAX, "sampling_ratio cannot be ", ratio);
   return node.define(x.scalar, {boxes.shape[0], x.shape[1], rows, columns},
-                     cat("vision.roi_align(", x, ", ", boxes, ", ", pictures, ", ", rows, ", ", columns, ", ",
-                         literal(x.scalar, node.real("spatial_scale", 1)), ", ", ratio,
-                         isAligned ? ", true" : ", false",
+                     cat("vision.roi_align(", x, ", ", boxes, ", ", pictures, ", ", rows, ", ",
+                         columns, ", ", literal(x.scalar, node.real("spatial_scale", 1)), ", ",
+                         ratio, isAligned ? ", true" : ", false",
                          node.choice("mode", {"avg", "max"}) == "max" ? ", greatest=true)" : ")"));
 }
 
 /// Each tap is sampled where its offset leads, and one product does the rest.
 Value importDeformConv(Node &node) {
-  Value x = requireFloating(requireRank(node.input(0), 4, 4)), weights = requireRank(node.input(1), 4, 4);
+  Value x = requireFloating(requireRank(node.input(0), 4, 4)),
+        weights = requireRank(node.input(1), 4, 4);
   Window window(node, slice(weights.shape, 2));
   window.place(slice(x.shape, 2));
   int64_t groups = node.positive("group", 1), fields = node.positive("offset_group", 1);
@@ -37,13 +40,15 @@ Value importDeformConv(Node &node) {
   requireSameType({x, weights, offsets});
 
   Loops i("i", slice(x.shape, 0, 2) + window.kernel + window.positions);
-  std::string tap = cat("(i1 / ", channels / fields, " * ", taps, " + i2 * ", window.kernel[1], " + i3)");
+  std::string tap =
+      cat("(i1 / ", channels / fields, " * ", taps, " + i2 * ", window.kernel[1], " + i3)");
   auto place = [&](size_t axis) {
     return cat(affine(i[4 + axis], window.strides[axis], -window.pads[axis]), " + ",
                affine(i[2 + axis], window.dilations[axis]), " + ",
                offsets.at({"i0", cat("2 * ", tap, " + ", axis), "i4", "i5"}));
   };
-  std::string sample = cat("vision.sample_bilinear(", x.at({"i0", "i1"}), ", ", place(0), ", ", place(1), ")");
+  std::string sample =
+      cat("vision.sample_bilinear(", x.at({"i0", "i1"}), ", ", place(0), ", ", place(1), ")");
   if (node.has(4)) {
     Value mask = requireShape(node, node.input(4), perTap);
     requireSameType({x, mask});

@@ -51,8 +51,9 @@ Value importStringNormalizer(Node &node) {
     auto key = [&](const std::string &word) { return heedsCase ? word : lowered(word); };
     Value all = node.constant(stops, "stop_words");
     all = node.define(Scalar::Str, Loops("i", all.shape), key(all.at({"i"})), "stop_keys");
-    words = node.define(Scalar::Str, {Size::open()},
-                        cat("text.without(", words, ", ", all, ", function(string word) = ", key("word"), ")"));
+    words = node.define(
+        Scalar::Str, {Size::open()},
+        cat("text.without(", words, ", ", all, ", function(string word) = ", key("word"), ")"));
     x.shape.back() = words.shape[0];
   }
   if (action != "NONE")
@@ -74,7 +75,8 @@ Values partsOf(Node &node, const Value &x, const std::string &parts, const std::
 
 Value importStringSplit(Node &node) {
   int64_t limit = std::clamp<int64_t>(node.integer("maxsplit", -1), -1, INT32_MAX);
-  std::string parts = cat("text.split(whole, ", stringLiteral(node.text("delimiter")), ", ", limit, ")");
+  std::string parts =
+      cat("text.split(whole, ", stringLiteral(node.text("delimiter")), ", ", limit, ")");
   return node.setOutputs(partsOf(node, stringsAt(node, 0), parts, ""));
 }
 
@@ -84,7 +86,8 @@ std::string greedyPattern(const std::string &pattern) {
   for (size_t at = 0; at < pattern.size(); ++at) {
     char c = pattern[at], next = pattern[at + 1];
     bool repeats = next == '*' || next == '+' || next == '?' || next == '{';
-    require(inClass || (c != '|' && !(c == ')' && repeats) && !(std::strchr("*+?}", c) && next == '?')),
+    require(inClass ||
+                (c != '|' && !(c == ')' && repeats) && !(std::strchr("*+?}", c) && next == '?')),
             "the pattern ", quote(pattern), " has a choice, a repeated group or a lazy repetition");
     inClass = c == '[' || (inClass && c != ']');
     at += c == '\\';
@@ -101,8 +104,9 @@ Value importTokenizer(Node &node) {
     pattern = "[\\s\\S]";
   for (const std::string &separator : separators)
     patterns.push_back(greedyPattern(separator));
-  parts = pattern.empty() ? cat("text.between(whole, {", join(patterns), "}, ", shortest, ")")
-                          : cat("text.matches(whole, ", greedyPattern(pattern), ", ", shortest, ")");
+  parts = pattern.empty()
+              ? cat("text.between(whole, {", join(patterns), "}, ", shortest, ")")
+              : cat("text.matches(whole, ", greedyPattern(pattern), ", ", shortest, ")");
   if (node.flag("mark"))
     parts = cat(stringLiteral("\x02"), " @ ", parts, " @ ", stringLiteral("\x03"));
   return partsOf(node, requireRank(stringsAt(node, 0), 1, 2), parts, node.text("pad_value"))[0];
@@ -120,7 +124,8 @@ Value importStringConcat(Node &node) {
   Values parts = {stringsAt(node, 0), stringsAt(node, 1)};
   Loops i("i", stretchAll(node, parts));
   return node.define(Scalar::Str, i,
-                     cat("strings.join({", parts[0].broadcastAt(i.names), ", ", parts[1].broadcastAt(i.names), "})"));
+                     cat("strings.join({", parts[0].broadcastAt(i.names), ", ",
+                         parts[1].broadcastAt(i.names), "})"));
 }
 
 /// The n-grams as a tree, in which `state * words + word` leads to the next state.
@@ -147,7 +152,8 @@ Grams gramsOf(Node &node, const Sizes &pool, int64_t words, const Sizes &columns
         }
         state = next->second;
       }
-      require(number < columns.size() && columns[number] >= 0, "its ngram_indexes do not fit its pool");
+      require(number < columns.size() && columns[number] >= 0,
+              "its ngram_indexes do not fit its pool");
       grams.columns[state] = columns[number];
     }
   }
@@ -161,7 +167,8 @@ Value importTfIdfVectorizer(Node &node) {
   Sizes integers = node.integers("pool_int64s"), columns = node.integers("ngram_indexes"), pool;
   Words strings = node.texts("pool_strings");
   ir::Constant all = *(takesStrings ? node.constant(strings)
-                                    : node.constant(Scalar::I64, {std::ssize(integers)}, integers)).constant;
+                                    : node.constant(Scalar::I64, {std::ssize(integers)}, integers))
+                          .constant;
   std::map<uint64_t, int64_t> firsts; // strings are interned
   int64_t words = all.type().count();
   for (int64_t at = 0; at < words; ++at)
@@ -174,14 +181,17 @@ Value importTfIdfVectorizer(Node &node) {
 
   Value rows = reshape(node, takesStrings ? x : convert(node, x, Scalar::I64),
                        {x.rank() == 1 ? 1 : x.shape[0], x.size(-1)});
-  Value numbers = node.define(Scalar::I32, Loops("i", rows.shape), vocabulary.find(rows.at({"i0", "i1"})), "words");
+  Value numbers = node.define(Scalar::I32, Loops("i", rows.shape),
+                              vocabulary.find(rows.at({"i0", "i1"})), "words");
   Keys steps(node, *node.constant(Scalar::I64, {std::ssize(grams.steps)}, grams.steps).constant);
   std::string next = cat("function(int32 state, int32 word) = ",
                          steps.find(cat("int64(state) * ", words + 1, " + word")), " + 1");
   Value ends = node.constant(Scalar::I32, {std::ssize(grams.columns)}, grams.columns, "columns");
-  Value counts = node.define(Scalar::F32, {rows.shape[0], width},
-                             cat("[ text.count_grams(row, ", next, ", ", ends, ", ", width, ", ", shortest, ", ",
-                                 longest, ", ", skips, ") | row in ", numbers, " ]"), "counts");
+  Value counts =
+      node.define(Scalar::F32, {rows.shape[0], width},
+                  cat("[ text.count_grams(row, ", next, ", ", ends, ", ", width, ", ", shortest,
+                      ", ", longest, ", ", skips, ") | row in ", numbers, " ]"),
+                  "counts");
   std::string mode = node.choice("mode", {"TF", "IDF", "TFIDF"});
   std::vector<double> weights = node.reals("weights");
   if (mode == "IDF")
@@ -194,8 +204,10 @@ Value importTfIdfVectorizer(Node &node) {
 } // namespace
 
 Operators textOperators() {
-  return {{"StringNormalizer", importStringNormalizer}, {"StringSplit", importStringSplit},
-          {"StringConcat", importStringConcat},         {"RegexFullMatch", importRegexFullMatch},
+  return {{"StringNormalizer", importStringNormalizer},
+          {"StringSplit", importStringSplit},
+          {"StringConcat", importStringConcat},
+          {"RegexFullMatch", importRegexFullMatch},
           {"TfIdfVectorizer", importTfIdfVectorizer}};
 }
 

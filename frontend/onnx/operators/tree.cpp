@@ -96,7 +96,8 @@ int64_t depthOf(const std::vector<Split> &splits, const Sizes &roots) {
   return depth;
 }
 
-/// A row of bits for each set: that of a NaN, that of any other value, and then one for each category.
+/// A row of bits for each set: that of a NaN, that of any other value, and then one for each
+/// category.
 Value membersOf(Node &node, const Forest &forest) {
   int64_t words = 1;
   for (const Categories &set : forest.sets)

@@ -115,9 +115,7 @@ class Value:
         parts = ["?" if part.startswith("-") else part for part in parts]
         text = f"({', '.join(parts)}{',' * (len(parts) == 1)})"
         cause = sizes.explain(leaf.axes) if sizes else ""
-        raise ValueError(
-            f"{self.label_of(leaf)} must have shape {text}, not {tuple(shape)}{cause}"
-        )
+        raise ValueError(f"{self.label_of(leaf)} must have shape {text}, not {tuple(shape)}{cause}")
 
     def from_arrays(self, arrays: Sequence[Array], make_image: ImageMaker) -> Any:
         """Numbers, strings, arrays and images, in nested dictionaries if the value is a struct."""

@@ -18,8 +18,8 @@ constexpr BuiltinOption builtins[] = {
     {Builtin::Output, "o", "output", "FILE", "the file to write; its ending picks the format",
      Needs::Outputs},
     {Builtin::Threads, "n", "nworkers", "N", "threads to use (default: one for each core)"},
-    {Builtin::Device, "", "device", "NAME", "the OpenCL device, by its number or a part of its name; or 'list'",
-     Needs::Gpu, true},
+    {Builtin::Device, "", "device", "NAME",
+     "the OpenCL device, by its number or a part of its name; or 'list'", Needs::Gpu, true},
     {Builtin::Limit, "l", "limit", "N", "run at most N steps (default: no limit)", Needs::Strands},
     {Builtin::Snapshot, "s", "snapshot", "N", "write a snapshot every N steps", Needs::Strands},
     {Builtin::SnapshotPrefix, "sp", "snapshot-prefix", "PREFIX", "how the snapshots' names start",
@@ -134,7 +134,8 @@ private:
     case Builtin::Print: options.printPath = value; break;
     case Builtin::Device:
       options.device = value;
-      return gpu::listDevices || fail("%s has no use: the program was compiled without --gpu", spelling.str());
+      return gpu::listDevices ||
+             fail("%s has no use: the program was compiled without --gpu", spelling.str());
     case Builtin::Timing: options.timing = true; break;
     case Builtin::Verbose: options.verbose = true; break;
     case Builtin::Threads: return readCount(value, maxThreads, options.threads);

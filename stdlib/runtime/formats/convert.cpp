@@ -24,7 +24,9 @@ struct Flag {
   uint8_t byte;
 };
 
-template <auto Round, auto Widen> float valueOf(Half<Round, Widen> half) { return Widen(half.bits); }
+template <auto Round, auto Widen> float valueOf(Half<Round, Widen> half) {
+  return Widen(half.bits);
+}
 uint8_t valueOf(Flag flag) { return flag.byte != 0; }
 template <typename T> T valueOf(T value) { return value; }
 
@@ -65,7 +67,8 @@ size_t toFloating(Scalar from, const void *__restrict in, void *__restrict out, 
       store(out, index, To(valueOf(load<From>(in, index))));
     if constexpr (sizeof(To) == 2 || (std::is_same_v<From, double> && sizeof(To) == 4))
       for (size_t index = 0; index < count; ++index)
-        if (std::isinf(valueOf(load<To>(out, index))) && !std::isinf(valueOf(load<From>(in, index))))
+        if (std::isinf(valueOf(load<To>(out, index))) &&
+            !std::isinf(valueOf(load<From>(in, index))))
           return index;
     return count;
   });
@@ -130,7 +133,8 @@ size_t convert(Scalar from, const void *in, Scalar to, void *out, size_t count) 
   if (to == Scalar::Float64)
     return toFloating<double>(from, in, out, count);
   if (isHalf(to))
-    return (to == Scalar::Float16 ? toFloating<Float16> : toFloating<BFloat16>)(from, in, out, count);
+    return (to == Scalar::Float16 ? toFloating<Float16> : toFloating<BFloat16>)(from, in, out,
+                                                                                count);
   Wide wide[512];
   for (size_t done = 0; done < count; done += std::size(wide)) {
     size_t length = std::min(count - done, std::size(wide));

@@ -218,7 +218,8 @@ bool write(Outputs &outputs, const Type &type, std::span<const Array> arrays, co
   List<Block> singles;
   for (Array array : arrays) {
     // Only NumPy's formats have a 16-bit float.
-    bool stays = array.scalar == Scalar::Float16 && (format == Format::Npy || format == Format::Npz);
+    bool stays =
+        array.scalar == Scalar::Float16 && (format == Format::Npy || format == Format::Npz);
     if (Scalar half = array.scalar; isHalf(half) && !stays) {
       array.scalar = Scalar::Float32;
       Block &room = singles.add();

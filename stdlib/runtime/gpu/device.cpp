@@ -34,7 +34,8 @@ bool Device::list(Text &lines, Text &error) {
   for (size_t number = 0; number < ids.size(); ++number) {
     device.id = ids[number];
     lines.print("%zu: %s (%s, %.0f MB)\n", number, device.describe(CL_DEVICE_NAME).str(),
-                device.property<cl_device_type>(CL_DEVICE_TYPE) == CL_DEVICE_TYPE_GPU ? "GPU" : "not a GPU",
+                device.property<cl_device_type>(CL_DEVICE_TYPE) == CL_DEVICE_TYPE_GPU ? "GPU"
+                                                                                      : "not a GPU",
                 megabytes(device.property<int64_t>(CL_DEVICE_GLOBAL_MEM_SIZE)));
   }
   return hasAny;
@@ -47,13 +48,16 @@ bool Device::findAll(List<cl_device_id> &ids) {
     count = 0;
   for (cl_platform_id platform : std::span(platforms, std::min(count, mostIds))) {
     cl_device_id own[mostIds];
-    if (cl_uint found = 0; driver.clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, mostIds, own, &found) == CL_SUCCESS)
+    if (cl_uint found = 0;
+        driver.clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, mostIds, own, &found) == CL_SUCCESS)
       for (cl_device_id each : std::span(own, std::min(found, mostIds)))
         ids.add(each);
   }
   if (ids.empty())
-    error.print("this program needs OpenCL, but %s; install the OpenCL driver of your GPU, or compile without --gpu",
-                driver.clGetPlatformIDs ? "no driver offers a device" : "libOpenCL.so.1 is not installed");
+    error.print("this program needs OpenCL, but %s; install the OpenCL driver of your GPU, or "
+                "compile without --gpu",
+                driver.clGetPlatformIDs ? "no driver offers a device"
+                                        : "libOpenCL.so.1 is not installed");
   return !ids.empty();
 }
 
@@ -68,12 +72,14 @@ bool Device::choose(const char *choice) {
       return (property<cl_device_type>(CL_DEVICE_TYPE) & CL_DEVICE_TYPE_GPU) != 0;
     char *end = nullptr;
     long number = std::strtol(choice, &end, 10);
-    return *end ? strcasestr(describe(CL_DEVICE_NAME).str(), choice) != nullptr : number == &each - ids.begin();
+    return *end ? strcasestr(describe(CL_DEVICE_NAME).str(), choice) != nullptr
+                : number == &each - ids.begin();
   });
   if (chosen == ids.end() && !isFree) {
     Text lines;
     list(lines, error);
-    error.print("there is no OpenCL device '%s'; these are the devices:\n%.*s", choice, int(lines.size()) - 1, lines.str());
+    error.print("there is no OpenCL device '%s'; these are the devices:\n%.*s", choice,
+                int(lines.size()) - 1, lines.str());
     return false;
   }
   id = chosen == ids.end() ? ids[0] : *chosen;
@@ -96,9 +102,12 @@ Text Device::describe(cl_device_info what) const {
 bool Device::succeeded(cl_int status, const char *action) {
   if (status == CL_SUCCESS)
     return true;
-  error.print("the device '%s' failed to %s, with OpenCL's error %d", describe(CL_DEVICE_NAME).str(), action, status);
-  if (status == CL_MEM_OBJECT_ALLOCATION_FAILURE || status == CL_OUT_OF_RESOURCES || status == CL_OUT_OF_HOST_MEMORY)
-    error.print("; it may lack memory, with %.0f MB in use: use less data, pick another device, or compile without --gpu",
+  error.print("the device '%s' failed to %s, with OpenCL's error %d",
+              describe(CL_DEVICE_NAME).str(), action, status);
+  if (status == CL_MEM_OBJECT_ALLOCATION_FAILURE || status == CL_OUT_OF_RESOURCES ||
+      status == CL_OUT_OF_HOST_MEMORY)
+    error.print("; it may lack memory, with %.0f MB in use: use less data, pick another device, or "
+                "compile without --gpu",
                 megabytes(heldBytes));
   return false;
 }
@@ -123,13 +132,16 @@ bool Device::allocate(Buffer &buffer, int64_t bytes) {
     return true;
   }
   // A driver may find out only at a later launch that it has no room.
-  auto whole = property<int64_t>(CL_DEVICE_GLOBAL_MEM_SIZE), largest = property<int64_t>(CL_DEVICE_MAX_MEM_ALLOC_SIZE);
+  auto whole = property<int64_t>(CL_DEVICE_GLOBAL_MEM_SIZE),
+       largest = property<int64_t>(CL_DEVICE_MAX_MEM_ALLOC_SIZE);
   if (bytes > whole / 2 - heldBytes)
     dropSpares(0);
   if (bytes > largest || bytes > whole - heldBytes) {
-    error.print("the device '%s' has too little memory: an array needs %.0f MB beside the %.0f in use, and it has %.0f, or "
+    error.print("the device '%s' has too little memory: an array needs %.0f MB beside the %.0f in "
+                "use, and it has %.0f, or "
                 "%.0f for one array; use less data, pick another device, or compile without --gpu",
-                describe(CL_DEVICE_NAME).str(), megabytes(bytes), megabytes(heldBytes), megabytes(whole), megabytes(largest));
+                describe(CL_DEVICE_NAME).str(), megabytes(bytes), megabytes(heldBytes),
+                megabytes(whole), megabytes(largest));
     return false;
   }
   cl_int status = CL_SUCCESS;
@@ -149,12 +161,14 @@ void Device::release(Buffer &buffer) {
 }
 
 bool Device::read(const Buffer &from, int64_t offset, void *to, int64_t bytes) {
-  return bytes == 0 || succeeded(driver.clEnqueueReadBuffer(queue, from.memory, CL_TRUE, offset, bytes, to, 0, nullptr, nullptr),
+  return bytes == 0 || succeeded(driver.clEnqueueReadBuffer(queue, from.memory, CL_TRUE, offset,
+                                                            bytes, to, 0, nullptr, nullptr),
                                  "finish its work");
 }
 
 bool Device::write(const Buffer &to, int64_t offset, const void *from, int64_t bytes) {
-  return bytes == 0 || succeeded(driver.clEnqueueWriteBuffer(queue, to.memory, CL_TRUE, offset, bytes, from, 0, nullptr, nullptr),
+  return bytes == 0 || succeeded(driver.clEnqueueWriteBuffer(queue, to.memory, CL_TRUE, offset,
+                                                             bytes, from, 0, nullptr, nullptr),
                                  "take an array");
 }
 

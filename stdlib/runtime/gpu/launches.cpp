@@ -33,8 +33,11 @@ public:
   }
 
   void describe(char *line, size_t room) const override {
-    std::snprintf(line, room, "device %s: %" PRId64 " kernels launched; %" PRId64 " bytes copied to it, and %" PRId64 " from it",
-                  device.describe(CL_DEVICE_NAME).str(), launches, mirrors.sentBytes, mirrors.receivedBytes);
+    std::snprintf(line, room,
+                  "device %s: %" PRId64 " kernels launched; %" PRId64
+                  " bytes copied to it, and %" PRId64 " from it",
+                  device.describe(CL_DEVICE_NAME).str(), launches, mirrors.sentBytes,
+                  mirrors.receivedBytes);
   }
 
   void end() override {
@@ -72,13 +75,17 @@ public:
   Mirrors mirrors;
 
 private:
-  bool reserve(Buffer &buffer, int64_t bytes) { return (buffer.memory && buffer.bytes >= bytes) || device.allocate(buffer, bytes); }
+  bool reserve(Buffer &buffer, int64_t bytes) {
+    return (buffer.memory && buffer.bytes >= bytes) || device.allocate(buffer, bytes);
+  }
 
   bool runInParts(Kernel &kernel, const Launch &wanted, bool &hasFaulted) {
     int64_t faultBytes = 8 * int64_t(wanted.faultWords);
-    int64_t most = std::max<int64_t>(mostBytesOfItems / std::max<int64_t>(wanted.scratchBytes + faultBytes, 1), 1);
+    int64_t most = std::max<int64_t>(
+        mostBytesOfItems / std::max<int64_t>(wanted.scratchBytes + faultBytes, 1), 1);
     wanted.words[0] = INT32_MAX;
-    if (!reserve(words, 8 * int64_t(wanted.wordCount)) || !device.write(words, 0, wanted.words, 8 * int64_t(wanted.wordCount)))
+    if (!reserve(words, 8 * int64_t(wanted.wordCount)) ||
+        !device.write(words, 0, wanted.words, 8 * int64_t(wanted.wordCount)))
       return false;
     run.loopProgress = 0;
     ++run.loopsStarted;
@@ -105,8 +112,10 @@ private:
     cl_uint position = 0;
     cl_int status = CL_SUCCESS;
     auto pass = [&]<typename T>(const T &value) {
-      if (status == CL_SUCCESS) // NOLINTNEXTLINE(bugprone-sizeof-expression): a buffer passes as its handle
-        status = device.driver.clSetKernelArg(kernel.handle, position++, sizeof(T), static_cast<const void *>(&value));
+      if (status ==
+          CL_SUCCESS) // NOLINTNEXTLINE(bugprone-sizeof-expression): a buffer passes as its handle
+        status = device.driver.clSetKernelArg(kernel.handle, position++, sizeof(T),
+                                              static_cast<const void *>(&value));
     };
     pass(first);
     pass(first + count);
@@ -119,7 +128,8 @@ private:
       pass(argument ? argument : scratch.memory);
     size_t items = (count + kernel.groupSize - 1) / kernel.groupSize * kernel.groupSize;
     if (status == CL_SUCCESS)
-      status = device.driver.clEnqueueNDRangeKernel(device.queue, kernel.handle, 1, nullptr, &items, &kernel.groupSize, 0, nullptr, nullptr);
+      status = device.driver.clEnqueueNDRangeKernel(device.queue, kernel.handle, 1, nullptr, &items,
+                                                    &kernel.groupSize, 0, nullptr, nullptr);
     return device.succeeded(status, "launch a kernel");
   }
 
@@ -156,10 +166,12 @@ bool dsl_gpu_begin(dsl_context *context) {
   gpu::Device *device = nullptr;
   {
     Lock lock(gpu::Device::mutex);
-    device = gpu::Device::open(run.deviceChoice ? run.deviceChoice : std::getenv("DSLC_DEVICE"), error);
+    device =
+        gpu::Device::open(run.deviceChoice ? run.deviceChoice : std::getenv("DSLC_DEVICE"), error);
   }
   if (device)
-    run.device = new (dslc::formats::reallocateOrStop(nullptr, sizeof(gpu::Session))) gpu::Session(*device, run);
+    run.device = new (dslc::formats::reallocateOrStop(nullptr, sizeof(gpu::Session)))
+        gpu::Session(*device, run);
   else
     context->addToFault(gpu::Text("error: ").append(error.view()).view());
   return device != nullptr;
@@ -184,7 +196,8 @@ bool dsl_gpu_has_stored(dsl_context *context, const void *base, const void *plac
   return turn.session.confirm(turn.mirrors.hasStored(base, place, bytes));
 }
 
-bool dsl_gpu_copy(dsl_context *context, const void *to_base, void *to, const void *from_base, const void *from, int64_t bytes) {
+bool dsl_gpu_copy(dsl_context *context, const void *to_base, void *to, const void *from_base,
+                  const void *from, int64_t bytes) {
   Turn turn(context);
   return turn.session.confirm(turn.mirrors.copy(to_base, to, from_base, from, bytes));
 }
@@ -193,7 +206,8 @@ int64_t dsl_gpu_argument(dsl_context *context, const void *base, bool writes) {
   return Turn(context).session.addArgument(base, writes);
 }
 
-int32_t dsl_gpu_launch(dsl_context *context, const dsl_string *source, int32_t items, void *words, int32_t word_count,
-                       int32_t fault_words, int64_t scratch_bytes) {
-  return Turn(context).session.launch({source, items, static_cast<int64_t *>(words), word_count, fault_words, scratch_bytes});
+int32_t dsl_gpu_launch(dsl_context *context, const dsl_string *source, int32_t items, void *words,
+                       int32_t word_count, int32_t fault_words, int64_t scratch_bytes) {
+  return Turn(context).session.launch(
+      {source, items, static_cast<int64_t *>(words), word_count, fault_words, scratch_bytes});
 }

@@ -19,7 +19,8 @@ Mirrors::~Mirrors() {
 }
 
 Mirrors::Array *Mirrors::after(const void *address) const {
-  return std::ranges::upper_bound(arrays, static_cast<const char *>(address), std::less<const char *>(), &Array::start);
+  return std::ranges::upper_bound(arrays, static_cast<const char *>(address),
+                                  std::less<const char *>(), &Array::start);
 }
 
 Mirrors::Array *Mirrors::find(const void *address) const {
@@ -42,7 +43,9 @@ void Mirrors::track(const void *start, int64_t bytes, dsl_gpu_content content) {
   }
   char *first = static_cast<char *>(const_cast<void *>(start)), *end = first + bytes;
   // Two arguments may share memory, as may two constants.
-  for (Array *other = after(end - 1); other != arrays.begin() && other[-1].start + other[-1].bytes > first; other = after(end - 1)) {
+  for (Array *other = after(end - 1);
+       other != arrays.begin() && other[-1].start + other[-1].bytes > first;
+       other = after(end - 1)) {
     --other;
     if (other->start <= first && end <= other->start + other->bytes)
       return;
@@ -51,7 +54,10 @@ void Mirrors::track(const void *start, int64_t bytes, dsl_gpu_content content) {
     remove(other);
   }
   size_t place = after(first) - arrays.begin();
-  arrays.add({.start = first, .bytes = end - first, .content = content, .onHost = content != DSL_GPU_BLANK});
+  arrays.add({.start = first,
+              .bytes = end - first,
+              .content = content,
+              .onHost = content != DSL_GPU_BLANK});
   std::rotate(arrays.begin() + place, arrays.end() - 1, arrays.end());
 }
 
@@ -68,8 +74,8 @@ Mirrors::Array *Mirrors::findOrTrack(const void *address) {
   if (Array *known = find(address))
     return known;
   // The empty end of an array.
-  if (Array *known = find(static_cast<const char *>(address) - 1); known && known->content == DSL_GPU_BLANK &&
-                                                                   known->start == run.heap.blockAround(address))
+  if (Array *known = find(static_cast<const char *>(address) - 1);
+      known && known->content == DSL_GPU_BLANK && known->start == run.heap.blockAround(address))
     return known;
   if (void *block = run.heap.blockAround(address)) {
     track(block, ThreadHeap::capacityOf(block), DSL_GPU_BLANK);
@@ -147,7 +153,8 @@ bool Mirrors::willLoad(const void *base, void *place, int64_t bytes) {
   Array *array = find(base);
   if (!array || array->onHost || !array->onDevice)
     return true;
-  return array->bytes <= smallArrayBytes ? toHost(*array, false) : receive(*array, place, place, bytes);
+  return array->bytes <= smallArrayBytes ? toHost(*array, false)
+                                         : receive(*array, place, place, bytes);
 }
 
 bool Mirrors::hasStored(const void *base, const void *place, int64_t bytes) {
@@ -159,19 +166,23 @@ bool Mirrors::hasStored(const void *base, const void *place, int64_t bytes) {
   return toHost(*array, true);
 }
 
-bool Mirrors::copy(const void *toBase, void *to, const void *fromBase, const void *from, int64_t bytes) {
+bool Mirrors::copy(const void *toBase, void *to, const void *fromBase, const void *from,
+                   int64_t bytes) {
   if (bytes <= 0)
     return true;
   Array *target = find(toBase), *source = find(fromBase);
   bool isTargetAway = target && target->onDevice && !target->onHost;
   bool isSourceAway = source && source->onDevice && !source->onHost;
-  bool overlaps = source == target && std::abs(static_cast<char *>(to) - static_cast<const char *>(from)) < bytes;
+  bool overlaps = source == target &&
+                  std::abs(static_cast<char *>(to) - static_cast<const char *>(from)) < bytes;
   if (!overlaps && target && source && source->onDevice && (isSourceAway || !target->onHost)) {
     target->onHost &= bytes < target->bytes; // or else nothing of it is left to send
     return toDevice(*target, true) &&
-           device.succeeded(device.driver.clEnqueueCopyBuffer(device.queue, source->buffer.memory, target->buffer.memory,
-                                                              source->offsetOf(from), target->offsetOf(to), bytes, 0, nullptr, nullptr),
-                            "copy an array");
+           device.succeeded(
+               device.driver.clEnqueueCopyBuffer(device.queue, source->buffer.memory,
+                                                 target->buffer.memory, source->offsetOf(from),
+                                                 target->offsetOf(to), bytes, 0, nullptr, nullptr),
+               "copy an array");
   }
   if (isSourceAway && !target)
     return receive(*source, from, to, bytes);

@@ -23,7 +23,9 @@ uint64_t hashOf(std::string_view bytes) {
 
 /// Empty if there is no cache.
 Text cachePathOf(std::string_view key) {
-  auto variable = [](const char *name) { return secure_getenv(name) && *secure_getenv(name) ? secure_getenv(name) : nullptr; };
+  auto variable = [](const char *name) {
+    return secure_getenv(name) && *secure_getenv(name) ? secure_getenv(name) : nullptr;
+  };
   Text path;
   if (const char *own = variable("DSLC_CACHE_DIR"))
     path.append(own);
@@ -42,17 +44,21 @@ Text cachePathOf(std::string_view key) {
 
 bool Device::canRun(const char *source) {
   const char *lacking = nullptr;
-  if (std::strstr(source, "double") && property<cl_device_fp_config>(CL_DEVICE_DOUBLE_FP_CONFIG) == 0)
+  if (std::strstr(source, "double") &&
+      property<cl_device_fp_config>(CL_DEVICE_DOUBLE_FP_CONFIG) == 0)
     lacking = "float64, which this program uses, if only for a long sum";
   else if (const char *atomics = "cl_khr_int64_base_atomics";
-           std::strstr(source, atomics) && !std::strstr(describe(CL_DEVICE_EXTENSIONS).str(), atomics))
+           std::strstr(source, atomics) &&
+           !std::strstr(describe(CL_DEVICE_EXTENSIONS).str(), atomics))
     lacking = "atomic operations on 64 bits, which this program's scattered sums use";
   if (lacking)
-    error.print("the device '%s' has no %s; pick another device, or compile without --gpu", describe(CL_DEVICE_NAME).str(), lacking);
+    error.print("the device '%s' has no %s; pick another device, or compile without --gpu",
+                describe(CL_DEVICE_NAME).str(), lacking);
   return !lacking;
 }
 
-/// A file holds its key, the hash of the binary, and the binary. Drivers do not test what they load.
+/// A file holds its key, the hash of the binary, and the binary. Drivers do not test what they
+/// load.
 cl_program Device::readCached(const char *path, std::string_view key, const char *options) {
   FILE *file = std::fopen(path, "rb");
   if (!file)
@@ -70,7 +76,8 @@ cl_program Device::readCached(const char *path, std::string_view key, const char
   if (hash != hashOf({binary, size}))
     return nullptr;
   const auto *bytes = reinterpret_cast<const unsigned char *>(binary);
-  cl_program program = driver.clCreateProgramWithBinary(context, 1, &id, &size, &bytes, nullptr, nullptr);
+  cl_program program =
+      driver.clCreateProgramWithBinary(context, 1, &id, &size, &bytes, nullptr, nullptr);
   if (!program || driver.clBuildProgram(program, 1, &id, options, nullptr, nullptr) == CL_SUCCESS)
     return program;
   driver.clReleaseProgram(program);
@@ -83,7 +90,8 @@ void Device::writeCached(const char *path, std::string_view key, cl_program prog
   driver.clGetProgramInfo(program, CL_PROGRAM_BINARY_SIZES, sizeof size, &size, nullptr);
   binary.resize(size);
   char *bytes = binary.data();
-  if (size == 0 || driver.clGetProgramInfo(program, CL_PROGRAM_BINARIES, sizeof bytes, static_cast<void *>(&bytes), nullptr) != CL_SUCCESS)
+  if (size == 0 || driver.clGetProgramInfo(program, CL_PROGRAM_BINARIES, sizeof bytes,
+                                           static_cast<void *>(&bytes), nullptr) != CL_SUCCESS)
     return;
   Text unfinished;
   FILE *file = std::fopen(unfinished.print("%s.%d", path, getpid()).str(), "wbx");
@@ -98,10 +106,12 @@ void Device::writeCached(const char *path, std::string_view key, cl_program prog
 }
 
 cl_program Device::build(const dsl_string &source) {
-  bool dividesExactly = property<cl_device_fp_config>(CL_DEVICE_SINGLE_FP_CONFIG) & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT;
+  bool dividesExactly = property<cl_device_fp_config>(CL_DEVICE_SINGLE_FP_CONFIG) &
+                        CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT;
   const char *options = dividesExactly ? "-w -cl-fp32-correctly-rounded-divide-sqrt" : "-w";
   Text key;
-  key.print("%s\n%s\n%s\n%s\n", describe(CL_DEVICE_NAME).str(), describe(CL_DRIVER_VERSION).str(), options, source.bytes);
+  key.print("%s\n%s\n%s\n%s\n", describe(CL_DEVICE_NAME).str(), describe(CL_DRIVER_VERSION).str(),
+            options, source.bytes);
   Text path = cachePathOf(key.view());
   if (cl_program cached = path.empty() ? nullptr : readCached(path.str(), key.view(), options))
     return cached;
@@ -111,7 +121,8 @@ cl_program Device::build(const dsl_string &source) {
   cl_program program = driver.clCreateProgramWithSource(context, 1, &text, nullptr, &status);
   if (!succeeded(status, "take a kernel"))
     return nullptr;
-  if (succeeded(driver.clBuildProgram(program, 1, &id, options, nullptr, nullptr), "build a kernel")) {
+  if (succeeded(driver.clBuildProgram(program, 1, &id, options, nullptr, nullptr),
+                "build a kernel")) {
     if (!path.empty())
       writeCached(path.str(), key.view(), program);
     return program;
@@ -138,8 +149,10 @@ Kernel *Device::kernelFor(const dsl_string *source) {
   if (!succeeded(status, "load a kernel"))
     return nullptr;
   size_t largestGroup = 1;
-  driver.clGetKernelWorkGroupInfo(handle, id, CL_KERNEL_WORK_GROUP_SIZE, sizeof largestGroup, &largestGroup, nullptr);
-  return &kernels.add({source, handle, std::min(largestGroup, wantedGroupSize), itemsOfFirstLaunch});
+  driver.clGetKernelWorkGroupInfo(handle, id, CL_KERNEL_WORK_GROUP_SIZE, sizeof largestGroup,
+                                  &largestGroup, nullptr);
+  return &kernels.add(
+      {source, handle, std::min(largestGroup, wantedGroupSize), itemsOfFirstLaunch});
 }
 
 } // namespace dslc::runtime::gpu

@@ -3,8 +3,9 @@
 import subprocess
 import sys
 
-import dslc
 import numpy as np
+
+import dslc
 
 SOURCE = """
 export function (tensor<float16>[n], tensor<bfloat16>[n]) narrow<n>(tensor<float32>[n] x) {
@@ -16,7 +17,9 @@ export function float16 next(float16 x, bfloat16 step) = x + step;
 """
 every = np.arange(65536, dtype=np.uint16).view(np.float16)
 ties = np.float32(every[:31744]) / 2 + np.append(np.float32(every[1:31744]), np.float32(65536)) / 2
-near = np.concatenate([ties, np.nextafter(ties, np.float32(0)), np.nextafter(ties, np.float32(1e9))])
+near = np.concatenate(
+    [ties, np.nextafter(ties, np.float32(0)), np.nextafter(ties, np.float32(1e9))]
+)
 singles = np.concatenate([near, -near, np.float32(every), np.float32([1e-30, 1e30])])
 np.seterr(all="ignore")
 fraction, exponent = np.frexp(singles)

@@ -70,7 +70,7 @@ def floats():
 
 
 def unusual_values():
-    """A tile mixes its samples, but a NaN or an infinity may reach only the windows that hold it."""
+    """A tile mixes its samples, but a NaN or an infinity may reach only its own windows."""
     x = reals(1, 16, 12, 12)
     x[0, 3, 2, 2], x[0, 5, 9, 7] = np.nan, np.inf
     built = model(graph([node("Conv", "x w", **SAME)], {"x": x}, w=weights(16, 16, 3, 3)))

@@ -3,7 +3,6 @@
 import csv
 import subprocess
 
-import dslc
 import numpy as np
 import onnx
 from models import compare, graph, model, node, random, reals
@@ -11,6 +10,8 @@ from runtime import check, run_groups, run_runtime
 from skl2onnx import to_onnx
 from skl2onnx.common.data_types import FloatTensorType, StringTensorType
 from sklearn import compose, feature_extraction, linear_model, pipeline, preprocessing
+
+import dslc
 
 ML = "ai.onnx.ml"
 WORDS = np.array("the cat The dog Ünd straße a I x_1 42 it's big-top ÉTÉ été".split())
@@ -113,6 +114,16 @@ def named_columns():
     command = ["dslc", "call", "--batch", "people.onnx", "people.csv", "--outputs=probabilities"]
     subprocess.run([*command, "-o", "chances.npy"], check=True)
     compare("a CSV", [np.load("chances.npy").reshape(chances.shape)], [chances])
+
+
+def many_strings():
+    """A long table of ASCII takes another way to C than other strings do."""
+    source = "export function int size(string text) = length(bytes(text));"
+    size = dslc.compile(source).size.batch
+    for words in WORDS[:4], WORDS:
+        texts = random.choice([*words, ""], 500)
+        np.testing.assert_array_equal(size(texts), [len(text.encode()) for text in texts])
+    np.testing.assert_raises(ValueError, size, np.array(["a", "\0b"] * 100))
 
 
 def cut_outputs():

@@ -67,6 +67,19 @@ exact(
     'regex.find_all(subjects[1], "a*b"), { regex.contains(s, "d-") | s in subjects }',
     lambda subjects: (re.findall("a*b", subjects[1]), ["d-" in s for s in subjects]),
 )
+exact(
+    "StaticRegexReplace",
+    r"""{ regex.replace(strings.join({s, "é", s}), "[a-c_]+", "<\\0>", n)"""
+    ' | s in subjects, n in -1..1 }, regex.split(subjects[1], "b+")',
+    lambda subjects: (
+        [
+            re.sub("[a-c_]+", r"<\g<0>>", f"{s}é{s}", count=max(n, 0)) if n else f"{s}é{s}"
+            for s in subjects
+            for n in (-1, 0, 1)
+        ],
+        re.split("b+", subjects[1]),
+    ),
+)
 
 
 def fingerprint(text):

@@ -1,4 +1,4 @@
-"""make_data.py FOLDER: writes the images that the six programs read.
+"""make_data.py FOLDER [N]: writes the images that the six programs read, with every Nth sample.
 
 The head is `ch2` of Debian's mricron-data. The others are seeded.
 """
@@ -17,7 +17,8 @@ random = np.random.default_rng(0)
 
 def write(name, samples, origin, step=1.0, kind=None):
     """The last axes of `samples` are those of a sample, if it has a `kind`."""
-    dim = len(origin)
+    dim, every = len(origin), int(sys.argv[2]) if len(sys.argv) > 2 else 1
+    samples, step = samples[(slice(None, None, every),) * dim], step * every
     sizes = list(samples.shape[:dim][::-1])
     directions = [f"({','.join(str(step * (a == b)) for b in range(dim))})" for a in range(dim)]
     kinds = ["space"] * dim

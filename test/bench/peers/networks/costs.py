@@ -43,7 +43,9 @@ def cost_of_c(library, source, arguments):
     pointers = [ctypes.c_void_p(x.ctypes.data) for x in [*arguments, *results]]
     for compiler in COMPILERS:
         built = source.with_suffix(f".{compiler}.so")
-        subprocess.run([compiler, "-O2", "-shared", "-fPIC", source, "-lm", "-o", built], check=True)
+        subprocess.run(
+            [compiler, "-O2", "-shared", "-fPIC", source, "-lm", "-o", built], check=True
+        )
         own, as_c = race([predict, partial(ctypes.CDLL(built).predict, *pointers)], 1)
         allowed = 0.03 if "int8" in source.name else 1e-4
         for found, wanted in zip(results, expected, strict=True):
