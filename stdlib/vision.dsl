@@ -116,7 +116,7 @@ function auto roi_align<E,n,c,h,w,m>(tensor<E>[n,c,h,w] x, tensor<E>[m,4] boxes,
                                      E scale = 1, int ratio = 0, bool aligned = true, const bool greatest = false) {
     _require_pixels(x, rows, columns);
     auto ends = boxes * scale - E(aligned) / 2;
-    auto sides = [ max(ends[k, a + 2] - ends[k, a], -inf if aligned else 1) / (rows if a == 1 else columns)
+    auto sides = [ max(ends[k, a + 2] - ends[k, a], -inf if aligned else 1) / max(rows if a == 1 else columns, 1)
                    | k in 0..<m, a in 0..<2 ];
     assert(all(abs(sides) < 32768), "a box is not finite, or far larger than its picture");
     auto sample = function(auto plane, E y, E across) {
