@@ -276,10 +276,9 @@ class Function:
 
 def _tuple_of(names: list[str]) -> Any:
     """A named tuple that prints and pickles as a plain one."""
-    named: Any = collections.namedtuple("Results", map(_python_name, names), rename=True)  # type: ignore[misc]
-    named.__repr__ = tuple.__repr__
-    named.__reduce__ = lambda self: (tuple, (tuple(self),))
-    return named
+    named = collections.namedtuple("Results", map(_python_name, names), rename=True)  # type: ignore[misc]
+    plain = {"__repr__": tuple.__repr__, "__reduce__": lambda self: (tuple, (tuple(self),))}
+    return type("Results", (named,), {"__slots__": (), **plain})
 
 
 def _python_name(name: str) -> str:
