@@ -277,8 +277,9 @@ class Function:
 def _tuple_of(names: list[str]) -> Any:
     """A named tuple that prints and pickles as a plain one."""
     named = collections.namedtuple("Results", map(_python_name, names), rename=True)  # type: ignore[misc]
-    plain = {"__repr__": tuple.__repr__, "__reduce__": lambda self: (tuple, (tuple(self),))}
-    return type("Results", (named,), {"__slots__": (), **plain})
+    plain: dict[str, Any] = {"__slots__": (), "__repr__": tuple.__repr__}
+    plain["__reduce__"] = lambda self: (tuple, (tuple(self),))
+    return type("Results", (named,), plain)
 
 
 def _python_name(name: str) -> str:
