@@ -40,10 +40,11 @@ constexpr const char *lanesPreamble =
 #if (defined(__clang__) || __GNUC__ >= 9) && !defined(DSL_PLAIN)
 #if defined(__x86_64__) && !defined(_WIN32)
 #include <immintrin.h>
-#if __GNUC__ >= 12 && !defined(__clang__) /* or it loads all of a tile's operands first, and spills */
-#define DSL_AVX2 __attribute__((target("avx2,fma"), optimize("schedule-insns", "sched-pressure")))
-#else
 #define DSL_AVX2 __attribute__((target("avx2,fma")))
+#if __GNUC__ >= 12 && !defined(__clang__) /* or it loads all of a tile's operands first, and spills */
+#define DSL_SCHEDULED __attribute__((optimize("schedule-insns", "sched-pressure")))
+#else
+#define DSL_SCHEDULED
 #endif
 #define DSL_LOW_BYTES(x) _mm_cvtsi128_si64(_mm256_castsi256_si128(_mm256_permutevar8x32_epi32( \
     _mm256_shuffle_epi8((__m256i)(x), _mm256_set1_epi32(0x0c080400)), _mm256_set1_epi64x(4LL << 32))))

@@ -80,7 +80,9 @@ private:
       scope_.line("(void)workspace;");
     emitBlock(body_);
     scope_.line("return 0;");
-    unit_.functions += (unit_.rendering == Rendering::Avx2 ? "\nDSL_AVX2 " : "\n") + storage +
+    // GCC's scheduler doubles the time of products of bytes.
+    const char *forAvx2 = unit_.regroups ? "\nDSL_AVX2 " : "\nDSL_AVX2 DSL_SCHEDULED ";
+    unit_.functions += (unit_.rendering == Rendering::Avx2 ? forAvx2 : "\n") + storage +
                        "int32_t " + name_ + "(" + parameters + ") {\n" + scope_.text() + "}\n";
   }
 
