@@ -7,6 +7,7 @@
 #include <llvm/Support/raw_ostream.h>
 
 #include <malloc.h>
+#include <mimalloc.h>
 #include <pthread.h>
 #include <unistd.h>
 
@@ -71,6 +72,7 @@ void *work(void *argument) {
 int main(int argc, char **argv) {
   llvm::errs().enable_colors(llvm::sys::Process::StandardErrHasColors() && !getenv("NO_COLOR"));
   mallopt(M_ARENA_MAX, 1); // A thread's own arena grows more slowly than the main one.
+  mi_option_set(mi_option_decommit_delay, 5000); // in ms; what one pass frees, the next one needs
 
   Job job{{argv + 1, argv + argc}};
   pthread_attr_t attributes;

@@ -44,9 +44,11 @@ public:
 
   /// A model's weights are laid out in several steps, of which only the last may stay in memory.
   void run(Function &function) {
-    for (const auto &op : function.body->ops)
-      for (const Value *value : usedValues(*op))
-        lastUser_[value] = op.get();
+    if (options_.optimize &&
+        llvm::any_of(module_.ports, [](const Port &port) { return port.fixed.has_value(); }))
+      for (const auto &op : function.body->ops)
+        for (const Value *value : usedValues(*op))
+          lastUser_[value] = op.get();
     for (const Value *value : function.body->yields)
       lastUser_.erase(value);
     rewrite(function);
@@ -67,7 +69,7 @@ private:
     } else if (!options_.optimize || !(takeBranch(op) || layOut(op) || fold(op))) {
       clone(op);
     }
-    if (options_.optimize && !op.parent->parent)
+    if (!lastUser_.empty() && !op.parent->parent)
       dropSpent(op);
   }
 
