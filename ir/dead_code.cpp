@@ -2,7 +2,8 @@
 #include "ir/analysis.h"
 
 #include <llvm/ADT/DenseMap.h>
-#include <llvm/ADT/DenseSet.h>
+
+#include <atomic>
 
 namespace dslc::ir {
 namespace {
@@ -33,18 +34,18 @@ public:
     }
   }
 
-  bool isLive(const Op &op) const { return ops_.contains(&op); }
-  bool isLive(const Value *value) const { return values_.contains(value); }
+  bool isLive(const Op &op) const { return op.liveIn == round_; }
+  bool isLive(const Value *value) const { return value->liveIn == round_; }
 
 private:
   void need(ValueRange values) {
     for (const Value *value : values)
-      if (values_.insert(value).second)
+      if (std::exchange(value->liveIn, round_) != round_)
         pending_.push_back(value);
   }
 
   void keep(const Op &op) {
-    if (!ops_.insert(&op).second)
+    if (std::exchange(op.liveIn, round_) == round_)
       return;
     if (op.parent->parent)
       keep(*op.parent->parent);
@@ -82,8 +83,8 @@ private:
       need(op->results[position]);
   }
 
-  llvm::DenseSet<const Op *> ops_;
-  llvm::DenseSet<const Value *> values_;
+  static inline std::atomic<uint32_t> rounds;
+  uint32_t round_ = ++rounds;
   llvm::DenseMap<const Value *, llvm::SmallVector<const Op *>> additions_;
   llvm::SmallVector<const Value *> pending_;
 };

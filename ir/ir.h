@@ -130,6 +130,7 @@ struct Value {
   Op *op = nullptr;                  ///< null for an argument
   Block *argumentOf = nullptr;       ///< null for a result
   int position = 0;                  ///< among the results or the arguments
+  mutable uint32_t liveIn = 0;       ///< the last round of `removeDeadCode` that needed it
   const std::string *name = nullptr; ///< interned: the user's name for it, if there is one
 
   /// The block in which it is defined.
@@ -182,6 +183,7 @@ using Regions = llvm::SmallVector<std::unique_ptr<Block>, 2>;
 
 struct Op {
   Opcode opcode = Opcode::Const;
+  mutable uint32_t liveIn = 0; ///< as a value's
   Values operands;
   Definitions results;
   Regions regions;

@@ -1,9 +1,12 @@
 #include "backend/llvm/long_functions.h"
 
+#include <llvm/ADT/MapVector.h>
 #include <llvm/ADT/PostOrderIterator.h>
 #include <llvm/Analysis/LoopInfo.h>
 #include <llvm/IR/Dominators.h>
 #include <llvm/IR/IRBuilder.h>
+#include <llvm/IR/InstIterator.h>
+#include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/Module.h>
 
 namespace dslc::backend::codegen {
@@ -17,6 +20,7 @@ constexpr unsigned mostStores = 128;
 constexpr unsigned farApart = 1000;
 /// The allocator copes with so many such values.
 constexpr size_t mostFarValues = 256;
+constexpr size_t mostCalls = 1000;
 
 struct FarValue {
   llvm::Instruction *definition;
@@ -94,6 +98,36 @@ void computeAtUses(llvm::BasicBlock &block) {
   }
 }
 
+/// The allocator would split the range of each argument anew at every one of thousands of calls, so
+/// each call reads its pointers from the stack.
+void reloadAtCalls(llvm::Function &function) {
+  llvm::MapVector<llvm::Value *, llvm::SmallVector<llvm::Use *, 2>> passed;
+  size_t calls = 0;
+  for (llvm::Instruction &instruction : llvm::instructions(function)) {
+    auto *call = llvm::dyn_cast<llvm::CallInst>(&instruction);
+    if (!call || llvm::isa<llvm::IntrinsicInst>(call))
+      continue;
+    ++calls;
+    for (llvm::Use &use : call->args())
+      if (use->getType()->isPointerTy() && !llvm::isa<llvm::Constant, llvm::AllocaInst>(use))
+        passed[use].push_back(&use);
+  }
+  if (calls <= mostCalls)
+    return;
+  llvm::IRBuilder<> b(function.getContext());
+  for (auto &[pointer, uses] : passed) {
+    b.SetInsertPointPastAllocas(&function);
+    llvm::Value *slot = b.CreateAlloca(pointer->getType());
+    if (auto *definition = llvm::dyn_cast<llvm::Instruction>(pointer))
+      b.SetInsertPoint(*definition->getInsertionPointAfterDef());
+    b.CreateStore(pointer, slot);
+    for (llvm::Use *use : uses) {
+      b.SetInsertPoint(placeOf(*use));
+      use->set(b.CreateLoad(pointer->getType(), slot));
+    }
+  }
+}
+
 } // namespace
 
 bool isLong(const llvm::Function &function) {
@@ -101,6 +135,7 @@ bool isLong(const llvm::Function &function) {
 }
 
 void parkFarValues(llvm::Function &function) {
+  reloadAtCalls(function);
   std::vector<FarValue> values =
       isLong(function) ? findFarValues(function) : std::vector<FarValue>();
   if (values.size() <= mostFarValues)
