@@ -8,8 +8,11 @@
 namespace dslc::runtime {
 namespace {
 
-/// Each turn takes this fraction of a thread's fair share of what is left: few turns at first, and
-/// fine ones at the end, where they even out ragged work.
+/// Each thread starts on a share of its own, so that it meets the same data in one loop after
+/// another. Then it helps with the others, from the first on.
+constexpr int mostShares = 64;
+/// Each turn takes this fraction of what is left of a share: few turns at first, and fine ones at
+/// the end, where they even out ragged work.
 constexpr int turnsPerShare = 8;
 constexpr int watchedTurns = 128; // so that a progress bar moves smoothly
 
@@ -18,7 +21,11 @@ public:
   Loop(dsl_context *caller, dsl_task task, const void *captures, int32_t count, void *workspace,
        int64_t workspaceBytes)
       : caller(caller), task(task), captures(captures), count(count), workspace(workspace),
-        workspaceBytes(workspaceBytes), threads(std::min(caller->run.threads, count)) {}
+        workspaceBytes(workspaceBytes), threads(std::min(caller->run.threads, count)),
+        shareCount(std::min(threads, mostShares)) {
+    for (int share = 0; share < shareCount; ++share)
+      shares[share].next = startOf(share);
+  }
 
   int32_t run() {
     Run &run = caller->run;
@@ -37,40 +44,56 @@ public:
   }
 
 private:
+  int32_t startOf(int share) const { return int32_t(int64_t(count) * share / shareCount); }
+
   void join(int helper) {
     if (helper < 0)
-      return work(caller, workspace);
-    if (next.load(std::memory_order_relaxed) == count)
-      return;
+      return work(caller, workspace, 0);
     dsl_context *context = &caller->run.workers[helper];
     context->clearFault();
     // A helper that finds no memory leaves the work to the others.
     if (void *scratch = dsl_alloc(context, workspaceBytes)) {
-      work(context, scratch);
+      work(context, scratch, (helper + 1) % shareCount);
       dsl_free(context, scratch);
     }
   }
 
-  void work(dsl_context *context, void *scratch) {
-    int turns = std::max(threads * turnsPerShare, caller->run.isWatched ? watchedTurns : 0);
-    int32_t begin = next.load(std::memory_order_relaxed);
-    while (begin < count) {
-      int32_t end = begin + std::max(1, (count - begin) / turns);
-      if (!next.compare_exchange_weak(begin, end, std::memory_order_relaxed))
-        continue;
-      if (task(context, captures, scratch, begin, end) != 0)
-        return fail(context, begin);
-      if (context == caller)
-        caller->run.loopProgress.store(float(end) / float(count), std::memory_order_relaxed);
-      begin = next.load(std::memory_order_relaxed);
-    }
+  void work(dsl_context *context, void *scratch, int own) {
+    bool goesOn = workOn(own, context, scratch);
+    for (int share = 0; goesOn && share < shareCount; ++share)
+      goesOn = workOn(share, context, scratch);
   }
 
-  /// Ranges go out in order, so every lower one is already taken and will report too.
+  /// False after a fault. The caller takes its ranges in order, so all those below one are run.
+  bool workOn(int share, dsl_context *context, void *scratch) {
+    int turns = std::max(turnsPerShare, caller->run.isWatched ? watchedTurns / shareCount : 0);
+    std::atomic_ref next(shares[share].next);
+    int32_t begin = next.load(std::memory_order_relaxed), stop = startOf(share + 1);
+    while (begin < std::min(stop, firstFailedElement.load(std::memory_order_relaxed))) {
+      int32_t end = begin + std::max(1, (stop - begin) / turns);
+      if (!next.compare_exchange_weak(begin, end, std::memory_order_relaxed))
+        continue;
+      if (task(context, captures, scratch, begin, end) != 0) {
+        fail(context, begin);
+        return false;
+      }
+      if (context == caller && caller->run.isWatched)
+        showProgress();
+      begin = next.load(std::memory_order_relaxed);
+    }
+    return true;
+  }
+
+  void showProgress() {
+    int32_t taken = 0;
+    for (int share = 0; share < shareCount; ++share)
+      taken += std::atomic_ref(shares[share].next).load(std::memory_order_relaxed) - startOf(share);
+    caller->run.loopProgress.store(float(taken) / float(count), std::memory_order_relaxed);
+  }
+
   void fail(dsl_context *context, int32_t begin) {
-    next = count;
     Lock lock(mutex);
-    if (!firstFailure || begin < firstFailedElement) {
+    if (begin < firstFailedElement) {
       firstFailure = context;
       firstFailedElement = begin;
     }
@@ -82,12 +105,14 @@ private:
   const int32_t count;
   void *const workspace;
   const int64_t workspaceBytes;
-  const int threads;
+  const int threads, shareCount;
 
-  alignas(64) std::atomic<int32_t> next = 0;
   Mutex mutex;
   dsl_context *firstFailure = nullptr;
-  int32_t firstFailedElement = 0;
+  std::atomic<int32_t> firstFailedElement = INT32_MAX;
+  struct alignas(64) {
+    int32_t next;
+  } shares[mostShares];
 };
 
 bool makeWorkers(Run &run) {
