@@ -90,37 +90,87 @@ function auto diffused<E,n,h,w>(tensor<E>[n,h,w] x, const int d, auto lengths, i
 
 // ---- Total variation ----
 
-// Chambolle's projection. The volume is one long row after a plane of zeros, and the dual field is 0 where
-// a difference would cross a border, so no loop tests for one.
+// Each step would pass through all of memory. So the volume is cut into slabs, which threads share out, and
+// each takes up to this many steps at once, with as many planes of each neighbour.
+const int _together = 4;
+// In planes and in samples: the least that a slab should have.
+const int _thickness = 24;
+const int _least_slab = 32768;
+// In samples. The steps follow each other through a slab, each such a piece or a plane behind the last.
+const int _piece = 4096;
+
+// Chambolle's projection. A slab is one long row, and the dual field is 0 where a difference would cross a
+// border, so no loop tests for one.
 function auto _projected<E,n,h,w>(tensor<E>[n,h,w] x, const int d, E weight, int steps) {
     int count = n * h * w;
     auto strides = {h * w, w, 1};
-    int margin = strides[3 - d];
-    auto flat = reshape(x, {count});
+    int plane = max(strides[3 - d], 1);
+    int planes = count / plane;
+    int slabs = 1;
+    while (_lanes() > 1 && count / slabs >= 2 * _least_slab && planes / slabs >= (2 * _thickness if slabs > 1 else 12)) {
+        slabs *= 2;
+    }
+    int own = (planes + slabs - 1) / slabs * plane;
+    int together = min(_together, own / plane / 6) if slabs > 1 else _together;
+    int shared = together * plane if slabs > 1 else 0;
+    // A further plane on each side is only read.
+    int before = shared + plane;
+    int span = own + 2 * before;
+    auto cut = function(auto values, auto outside) =
+        [ values[s * own + i - before] if 0 <= s * own + i - before && s * own + i - before < count else outside
+          | s in 0..<slabs, i in 0..<span ];
     auto crosses = function(int k, int j, int i) = uint8(int(k == n - 1) + 2 * int(j == h - 1) + 4 * int(i == w - 1));
-    auto borders = reshape([ crosses(k, j, i) | k in 0..<n, j in 0..<h, i in 0..<w ], {count});
-    auto deep = full({margin + count if d > 2 else 0}, E(0));
-    auto down = full({margin + count if d > 1 else 0}, E(0));
-    auto across = full({margin + count}, E(0));
-    auto y = concat(flat, full({margin}, E(0)));
+    auto borders = cut(reshape([ crosses(k, j, i) | k in 0..<n, j in 0..<h, i in 0..<w ], {count}), uint8(7));
+    auto given = cut(reshape(x, {count}), E(0));
+    auto y = given;
+    auto deep = full({slabs, span if d > 2 else 0}, E(0));
+    auto down = full({slabs, span if d > 1 else 0}, E(0));
+    auto across = full({slabs, span}, E(0));
     E rate = 0.5 / d;
-    foreach (int step in 1..<steps) {
-        foreach (int i in 0..<count) {
-            auto rise = function(const int a) = E(0) if a < 3 - d
-                else where(bit_and(borders[i], uint8(shift_left(1, a))) == 0, y[i + strides[a]] - y[i], 0);
-            auto g = [rise(0), rise(1), rise(2)];
-            E shrink = 1 / (1 + rate / weight * sqrt(g • g));
-            if (d > 2) { deep[margin + i] = (deep[margin + i] - rate * g[0]) * shrink; }
-            if (d > 1) { down[margin + i] = (down[margin + i] - rate * g[1]) * shrink; }
-            across[margin + i] = (across[margin + i] - rate * g[2]) * shrink;
-        }
-        foreach (int i in 0..<count) {
-            auto inflow = function(auto field_, const int a) = E(0) if a < 3 - d
-                else field_[margin + i - strides[a]] - field_[margin + i];
-            y[i] = flat[i] + (inflow(deep, 0) + inflow(down, 1) + inflow(across, 2));
+    // A GPU wants whole volumes.
+    int piece = span if _lanes() == 1 else max(plane, _piece);
+    int pieces = (span + piece - 1) / piece;
+    auto exchanged = function(auto rows) {
+        auto ends = [ rows[s, before + (own - shared) * side + i] | s in 0..<slabs, side in 0..<2, i in 0..<shared ];
+        auto fresh = rows;
+        foreach (int s in 1..<slabs) { foreach (int i in 0..<shared) { fresh[s, plane + i] = ends[s - 1, 1, i]; } }
+        foreach (int s in 0..<slabs - 1) { foreach (int i in 0..<shared) { fresh[s, before + own + i] = ends[s + 1, 0, i]; } }
+        return fresh;
+    };
+    foreach (int sweep in 0..<(steps - 2 + together) / together) {
+        int taken = min(together, steps - 1 - sweep * together);
+        y = exchanged(y);
+        if (d > 2) { deep = exchanged(deep); }
+        if (d > 1) { down = exchanged(down); }
+        across = exchanged(across);
+        foreach (int s in 0..<slabs) {
+            foreach (int front in 0..<pieces + taken - 1) {
+                foreach (int step in max(0, front - pieces + 1)..<min(taken, front + 1)) {
+                    // Each step spoils one more of the neighbours' planes.
+                    int skipped = plane + min(step * plane, shared);
+                    int first = max((front - step) * piece, skipped);
+                    int length_ = min((front - step + 1) * piece, span - skipped) - first;
+                    foreach (int k in 0..<length_) {
+                        int i = first + k;
+                        auto rise = function(const int a) = E(0) if a < 3 - d
+                            else where(bit_and(borders[s, i], uint8(shift_left(1, a))) == 0, y[s, i + strides[a]] - y[s, i], 0);
+                        auto g = [rise(0), rise(1), rise(2)];
+                        E shrink = 1 / (1 + rate / weight * sqrt(g • g));
+                        if (d > 2) { deep[s, i] = (deep[s, i] - rate * g[0]) * shrink; }
+                        if (d > 1) { down[s, i] = (down[s, i] - rate * g[1]) * shrink; }
+                        across[s, i] = (across[s, i] - rate * g[2]) * shrink;
+                    }
+                    foreach (int k in 0..<length_) {
+                        int i = first + k;
+                        auto inflow = function(auto field_, const int a) = E(0) if a < 3 - d
+                            else field_[s, i - strides[a]] - field_[s, i];
+                        y[s, i] = given[s, i] + (inflow(deep, 0) + inflow(down, 1) + inflow(across, 2));
+                    }
+                }
+            }
         }
     }
-    return reshape(y[0..<count], {n, h, w});
+    return reshape([ y[p * plane / own, before + p * plane % own + i] | p in 0..<planes, i in 0..<plane ], {n, h, w});
 }
 
 function auto total_variation(auto x, const int d, auto weight, int steps) =

@@ -42,10 +42,11 @@ function auto percentiles(auto scan, auto q) {
     int n = length(values);
     auto places = _axes.flat(given) / 100 * (n - 1);
     auto found = full(shape(places), F(nan));
-    if (n > 0 && all(values == values)) {
-        auto pairs = float64(_ranks.at_ranks(values, concat(int(floor(places)), int(ceil(places)))));
-        auto between = function(float64 a, float64 b, float64 share) = a if a == b else a + share * (b - a);
-        found = [ F(between(pairs[k], pairs[length(places) + k], places[k] - floor(places[k])))
+    if (n > 0) {
+        auto (pairs, has_nan) = _ranks.at_ranks(values, concat(int(floor(places)), int(ceil(places))));
+        auto between = function(float64 a, float64 b, float64 share) = nan if has_nan
+            else a if a == b else a + share * (b - a);
+        found = [ F(between(float64(pairs[k]), float64(pairs[length(places) + k]), places[k] - floor(places[k])))
                   | k in 0..<length(places) ];
     }
     return reshape(found, shape(given));

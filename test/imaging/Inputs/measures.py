@@ -23,7 +23,11 @@ def values():
             assert_allclose(ranks, np.percentile(given, [0, 2.5, 50, 100]), rtol=1e-6)
             assert_allclose(threshold, filters.threshold_otsu(given), rtol=1e-5)
         assert ours(oblique(np.full((3, 3), 5, sample)))[2] == 5
-    given[0, 0] = np.nan
+    # Those that choose the bins miss the outliers.
+    given.flat[[1, 2]], ones = (-1e30, 1e30), np.ones((90, 101), np.float32)
+    for wide in np.tile(given, (3, 3)), np.where(np.arange(101) == 1, noise(90, 101), ones):
+        assert_allclose(ours(oblique(wide))[1], np.percentile(wide, [0, 2.5, 50, 100]), rtol=1e-6)
+    given.flat[[1, 2]], given[0, 0] = 0, np.nan
     counts, ranks, threshold = ours(oblique(given))
     assert np.isnan(ranks).all()
     assert_allclose(threshold, filters.threshold_otsu(given.ravel()[1:]), rtol=1e-5)

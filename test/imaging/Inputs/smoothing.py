@@ -118,7 +118,8 @@ def diffuse():
 
 def denoise_tv():
     ours = compiled("filters.denoise_tv(I, 15, 25)")
-    for shape in SHAPES:
+    # The large ones are cut into slabs.
+    for shape in [*SHAPES, (99, 37, 41), (13, 80, 90), (411, 390)]:
         scan = oblique(noise(*shape))
         expected = restoration.denoise_tv_chambolle(scan.samples, 15, eps=0, max_num_iter=25)
         same(ours(scan), expected, scan, 0.01)
