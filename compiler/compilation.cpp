@@ -85,7 +85,7 @@ std::optional<ir::MachineModel> Compilation::machine() {
   if (!invocation.target.optimize)
     model.vectorBits = 0;
   if (invocation.gpu)
-    model = {.vectorBits = 0};
+    model = {.vectorBits = 0, .isGpu = true};
   return model;
 }
 

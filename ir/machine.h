@@ -11,6 +11,7 @@ enum class ByteDot : uint8_t { None, Unsigned, Signed };
 /// those of an AVX2 core, from the vendors' optimisation manuals; times are in cycles.
 struct MachineModel {
   int vectorBits = 256;
+  bool isGpu = false; ///< then the rest describes its host, with one lane
   int registers = 16;
   ByteDot byteDot = ByteDot::None;
   bool convertsHalves = false; ///< between f16 and f32

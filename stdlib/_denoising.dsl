@@ -107,7 +107,7 @@ function auto _projected<E,n,h,w>(tensor<E>[n,h,w] x, const int d, E weight, int
     int plane = max(strides[3 - d], 1);
     int planes = count / plane;
     int slabs = 1;
-    while (_lanes() > 1 && count / slabs >= 2 * _least_slab && planes / slabs >= (2 * _thickness if slabs > 1 else 12)) {
+    while (!_on_gpu() && count / slabs >= 2 * _least_slab && planes / slabs >= (2 * _thickness if slabs > 1 else 12)) {
         slabs *= 2;
     }
     int own = (planes + slabs - 1) / slabs * plane;
@@ -128,7 +128,7 @@ function auto _projected<E,n,h,w>(tensor<E>[n,h,w] x, const int d, E weight, int
     auto across = full({slabs, span}, E(0));
     E rate = 0.5 / d;
     // A GPU wants whole volumes.
-    int piece = span if _lanes() == 1 else max(plane, _piece);
+    int piece = span if _on_gpu() else max(plane, _piece);
     int pieces = (span + piece - 1) / piece;
     auto exchanged = function(auto rows) {
         auto ends = [ rows[s, before + (own - shared) * side + i] | s in 0..<slabs, side in 0..<2, i in 0..<shared ];

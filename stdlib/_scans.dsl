@@ -80,10 +80,50 @@ function auto _starts<E,m,n>(tensor<E>[m,n] rows, int blocks, const bool reverse
                 false, false);
 }
 
+// ---- On a GPU ----
+// Each total is that before its group, from the level above, plus a few terms of the group. So all are maps.
+
+const int _first_group = 16;
+const int _later_group = 64;
+
+// `total` plus the terms of row `r` from `first` to below `end`.
+function auto _plus_terms(auto total, auto term, int r, int first, int end) {
+    auto sum_ = total;
+    foreach (int i in first..<end) { sum_ = _plus(sum_, term(r, i)); }
+    return sum_;
+}
+
+function auto _terms_of(auto rows) = function(int r, int i) = _at(rows, r, i);
+
+function auto _group_totals(auto zero, int m, int n, auto term, const int group) =
+    [ _plus_terms(zero, term, r, g * group, g * group + min(group, n - g * group)) | r in 0..<m, g in 0..(n - 1) / group ];
+
+function auto _sums_on_gpu<E,m,n>(tensor<E>[m,n] rows, const bool exclusive, const bool reverse) {
+    auto turned = function(int i) = n - 1 - i if reverse else i;
+    auto term = function(int r, int i) = _at(rows, r, turned(i));
+    auto up = function(auto totals) = _group_totals(_zero(E), m, shape(totals)[1], _terms_of(totals), _later_group);
+    auto down = function(auto totals, auto starts) =
+        [ _plus_terms(_at(starts, r, i / _later_group), _terms_of(totals), r, i / _later_group * _later_group, i)
+          | r in 0..<m, i in 0..<shape(totals)[1] ];
+    auto first = _group_totals(_zero(E), m, n, term, _first_group);
+    auto second = up(first);
+    auto third = up(second);
+    auto top = [ _plus_terms(_zero(E), _terms_of(third), r, 0, i) | r in 0..<m, i in 0..<shape(third)[1] ];
+    auto starts = down(first, down(second, top));
+    auto total = function(int r, int i) =
+        _plus_terms(_at(starts, r, i / _first_group), term, r, i / _first_group * _first_group, i + int(!exclusive));
+    return [ _rounded(E, total(r, turned(i))) | r in 0..<m, i in 0..<n ];
+}
+
+// ---- Sums and products ----
+
 function auto _sums_of<E,m,n>(tensor<E>[m,n] rows, const bool exclusive, const bool reverse) {
     auto finish = function(auto total) = _rounded(E, total);
     auto run = function(int blocks, auto start) =
         _run(rows, blocks, start, _plus, finish, exclusive, reverse);
+    if (_on_gpu()) {
+        return _sums_on_gpu(rows, exclusive, reverse) if n > _later_group else run(0, function(int r, int b) = _zero(E));
+    }
     // Many rows keep lanes and threads busy as they are.
     if (n < 8 * _block || m >= _lanes) { return run(0, function(int r, int b) = _zero(E)); }
     auto starts = _starts(rows, n / _block, reverse);

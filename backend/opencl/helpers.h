@@ -2,6 +2,8 @@
 
 #include "ir/type.h"
 
+#include <llvm/ADT/StringRef.h>
+
 #include <string>
 
 namespace dslc::backend::opencl {
@@ -9,8 +11,8 @@ namespace dslc::backend::opencl {
 /// What makes the C back end's text valid OpenCL C.
 extern const char *const dialectOfC;
 
-/// The definition of a function that a kernel calls: `dsl_fused_T`, `dsl_scatter_T`, or
-/// `dsl_search_T` and with it `dsl_found_T`.
-std::string helperNamed(const std::string &name, ir::Scalar scalar);
+/// The definition of a function `dsl_STEM_SCALAR` that a kernel calls; empty if the dialect or
+/// another such function brings it along.
+std::string helperNamed(llvm::StringRef name);
 
 } // namespace dslc::backend::opencl

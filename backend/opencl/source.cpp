@@ -4,23 +4,33 @@
 #include "backend/library/c_text.h"
 #include "backend/opencl/helpers.h"
 #include "ir/analysis.h"
+#include "stdlib/runtime/abi.h"
 
 #include <llvm/Support/Regex.h>
 
 namespace dslc::backend {
 namespace {
 
-/// The arguments of `dsl_gpu_launch` come first. The first word keeps the lowest item that failed.
+/// Its parameters are those that abi.h lists for `dsl_gpu_launch`.
 constexpr const char *kernel = R"(
-__kernel void run(int first, int end, __global long *words, __global long *faults, int fault_words,
-                  __global uchar *scratch, long scratch_bytes$0) {
-  int place = (int)get_global_id(0);
-  if (place < end - first &&
-      element(0, first + place, words, faults + (long)place * fault_words, scratch + place * scratch_bytes$1))
-    atomic_min((volatile __global int *)words, place);
+__kernel __attribute__((reqd_work_group_size($0, 1, 1)))
+void run(int first, __global int *status, __global long *faults, __global uchar *scratch,
+         long scratch_bytes, __global long *more_words$3) {
+  __local long shared[$1] __attribute__((aligned(16)));
+  element(shared, first + (int)get_group_id(0), (int)get_local_id(0), status,
+          faults + get_global_id(0) * $2, scratch + get_group_id(0) * scratch_bytes$4);
 }
 )";
-constexpr size_t argumentsBeforeBuffers = 4;
+constexpr size_t argumentsBeforeWords = 5;
+
+/// A scalar lies in the low bytes of its word.
+std::string scalarIn(const std::string &word, ir::Scalar scalar) {
+  switch (scalar) {
+  case ir::Scalar::F32: return "as_float((int)" + word + ")";
+  case ir::Scalar::F64: return "as_double(" + word + ")";
+  default: return "(" + c::typeName(scalar) + ")" + word;
+  }
+}
 
 void dropNames(const ir::Block &block) {
   for (ir::Value *argument : block.arguments)
@@ -37,7 +47,7 @@ void dropNames(const ir::Block &block) {
 /// string of the user's.
 std::string inOpenclTerms(llvm::StringRef text) {
   static const llvm::Regex pattern(
-      R"(((const )?(void|dsl_context|bool|float|double|u?int[0-9]+_t) \*)|([0-9]U?L)L)");
+      R"(((const )?(void|bool|float|double|u?int[0-9]+_t) \*)|([0-9]U?L)L)");
   std::string result;
   while (!text.empty()) {
     auto [line, rest] = text.split('\n');
@@ -57,8 +67,7 @@ std::string definitionsFor(const ir::Block &body) {
   ir::walk(body, [&](const ir::Op &op) {
     std::string name = ir::infoOf(op.opcode).name;
     if (op.opcode == ir::Opcode::Call)
-      definitions[op.attributes.text] =
-          opencl::helperNamed(op.attributes.text, op.operands.back()->type.scalar);
+      definitions[op.attributes.text] = opencl::helperNamed(op.attributes.text);
     else if (op.is(ir::Elementwise) && op.result()->type == ir::Scalar::F32)
       definitions[name] = fill("#define $0f $0\n", {name});
   });
@@ -70,18 +79,28 @@ std::string definitionsFor(const ir::Block &body) {
 
 } // namespace
 
-std::string openclSourceOf(ir::Function &item) {
+std::string openclSourceOf(ir::Function &item, const passes::KernelShape &shape) {
   dropNames(*item.body);
   Options options;
   c::Unit unit(options, "");
   c::emitEntry(unit, item, "element", /*isStatic=*/true);
-  std::string parameters, arguments;
-  for (size_t number = argumentsBeforeBuffers; number < item.body->arguments.size(); ++number) {
-    parameters += ", __global uchar *buffer" + std::to_string(number);
-    arguments += ", buffer" + std::to_string(number);
+  ir::ValueRange given = item.body->arguments.all().drop_front(argumentsBeforeWords);
+  auto isBuffer = [](const ir::Value *value) { return value->type.scalar == ir::Scalar::Ptr; };
+  size_t directWords = DSL_GPU_MOST_ARGUMENTS - llvm::count_if(given, isBuffer);
+  std::string words, buffers, arguments;
+  for (auto [position, value] : llvm::enumerate(given)) {
+    std::string number = std::to_string(position);
+    std::string word = position < directWords ? "word" + number : "more_words[" + number + "]";
+    words += position < directWords ? ", long " + word : "";
+    buffers += isBuffer(value) ? ", __global uchar *buffer" + number : "";
+    arguments += ", " + (isBuffer(value) ? fill("buffer$0 + $1", {number, word})
+                                         : scalarIn(word, value->type.scalar));
   }
   return opencl::dialectOfC + definitionsFor(*item.body) +
-         inOpenclTerms(unit.definitions + unit.functions) + fill(kernel, {parameters, arguments});
+         inOpenclTerms(unit.definitions + unit.functions) +
+         fill(kernel, {std::to_string(shape.groupSize),
+                       std::to_string(std::max<int64_t>(shape.sharedBytes / 8, 2)),
+                       std::to_string(shape.faultWords), words + buffers, arguments});
 }
 
 } // namespace dslc::backend

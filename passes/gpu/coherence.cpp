@@ -16,6 +16,8 @@ using namespace ir;
 
 namespace {
 
+constexpr size_t orderOfIndex = 4; ///< among the arguments of dsl_index_build
+
 /// Which pointers may lead to an array that has a copy on the device.
 class Mirrored {
 public:
@@ -24,6 +26,9 @@ public:
     walk(body, [&](const Op &op) {
       if (isCallOf(op, "dsl_gpu_argument"))
         add(originsOf(op.operands[0]));
+      if (isCallOf(op, "dsl_index_build"))
+        for (Value *array : {op.operands[orderOfIndex], op.result()})
+          add(originsOf(array));
       if (op.opcode == Opcode::Store && isPointer(op.operands[2]))
         stored.append(originsOf(op.operands[2]));
     });
@@ -58,7 +63,7 @@ public:
   CoherenceKeeper(const Function &function, const Options &options)
       : function_(function), options_(options), mirrored_(*function.body) {
     walk(*function.body, [&](const Op &op) {
-      if (isCallOf(op, "dsl_gpu_launch"))
+      if (isCallOf(op, "dsl_gpu_launch") || isCallOf(op, "dsl_index_build"))
         for (const Op *around = op.parent->parent; around; around = around->parent->parent)
           launching_.insert(around);
     });
@@ -107,7 +112,7 @@ private:
   void visit(const Op &op) override {
     if (isFetched_ || launching_.contains(&op)) {
       clone(op);
-    } else if (!placeOnHeap(op) && !moveScalars(op)) {
+    } else if (!placeOnHeap(op) && !moveScalars(op) && !orderAnywhere(op)) {
       fetchFor(op);
       llvm::SaveAndRestore fetched(isFetched_, true);
       clone(op);
@@ -154,6 +159,17 @@ private:
     clone(op);
     if (!loads)
       require("dsl_gpu_has_stored", arguments);
+    return true;
+  }
+
+  /// The runtime sorts and indexes wherever the data is.
+  bool orderAnywhere(const Op &op) {
+    if (isCallOf(op, "dsl_index_build"))
+      bind(op.results, call("dsl_gpu_index_build", lookup(op.operands), {Scalar::Ptr}));
+    else if (isCallOf(op, "dsl_sort") && mirrored_.mayDiffer(op.operands[0]))
+      require("dsl_gpu_sort", lookup(join({baseOf(op.operands[0]), op.operands})));
+    else
+      return false;
     return true;
   }
 

@@ -1,11 +1,17 @@
 #include "passes/gpu/offload.h"
 
-#include "ir/analysis.h"
+#include "ir/scalar.h"
 #include "passes/gpu/coherence.h"
-#include "passes/gpu/kernel.h"
+#include "passes/gpu/launch.h"
+#include "passes/gpu/obstacles.h"
+#include "passes/gpu/pointers.h"
+#include "passes/gpu/product.h"
 #include "passes/lanes/work.h"
 #include "passes/nests.h"
+#include "passes/tile/steps.h"
+#include "stdlib/runtime/abi.h"
 
+#include <llvm/ADT/MapVector.h>
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/SaveAndRestore.h>
 
@@ -16,11 +22,10 @@ using namespace ir;
 
 /// The maps within a map are the better kernels if it has fewer elements than a work group has
 /// items, or too few to fill a GPU while each is worth several launches.
-constexpr double fewestElements = 64, fewestHeavyElements = 4096, heavyWork = 1e6;
+constexpr double fewestElements = 64, fewestHeavyElements = 4096, fewestHeavyTeams = 256;
+constexpr double heavyWork = 1e6;
 /// Items are numbered in 32 bits, with room for a last work group.
 constexpr double mostElements = 2e9;
-/// A reduction leaves a total for each item. Further kernels combine those, until the host can.
-constexpr int64_t mostTotals = 1 << 20, totalsOfItem = 64, mostTotalsOfHost = 256;
 
 /// What is known of a map's number of elements.
 struct Count {
@@ -48,48 +53,154 @@ bool hasLoopOfUnknownLength(const Op &map) {
   return has;
 }
 
+bool holdsProduct(const Op &map) {
+  bool holds = false;
+  walk(map.region(),
+       [&](const Op &op) { holds |= op.opcode == Opcode::Map && gpu::Product::of(op); });
+  return holds;
+}
+
 class Offloader : public Rewriter {
 public:
-  explicit Offloader(const Options &options)
-      : options_(options), leastWork_(static_cast<double>(options.gpuLeastWork)) {}
+  Offloader(const Function &function, const Options &options)
+      : options_(options), leastWork_(static_cast<double>(options.gpuLeastWork)) {
+    walk(*function.body, [&](const Op &op) {
+      if (op.opcode != Opcode::Map || !mayBeWorthIt(op) || !gpu::obstacleTo(op).empty())
+        return;
+      for (const Op *around = op.parent->parent; around; around = around->parent->parent)
+        launching_.insert(around);
+      for (auto [base, writes] : arraysOf(op))
+        for (const Value *origin : gpu::originsOf(base))
+          if (!isSmall(origin))
+            ofKernels_.insert(origin);
+    });
+  }
 
 private:
+  struct Way {
+    std::unique_ptr<gpu::KernelBuilder> builder;
+    Value *suits;
+    bool hasTeams;
+  };
+
+  static bool isSmall(const Value *origin) {
+    const Op *local = origin->definedBy(Opcode::Local);
+    return origin->definedBy(Opcode::Data) ||
+           (local && local->attributes.type->isStatic() &&
+            local->attributes.type->bytes() <= DSL_GPU_SMALL_ARRAY_BYTES);
+  }
+
+  /// The bases of the arrays from outside that it uses, and whether it writes to them.
+  static llvm::MapVector<Value *, bool> arraysOf(const Op &map) {
+    llvm::MapVector<Value *, bool> arrays;
+    gpu::forEachAccess(map, [&](Value *pointer, bool writes) {
+      for (Value *origin : gpu::originsOf(pointer, &map))
+        if (!gpu::isInside(origin, map))
+          arrays[gpu::baseOf(origin)] |= writes;
+    });
+    return arrays;
+  }
+
+  /// Sizes that are known decide between the ways now, and no kernel is made for the others.
+  Values insert(std::unique_ptr<Op> op) override {
+    if (!op->is(Elementwise) || op->is(Costly) || op->operands[0]->type.scalar >= Scalar::Str)
+      return Rewriter::insert(std::move(op));
+    llvm::SmallVector<Constant, 3> constants;
+    for (Value *operand : op->operands)
+      if (operand->constant() && operand->type.scalar < Scalar::Str)
+        constants.push_back(*operand->constant());
+    if (constants.size() == op->operands.size())
+      return {constant(evaluateScalar(op->opcode, op->result()->type.scalar, constants))};
+    bool isLogic = op->opcode == Opcode::And || op->opcode == Opcode::Or;
+    for (size_t side = 0; isLogic && op->result()->type == Scalar::Bool && side < 2; ++side)
+      if (auto truth = op->operands[side]->integer())
+        return {op->operands[*truth == (op->opcode == Opcode::Or) ? side : 1 - side]};
+    return Rewriter::insert(std::move(op));
+  }
+
+  Values choose(Value *test, Arm then, Arm otherwise) {
+    return !test->constant()  ? ifElse(test, then, otherwise)
+           : *test->integer() ? then()
+                              : otherwise();
+  }
+
   void visit(const Op &op) override {
-    if (op.opcode != Opcode::Map || staysOnHost_ || !mayBeWorthIt(op)) {
-      llvm::SaveAndRestore stays(staysOnHost_, staysOnHost_ || op.opcode == Opcode::Map);
-      clone(op);
+    if (op.opcode == Opcode::Map && !staysOnHost_ && Count(op).most > 0 &&
+        (mayBeWorthIt(op) || !largeArraysOf(op).empty()))
+      return place(op);
+    // A serial loop fetches its arrays once, unless something in it may launch.
+    bool isSerial = op.opcode == Opcode::Map || (isLoop(op) && !launching_.contains(&op));
+    llvm::SaveAndRestore stays(staysOnHost_, staysOnHost_ || isSerial);
+    clone(op);
+  }
+
+  void place(const Op &map) {
+    if (std::string obstacle = gpu::obstacleTo(map); !obstacle.empty()) {
+      explain(map, "on the host, as " + obstacle);
+      runOnHost(map);
       return;
     }
-    Count count(op);
-    bool hasBetter = hasInnerKernel(op);
-    std::string obstacle = gpu::obstacleTo(op);
-    bool isHeavy = !hasLoopOfUnknownLength(op) && workOf(op.region()) >= heavyWork;
-    if (obstacle.empty() && hasBetter &&
-        count.most < (isHeavy ? fewestHeavyElements : fewestElements))
-      obstacle = "it has few elements";
-    if (obstacle.empty() && count.isExact && count.most > mostElements)
-      obstacle = "it has too many elements";
-    if (!obstacle.empty()) {
-      explain(op, "on the host, as " + obstacle);
-      runOnHost(op);
-      return;
+    std::vector<Way> ways = waysFor(map);
+    Value *elements = gpu::productOf(*this, lookup(map.operands), Scalar::F64);
+    Value *each = workOfElement(*this, map), *work = mul(elements, each);
+    Value *areEnough = le(fewestFor(map, ways, each), elements);
+    Value *fits = both(areEnough, le(elements, number(mostElements)));
+    Value *pays = le(number(leastWork_), work);
+    if (fits->integer() == 0)
+      explain(map, areEnough->integer() == 0 ? "on the host, as it has few elements"
+                                             : "on the host, as it has too many elements");
+    else
+      explain(map,
+              "on the GPU" + ways[0].builder->manner() +
+                  (both(fits, pays)->constant() && ways.size() == 1 ? "" : ", if its sizes suit"));
+    // A small map had better go to large arrays than fetch them.
+    for (auto [base, writes] : largeArraysOf(map))
+      if (pays->integer() != 1)
+        pays = either(pays,
+                      call("dsl_gpu_is_away", {lookup(base), boolean(writes)}, {Scalar::Bool})[0]);
+    bind(map.results, choose(
+                          both(fits, pays), [&] { return launch(map, ways, work); },
+                          [&] { return runOnHost(map); }));
+  }
+
+  Value *number(double value) { return real(Scalar::F64, value); }
+
+  std::vector<Way> waysFor(const Op &map) {
+    std::vector<Way> ways;
+    for (auto as : {gpu::asProduct, gpu::asWindows, gpu::asTeams, gpu::asItems}) {
+      std::unique_ptr<gpu::KernelBuilder> builder = as(*this, map);
+      Value *suits = builder ? builder->suits() : boolean(false);
+      if (suits->integer() != 0)
+        ways.push_back({std::move(builder), suits, as == gpu::asTeams});
+      if (suits->integer() == 1)
+        break;
     }
-    auto onDevice = [&] { return launch(op, mostTotals); };
-    if (count.isExact && !hasLoopOfUnknownLength(op)) {
-      explain(op, "on the GPU");
-      return bind(op.results, onDevice());
-    }
-    explain(op, "on the GPU, if its sizes make it worth a launch");
-    Value *elements = real(Scalar::F64, 1);
-    for (Value *extent : lookup(op.operands))
-      elements = mul(elements, convert(extent, Scalar::F64));
-    Value *work = workOfElement(*this, op), *fewest = real(Scalar::F64, 1);
-    if (hasBetter)
-      fewest = select(le(real(Scalar::F64, heavyWork), work),
-                      real(Scalar::F64, fewestHeavyElements), real(Scalar::F64, fewestElements));
-    Value *fits = both(le(fewest, elements), le(elements, real(Scalar::F64, mostElements)));
-    Value *pays = le(real(Scalar::F64, leastWork_), mul(elements, work));
-    bind(op.results, ifElse(both(fits, pays), onDevice, [&] { return runOnHost(op); }));
+    return ways;
+  }
+
+  Value *fewestFor(const Op &map, llvm::ArrayRef<Way> ways, Value *workOfEach) {
+    if (!hasInnerKernel(map))
+      return number(1);
+    bool hasTeams = llvm::any_of(ways, std::mem_fn(&Way::hasTeams));
+    return select(le(number(heavyWork), workOfEach),
+                  number(hasTeams && !holdsProduct(map) ? fewestHeavyTeams : fewestHeavyElements),
+                  number(hasTeams ? 1 : fewestElements));
+  }
+
+  Values launch(const Op &map, llvm::ArrayRef<Way> ways, Value *work) {
+    return choose(
+        ways[0].suits, [&] { return gpu::launch(*this, map, *ways[0].builder, work, options_); },
+        [&] { return launch(map, ways.drop_front(), work); });
+  }
+
+  /// Those of its arrays that may be large and on the device.
+  llvm::MapVector<Value *, bool> largeArraysOf(const Op &map) const {
+    llvm::MapVector<Value *, bool> arrays = arraysOf(map);
+    arrays.remove_if([&](const auto &entry) {
+      return llvm::none_of(gpu::originsOf(entry.first),
+                           [&](const Value *origin) { return ofKernels_.contains(origin); });
+    });
+    return arrays;
   }
 
   bool mayBeWorthIt(const Op &map) const {
@@ -114,7 +225,7 @@ private:
   }
 
   void explain(const Op &map, const std::string &where) const {
-    if (!options_.explain)
+    if (!options_.explain || !mayBeWorthIt(map))
       return;
     auto text = [](const Value *extent) {
       return extent->integer() ? std::to_string(*extent->integer()) : "?";
@@ -123,94 +234,20 @@ private:
                                    " elements: " + where);
   }
 
-  Value *piecesOf(Value *whole, Value *piece) {
-    return add(div(sub(whole, i32(1)), piece), i32(1));
-  }
-
-  /// The map has elements.
-  Values launch(const Op &op, int64_t mostItems) {
-    Value *count = i32(1);
-    for (Value *extent : lookup(op.operands))
-      count = mul(count, extent);
-    if (op.results.empty()) {
-      run(op, {}, count);
-      return {};
-    }
-    gpu::Shares shares{count, piecesOf(count, i32(mostItems))};
-    Value *items = piecesOf(count, shares.length);
-    for (const Value *result : op.results)
-      shares.totals.push_back(create(Opcode::Local, items, {Scalar::Ptr},
-                                     {.type = result->type.stacked({dynamicExtent})})[0]);
-    run(op, shares, items);
-
-    auto combine = [&](Builder &b) {
-      auto totalsOf = [&](ValueRange item) {
-        Values totals;
-        for (auto [array, result] : llvm::zip(shares.totals, op.results))
-          totals.push_back(b.load(result->type, array, item[0]));
-        return totals;
-      };
-      return b.map(items, totalsOf, {.flags = Unsplit, .combine = op.attributes.combine});
-    };
-    auto onHost = [&] { return combine(*this); };
-    auto onDevice = [&] {
-      // It outlives the rewriter's bindings of its values.
-      Builder apart(*combinations_.emplace_back(std::make_unique<Block>()));
-      return launch(*combine(apart)[0]->op, mostItems / totalsOfItem);
-    };
-    bool areFew = mostItems <= mostTotalsOfHost || Count(op).most <= double{mostTotalsOfHost};
-    Values results = areFew ? onHost() : ifElse(le(items, i32(mostTotalsOfHost)), onHost, onDevice);
-    for (Value *array : shares.totals)
-      create(Opcode::Release, array, {});
-    return results;
-  }
-
-  void run(const Op &op, const gpu::Shares &shares, Value *items) {
-    gpu::DeviceKernel kernel = gpu::buildKernel(*this, op, shares);
-    int64_t wordCount = std::max(1 + std::ssize(kernel.words), kernel.faultWords);
-    Value *words =
-        create(Opcode::Local, {}, {Scalar::Ptr}, {.type = Type(Scalar::I64, {wordCount})})[0];
-    for (auto [number, scalar] : llvm::enumerate(kernel.words))
-      store(words, gpu::offsetOfWord(*this, number + 1, scalar->type.scalar), scalar);
-    Value *source = constant(Constant::string(options_.writeKernel(kernel.function)));
-    Value *status = call("dsl_gpu_launch",
-                         {source, items, words, i32(1 + std::ssize(kernel.words)),
-                          i32(kernel.faultWords), kernel.scratchBytes},
-                         {Scalar::I32})[0];
-    check(le(i32(0), status), "");
-    if (!kernel.checks.empty())
-      ifThen(lt(i32(0), status), [&] { repeatFault(op, kernel.checks, words); });
-    create(Opcode::Release, words, {});
-  }
-
-  /// The host fails in the same check, with the scalars that the device has left.
-  void repeatFault(const Op &map, llvm::ArrayRef<const Op *> checks, Value *words) {
-    Value *failed = load(Scalar::I64, words, i32(0));
-    for (auto [number, op] : llvm::enumerate(checks)) {
-      llvm::SaveAndRestore place(location, op->location.file ? op->location : location);
-      Values scalars;
-      size_t word = 1;
-      for (Value *scalar : op->operandsFrom(1))
-        scalars.push_back(
-            gpu::isReported(scalar, map)
-                ? load(scalar->type, words, gpu::offsetOfWord(*this, word++, scalar->type.scalar))
-            : scalar->constant() ? constant(*scalar->constant())
-                                 : lookup(scalar));
-      check(ne(failed, i64(static_cast<int64_t>(number))), op->attributes.text, scalars);
-    }
-  }
-
   const Options &options_;
   double leastWork_;
   bool staysOnHost_ = false;
-  std::vector<std::unique_ptr<Block>> combinations_;
+  llvm::DenseSet<const Op *> launching_;    ///< the operations that hold a costly map
+  llvm::DenseSet<const Value *> ofKernels_; ///< the large arrays of such maps
 };
 
 } // namespace
 
 void offload(Module &module, const Options &options) {
   for (Function &function : module.functions) {
-    Offloader(options).rewrite(function);
+    Offloader(function, options).rewrite(function);
+    removeDeadCode(*function.body);
+    scheduling::splitSums(function);
     gpu::keepCoherent(function, options);
   }
 }

@@ -30,13 +30,11 @@ Values sourcesOf(const Value *pointer) {
 }
 
 void visitArguments(const Op &call, llvm::function_ref<void(Value *, bool)> visit) {
-  constexpr size_t pointsOfIndex = 3;
   if (isCallOf(call, "dsl_free") || call.attributes.text.starts_with("dsl_gpu_"))
     return;
-  for (auto [position, argument] : llvm::enumerate(call.operands))
+  for (Value *argument : call.operands)
     if (isPointer(argument))
-      visit(argument, !isCallOf(call, "dsl_output_data") &&
-                          !(isCallOf(call, "dsl_index_build") && position == pointsOfIndex));
+      visit(argument, !isCallOf(call, "dsl_output_data"));
 }
 
 } // namespace
@@ -49,6 +47,13 @@ bool isInside(const Value *value, const Op &op) {
   return value->op == &op || llvm::any_of(op.regions, [&](const auto &region) {
            return isDefinedWithin(value, *region);
          });
+}
+
+bool allocatesOnce(const Op &op, const Op &map) {
+  const Op *around = op.parent->parent;
+  while (around->opcode == Opcode::If)
+    around = around->parent->parent;
+  return isCallOf(op, "dsl_alloc") && around == &map && isKnownOutside(op.operands[0], map);
 }
 
 Value *baseOf(Value *pointer) {

@@ -11,6 +11,13 @@ inline bool isPointer(const ir::Value *value) { return value->type.scalar == ir:
 bool isCallOf(const ir::Op &op, llvm::StringRef function);
 /// Whether the operation or one of its regions defines it.
 bool isInside(const ir::Value *value, const ir::Op &op);
+/// Whether the host has the value before the map runs.
+inline bool isKnownOutside(const ir::Value *value, const ir::Op &map) {
+  return value->constant() || !isInside(value, map);
+}
+/// Whether it takes a heap block once for each element of the map, and of one size for all. Such a
+/// block can lie in scratch memory.
+bool allocatesOnce(const ir::Op &op, const ir::Op &map);
 
 /// The pointer before any `address` moved it, which may have been to a place outside its array.
 ir::Value *baseOf(ir::Value *pointer);

@@ -52,6 +52,8 @@ Blocks::Blocks(Builder &builder, ValueRange extents, Value *strands, int lanes, 
     // A thinner grid would leave most of each block empty.
     followsCurve_ = b.both(followsCurve_, b.le(sides_.back(), extent));
   }
+  if (onGpu) // its items are numbered in 32 bits
+    followsCurve_ = b.both(followsCurve_, b.le(strands, b.i32(INT32_MAX >> (mostCurveAxes + 1))));
   count_ = b.select(followsCurve_, onCurve, count_);
 }
 

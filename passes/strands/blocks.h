@@ -12,7 +12,7 @@ ir::Values coordinatesOf(ir::Builder &builder, ir::ValueRange extents, ir::Value
 class Blocks {
 public:
   /// With one lane the strands stay in the order of their creation.
-  /// On a GPU each strand is a block, since it has a work item of its own.
+  /// On a GPU a block has just one place for each lane.
   Blocks(ir::Builder &builder, ir::ValueRange extents, ir::Value *strands, int lanes, bool onGpu);
 
   ir::Value *count() const { return count_; }

@@ -16,6 +16,8 @@ enum Lane { Status, Taken, Row, State };
 /// Strands that start together tend to do the same work at the same time, as rays do. So idle lanes
 /// wait for the others, but only for the time that all were busy, divided by this.
 constexpr int impatience = 2;
+/// A work group takes a square or a cube of so many strands.
+constexpr int neighboursOnGpu = 64;
 
 } // namespace
 
@@ -75,13 +77,28 @@ Values StrandLowering::retire(ValueRange lane, Value *steps) {
   return after;
 }
 
-Value *StrandLowering::runBlock(const Blocks &blocks, Value *number, Value *steps) {
+Values StrandLowering::emptyLane() {
   Values empty{statusValue(StrandStatus::Dead), i32(0), i32(-1)};
   for (const auto &[type, extents] : llvm::drop_end(table_.leaves()))
     empty.push_back(
         extents.empty()
             ? undefined(type)
             : cast(filled(allExtents(*this, type, extents), undefined(type.scalar)), type));
+  return empty;
+}
+
+Value *StrandLowering::runAlone(const Blocks &blocks, Value *number, Value *place, Value *steps) {
+  Values found = blocks.strandAt(number, place);
+  auto run = [&] {
+    Values lane = advance(takeStrand(emptyLane(), ValueRange(found).drop_front()), steps, i32(1));
+    retire(lane, steps);
+    return Values{lane[Taken]};
+  };
+  return ifElse(found[0], run, [&] { return Values{i32(0)}; })[0];
+}
+
+Value *StrandLowering::runBlock(const Blocks &blocks, Value *number, Value *steps) {
+  Values empty = emptyLane();
   auto rankIdle = [&](ValueRange lane) {
     return create(Opcode::RankLanes, lt(lane[Row], i32(0)), {Scalar::I32, Scalar::I32});
   };
@@ -115,12 +132,17 @@ void StrandLowering::runIndependently(Value *steps) {
     forEachStrand(get(started_), true, [&](Value *row) { runMethod(StrandStart, row); });
     set(started_, count);
   }
-  int lanes = model_.prints({StrandUpdate, StrandStabilize}) ? 1 : lanes_;
+  int lanes = model_.prints({StrandUpdate, StrandStabilize}) ? 1
+              : onGpu_                                       ? neighboursOnGpu
+                                                             : lanes_;
   divideStrands();
   Blocks blocks(*this, extents_, count, lanes, onGpu_);
-  Value *longest = map(
-      blocks.count(), [&](ValueRange number) { return Values{runBlock(blocks, number[0], steps)}; },
-      {.flags = Threads | Gang, .lanes = lanes, .combine = {Combine::Max}})[0];
+  auto element = [&](ValueRange at) {
+    return Values{onGpu_ ? runAlone(blocks, at[0], at[1], steps) : runBlock(blocks, at[0], steps)};
+  };
+  Value *longest =
+      map(onGpu_ ? Values{blocks.count(), i32(lanes)} : Values{blocks.count()}, element,
+          {.flags = Threads | Gang, .lanes = onGpu_ ? 1 : lanes, .combine = {Combine::Max}})[0];
   gatherStrands(model_.outputs); // only a strand's owner ever reads the rest of its state
   if (ownership_)
     longest = ownership_->greatest(longest);

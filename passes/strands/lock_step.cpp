@@ -32,25 +32,33 @@ void StrandLowering::superStep() {
   Value *count = get(count_);
   if (model_.queries)
     shareState();
-  if (model_.spawns) {
+  auto methods = [&] {
+    if (model_.has(StrandStart))
+      forEachStrand(get(started_), true, [&](Value *row) { runMethod(StrandStart, row); });
+    divideStrands();
+    forEachActive(model_.prints({StrandInitialize, StrandUpdate, StrandStabilize}),
+                  [&](Value *row) { ifThen(isOurs(row), [&] { runMethod(StrandUpdate, row); }); });
+    gatherStrands(model_.changedBy(StrandUpdate));
+  };
+  bool inMaps = canRenewInMaps();
+  if (model_.spawns && !inMaps) {
     newborn_ = allocateBlock(*this, count, linkBytes);
     forEach(count, [&](Value *row) { store(newborn_, row, integer(Scalar::Ptr, 0)); });
   }
-  if (model_.has(StrandStart))
-    forEachStrand(get(started_), true, [&](Value *row) { runMethod(StrandStart, row); });
-  divideStrands();
-  forEachActive(model_.prints({StrandInitialize, StrandUpdate, StrandStabilize}),
-                [&](Value *row) { ifThen(isOurs(row), [&] { runMethod(StrandUpdate, row); }); });
-  gatherStrands(model_.changedBy(StrandUpdate));
+  model_.spawns &&inMaps ? runWithNursery(methods) : methods();
   if (model_.queries)
     unshareState();
 
   recount();
-  if (model_.dies)
-    ifThen(lt(add(get(active_), get(stable_)), count), [&] { removeDead(); });
-  set(started_, get(count_));
-  if (model_.spawns)
-    addNewborn(count);
+  if (inMaps) {
+    renew();
+  } else {
+    if (model_.dies)
+      ifThen(lt(add(get(active_), get(stable_)), count), [&] { removeDead(); });
+    set(started_, get(count_));
+    if (model_.spawns)
+      addNewborn(count);
+  }
   increase(steps_, i32(1));
   inlineBlock(model_.region(GlobalUpdate));
 }
@@ -134,6 +142,8 @@ Value *StrandLowering::stateOfOther(size_t leaf, Value *handle) {
 void StrandLowering::spawn(ValueRange arguments) {
   Values state = inlineBlock(model_.region(StrandInitialize), arguments);
   state.push_back(integer(Scalar::U8, static_cast<int>(StrandStatus::Active)));
+  if (nursery_)
+    return putInNursery(state);
   StateTable child(*this, table_.leaves());
   Value *node = allocateBytes(*this, add(i64(linkBytes), child.rowBytes()));
   child.placeAt(rowOfNode(*this, node));

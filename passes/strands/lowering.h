@@ -53,6 +53,9 @@ private:
   void runIndependently(ir::Value *steps);
   /// Gives the most steps that one of the block's strands took.
   ir::Value *runBlock(const Blocks &blocks, ir::Value *number, ir::Value *steps);
+  /// Likewise for the strand at one place of the block, which has a GPU's work item to itself.
+  ir::Value *runAlone(const Blocks &blocks, ir::Value *number, ir::Value *place, ir::Value *steps);
+  ir::Values emptyLane();
   /// These three take and give the values of a `Lane`.
   ir::Values takeStrand(ir::ValueRange lane, ir::ValueRange coordinates);
   ir::Values advance(ir::ValueRange lane, ir::Value *steps, ir::Value *fewestLanes);
@@ -73,6 +76,18 @@ private:
   void spawn(ir::ValueRange arguments);
   void removeDead();
   void addNewborn(ir::Value *parents);
+
+  // renewal.cpp: deaths and births for a GPU, in maps over all rows
+  struct Starts {
+    ir::Value *block; ///< for each row and after the last, the sum of the amounts before it
+    ir::Value *total;
+  };
+  Starts startsOf(ir::Value *rows, llvm::function_ref<ir::Value *(ir::Value *row)> amount);
+  bool canRenewInMaps() const;
+  /// Runs the methods with room for their births.
+  void runWithNursery(llvm::function_ref<void()> methods);
+  void putInNursery(ir::ValueRange state);
+  void renew();
 
   // ranks.cpp
   bool canDivide(const Options &options) const;
@@ -115,7 +130,11 @@ private:
   std::optional<StateTable> shared_;
   ir::Value *rowOfSlot_ = nullptr;
   ir::Value *newborn_ = nullptr; ///< for each row, a list of the strands that it has made
-  ir::Value *row_ = nullptr;     ///< of the running strand
+  /// In their place for a GPU: all the newborn, and for each row where its own start and how many
+  /// it has made.
+  std::optional<StateTable> nursery_;
+  ir::Value *cradles_ = nullptr, *births_ = nullptr;
+  ir::Value *row_ = nullptr; ///< of the running strand
   ir::Value *slot_ = nullptr;
 };
 

@@ -11,6 +11,21 @@ using namespace ir;
 
 Value *StrandLowering::strandsWhere(llvm::function_ref<Value *(Value *)> test, bool areActive) {
   Value *rows = allocateBlock(*this, get(count_), sizeof(int32_t));
+  auto finish = [&](Value *found) {
+    Value *set = load(Type(Scalar::I32, {dynamicExtent}), rows, i32(0), found);
+    freeBlocks(rows);
+    return set;
+  };
+  if (onGpu_) {
+    Starts places = startsOf(
+        get(count_), [&](Value *row) { return convert(test(loadStatus(row)), Scalar::I32); });
+    forEachInParallel(get(count_), [&](Value *row) {
+      ifThen(test(loadStatus(row)),
+             [&] { store(rows, load(Scalar::I32, places.block, row), row); });
+    });
+    freeBlocks(places.block);
+    return finish(places.total);
+  }
   auto search = [&](Value *first, Value *length, Value *before) {
     return forLoop(length, before, [&](ValueRange carried) {
       Value *row = add(first, carried[0]);
@@ -22,11 +37,8 @@ Value *StrandLowering::strandsWhere(llvm::function_ref<Value *(Value *)> test, b
     Value *first = worklist_->firstRowOf(carried[0]);
     return search(first, lengthOfRun(first), carried[1]);
   };
-  Value *found = (areActive && worklist_ ? forLoop(worklist_->length(), i32(0), searchRun)
-                                         : search(i32(0), get(count_), i32(0)))[0];
-  Value *set = load(Type(Scalar::I32, {dynamicExtent}), rows, i32(0), found);
-  freeBlocks(rows);
-  return set;
+  return finish((areActive && worklist_ ? forLoop(worklist_->length(), i32(0), searchRun)
+                                        : search(i32(0), get(count_), i32(0)))[0]);
 }
 
 Value *StrandLowering::strandSet(int status) {

@@ -67,6 +67,12 @@ void StateTable::free() {
     builder_.call("dsl_free", builder_.get(column.address));
 }
 
+void StateTable::replaceWith(const StateTable &other) {
+  free();
+  for (auto [own, theirs] : llvm::zip(columns_, other.columns_))
+    builder_.set(own.address, builder_.get(theirs.address));
+}
+
 void StateTable::placeAt(Value *memory) {
   Value *offset = builder_.i64(0);
   for (const Column &column : columns_) {

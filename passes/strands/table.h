@@ -30,6 +30,8 @@ public:
   void allocate(ir::Value *rows);
   void grow(ir::Value *usedRows, ir::Value *rows);
   void free();
+  /// Frees its columns, and takes over those of the other.
+  void replaceWith(const StateTable &other);
   /// Lays a table of one row over `rowBytes()` bytes of memory.
   void placeAt(ir::Value *memory);
   ir::Value *rowBytes() const;

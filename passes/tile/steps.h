@@ -28,6 +28,6 @@ void blockTableSearches(ir::Function &function);
 void privatizeLanes(ir::Function &function);
 
 /// Splits float sums into short runs, whose totals are added with more precision or in a tree.
-void splitSums(ir::Function &function);
+void splitSums(ir::Function &function, bool ofArraysOnly = false);
 
 } // namespace dslc::passes::scheduling

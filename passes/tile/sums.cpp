@@ -44,6 +44,10 @@ bool isOpenWindow(const Op &sum, const Op &lanes) {
 }
 
 class SumSplitter : public NestBuilder {
+public:
+  explicit SumSplitter(bool ofArraysOnly) : ofArraysOnly_(ofArraysOnly) {}
+
+private:
   void visit(const Op &op) override {
     if (op.opcode != Opcode::Map) {
       clone(op);
@@ -57,7 +61,7 @@ class SumSplitter : public NestBuilder {
     bool hasSum = false, widens = true;
     for (auto [result, how] : llvm::zip(op.results, op.attributes.combine)) {
       if (how == Combine::Add && isFloat(result->type.scalar)) {
-        hasSum = true;
+        hasSum |= !ofArraysOnly_ || result->type.isArray();
         widens &= result->type == Scalar::F32;
       }
     }
@@ -145,12 +149,15 @@ class SumSplitter : public NestBuilder {
     return totals;
   }
 
+  bool ofArraysOnly_;
   const Op *inLanes_ = nullptr; ///< the map that has the lanes
   int64_t runLength_ = runLength;
 };
 
 } // namespace
 
-void splitSums(Function &function) { SumSplitter().rewrite(function); }
+void splitSums(Function &function, bool ofArraysOnly) {
+  SumSplitter(ofArraysOnly).rewrite(function);
+}
 
 } // namespace dslc::passes::scheduling

@@ -33,8 +33,9 @@ void tile(Module &module, const Options &options) {
       blockTableSearches(function);
     if (!steps.privatized.empty())
       privatizeLanes(function);
+    // A GPU shares out the terms of a scalar sum first, and `offload` splits what is left of it.
     if (hasUnmarkedMap)
-      splitSums(function);
+      splitSums(function, /*ofArraysOnly=*/options.gpu);
   }
 }
 

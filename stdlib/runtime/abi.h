@@ -172,7 +172,11 @@ int32_t dsl_share_greatest(dsl_context *, int32_t value);
  * Those that give a bool give false after a fault. ---- */
 
 typedef enum dsl_gpu_content { DSL_GPU_BLANK, DSL_GPU_READ_ONLY, DSL_GPU_CONSTANT } dsl_gpu_content;
-enum { DSL_GPU_QUERY_BYTES = 512 }; /* of an item's scratch memory, for each search of neighbours */
+enum {
+  DSL_GPU_QUERY_BYTES = 512, /* of an item's scratch memory, for each search of neighbours */
+  DSL_GPU_SMALL_ARRAY_BYTES = 16384, /* so much takes little longer to move than one scalar does */
+  DSL_GPU_MOST_ARGUMENTS = 120       /* OpenCL promises a kernel 1024 bytes of them */
+};
 
 bool dsl_gpu_begin(dsl_context *);
 /* Names an array that kernels may use. Heap blocks and inputs are found without it, but a blank
@@ -186,11 +190,22 @@ bool dsl_gpu_copy(dsl_context *, const void *to_base, void *to, const void *from
                   const void *from, int64_t bytes);
 /* Adds the array to the buffers of the next launch, and gives the offset of `base` in it. */
 int64_t dsl_gpu_argument(dsl_context *, const void *base, bool writes);
-/* Runs so many items of a kernel in OpenCL C, on 8-byte `words` of which the first is its own.
- * Gives 0; or 1 with the `fault_words` of the lowest failing item in `words`; or -1 after a fault.
- */
-int32_t dsl_gpu_launch(dsl_context *, const dsl_string *source, int32_t items, void *words,
+/* Runs so many work groups of a kernel in OpenCL C, which take about `work` operations. It gets its
+ * first group's number, the status, the items' room for faults, the groups' scratch memory and its
+ * size, and a buffer of all the 8-byte `words`; then as many of those as DSL_GPU_MOST_ARGUMENTS
+ * allows beside the buffers; and then the buffers. A kernel with no `fault_words` may still be
+ * running. Gives 0; or 1 with the `fault_words` of the lowest failing item in `words`; or -1 after
+ * a fault. */
+int32_t dsl_gpu_launch(dsl_context *, const dsl_string *source, const dsl_string *place,
+                       int32_t groups, int32_t group_size, double work, void *words,
                        int32_t word_count, int32_t fault_words, int64_t scratch_bytes);
+/* Whether the array is large, and its use by the host would take a copy, now or later. */
+bool dsl_gpu_is_away(dsl_context *, const void *base, bool writes);
+/* dsl_sort and dsl_index_build, on the device if only that has the keys or the points. */
+bool dsl_gpu_sort(dsl_context *, const void *base, void *keys, int32_t key_bytes, int32_t count,
+                  int32_t from, int32_t to);
+void *dsl_gpu_index_build(dsl_context *, int32_t dim, bool is_double, int32_t count,
+                          const void *points, int32_t *order, void *previous);
 
 /* ---- Text ---- */
 

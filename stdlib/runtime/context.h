@@ -48,6 +48,8 @@ public:
   virtual void describe(char * /*line*/, size_t /*room*/) const {}
   virtual void end() {}
 
+  double startingSeconds = 0; ///< to open the device, and to build or load the kernels
+
 protected:
   ~DeviceUse() = default;
 };

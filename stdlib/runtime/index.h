@@ -26,7 +26,11 @@ struct Index {
   int32_t pointCount;  ///< with those that are not finite
   int32_t *order;      ///< the number of the point in each entry of level 0
   double sortedSpread; ///< the sum of the sides of level 1's boxes when the points were last sorted
+  float deviceSpread;  ///< likewise, for a sample of them, if a GPU sorted the points; or else 0
 };
+
+/// A heap block with the fields and the room for so many entries; null with no memory.
+Index *allocateIndex(dsl_context *context, int32_t dim, bool isDouble, int32_t count);
 
 template <typename T, int Dim> struct PointGroup {
   T at[Dim][fanOut];

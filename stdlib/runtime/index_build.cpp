@@ -281,6 +281,12 @@ Index *buildIndex(dsl_context *context, int32_t count, const T *points, int32_t 
 }
 
 } // namespace
+
+Index *allocateIndex(dsl_context *context, int32_t dim, bool isDouble, int32_t count) {
+  return withPointType(
+      isDouble, dim, [&]<typename T, int Dim>() { return allocateIndex<T, Dim>(context, count); });
+}
+
 } // namespace dslc::runtime
 
 void *dsl_index_build(dsl_context *context, int32_t dim, bool is_double, int32_t count,

@@ -8,17 +8,17 @@ function real show(real x) { print(x); return x; }
 
 // IR: call {{.*}}"dsl_gpu_begin"
 // IR: call {{.*}}"dsl_gpu_argument"
-// IR: __global float *{{.*}}sinf({{.*}}__kernel void run(
+// IR: __global float *{{.*}}sinf({{.*}}void run(
 // IR: call {{.*}}"dsl_gpu_launch"
 // WHERE: kernels.dsl:[[@LINE+2]]:
 // WHERE-NEXT: 300 x 400 elements: on the GPU
 auto wave = [ sin(gain * i * j) | i in 0..<300, j in 0..<400 ];
 
 // IR-NOT: dsl_gpu_fetch
-// IR: dsl_fused_f32
+// IR: dsl_share_f32({{.*}}dsl_barrier({{.*}}dsl_fused_f32(
 // IR: call {{.*}}"dsl_gpu_launch"
 // WHERE: kernels.dsl:[[@LINE+2]]:
-// WHERE-NEXT: 300 x 300 elements: on the GPU
+// WHERE-NEXT: 300 x 300 elements: on the GPU, in tiles of {{[0-9]+ x [0-9]+}} through local memory
 auto square = wave • transpose(wave);
 square[0, 0] = 0;
 

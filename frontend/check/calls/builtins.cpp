@@ -178,6 +178,7 @@ void defineMachine(Context &c) {
     defineBuiltin(c, name, {}, [value](Context &c, const Call &) { return value(c); });
   };
   fact("_lanes", [&](Context &c) { return c.integer(std::max(machine.vectorBits / 32, 1)); });
+  fact("_on_gpu", [&](Context &c) { return Value::of(c.b.boolean(machine.isGpu)); });
   fact("_registers", [&](Context &c) { return c.integer(machine.registers); });
   fact("_byte_dot", [&](Context &c) { return c.integer(static_cast<int>(machine.byteDot)); });
 }

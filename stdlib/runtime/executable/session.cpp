@@ -200,7 +200,8 @@ private:
       progress.start(options.stepLimit);
     double start = secondsNow();
     int32_t status = program.run(&run.root);
-    double seconds = secondsNow() - start - writingSeconds;
+    double seconds =
+        secondsNow() - start - writingSeconds - (run.device ? run.device->startingSeconds : 0);
     progress.stop();
     if (char line[512]; run.device && options.verbose) {
       run.device->describe(line, sizeof line);

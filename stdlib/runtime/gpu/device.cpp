@@ -1,6 +1,7 @@
 #include "stdlib/runtime/gpu/device.h"
 
 #include <algorithm>
+#include <bit>
 #include <cstring>
 
 namespace dslc::runtime::gpu {
@@ -10,6 +11,12 @@ constexpr size_t mostSpares = 64;
 constexpr cl_uint mostIds = 64;
 
 double megabytes(int64_t bytes) { return double(bytes) / 1e6; }
+
+/// Arrays that grow a little at each step can then share their buffers, which are slow to make.
+int64_t withMargin(int64_t bytes) {
+  auto step = int64_t(std::bit_floor(uint64_t(bytes)) / 8);
+  return bytes <= DSL_GPU_SMALL_ARRAY_BYTES ? bytes : (bytes + step - 1) / step * step;
+}
 
 } // namespace
 
@@ -87,7 +94,11 @@ bool Device::choose(const char *choice) {
   context = driver.clCreateContext(nullptr, 1, &id, nullptr, nullptr, &status);
   if (status == CL_SUCCESS)
     queue = driver.clCreateCommandQueue(context, id, 0, &status);
-  return succeeded(status, "start");
+  computeUnits = std::max<cl_uint>(property<cl_uint>(CL_DEVICE_MAX_COMPUTE_UNITS), 1);
+  memoryBytes = property<int64_t>(CL_DEVICE_GLOBAL_MEM_SIZE);
+  int32_t none = INT32_MAX;
+  return succeeded(status, "start") && allocate(faultStatus, sizeof none) &&
+         write(faultStatus, 0, &none, sizeof none);
 }
 
 Text Device::describe(cl_device_info what) const {
@@ -125,15 +136,17 @@ void Device::dropSpares(size_t kept) {
 bool Device::allocate(Buffer &buffer, int64_t bytes) {
   release(buffer);
   bytes = std::max<int64_t>(bytes, 8);
-  if (Buffer *spare = std::ranges::find(spares, bytes, &Buffer::bytes); spare != spares.end()) {
+  auto serves = [&](const Buffer &spare) {
+    return bytes <= spare.bytes && spare.bytes <= withMargin(bytes);
+  };
+  if (Buffer *spare = std::ranges::find_if(spares, serves); spare != spares.end()) {
     buffer = *spare;
     std::copy(spare + 1, spares.end(), spare);
     spares.resize(spares.size() - 1);
     return true;
   }
   // A driver may find out only at a later launch that it has no room.
-  auto whole = property<int64_t>(CL_DEVICE_GLOBAL_MEM_SIZE),
-       largest = property<int64_t>(CL_DEVICE_MAX_MEM_ALLOC_SIZE);
+  int64_t whole = memoryBytes, largest = property<int64_t>(CL_DEVICE_MAX_MEM_ALLOC_SIZE);
   if (bytes > whole / 2 - heldBytes)
     dropSpares(0);
   if (bytes > largest || bytes > whole - heldBytes) {
@@ -144,6 +157,8 @@ bool Device::allocate(Buffer &buffer, int64_t bytes) {
                 megabytes(whole), megabytes(largest));
     return false;
   }
+  if (withMargin(bytes) <= std::min(largest, whole / 2 - heldBytes))
+    bytes = withMargin(bytes);
   cl_int status = CL_SUCCESS;
   cl_mem memory = driver.clCreateBuffer(context, CL_MEM_READ_WRITE, bytes, nullptr, &status);
   if (!succeeded(status, "make an array"))

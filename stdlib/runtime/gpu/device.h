@@ -33,9 +33,9 @@ struct Driver : formats::CodecLibrary {
   DSLC_CODEC_FUNCTION(clGetProgramBuildInfo);
   DSLC_CODEC_FUNCTION(clReleaseProgram);
   DSLC_CODEC_FUNCTION(clCreateKernel);
-  DSLC_CODEC_FUNCTION(clGetKernelWorkGroupInfo);
   DSLC_CODEC_FUNCTION(clSetKernelArg);
   DSLC_CODEC_FUNCTION(clEnqueueNDRangeKernel);
+  DSLC_CODEC_FUNCTION(clFinish);
 };
 
 struct Buffer {
@@ -44,10 +44,10 @@ struct Buffer {
 };
 
 struct Kernel {
-  const dsl_string *source = nullptr;
+  const char *source = nullptr;
   cl_kernel handle = nullptr;
-  size_t groupSize = 0;
-  int64_t itemsAtOnce = 0; ///< what the last launches say that a brief one may take
+  // What its timed launches say, in the operations that the compiler counts. 0 before the first.
+  double secondsForWork = 0, workAtOnce = 0;
 };
 
 /// Whoever calls it holds `mutex`. A function that gives false or null leaves a message in `error`.
@@ -63,14 +63,14 @@ public:
   bool succeeded(cl_int status, const char *action);
   Text describe(cl_device_info what) const;
 
-  /// The buffer that it had is kept for a later request of its size.
+  /// The buffer that it had is kept for a later request of about its size.
   bool allocate(Buffer &buffer, int64_t bytes);
   void release(Buffer &buffer);
   bool read(const Buffer &from, int64_t offset, void *to, int64_t bytes);
   bool write(const Buffer &to, int64_t offset, const void *from, int64_t bytes);
 
   // programs.cpp
-  Kernel *kernelFor(const dsl_string *source);
+  Kernel *kernelFor(const char *source);
 
   struct Constant {
     const void *address;
@@ -80,6 +80,8 @@ public:
   Driver driver;
   cl_command_queue queue = nullptr;
   List<Constant> constants; ///< which stay from call to call
+  Buffer faultStatus;       ///< the lowest item that failed, or INT32_MAX
+  int64_t computeUnits = 1, memoryBytes = 0;
   Text error;
 
 private:
@@ -93,7 +95,7 @@ private:
   void dropSpares(size_t kept);
 
   bool canRun(const char *source);
-  cl_program build(const dsl_string &source);
+  cl_program build(const char *source);
   cl_program readCached(const char *path, std::string_view key, const char *options);
   void writeCached(const char *path, std::string_view key, cl_program program);
 

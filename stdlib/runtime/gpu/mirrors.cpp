@@ -6,12 +6,6 @@
 #include <cstring>
 
 namespace dslc::runtime::gpu {
-namespace {
-
-/// So much takes little longer to move than one scalar does.
-constexpr int64_t smallArrayBytes = 16 << 10;
-
-} // namespace
 
 Mirrors::~Mirrors() {
   while (!arrays.empty())
@@ -149,19 +143,30 @@ bool Mirrors::fetch(const void *base, bool writes) {
   return !array || toHost(*array, writes);
 }
 
+bool Mirrors::isOnlyOnDevice(const void *base) const {
+  const Array *array = find(base);
+  return array && array->onDevice && !array->onHost;
+}
+
+bool Mirrors::isAway(const void *base, bool writes) const {
+  const Array *array = find(base);
+  return array && array->bytes > DSL_GPU_SMALL_ARRAY_BYTES &&
+         (!array->onHost || (writes && array->onDevice));
+}
+
 bool Mirrors::willLoad(const void *base, void *place, int64_t bytes) {
   Array *array = find(base);
   if (!array || array->onHost || !array->onDevice)
     return true;
-  return array->bytes <= smallArrayBytes ? toHost(*array, false)
-                                         : receive(*array, place, place, bytes);
+  return array->bytes <= DSL_GPU_SMALL_ARRAY_BYTES ? toHost(*array, false)
+                                                   : receive(*array, place, place, bytes);
 }
 
 bool Mirrors::hasStored(const void *base, const void *place, int64_t bytes) {
   Array *array = find(base);
   if (!array)
     return true;
-  if (array->onDevice && (!array->onHost || array->bytes > smallArrayBytes))
+  if (array->onDevice && (!array->onHost || array->bytes > DSL_GPU_SMALL_ARRAY_BYTES))
     return send(*array, place, place, bytes);
   return toHost(*array, true);
 }

@@ -16,6 +16,8 @@ public:
   void track(const void *start, int64_t bytes, dsl_gpu_content content);
   void forget(const void *start);
   bool fetch(const void *base, bool writes);
+  bool isOnlyOnDevice(const void *base) const;
+  bool isAway(const void *base, bool writes) const;
   bool willLoad(const void *base, void *place, int64_t bytes);
   bool hasStored(const void *base, const void *place, int64_t bytes);
   bool copy(const void *toBase, void *to, const void *fromBase, const void *from, int64_t bytes);

@@ -11,8 +11,7 @@
 namespace dslc::runtime::gpu {
 namespace {
 
-constexpr size_t wantedGroupSize = 64;
-constexpr int64_t itemsOfFirstLaunch = 16384;
+constexpr cl_device_info nvidiaGeneration = 0x4000; ///< CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV
 
 uint64_t hashOf(std::string_view bytes) {
   uint64_t hash = 0xcbf29ce484222325;
@@ -105,20 +104,23 @@ void Device::writeCached(const char *path, std::string_view key, cl_program prog
     std::remove(unfinished.str());
 }
 
-cl_program Device::build(const dsl_string &source) {
-  bool dividesExactly = property<cl_device_fp_config>(CL_DEVICE_SINGLE_FP_CONFIG) &
-                        CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT;
-  const char *options = dividesExactly ? "-w -cl-fp32-correctly-rounded-divide-sqrt" : "-w";
+cl_program Device::build(const char *source) {
+  Text flags("-w");
+  if (property<cl_device_fp_config>(CL_DEVICE_SINGLE_FP_CONFIG) &
+      CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT)
+    flags.append(" -cl-fp32-correctly-rounded-divide-sqrt");
+  if (std::strstr(describe(CL_DEVICE_EXTENSIONS).str(), "cl_nv_device_attribute_query"))
+    flags.print(" -DDSL_NVIDIA_GENERATION=%u", property<cl_uint>(nvidiaGeneration));
+  const char *options = flags.str();
   Text key;
   key.print("%s\n%s\n%s\n%s\n", describe(CL_DEVICE_NAME).str(), describe(CL_DRIVER_VERSION).str(),
-            options, source.bytes);
+            options, source);
   Text path = cachePathOf(key.view());
   if (cl_program cached = path.empty() ? nullptr : readCached(path.str(), key.view(), options))
     return cached;
 
   cl_int status = CL_SUCCESS;
-  const char *text = source.bytes;
-  cl_program program = driver.clCreateProgramWithSource(context, 1, &text, nullptr, &status);
+  cl_program program = driver.clCreateProgramWithSource(context, 1, &source, nullptr, &status);
   if (!succeeded(status, "take a kernel"))
     return nullptr;
   if (succeeded(driver.clBuildProgram(program, 1, &id, options, nullptr, nullptr),
@@ -137,22 +139,16 @@ cl_program Device::build(const dsl_string &source) {
   return nullptr;
 }
 
-Kernel *Device::kernelFor(const dsl_string *source) {
+Kernel *Device::kernelFor(const char *source) {
   if (Kernel *known = std::ranges::find(kernels, source, &Kernel::source); known != kernels.end())
     return known;
-  cl_program program = canRun(source->bytes) ? build(*source) : nullptr;
+  cl_program program = canRun(source) ? build(source) : nullptr;
   if (!program)
     return nullptr;
   cl_int status = CL_SUCCESS;
   cl_kernel handle = driver.clCreateKernel(program, "run", &status);
   driver.clReleaseProgram(program);
-  if (!succeeded(status, "load a kernel"))
-    return nullptr;
-  size_t largestGroup = 1;
-  driver.clGetKernelWorkGroupInfo(handle, id, CL_KERNEL_WORK_GROUP_SIZE, sizeof largestGroup,
-                                  &largestGroup, nullptr);
-  return &kernels.add(
-      {source, handle, std::min(largestGroup, wantedGroupSize), itemsOfFirstLaunch});
+  return succeeded(status, "load a kernel") ? &kernels.add({source, handle}) : nullptr;
 }
 
 } // namespace dslc::runtime::gpu

@@ -108,9 +108,9 @@ def interpolate_jvp(primals: tuple[Any, Any], tangents: tuple[Any, Any]) -> tupl
     return weigh(blocks, *weights), change
 
 
-def misfit(pose: jax.Array, moving: jax.Array, target: jax.Array) -> Any:
+def misfit(pose: jax.Array, moving: jax.Array, target: jax.Array, batch: int | None = None) -> Any:
     """Gathers one 4 x 4 x 4 block for each probe, a slice at a time so that the blocks stay in
-    the cache."""
+    the cache, or else a `batch` of slices."""
     padded = jnp.pad(moving, 3, mode="edge")
     axis = jnp.arange(64.0) - 31.5
     x, y, z = axis, axis[:, None], axis[:, None, None]
@@ -130,7 +130,7 @@ def misfit(pose: jax.Array, moving: jax.Array, target: jax.Array) -> Any:
             (interpolate(blocks, [p - jnp.floor(p) for p in index]) - wanted.ravel()) ** 2
         )
 
-    return lax.map(lambda pair: of_slice(*pair), (positions, target)).mean()
+    return lax.map(lambda pair: of_slice(*pair), (positions, target), batch_size=batch).mean()
 
 
 def register(wrt: int) -> Task:
