@@ -87,6 +87,7 @@ DeviceKernel KernelBuilder::build() {
   for (Value *value : freeValues(map_.region()))
     bringIn(value);
   walk(map_.region(), [&](const Op &op) { prepare(op); });
+  preparePool();
   run();
   close();
 
@@ -212,12 +213,6 @@ void KernelBuilder::prepare(const Op &op) {
          buffer(host_.create(Opcode::Data, {}, {Scalar::Ptr}, op.attributes)[0], false));
   if (op.opcode == Opcode::Candidates)
     bind(op.result(), scratch(host_.i64(DSL_GPU_QUERY_BYTES), false));
-  if (allocatesOnce(op, map_)) {
-    Value *bytes = op.operands[0];
-    bind(op.result(),
-         scratch(bytes->constant() ? host_.constant(*bytes->constant()) : host_.lookup(bytes),
-                 isOfGroup(op)));
-  }
   if (op.opcode != Opcode::Local)
     return;
   const Type &type = *op.attributes.type;
@@ -238,7 +233,8 @@ void KernelBuilder::prepare(const Op &op) {
 
 void KernelBuilder::visit(const Op &op) {
   switch (op.opcode) {
-  case Opcode::Call: // of `dsl_alloc` or `dsl_free`
+  case Opcode::Call:
+    return op.results.empty() ? freeBlock(lookup(op.operands[0])) : bind(op.result(), takeBlock());
   case Opcode::Data:
   case Opcode::Release: return;
   case Opcode::Local:

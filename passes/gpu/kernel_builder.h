@@ -115,7 +115,14 @@ private:
   void copy(const ir::Op &op);
   void report(const ir::Op &op);
 
+  // pool.cpp
+  void preparePool();
+  ir::Value *takeBlock();
+  void freeBlock(ir::Value *block);
+
   DeviceKernel kernel_;
+  ir::Values pool_;
+  ir::Value *taken_ = nullptr; ///< a private word, with a bit for each block of the pool
   ir::Value *status_ = nullptr, *fault_ = nullptr, *scratch_ = nullptr, *totals_ = nullptr;
   int64_t privateBytes_ = 0;
   std::optional<int64_t> exchange_; ///< where `combineInGroup` works, in bytes of local memory

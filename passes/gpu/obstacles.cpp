@@ -13,6 +13,7 @@ namespace {
 constexpr double mostScratchBytes = 256 << 10;
 /// OpenCL promises a kernel 1024 bytes of arguments.
 constexpr size_t mostBuffers = 116;
+constexpr int mostBlocks = 32; ///< of the heap, for one element: a bit for each
 
 /// With the most that they can be, for extents that differ between elements, and 1 for the others.
 double knownBytesOf(const Op &local, const Op &map) {
@@ -40,7 +41,8 @@ std::string obstacleIn(const Op &op, const Op &map) {
       });
   if (takesString || llvm::any_of(op.results, isString))
     return "it works on strings";
-  if (isCallOf(op, "dsl_free") || allocatesOnce(op, map))
+  if (isCallOf(op, "dsl_free") ||
+      (isCallOf(op, "dsl_alloc") && isKnownOutside(op.operands[0], map)))
     return "";
   if (op.opcode == Opcode::Call || (op.opcode == Opcode::Load && isPointer(op.result())) ||
       (op.opcode == Opcode::Store && isPointer(op.operands[2])))
@@ -69,7 +71,9 @@ std::string obstacleTo(const Op &map) {
   for (Value *value : freeValues(map.region()))
     if (isPointer(value))
       buffers.insert(baseOf(value));
-  return obstacle.empty() && buffers.size() > mostBuffers ? "it uses too many arrays" : obstacle;
+  return obstacle.empty() && (buffers.size() > mostBuffers || mostBlocksOf(map) > mostBlocks)
+             ? "it uses too many arrays"
+             : obstacle;
 }
 
 } // namespace dslc::passes::gpu

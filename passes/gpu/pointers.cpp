@@ -49,11 +49,19 @@ bool isInside(const Value *value, const Op &op) {
          });
 }
 
-bool allocatesOnce(const Op &op, const Op &map) {
-  const Op *around = op.parent->parent;
-  while (around->opcode == Opcode::If)
-    around = around->parent->parent;
-  return isCallOf(op, "dsl_alloc") && around == &map && isKnownOutside(op.operands[0], map);
+int mostBlocksOf(const Op &map) {
+  auto holdsBlock = [&](Value *value) {
+    return isPointer(value) && llvm::any_of(originsOf(value, &map), [&](const Value *origin) {
+             return origin->op && isCallOf(*origin->op, "dsl_alloc") && isInside(origin, map);
+           });
+  };
+  // A loop's results take the place of what it carried.
+  int count = 0;
+  walk(map.region(), [&](const Op &op) {
+    if (op.opcode != Opcode::Address && op.opcode != Opcode::Select)
+      count += static_cast<int>(llvm::count_if(op.results, holdsBlock));
+  });
+  return count;
 }
 
 Value *baseOf(Value *pointer) {

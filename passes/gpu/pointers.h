@@ -15,9 +15,8 @@ bool isInside(const ir::Value *value, const ir::Op &op);
 inline bool isKnownOutside(const ir::Value *value, const ir::Op &map) {
   return value->constant() || !isInside(value, map);
 }
-/// Whether it takes a heap block once for each element of the map, and of one size for all. Such a
-/// block can lie in scratch memory.
-bool allocatesOnce(const ir::Op &op, const ir::Op &map);
+/// The most heap blocks that one element of the map can hold at once.
+int mostBlocksOf(const ir::Op &map);
 
 /// The pointer before any `address` moved it, which may have been to a place outside its array.
 ir::Value *baseOf(ir::Value *pointer);

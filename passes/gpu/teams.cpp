@@ -31,7 +31,7 @@ const Value *lastCounterOf(const Op &map) {
 /// A check would have to stop the whole group, and for the lowest element.
 bool canBeShared(const Op &op) {
   return op.opcode == Opcode::Map && tripsOf(op) >= smallestTeam &&
-         !contains(op.region(), Opcode::Check) &&
+         !contains(op.region(), Opcode::Check) && !contains(op.region(), Opcode::Call) &&
          (op.has(Exclusive) || !contains(op.region(), Opcode::StoreAdd)) &&
          (op.operands.size() == 1 || llvm::all_of(op.operands, [&](const Value *extent) {
             return extent->constant() || !isIrregular(extent);
@@ -130,6 +130,7 @@ private:
     if (isOfItem_ || holdsShared_.contains(&op))
       return KernelBuilder::visit(op);
     bool writesOwn = false, writesCommon = false;
+    walk(op, [&](const Op &inner) { writesOwn |= inner.opcode == Opcode::Call; }); // of the pool
     forEachAccess(op, [&](Value *pointer, bool writes) {
       for (Value *origin : writes ? originsOf(pointer, &map_) : Values()) {
         writesCommon |= !isPrivate(origin);
