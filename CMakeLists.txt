@@ -25,9 +25,19 @@ if(DSLC_RUNTIME_ONLY)
 endif()
 
 find_package(LLVM 19.1 REQUIRED CONFIG HINTS /usr/lib/llvm-19)
+# LLVM is linked in, with only the targets that we write code for. So the compiler starts sooner, and
+# its wheel needs none on the system.
+execute_process(
+  COMMAND ${LLVM_TOOLS_BINARY_DIR}/llvm-config --link-static --libfiles
+          x86 aarch64 lto objcopy option passes
+  OUTPUT_VARIABLE llvm_archives OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
+separate_arguments(llvm_archives)
+list(FILTER llvm_archives EXCLUDE REGEX "libPolly")
+find_library(ZSTD_ARCHIVE libzstd.a REQUIRED)
 add_library(dslc_llvm INTERFACE)
 target_include_directories(dslc_llvm SYSTEM INTERFACE ${LLVM_INCLUDE_DIRS})
-target_link_libraries(dslc_llvm INTERFACE LLVM)
+target_link_libraries(dslc_llvm INTERFACE ${llvm_archives} ${ZSTD_ARCHIVE} z)
+target_link_options(dslc_llvm INTERFACE -B${LLVM_TOOLS_BINARY_DIR} -fuse-ld=lld -Wl,--gc-sections)
 
 # Most of the time to compile a file goes to these headers.
 option(DSLC_PRECOMPILE "Precompile the common standard and LLVM headers" ON)

@@ -74,6 +74,16 @@ llvm::Error compileC(const Options &options, const std::string &source, const st
   return runCCompiler(options, arguments);
 }
 
+llvm::Error writeVersionScript(llvm::ArrayRef<std::string> symbols, const std::string &path) {
+  return llvm::writeToOutput(path, [&](llvm::raw_ostream &out) {
+    out << "{ global:";
+    for (const std::string &symbol : symbols)
+      out << " \"" << symbol << "\";";
+    out << " local: *; };\n";
+    return llvm::Error::success();
+  });
+}
+
 llvm::Error link(const Options &options, Linked kind, llvm::ArrayRef<std::string> inputs,
                  const std::string &output) {
   std::vector<std::string> arguments{"-O2", "-o", asOperand(output)};

@@ -20,6 +20,9 @@ llvm::Error runCCompiler(const Options &, llvm::ArrayRef<std::string> arguments)
 llvm::Error compileC(const Options &, const std::string &source, const std::string &object,
                      llvm::ArrayRef<std::string> moreFlags = {});
 
+/// A linker's script that hides all other symbols.
+llvm::Error writeVersionScript(llvm::ArrayRef<std::string> symbols, const std::string &path);
+
 enum class Linked : uint8_t { Executable, MpiExecutable, SharedLibrary };
 /// Links the inputs in order (objects, C files, -l and -L options, and last the runtime's archive)
 /// with the C and maths libraries. For MPI it runs $DSLC_MPICC, or else `mpicc`.

@@ -15,6 +15,7 @@
 
 #include <cstring>
 #include <ctime>
+#include <fstream>
 
 namespace dslc {
 namespace {
@@ -23,7 +24,7 @@ namespace fs = llvm::sys::fs;
 using llvm::StringRef;
 
 constexpr time_t unusedSecondsToExpire = 14 * 24 * 3600;
-constexpr StringRef entryEnding = ".run";
+constexpr StringRef executableEnding = ".run", libraryEnding = ".so";
 
 std::string hashOf(StringRef bytes) {
   llvm::XXH128_hash_t hash = llvm::xxh3_128bits(llvm::arrayRefFromStringRef(bytes));
@@ -61,17 +62,6 @@ std::string variable(const char *name) {
   return value ? value : "";
 }
 
-/// Empty if there is no folder to which we can write.
-std::string cacheFolder() {
-  llvm::SmallString<128> folder(variable("DSLC_CACHE_DIR"));
-  if (folder.empty() && llvm::sys::path::cache_directory(folder))
-    llvm::sys::path::append(folder, "dslc");
-  if (folder.empty() || fs::create_directories(folder, true, fs::owner_all) ||
-      fs::access(folder, fs::AccessMode::Write))
-    return "";
-  return folder.str().str();
-}
-
 std::string keyOf(const Invocation &invocation, llvm::ArrayRef<std::string> variant) {
   llvm::SmallString<128> workingFolder;
   fs::current_path(workingFolder);
@@ -87,10 +77,21 @@ std::string keyOf(const Invocation &invocation, llvm::ArrayRef<std::string> vari
   return hashOf(llvm::join(parts, StringRef("\0", 1)));
 }
 
-/// Paths and hashes, each ended by a NUL, then the length of those in 8 bytes. Gives nothing if the
-/// build may not be kept: a file cannot be hashed, or it changed while the compiler ran.
-std::optional<std::string> recordOf(const Compilation &compilation, int64_t started) {
-  std::string record;
+std::string warningsOf(Compilation &compilation) {
+  Diagnostics copy;
+  copy.all() = compilation.diagnostics.all();
+  std::string text;
+  llvm::raw_string_ostream out(text);
+  copy.flush(out);
+  std::erase(text, '\0');
+  return text;
+}
+
+/// The warnings, then paths and hashes, each ended by a NUL, then the length of those in 8 bytes.
+/// Gives nothing if the build may not be kept: a file cannot be hashed, or it changed while the
+/// compiler ran.
+std::optional<std::string> recordOf(Compilation &compilation, int64_t started) {
+  std::string record = warningsOf(compilation) + '\0';
   for (const std::string &path : compilation.dependencies()) {
     std::string hash = hashOfFile(path);
     if (hash.empty() || changeTime(path) >= started)
@@ -103,7 +104,7 @@ std::optional<std::string> recordOf(const Compilation &compilation, int64_t star
 }
 
 /// If it is, its files count as read.
-bool isCurrent(int entry, SourceManager &sources) {
+bool isCurrent(int entry, SourceManager &sources, std::string &warnings) {
   auto buffer = llvm::MemoryBuffer::getOpenFile(entry, "", -1, /*RequiresNullTerminator=*/false);
   if (!buffer || (*buffer)->getBufferSize() < 8)
     return false;
@@ -112,7 +113,9 @@ bool isCurrent(int entry, SourceManager &sources) {
   if (length == 0 || length > bytes.size())
     return false;
   std::vector<std::string> paths;
-  for (StringRef rest = bytes.take_back(length); !rest.empty();) {
+  auto [text, rest] = bytes.take_back(length).split('\0');
+  warnings = text;
+  while (!rest.empty()) {
     StringRef path, hash;
     std::tie(path, rest) = rest.split('\0');
     std::tie(hash, rest) = rest.split('\0');
@@ -130,7 +133,8 @@ void removeExpired(const std::string &folder) {
   for (fs::directory_iterator file(folder, error), end; !error && file != end;
        file.increment(error)) {
     struct stat status{};
-    bool isEntry = (StringRef(file->path()).ends_with(entryEnding) &&
+    bool isEntry = (llvm::is_contained({executableEnding, libraryEnding},
+                                       llvm::sys::path::extension(file->path())) &&
                     llvm::sys::path::stem(file->path()).size() == hashOf("").size()) ||
                    StringRef(file->path()).ends_with(".dslc-kernel");
     if (isEntry && stat(file->path().c_str(), &status) == 0 &&
@@ -139,15 +143,48 @@ void removeExpired(const std::string &folder) {
   }
 }
 
-/// A full disk costs the next run a compilation, and this one nothing.
-void store(const std::string &executable, const std::string &record, const std::string &entry) {
-  auto code = llvm::MemoryBuffer::getFile(executable, false, /*RequiresNullTerminator=*/false);
-  if (!code)
-    return;
-  Compilation unreported({});
-  if (unreported.write(entry, (*code)->getBuffer().str() + record, /*executable=*/true))
-    unreported.commit();
-}
+class Entry {
+public:
+  Entry(Compilation &compilation, llvm::ArrayRef<std::string> variant, StringRef ending)
+      : compilation(compilation) {
+    // We do not know which headers a C file reads, nor which file the linker will find for a name.
+    bool knowsInputs = llvm::none_of(compilation.invocation.linkInputs, [](StringRef input) {
+      return input.ends_with(".c") || input.starts_with("-L") ||
+             (input.starts_with("-l") && input != "-lm");
+    });
+    folder = knowsInputs ? cacheFolder() : "";
+    path = folder + "/" + keyOf(compilation.invocation, variant) + ending.str();
+  }
+
+  /// A descriptor of its file, or -1 if there is none that is current.
+  int find() {
+    int file = folder.empty() ? -1 : open(path.c_str(), O_RDONLY | O_CLOEXEC);
+    if (file >= 0 && !isCurrent(file, compilation.sources, warnings))
+      close(std::exchange(file, -1));
+    if (file >= 0)
+      futimens(file, nullptr);
+    return file;
+  }
+
+  /// A full disk costs the next run a compilation, and this one nothing.
+  bool store(const std::string &built) {
+    if (folder.empty())
+      return false;
+    removeExpired(folder);
+    std::optional<std::string> record = recordOf(compilation, started);
+    if (!record || !(std::ofstream(built, std::ios::binary | std::ios::app) << *record).flush())
+      return false;
+    Compilation unreported({});
+    return unreported.copy(built, path, /*executable=*/true) && unreported.commit();
+  }
+
+  std::string path, warnings;
+
+private:
+  Compilation &compilation;
+  std::string folder;
+  int64_t started = fileClock();
+};
 
 void execute(Compilation &compilation, int executable, llvm::ArrayRef<std::string> arguments) {
   std::string name = llvm::sys::path::stem(compilation.invocation.file).str();
@@ -165,37 +202,41 @@ void execute(Compilation &compilation, int executable, llvm::ArrayRef<std::strin
 
 } // namespace
 
-void runCached(Compilation &compilation, llvm::ArrayRef<std::string> variant,
-               llvm::function_ref<std::optional<std::string>()> build,
-               llvm::ArrayRef<std::string> arguments) {
-  const Invocation &invocation = compilation.invocation;
-  // We do not know which headers a C file reads, nor which file the linker will find for a name.
-  bool knowsInputs = llvm::none_of(invocation.linkInputs, [](StringRef input) {
-    return input.ends_with(".c") || input.starts_with("-L") ||
-           (input.starts_with("-l") && input != "-lm");
-  });
-  std::string folder = knowsInputs ? cacheFolder() : "";
-  std::string entry = folder + "/" + keyOf(invocation, variant) + entryEnding.str();
+std::string cacheFolder() {
+  llvm::SmallString<128> folder(variable("DSLC_CACHE_DIR"));
+  if (folder.empty() && llvm::sys::path::cache_directory(folder))
+    llvm::sys::path::append(folder, "dslc");
+  if (folder.empty() || fs::create_directories(folder, true, fs::owner_all) ||
+      fs::access(folder, fs::AccessMode::Write))
+    return "";
+  return folder.str().str();
+}
 
-  if (int cached = folder.empty() ? -1 : open(entry.c_str(), O_RDONLY | O_CLOEXEC); cached >= 0) {
-    if (isCurrent(cached, compilation.sources)) {
-      futimens(cached, nullptr);
-      execute(compilation, cached, arguments);
-    }
+void runCached(Compilation &compilation, llvm::ArrayRef<std::string> variant, Build build,
+               llvm::ArrayRef<std::string> arguments) {
+  Entry entry(compilation, variant, executableEnding);
+  if (int cached = entry.find(); cached >= 0) {
+    execute(compilation, cached, arguments);
     close(cached);
   }
-
-  int64_t started = fileClock();
   std::optional<std::string> executable = build();
   if (!executable)
     return;
-  if (!folder.empty()) {
-    removeExpired(folder);
-    if (std::optional<std::string> record = recordOf(compilation, started))
-      store(*executable, *record, entry);
-  }
+  entry.store(*executable);
   execute(compilation, open(executable->c_str(), O_RDONLY | O_CLOEXEC), arguments);
   compilation.fail("cannot run '" + *executable + "': " + std::strerror(errno));
+}
+
+std::optional<std::string> cachedLibrary(Compilation &compilation,
+                                         llvm::ArrayRef<std::string> variant, Build build) {
+  Entry entry(compilation, variant, libraryEnding);
+  if (int cached = entry.find(); cached >= 0) {
+    close(cached);
+    llvm::errs() << entry.warnings;
+    return entry.path;
+  }
+  std::optional<std::string> library = build();
+  return library && entry.store(*library) ? entry.path : library;
 }
 
 } // namespace dslc

@@ -2,11 +2,14 @@
 
 #include "compiler/cache.h"
 #include "compiler/call/call.h"
+#include "compiler/editor/server.h"
 #include "compiler/emit.h"
+#include "compiler/format.h"
 #include "compiler/info.h"
 #include "compiler/library.h"
 #include "compiler/model.h"
 #include "compiler/pipeline.h"
+#include "compiler/python.h"
 #include "frontend/print.h"
 #include "ir/evaluator.h"
 #include "ir/parser.h"
@@ -140,6 +143,9 @@ void dispatch(Compilation &compilation) {
   case Command::Check: compilation.readAndCheck(); break;
   case Command::Info: describeFiles(compilation); break;
   case Command::Import: writeModelSource(compilation); break;
+  case Command::Format: formatFiles(compilation); break;
+  case Command::Lsp: editor::serve(compilation); break;
+  case Command::Python: servePython(compilation); break;
   case Command::Opt: opt(compilation); break;
   case Command::Help: printHelp(llvm::outs()); break;
   case Command::ListPasses: listPasses(llvm::outs()); break;

@@ -62,8 +62,17 @@ const SourceFile *Compilation::readSource() {
 }
 
 std::unique_ptr<ast::Program> Compilation::parse(const SourceFile &file) {
-  Phase phase(*this, "parse");
-  return dslc::parse(file, diagnostics);
+  size_t errors = diagnostics.errorCount();
+  std::unique_ptr<ast::Program> program;
+  {
+    Phase phase(*this, "parse");
+    program = parseDespiteErrors(file, diagnostics);
+  }
+  if (diagnostics.errorCount() == errors)
+    return program;
+  if (program && program->canBeChecked && invocation.emit != Emit::Ast)
+    check(*program); // for its other errors
+  return nullptr;
 }
 
 std::optional<ir::MachineModel> Compilation::machine() {

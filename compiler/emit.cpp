@@ -3,7 +3,7 @@
 #include "backend/c/emit.h"
 #include "backend/library/library.h"
 #include "backend/llvm/compile.h"
-#include "backend/toolchain.h"
+#include "backend/own_tools.h"
 #include "compiler/library.h"
 
 #include <llvm/ADT/SmallString.h>
@@ -116,7 +116,10 @@ std::optional<std::string> buildExecutable(Compilation &compilation, const ir::M
   inputs.push_back(*runtime);
   std::optional<std::string> executable = compilation.scratchPath("program");
   auto kind = invocation.mpi ? backend::Linked::MpiExecutable : backend::Linked::Executable;
-  llvm::Error error = backend::link(invocation.target, kind, inputs, *executable);
+  llvm::Error error =
+      invocation.needsCCompiler()
+          ? backend::link(invocation.target, kind, inputs, *executable)
+          : backend::linkWithLld(kind, inputs, {}, runtimePath("start"), *executable);
   return compilation.succeeded(std::move(error)) ? executable : std::nullopt;
 }
 

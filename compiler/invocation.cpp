@@ -1,5 +1,6 @@
 #include "compiler/invocation.h"
 
+#include "backend/toolchain.h"
 #include "compiler/options.h"
 #include "frontend/onnx/import.h"
 
@@ -20,9 +21,10 @@ struct CommandName {
   StringRef name;
   Command command;
 };
-const CommandName commandNames[] = {{"run", Command::Run},       {"call", Command::Call},
-                                    {"check", Command::Check},   {"info", Command::Info},
-                                    {"import", Command::Import}, {"opt", Command::Opt}};
+const CommandName commandNames[] = {
+    {"run", Command::Run},    {"call", Command::Call},     {"check", Command::Check},
+    {"info", Command::Info},  {"import", Command::Import}, {"opt", Command::Opt},
+    {"fmt", Command::Format}, {"lsp", Command::Lsp},       {"for-python", Command::Python}};
 
 std::string spelling(Command command) {
   for (const CommandName &entry : commandNames)
@@ -95,11 +97,11 @@ private:
           invocation.command = entry.command;
           return;
         }
-    if (isLinkInput(word))
+    if (isLinkInput(word) && !is(Command::Format))
       invocation.linkInputs.emplace_back(word);
     else if (invocation.file.empty())
       takeFile(word);
-    else if (is(Command::Call) || is(Command::Info))
+    else if (is(Command::Call) || is(Command::Info) || is(Command::Format))
       invocation.arguments.emplace_back(word);
     else
       rejectOperand(word);
@@ -170,7 +172,9 @@ private:
   }
 
   void validate() {
-    if (invocation.file.empty()) {
+    if (is(Command::Lsp) && !invocation.file.empty())
+      error("'dslc lsp' takes no file: the editor sends them");
+    if (invocation.file.empty() && !is(Command::Lsp)) {
       error(is(Command::Info) ? "no file is given" : "no source file is given")
           .note("'dslc --help' shows how to use the compiler");
       return;
@@ -181,7 +185,8 @@ private:
     if (invocation.emitGiven && !is(Command::Compile) && !is(Command::Opt))
       error("--emit goes only with " + spelling(Command::Compile));
     if (!invocation.outputs.empty() &&
-        (is(Command::Run) || is(Command::Check) || is(Command::Info)))
+        (is(Command::Run) || is(Command::Check) || is(Command::Info) || is(Command::Format) ||
+         is(Command::Lsp)))
       error(spelling(invocation.command) + " takes no -o");
     else if (invocation.outputs.size() > 1 && !is(Command::Call))
       error("-o is given more than once");
@@ -197,6 +202,8 @@ private:
       error("--outputs goes only with an .onnx model");
     if (!invocation.target.triple.empty() && (is(Command::Run) || is(Command::Call)))
       error("--triple does not go with " + spelling(invocation.command));
+    if (is(Command::Python))
+      invocation.emit = Emit::Shared;
     if (invocation.mpi && invocation.emit != Emit::Executable)
       error("--mpi builds only executables");
     if (invocation.gpu && (invocation.mpi || invocation.emit == Emit::C))
@@ -212,6 +219,11 @@ private:
 } // namespace
 
 bool Invocation::isModel() const { return onnx::isModelPath(file); }
+
+bool Invocation::needsCCompiler() const {
+  const char *chosen = std::getenv("DSLC_CC");
+  return !linkInputs.empty() || mpi || !backend::isForThisMachine(target) || (chosen && *chosen);
+}
 
 std::optional<Invocation> parseCommandLine(llvm::ArrayRef<std::string> words,
                                            Diagnostics &diagnostics) {
@@ -230,6 +242,8 @@ void printHelp(llvm::raw_ostream &out) {
        dslc call MODULE.FUNCTION ARG... [-o OUT]...          apply a standard module's function
        dslc info DATA...                                     show what files hold
        dslc check FILE                                       show errors and warnings only
+       dslc fmt FILE... [--check]                            tidy the layout of source files
+       dslc lsp                                              serve an editor
        dslc import MODEL.onnx [-o MODEL.dsl]                 write a model as source and weights
        dslc opt FILE.ir --passes=A,B                         run passes on IR text
 

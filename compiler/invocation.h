@@ -22,6 +22,9 @@ enum class Command : uint8_t {
   Info,
   Import,
   Opt,
+  Format,
+  Lsp,
+  Python,
   Help,
   Version,
   ListPasses
@@ -33,10 +36,11 @@ struct Invocation {
   std::string file;
   std::vector<std::string> outputs;    ///< each -o; only `call` takes more than one
   std::vector<std::string> linkInputs; ///< C files, objects, archives, -l, -L and -I, in order
-  std::vector<std::string>
-      arguments; ///< of the program for `run`, of the function for `call`; more files for `info`
-  std::string function; ///< for `call`, if it is named
+  std::vector<std::string> arguments;  ///< of the program for `run`, of the function for `call`;
+                                       ///< more files for `info` and `fmt`
+  std::string function;                ///< for `call`, if it is named
   bool batch = false;
+  bool onlyReports = false; ///< for `fmt`
 
   CheckOptions check;
   std::map<std::string, std::vector<int64_t>> shapes; ///< --shape, by the name of a model's input
@@ -67,6 +71,8 @@ struct Invocation {
   std::vector<std::string> optionWords;
 
   bool isModel() const;
+  /// Whether linking takes more than dslc holds itself.
+  bool needsCCompiler() const;
   /// The one output, or `otherwise` if there is no -o.
   std::string outputOr(const std::string &otherwise) const {
     return outputs.empty() ? otherwise : outputs[0];

@@ -3,7 +3,7 @@
 #include "backend/library/library.h"
 #include "backend/library/packing.h"
 #include "backend/llvm/compile.h"
-#include "backend/toolchain.h"
+#include "backend/own_tools.h"
 #include "compiler/emit.h"
 #include "passes/batch.h"
 
@@ -36,6 +36,22 @@ public:
            compilation.copy(*packed, path, invocation.emit == Emit::Shared);
   }
 
+  std::optional<std::string> runForPython() {
+    describe();
+    std::optional<std::string> object = buildObject(compilation, module);
+    if (!object || invocation.needsCCompiler())
+      return object ? pack(*object) : object;
+    Phase phase(compilation, "link");
+    std::string wrappers = *compilation.scratchPath("interface.o");
+    std::optional<std::string> linked = compilation.scratchPath("library.so");
+    bool isLinked =
+        compilation.succeeded(backend::compileWithTcc(library.source, wrappers)) &&
+        compilation.succeeded(backend::linkWithLld(
+            backend::Linked::SharedLibrary, {*object, wrappers, runtimePath("libdsl_runtime.a")},
+            library.symbols, runtimePath("start"), *linked));
+    return isLinked ? linked : std::nullopt;
+  }
+
 private:
   bool goesToFile() const { return path != "-" && !path.starts_with("/dev/"); }
 
@@ -62,6 +78,7 @@ private:
     backend::LibraryOptions options{.stem = stem(),
                                     .prefix = invocation.prefix,
                                     .isModel = invocation.isModel(),
+                                    .isWatched = invocation.command == Command::Python,
                                     .target = invocation.target};
     if (invocation.emit != Emit::C)
       options.features = backend::featuresOf(invocation.target);
@@ -142,13 +159,19 @@ void prepareLibrary(Compilation &compilation, ir::Module &module) {
       llvm::any_of(module.functions, [](const ir::Function &f) { return f.exported; });
   if (hasExports && !backend::hasProgram(module))
     std::erase_if(module.functions, [](const ir::Function &f) { return !f.exported; });
-  if (!hasExports && !backend::hasProgram(module))
+  if (!hasExports && !backend::hasProgram(module) &&
+      compilation.invocation.command != Command::Python)
     compilation.diagnostics.warning({}, "'" + compilation.invocation.file + "' exports nothing")
         .note("write 'export' before each function that C should see");
   // With one lane, the wrapper's loop over the rows is as good as a second body.
   const Invocation &invocation = compilation.invocation;
   if (invocation.target.optimize && !invocation.throughC && invocation.emit != Emit::C)
     passes::addBatchFunctions(module);
+}
+
+std::optional<std::string> buildLibraryForPython(Compilation &compilation,
+                                                 const ir::Module &lowered) {
+  return LibraryBuild(compilation, lowered).runForPython();
 }
 
 bool emitLibrary(Compilation &compilation, const ir::Module &lowered) {

@@ -11,5 +11,7 @@ bool isLibrary(Emit);
 void prepareLibrary(Compilation &, ir::Module &);
 
 bool emitLibrary(Compilation &, const ir::Module &lowered);
+/// A shared library in the scratch folder, with no header, that reports to a watcher.
+std::optional<std::string> buildLibraryForPython(Compilation &, const ir::Module &lowered);
 
 } // namespace dslc

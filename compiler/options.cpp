@@ -130,6 +130,9 @@ const Option table[] = {
      }},
     {"--batch", "", "call: the first axis of each argument is a batch",
      [](Use use) { use.invocation.batch = true; }, Command::Call},
+    {"--check", "", "fmt: change nothing, and fail if a file would change",
+     [](Use use) { use.invocation.onlyReports = true; }, Command::Format},
+    {"--stdio", "", "", [](Use) {}, Command::Lsp}, // editors add it
     {"--depfile", "FILE", "write a Make rule that lists every file read",
      [](Use use) { use.invocation.depfile = use.value; }, Command::Compile},
     {"-O", "LEVEL", "-O0 runs only the passes that a program needs; 1 to 3 run all",

@@ -16,6 +16,7 @@
 #include "passes/lift/unnest.h"
 #include "passes/memory.h"
 #include "passes/partition/partition.h"
+#include "passes/polls.h"
 #include "passes/probes/probes.h"
 #include "passes/ranks/distribute.h"
 #include "passes/scatters.h"
@@ -33,7 +34,7 @@
 namespace dslc {
 namespace {
 
-enum Need : uint8_t { Always, Optimizing, ForMpi, ForGpu, ForCpu };
+enum Need : uint8_t { Always, Optimizing, ForMpi, ForGpu, ForCpu, ForPython };
 
 struct Pass {
   llvm::StringRef name;
@@ -87,6 +88,7 @@ const Pass pipeline[] = {
   {"halves", Always, passes::lowerHalves, "converts 16-bit floats by their bits, where the machine cannot"},
   {"offload", ForGpu, passes::offload, "turns costly maps into kernels, and keeps their arrays on the GPU"},
   {"lanes", Always, passes::lowerLanes, "turns maps into loops, SIMD lanes and threads"},
+  {"polls", ForPython, passes::addPolls, "lets a caller stop long loops"},
 
   {"memory", Always, passes::placeMemory, "places buffers in the stack, the workspace or the heap"},
 };
@@ -98,6 +100,7 @@ bool isNeeded(const Pass &pass, const Invocation &invocation) {
   case ForMpi: return invocation.mpi;
   case ForGpu: return invocation.gpu;
   case ForCpu: return invocation.target.optimize && !invocation.gpu;
+  case ForPython: return invocation.command == Command::Python;
   case Always: break;
   }
   return true;
@@ -195,11 +198,12 @@ std::vector<std::string> passNames() {
 void listPasses(llvm::raw_ostream &out) {
   for (const Pass &pass : pipeline)
     out << llvm::left_justify(pass.name, 15) << pass.summary
-        << (pass.need == Optimizing ? " (not with -O0)\n"
-            : pass.need == ForMpi   ? " (only with --mpi)\n"
-            : pass.need == ForGpu   ? " (only with --gpu)\n"
-            : pass.need == ForCpu   ? " (not with -O0 or --gpu)\n"
-                                    : "\n");
+        << (pass.need == Optimizing  ? " (not with -O0)\n"
+            : pass.need == ForMpi    ? " (only with --mpi)\n"
+            : pass.need == ForGpu    ? " (only with --gpu)\n"
+            : pass.need == ForPython ? " (only from Python)\n"
+            : pass.need == ForCpu    ? " (not with -O0 or --gpu)\n"
+                                     : "\n");
 }
 
 bool lower(Compilation &compilation, ir::Module &module) {

@@ -207,6 +207,7 @@ enum class StmtKind {
   Function, ///< `function`
   Struct,   ///< `struct name { members }`
   Import,   ///< `import name;`, or `import "text";` with no name
+  Broken,   ///< what was skipped after a syntax error
 };
 
 struct Stmt {
@@ -263,6 +264,9 @@ struct Program {
   const Strand *strand = nullptr;
   Method start, update; ///< In 1.0, `update` is the `global` block.
   const Creation *creation = nullptr;
+  /// The ranges of the `Broken` statements. Only `parseDespiteErrors` gives a program with any.
+  std::vector<SourceRange> skipped;
+  bool canBeChecked = true;
 
   struct Storage {
     std::deque<Type> types;

@@ -6,6 +6,7 @@
 #include "ir/ir.h"
 #include "ir/machine.h"
 
+#include <functional>
 #include <optional>
 
 namespace dslc {
@@ -19,11 +20,16 @@ struct CheckOptions {
   std::optional<bool> embedLoads;
   int64_t staticSteps = 0;  ///< --static-steps; 0 stands for the default
   ir::MachineModel machine; ///< by which the standard modules choose their algorithms
+  /// For an editor: hears the type of each declared name and each expression of the program's own.
+  std::function<void(SourceRange, const std::string &type)> noteType;
 };
 
 /// Gives the module, named after the file's stem, or nothing after errors. `sources` gets the
 /// imported modules, and every data file that was read or looked for.
 std::optional<ir::Module> check(const ast::Program &program, const CheckOptions &options,
                                 SourceManager &sources, Diagnostics &diagnostics);
+
+/// The names that every program sees.
+std::vector<std::string> predefinedNames();
 
 } // namespace dslc

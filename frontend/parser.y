@@ -161,13 +161,14 @@ stmt
   | "continue" ";"                              { $$ = stmt.simple(StmtKind::Continue, @$); }
   | "stabilize" ";"                             { $$ = stmt.simple(StmtKind::Stabilize, @$); }
   | "die" ";"                                   { $$ = stmt.simple(StmtKind::Die, @$); }
-  | error                                       { if (!tokens.skipStatement(@1)) YYABORT;
+  | error                                       { SourceRange skipped = tokens.skipStatement(@1);
+                                                  if (!skipped) YYABORT;
                                                   yyclearin; yyerrok;
-                                                  $$ = stmt.block(@$, @$, {}); }
+                                                  $$ = stmt.simple(StmtKind::Broken, skipped); }
 
 condition
   : "if" "(" expr ")"                           { $$ = $3; }
-  | BrokenHead                                  { $$ = expr.name(@$); }
+  | BrokenHead                                  { $$ = nullptr; }
 
 targets
   : place "," place                             { $$ = {$1, $3}; }

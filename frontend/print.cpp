@@ -175,6 +175,7 @@ void TreePrinter::printHead(const Stmt &stmt, unsigned level) {
   case StmtKind::Die: return line(level, "die");
   case StmtKind::Function: return print(*stmt.function, level);
   case StmtKind::Struct: return line(level, "struct", stmt.name, stmt.members);
+  case StmtKind::Broken: return line(level, "broken");
   case StmtKind::Import: return line(level, "import", stmt.name, text);
   }
 }

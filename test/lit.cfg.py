@@ -49,7 +49,7 @@ PYTHON_MODULES = ["numpy", "scipy", "nibabel", "PIL", "tifffile", "onnx", "sklea
 PYTHON_MODULES += ["pip", "setuptools", "wheel"]
 PROGRAMS = ["teem-unu", "gdb", "mpirun", "mpicc", "valgrind", "make", "man", "dpkg-deb"]
 PROGRAMS += ["gcc", "clang-19", "qemu-aarch64", "aarch64-linux-gnu-gcc"]
-PROGRAMS += ["node", "wasm-ld-19", "arm-none-eabi-gcc", "qemu-system-arm"]
+PROGRAMS += ["git", "nvim", "node", "npm", "wasm-ld-19", "arm-none-eabi-gcc", "qemu-system-arm"]
 DATA = {"mricron-data": "/usr/share/mricron/templates/ch2.nii.gz"}
 DATA["oclgrind"] = "/usr/lib/oclgrind/liboclgrind-rt-icd.so"
 DATA["pocl"] = "/etc/OpenCL/vendors/pocl.icd"
@@ -68,8 +68,8 @@ if ctypes.util.find_library("farmhash"):
 CPU_FLAGS = Path("/proc/cpuinfo").read_text().split()
 config.available_features.update(flag for flag in ["avx2", "avx512vl"] if flag in CPU_FLAGS)
 
-# Debian lacks ONNX Runtime, skl2onnx and SimpleITK. .ci/run installs them from conda-forge.
-for tools in ["onnx", "file"]:
+# Debian lacks ONNX Runtime, skl2onnx, SimpleITK and JAX. .ci/run installs them from conda-forge.
+for tools in ["onnx", "file", "notebook"]:
     python = build / f"{tools}-tools" / "bin" / "python"
     config.substitutions.append((f"%{tools}_python", str(python)))
     if python.exists():

@@ -105,6 +105,13 @@ Library wrapObject(const ir::Module &module, const LibraryOptions &options) {
 Library wrapSharedObject(const ir::Module &module, const LibraryOptions &options) {
   Interface interface(module, options, Interface::Runtime::Archive);
   addAll(interface);
+  if (options.isWatched)
+    interface.manifest["watch"] = interface.add(
+        {{},
+         "void ",
+         options.prefix + "dsl_watch",
+         {"int (*watcher)(const void *)", "size_t thread", "int (*printer)(const void *)"},
+         "  dsl_set_watcher(watcher, thread, printer);\n"});
   constexpr int manifestVersion = 2;
   interface.manifest["space"] = jsonText(module.space);
   interface.manifest["version"] = manifestVersion;

@@ -10,7 +10,8 @@ struct LibraryOptions {
   std::string stem;   ///< "fit" for libfit.so
   std::string prefix; ///< goes before every exported name
   bool isModel = false;
-  std::string features; ///< of the CPU, as in `dsl_program`
+  bool isWatched = false; ///< whether a shared library also exports PREFIXdsl_watch
+  std::string features;   ///< of the CPU, as in `dsl_program`
   Options target;
 };
 

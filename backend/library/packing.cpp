@@ -71,15 +71,8 @@ llvm::Expected<std::string> packArchive(const Options &options, const LibraryPar
 llvm::Expected<std::string> packSharedLibrary(const Options &options, const LibraryParts &parts) {
   std::string script = parts.scratchFile + ".map";
   std::string library = parts.scratchFile + ".so";
-  llvm::Error written = llvm::writeToOutput(script, [&](llvm::raw_ostream &out) {
-    out << "{ global:";
-    for (const std::string &symbol : parts.symbols)
-      out << " \"" << symbol << "\";";
-    out << " local: *; };\n";
-    return llvm::Error::success();
-  });
-  if (written)
-    return written;
+  if (llvm::Error error = writeVersionScript(parts.symbols, script))
+    return error;
   std::vector<std::string> inputs = {"-Wl,-Bsymbolic", "-Xlinker", "--version-script=" + script};
   llvm::append_range(inputs, parts.inputs);
   if (llvm::Error error = link(options, Linked::SharedLibrary, inputs, library))

@@ -1,6 +1,6 @@
 #include "compiler/call/pruning.h"
 
-#include <llvm/ADT/StringExtras.h>
+#include <llvm/ADT/STLExtras.h>
 
 namespace dslc {
 namespace {
@@ -42,26 +42,7 @@ const ast::Stmt *madePrivate(ast::Program &program, const ast::Stmt &original) {
   return &stmt;
 }
 
-/// The length of the character that starts with this byte, or 0 if no name can hold it.
-size_t bytesOfLetter(char first) {
-  switch (first) {
-  case '\xce':
-  case '\xcf': return 2; // Greek
-  case '\xe1': return 3; // Greek with accents
-  default: return llvm::isAlnum(first) || first == '_' || first == '\'' ? 1 : 0;
-  }
-}
-
 } // namespace
-
-void collectWords(std::string_view text, llvm::StringSet<> &words) {
-  for (size_t begin = 0, end = 0; begin < text.size(); begin = ++end) {
-    while (end < text.size() && bytesOfLetter(text[end]) > 0)
-      end += bytesOfLetter(text[end]);
-    if (end > begin)
-      words.insert(text.substr(begin, end - begin));
-  }
-}
 
 void keepOnlyWhatIsNeeded(ast::Program &program, std::string_view function) {
   std::vector<const ast::Stmt *> all = std::exchange(program.globals, {});

@@ -1,14 +1,9 @@
 // Cuts a program down to what one of its functions needs.
 #pragma once
 
-#include "frontend/ast.h"
-
-#include <llvm/ADT/StringSet.h>
+#include "frontend/names.h"
 
 namespace dslc {
-
-/// Adds everything in the text that could be a name.
-void collectWords(std::string_view text, llvm::StringSet<> &words);
 
 /// Keeps the declarations that the function may use and the statements that may set its globals.
 /// The strands go, and nothing that stays is exported or an output.

@@ -59,6 +59,11 @@ bool Context::isStandard(SourceRange range) const {
   return llvm::is_contained(standardFiles, range.file);
 }
 
+void Context::noteType(SourceRange range, const Value &value) const {
+  if (options.noteType && value && range.file == program->file && !frame->setting.isMuted)
+    options.noteType(range, text(value));
+}
+
 Diagnostic &Context::place(Diagnostic &diagnostic) {
   size_t shown = 0;
   for (auto [call, isBuiltin, isProbe] : llvm::reverse(calls)) {
@@ -131,6 +136,7 @@ Scope *Context::makeScope(Environment parent) {
 Symbol &Context::declare(ast::Name name, Role role, Value value) {
   Symbol &symbol = symbols_.emplace_back(Symbol{name, role, std::move(value)});
   symbol.serial = symbols_.size() - 1;
+  noteType(name.range, symbol.value);
   auto [entry, isNew] = environment.scope->symbols.try_emplace(name.text, &symbol);
   if (!isNew) {
     error(name.range, quoted(name.text) + " is already declared in this scope")

@@ -230,6 +230,7 @@ public:
   std::string text(const Type &type) const { return aliases.text(type); }
   std::string text(const Value &value) const { return aliases.text(value.type); }
   bool isStandard(SourceRange range) const;
+  void noteType(SourceRange range, const Value &value) const;
   /// Gives this place to the operations that follow, unless it is in the standard library.
   void locate(SourceRange range);
 

@@ -1,6 +1,7 @@
 // The checker's entry point.
 #include "frontend/check/syntax.h"
 #include "frontend/check/values/wider.h"
+#include "frontend/names.h"
 #include "ir/analysis.h"
 
 #include <llvm/Support/Path.h>
@@ -41,6 +42,16 @@ void checkProgram(Context &c, const ast::Program &program) {
   else
     publishOutputs(c);
   reportUnusedDefinitions(c);
+}
+
+/// Whether a statement that was skipped may have declared, assigned or used what it is about.
+bool mayFollowFromSkipping(const Diagnostic &message, const ast::Program &program) {
+  return llvm::any_of(program.skipped, [&](SourceRange skipped) {
+    llvm::StringSet<> words;
+    collectWords(skipped.text(), words);
+    return message.severity != Severity::Error || !message.range || message.range == skipped ||
+           words.contains(message.range.text());
+  });
 }
 
 /// One check of the whole program.
@@ -129,9 +140,21 @@ std::optional<ir::Module> check(const ast::Program &program, const CheckOptions 
                       [&] { attempt = InputFixer(program, options, sources).run(); });
   worker.join();
   for (Diagnostic &message : attempt.diagnostics.all())
-    (message.severity == Severity::Error ? diagnostics.error({}, "") : diagnostics.note({}, "")) =
-        std::move(message);
-  return std::move(attempt.module);
+    if (!mayFollowFromSkipping(message, program))
+      (message.severity == Severity::Error ? diagnostics.error({}, "") : diagnostics.note({}, "")) =
+          std::move(message);
+  return program.skipped.empty() ? std::move(attempt.module) : std::nullopt;
+}
+
+std::vector<std::string> predefinedNames() {
+  CheckOptions options;
+  SourceManager sources;
+  Diagnostics diagnostics;
+  Context c(options, sources, diagnostics);
+  Frame frame;
+  c.frame = &frame;
+  openPrelude(c);
+  return c.visibleNames([](const Symbol &) { return true; });
 }
 
 } // namespace dslc

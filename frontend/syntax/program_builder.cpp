@@ -43,6 +43,8 @@ std::string describe(const Item &item) {
 } // namespace
 
 void ProgramBuilder::addState(Strand &strand, const Stmt &stmt) {
+  if (stmt.kind == StmtKind::Broken)
+    return;
   bool isState = stmt.kind == StmtKind::Variable &&
                  (stmt.qualifier == Qualifier::None || stmt.qualifier == Qualifier::Output);
   if (!isState)
@@ -73,8 +75,6 @@ void ProgramBuilder::addMethod(Strand &strand, Method method) {
 const Strand *ProgramBuilder::strand(Name name, std::vector<Parameter> parameters,
                                      const std::vector<Item> &items) {
   Strand &strand = program.storage.strands.emplace_back(Strand{name, std::move(parameters)});
-  if (!isIntact())
-    return &strand;
   for (const Item &item : items) {
     if (auto *stmt = std::get_if<const Stmt *>(&item))
       addState(strand, **stmt);
@@ -106,7 +106,7 @@ void ProgramBuilder::addGlobal(const Stmt &stmt) {
   if (stmt.qualifier == Qualifier::Output)
     needsFull(stmt.focus, "an output outside the strand");
   if (stmt.kind != StmtKind::Variable && stmt.kind != StmtKind::Formula &&
-      stmt.kind != StmtKind::Function)
+      stmt.kind != StmtKind::Function && stmt.kind != StmtKind::Broken)
     needsFull(stmt.range, "a statement at the top level");
   program.globals.push_back(&stmt);
 }
@@ -139,15 +139,17 @@ void ProgramBuilder::checkComplete() {
                               program.creation ? program.creation->keyword : SourceRange()})
     if (keyword)
       diagnostics.error(keyword, "'" + std::string(keyword.text()) + "' needs a strand before it");
-  if (isIntact())
+  if (!diagnostics.hasErrors())
     needsFull({program.file}, "a program without a strand");
 }
 
 void ProgramBuilder::finish(const std::vector<Item> &items) {
-  if (!isIntact())
-    return;
   const Item *latest = nullptr;
   for (const Item &item : items) {
+    if (auto *stmt = std::get_if<const Stmt *>(&item); stmt && (*stmt)->kind == StmtKind::Broken) {
+      addGlobal(**stmt);
+      continue;
+    }
     Part part = partOf(item);
     if (latest && part < partOf(*latest))
       diagnostics.error(focusOf(item), describe(item) + " must come before " + describe(*latest))

@@ -27,8 +27,6 @@ private:
   void addGlobal(const ast::Stmt &stmt);
   void addGlobalBlock(ast::Method block);
   void checkComplete();
-  /// After a syntax error parts are missing, and others only seem to be out of place.
-  bool isIntact() const { return !diagnostics.hasErrors(); }
 
   ast::Program &program;
 };

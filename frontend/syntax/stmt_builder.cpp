@@ -118,6 +118,8 @@ Stmt *StmtBuilder::call(SourceRange range, const Expr *place) {
 
 Stmt *StmtBuilder::branch(SourceRange range, const Expr *test, const Stmt *body,
                           const Stmt *otherwise) {
+  if (!test) // what the head would have declared is unknown
+    return simple(StmtKind::Broken, range);
   return add({.kind = StmtKind::If,
               .range = range,
               .focus = leadingKeyword(range),

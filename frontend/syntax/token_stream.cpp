@@ -18,11 +18,12 @@ void TokenStream::reportUnexpected(const std::vector<TokenKind> &expected) {
       llvm::is_contained(expected, Token::Semicolon) && startsLine(list, at) && !isStuck;
   TokenKind kind = list.tokens[at].kind;
   // Skipping a statement may have taken a brace with it, which shows at the end.
-  bool isAftermath = isStuck || (kind == Token::End && diagnostics.hasErrors());
+  bool isAftermath = isStuck || hasClosedBlocks || (kind == Token::End && diagnostics.hasErrors());
   error = isAftermath || kind == Token::Invalid
               ? nullptr
               : &reportSyntaxError(list, at, expected, diagnostics);
   ++errorCount;
+  reported += error != nullptr;
 }
 
 size_t TokenStream::endOfStatement(size_t first) {
@@ -51,16 +52,32 @@ size_t TokenStream::endOfStatement(size_t first) {
   }
 }
 
-bool TokenStream::skipStatement(SourceRange faulty) {
+/// A file that is still being typed ends early.
+void TokenStream::closeBlocksBefore(size_t first) {
+  std::vector<Token> &tokens = list.tokens;
+  auto count = [&](TokenKind kind) {
+    return std::ranges::count(std::span(tokens).first(first), kind, &Token::kind);
+  };
+  ptrdiff_t open = count(Token::LeftBrace) - count(Token::RightBrace);
+  position = tokens.size() - 1;
+  Token brace{{}, Token::RightBrace, tokens.back().begin, tokens.back().end};
+  tokens.insert(tokens.end() - 1, std::max<ptrdiff_t>(open, 0), brace);
+  hasClosedBlocks = true;
+}
+
+SourceRange TokenStream::skipStatement(SourceRange faulty) {
   size_t first =
       std::ranges::lower_bound(list.tokens, faulty.begin, {}, &Token::begin) - list.tokens.begin();
   first = std::min(first, errorToken);
   if (error)
     explainStatement(list, first, errorToken, *error);
-  if (list.tokens[errorToken].kind == Token::End || errorCount >= maxSyntaxErrors)
-    return false;
-  position = isStuck ? errorToken + 1 : lacksSemicolon ? errorToken : endOfStatement(first);
-  return true;
+  if (hasClosedBlocks || errorCount >= maxSyntaxErrors)
+    return {};
+  if (list.tokens[errorToken].kind == Token::End)
+    closeBlocksBefore(first);
+  else
+    position = isStuck ? errorToken + 1 : lacksSemicolon ? errorToken : endOfStatement(first);
+  return rangeOf(list.tokens[first]).to(rangeOf(list.tokens[std::max(position, first + 1) - 1]));
 }
 
 void Parser::report_syntax_error(const context &context) const {

@@ -152,6 +152,8 @@ typedef int32_t (*dsl_task)(dsl_context *, const void *captures, void *workspace
  * of `workspace_bytes`. After faults, returns 1 with the message of the lowest failing element. */
 int32_t dsl_parallel(dsl_context *, dsl_task, const void *captures, int32_t count, void *workspace,
                      int64_t workspace_bytes);
+/* False, with a message, once the caller wants the run to stop. */
+bool dsl_goes_on(dsl_context *);
 /* How many threads dsl_parallel would use. */
 int32_t dsl_threads(dsl_context *);
 

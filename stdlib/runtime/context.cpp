@@ -26,3 +26,13 @@ int32_t dslc::runtime::Run::conclude(int32_t status) {
     root.addToFault("error: out of memory");
   return 1;
 }
+
+bool dsl_goes_on(dsl_context *context) {
+  dslc::runtime::Run &run = context->run;
+  if (run.observer && context == &run.root)
+    run.observer->look();
+  if (!run.isInterrupted.load(std::memory_order_relaxed))
+    return true;
+  context->addToFault("interrupted");
+  return false;
+}

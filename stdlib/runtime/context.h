@@ -54,6 +54,17 @@ protected:
   ~DeviceUse() = default;
 };
 
+/// A caller that follows a run while it lasts.
+class Observer {
+public:
+  virtual void print(std::string_view /*text*/) {}
+  /// The run's own thread calls it often, while it works and while it waits.
+  virtual void look() {}
+
+protected:
+  ~Observer() = default;
+};
+
 struct Run {
   Run() : root(*this) {}
   ~Run() {
@@ -68,7 +79,9 @@ struct Run {
   StringTable strings;
   /// Set by an operation that has no way to report it.
   std::atomic<bool> ranOutOfMemory = false;
+  std::atomic<bool> isInterrupted = false;
 
+  Observer *observer = nullptr;
   Host *host = nullptr;       // serves a program's ports; null in a function's call
   Ranks *ranks = nullptr;     // null outside an executable
   FILE *printTo = nullptr;    // null for standard output
@@ -80,7 +93,7 @@ struct Run {
   /// How much of the current parallel loop is done, from 0 to 1. Any thread may read it.
   std::atomic<float> loopProgress = 0;
   std::atomic<uint32_t> loopsStarted = 0;
-  bool isWatched = false; // whether those two must be kept up even with one thread
+  std::atomic<bool> isWatched = false; // whether those two must be kept up even with one thread
   dsl_context root;
 };
 

@@ -33,7 +33,8 @@ public:
     run.loopProgress.store(0, std::memory_order_relaxed);
     run.loopsStarted.fetch_add(1, std::memory_order_relaxed);
     caller->insideParallel = true;
-    run.pool->run(job, this, threads - 1);
+    auto look = [](void *loop) { static_cast<Loop *>(loop)->caller->run.observer->look(); };
+    run.pool->run(job, this, threads - 1, run.observer ? +look : nullptr);
     caller->insideParallel = false;
     run.loopProgress.store(1, std::memory_order_relaxed);
     if (firstFailure && firstFailure != caller) {
@@ -77,7 +78,7 @@ private:
         fail(context, begin);
         return false;
       }
-      if (context == caller && caller->run.isWatched)
+      if (context == caller)
         showProgress();
       begin = next.load(std::memory_order_relaxed);
     }
@@ -85,6 +86,8 @@ private:
   }
 
   void showProgress() {
+    if (!caller->run.isWatched)
+      return;
     int32_t taken = 0;
     for (int share = 0; share < shareCount; ++share)
       taken += std::atomic_ref(shares[share].next).load(std::memory_order_relaxed) - startOf(share);

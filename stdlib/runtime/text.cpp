@@ -18,6 +18,8 @@ void writeNumber(dsl_context *context, int32_t channel, const char *format, Numb
 void dsl_write_text(dsl_context *context, int32_t channel, const char *bytes, int64_t length) {
   if (channel == DSL_FAULT)
     context->addToFault({bytes, size_t(length)});
+  else if (context->run.observer)
+    context->run.observer->print({bytes, size_t(length)});
   else
     std::fwrite(bytes, 1, length, context->run.printTo ? context->run.printTo : stdout);
 }

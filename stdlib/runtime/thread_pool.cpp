@@ -14,7 +14,7 @@ namespace dslc::runtime {
 namespace {
 
 constexpr size_t stackBytes = 16 << 20;
-constexpr double spinSeconds = 1e-3;
+constexpr double spinSeconds = 1e-3, napSeconds = 0.05;
 
 void relax() {
 #if defined(__x86_64__)
@@ -58,7 +58,8 @@ bool startThread(pthread_t &thread, void *(*body)(void *), void *argument) {
   return started;
 }
 
-template <typename Predicate> void ThreadPool::Event::await(Predicate isDone) {
+template <typename Predicate>
+void ThreadPool::Event::await(Predicate isDone, void (*meanwhile)(void *), void *argument) {
   if (isDone())
     return;
   for (double deadline = secondsNow() + spinSeconds; secondsNow() < deadline;) {
@@ -69,10 +70,15 @@ template <typename Predicate> void ThreadPool::Event::await(Predicate isDone) {
     }
     sched_yield(); // the thread that we wait for may want this core
   }
-  Lock lock(mutex);
-  ++sleepers;
-  condition.wait(mutex, isDone);
-  --sleepers;
+  for (; !isDone(); meanwhile ? meanwhile(argument) : void()) {
+    Lock lock(mutex);
+    ++sleepers;
+    if (!meanwhile)
+      condition.wait(mutex, isDone);
+    else if (!isDone())
+      condition.waitAtMost(mutex, napSeconds);
+    --sleepers;
+  }
 }
 
 void ThreadPool::Event::announce() {
@@ -94,7 +100,7 @@ ThreadPool::~ThreadPool() {
   }
 }
 
-void ThreadPool::run(Job newJob, void *newArgument, int helpers) {
+void ThreadPool::run(Job newJob, void *newArgument, int helpers, void (*whileWaiting)(void *)) {
   if (busy.exchange(true, std::memory_order_acquire))
     return newJob(newArgument, -1);
   startHelpers(helpers);
@@ -110,7 +116,7 @@ void ThreadPool::run(Job newJob, void *newArgument, int helpers) {
   job(argument, -1);
 
   gate &= ~gateOpen;
-  drained.await([&] { return gate == 0; });
+  drained.await([&] { return gate == 0; }, whileWaiting, argument);
   busy.store(false, std::memory_order_release);
 }
 

@@ -25,8 +25,9 @@ public:
 
   /// Calls `job` as helper -1 on this thread, and as each of the helpers 0 to `helpers` - 1 that
   /// arrives before that call returns. So the job must not count on any: none comes if the pool is
-  /// busy with another thread's job.
-  void run(Job job, void *argument, int helpers);
+  /// busy with another thread's job. It calls `whileWaiting` now and then if they take long to
+  /// finish.
+  void run(Job job, void *argument, int helpers, void (*whileWaiting)(void *argument) = nullptr);
 
 private:
   struct Helper {
@@ -39,7 +40,8 @@ private:
   /// A condition that is spun on for a moment first, since jobs often come back to back.
   class Event {
   public:
-    template <typename Predicate> void await(Predicate isDone);
+    template <typename Predicate>
+    void await(Predicate isDone, void (*meanwhile)(void *) = nullptr, void *argument = nullptr);
     bool hasSleepers() const { return sleepers > 0; }
     void announce();
 

@@ -1,5 +1,6 @@
 // Functions, closures and formulas. Each call writes the body anew, in place.
 #include "frontend/check/syntax.h"
+#include "frontend/names.h"
 
 namespace dslc::checker {
 namespace {
@@ -156,6 +157,37 @@ void checkOnItsOwn(Context &c, Definition &function, ast::Linkage linkage) {
   function.visits = std::min<int64_t>(c.visits() - visits + trial.skippedVisits, INT32_MAX);
 }
 
+/// A generic body is checked where it is called, but a name that does not exist is wrong for any
+/// call.
+void checkNames(Context &c, Definition &function, const ast::Function &syntax) {
+  size_t errors = c.diagnostics.errorCount();
+  llvm::SaveAndRestore reads(c.reads);
+  llvm::SaveAndRestore<const Definition *> inside(c.frame->function, &function);
+  Names names = resolveNames(syntax);
+  for (const Reference &each : names.references) {
+    using enum Reference::Use;
+    if (each.declaration || each.use == Argument || each.name.text == c.strand.state.name)
+      continue;
+    if (each.use == Member) {
+      const Symbol *owner =
+          each.owner && !each.owner->declaration ? c.find(each.owner->name) : nullptr;
+      ast::Expr module{.kind = ast::ExprKind::Name,
+                       .range = owner ? each.owner->name.range : SourceRange(),
+                       .name = owner ? each.owner->name : ast::Name()};
+      if (owner && owner->value.is(Kind::Module))
+        expression(c, {.kind = ast::ExprKind::Member,
+                       .range = each.name.range,
+                       .operands = {&module},
+                       .name = each.name});
+    } else if (!c.find(each.name) && each.use == Type) {
+      resolveType(c, {.kind = ast::TypeKind::Named, .range = each.name.range, .name = each.name});
+    } else if (!c.find(each.name)) {
+      undeclared(c, each.name, each.use == Call);
+    }
+  }
+  function.hasErrors = errors != c.diagnostics.errorCount();
+}
+
 /// A trial needs only the type of a call that cannot be static. If it expanded long functions too,
 /// a chain of them would take quadratic time.
 std::optional<Value> skipCall(Context &c, const Definition &function, Arguments arguments) {
@@ -267,6 +299,8 @@ void declareFunction(Context &c, const ast::Function &syntax) {
   } else {
     if (!function->isGeneric && (isExtern || !c.isStandard(syntax.name.range)))
       checkOnItsOwn(c, *function, isExported || isExtern ? syntax.linkage : ast::Linkage::Internal);
+    else if (!c.isStandard(syntax.name.range))
+      checkNames(c, *function, syntax);
     size_t errors = c.diagnostics.errorCount();
     if (isExtern && !function->hasErrors)
       checkExternSignature(c, *function);
@@ -284,6 +318,9 @@ Value closure(Context &c, const ast::Expr &expr) {
   function->isGeneric |= hasGenericParameter(expr.parameters);
   if (!function->isGeneric && c.calls.empty())
     checkOnItsOwn(c, *function, ast::Linkage::Internal);
+  else if (c.calls.empty() && !c.isStandard(expr.range))
+    checkNames(c, *function,
+               {.parameters = expr.parameters, .value = function->value, .body = expr.body});
   return function->hasErrors ? Value() : functionValue({function->name, function});
 }
 

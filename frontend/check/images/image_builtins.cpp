@@ -198,6 +198,34 @@ Value nearest(Context &c, const Call &call) {
   return sampleAt(c, image, index, true);
 }
 
+/// NumPy's order: a value that varies, or has elements, and then two bounds.
+bool hasValueFirst(const Context &c, const Call &call) {
+  if (call.arguments.size() != 3 || !call.names.empty() ||
+      c.frame->program->dialect != ast::Dialect::Full || c.isStandard(call.range))
+    return false;
+  const Value &first = call.arguments[0], &second = call.arguments[1], &third = call.arguments[2];
+  if (!second.type.isScalar() || !third.type.isScalar())
+    return false;
+  auto numberOf = [](const Literal &literal) {
+    const ast::Expr &text = *literal.source;
+    return (literal.negated ? -1 : 1) *
+           (text.kind == ast::ExprKind::Real ? text.real : static_cast<double>(text.integer));
+  };
+  // With these the result could only be one of the bounds, whatever the last argument.
+  if (second.literal && third.literal)
+    return !first.isStatic() && numberOf(*second.literal) < numberOf(*third.literal);
+  return first.is(Kind::Image) ||
+         (first.is(Kind::Tensor) && !first.type.isScalar() && second.literal);
+}
+
+Value refuseValueFirst(Context &c, const Call &call) {
+  auto text = [&](size_t number) { return std::string(call.arguments[number].range.text()); };
+  c.error(call.range, "'clamp' takes its value last")
+      .mark(call.arguments[0].range)
+      .note("write " + quoted("clamp(" + text(1) + ", " + text(2) + ", " + text(0) + ")"));
+  return {};
+}
+
 } // namespace
 
 void defineImages(Context &c) {
@@ -206,7 +234,8 @@ void defineImages(Context &c) {
       [](Context &c, const Call &call) {
         if (call.arguments.size() == 1 && call.arguments[0].is(Kind::Image))
           return withBorder(c, call.arguments[0], ir::Border::Clamp);
-        return invokePrelude(c, "_clamp", call);
+        return hasValueFirst(c, call) ? refuseValueFirst(c, call)
+                                      : invokePrelude(c, "_clamp", call);
       },
       Fields::Pass);
   for (auto [name, border] :

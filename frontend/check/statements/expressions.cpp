@@ -236,6 +236,7 @@ Value expression(Context &c, const ast::Expr &expr, const Type *expected) {
     c.locate(expr.focus);
   int outerReads = std::exchange(c.reads, staticLevel);
   Value value = visit(c, expr, expected);
+  c.noteType(expr.range, value);
   value.range = expr.range;
   value.level = c.reads;
   c.reads = std::min(c.reads, outerReads);

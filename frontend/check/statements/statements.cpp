@@ -227,6 +227,12 @@ void visit(Context &c, const ast::Stmt &stmt) {
   case StmtKind::Function: return declareFunction(c, *stmt.function);
   case StmtKind::Struct: return declareStruct(c, stmt);
   case StmtKind::Import: return importModule(c, stmt);
+  case StmtKind::Broken:
+    // So nothing that depends on it is trusted. `check` drops the message.
+    c.error(stmt.range, "this statement was skipped");
+    if (c.frame->place == Place::Function && llvm::StringRef(stmt.range.text()).contains("return"))
+      c.flow.isReachable = false;
+    return;
   }
 }
 

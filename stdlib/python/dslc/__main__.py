@@ -4,7 +4,7 @@ import os
 import signal
 import sys
 
-from ._compiler import compiler_path
+from ._source import compiler_path
 
 
 def main() -> None:

@@ -8,6 +8,10 @@ class Error(Exception):
 class CompileError(Error):
     """The compiler refused the program. The text is all that it printed."""
 
+    def _render_traceback_(self) -> list[str]:
+        """IPython shows these lines in place of the package's own calls."""
+        return str(self).splitlines()
+
 
 class RunError(Error):
     """Compiled code met a fault, such as a failed assertion or an index out of range."""

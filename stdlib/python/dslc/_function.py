@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ._image import Image
 from ._leaves import Array, Leaf, pass_strings, view_of
 from ._native import Native
 from ._sizes import Sizes, names_in
@@ -38,8 +39,9 @@ class Function:
     It gives its result, a named tuple of several, or None. Other threads run while it does.
     """
 
-    def __init__(self, native: Native, description: dict[str, Any]) -> None:
+    def __init__(self, native: Native, description: dict[str, Any], library: Any) -> None:
         self.__name__: str = description["name"]
+        self.library = library
         self._native = native
         self._size_names: list[str] = description.get("sizes", [])
         self._parameters = [
@@ -81,16 +83,21 @@ class Function:
         results = ", ".join(value.type for value in self._results) or "void"
         return f"<dslc function {self.__name__}({parameters}) -> {results}>"
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return operator.getitem, (self.library, self.__name__)
+
     @property
     def __signature__(self) -> inspect.Signature:
         kind = inspect.Parameter
         return inspect.Signature(
-            [kind(_python_name(v.name), kind.POSITIONAL_OR_KEYWORD) for v in self._parameters]
-            + [kind(_python_name(name), kind.KEYWORD_ONLY) for name in self._keywords]
+            [kind(python_name(v.name), kind.POSITIONAL_OR_KEYWORD) for v in self._parameters]
+            + [kind(python_name(name), kind.KEYWORD_ONLY) for name in self._keywords]
         )
 
     def __call__(self, /, *values: Any, **named: Any) -> Any:
         if named or len(values) != len(self._parameters) or self._keywords:
+            if "out" in named and all(value.name != "out" for value in self._parameters):
+                return self._call_into(named.pop("out"), values, named)
             values = self._bind(values, named)
         if self._row_shapes and getattr(values[0], "shape", None) != self._row_shapes[0]:
             return self._call_with_rows(values)
@@ -121,6 +128,36 @@ class Function:
         if has_scalars:
             results = [r if type(r) is np.ndarray else r.value for r in results]
         return tuple.__new__(self._tuple, results) if results else None
+
+    def _call_into(self, out: Any, values: tuple[Any, ...], named: dict[str, Any]) -> Any:
+        """Arrays that the function can fill as they are take no copy."""
+        if out is None:
+            return self(*values, **named)
+        places = out if isinstance(out, tuple) else (out,)
+        if len(places) != len(self._results) or not all(isinstance(p, (np.ndarray, Image)) for p in places):
+            raise TypeError(f"{self.__name__}(): 'out' must have an array for each of {len(self._results)} results")
+        bound = self._bind(values, named)
+        plan = None if self._row_shapes else self._only_plan or self._find_plan(bound)
+        if plan and _can_fill(places, plan, bound):
+            arguments = [self._workspace(plan.workspace_bytes), *plan.size_arguments]
+            for passer, value in zip(plan.passers, bound, strict=True):
+                arguments += passer(value)
+            if self._call(*arguments, *map(view_of, places)):
+                raise self._native.fault()
+            return out
+        results = self(*values, **named)
+        pairs = list(zip(places, results if len(places) > 1 else [results], strict=True))
+        for place, result in pairs:
+            kind, shape = np.asarray(result).dtype, np.shape(result)
+            if place.shape != shape or not np.can_cast(kind, place.dtype, "safe" if kind.kind != "f" and shape else "same_kind"):
+                raise ValueError(
+                    f"{self.__name__}(): 'out' must hold {kind} of shape {shape}, not {place.dtype} of shape {place.shape}"
+                )
+        for place, result in pairs:
+            place[...] = result
+            if isinstance(place, Image) and isinstance(result, Image):
+                vars(place).update(vars(result), samples=place.samples)
+        return out
 
     def _call_with_rows(self, values: tuple[Any, ...]) -> Any:
         """A model's inputs as one row with no first axis, or as a table of any number."""
@@ -173,7 +210,7 @@ class Function:
         if len(values) > len(names):
             raise TypeError(f"{self.__name__}() takes {len(names)} arguments, not {len(values)}")
         names += self._keywords
-        own_names = {_python_name(name): name for name in names if _python_name(name) not in names}
+        own_names = {python_name(name): name for name in names if python_name(name) not in names}
         named = {own_names.get(name, name): value for name, value in named.items()}
         rest = names[len(values) :]
         for name in named.keys() - rest:
@@ -268,21 +305,40 @@ class Function:
         rooms = [_Room(result, rows, sizes) for result in self._results]
         if function(*arguments, *(pointer for room in rooms for pointer in room.pointers)):
             raise self._native.fault()
-        results = tuple(room.collect(self._native, world) for room in rooms)
+        results = tuple(room.collect(world) for room in rooms)
         if len(results) > 1:
             return tuple.__new__(self._tuple, results)
         return results[0] if results else None
 
 
+def leaves_of_results(function: Function) -> list[Leaf]:
+    """The numbers, or the samples, of each."""
+    for result in function._results:
+        if result.leaves[0].member or result.leaves[0].is_string:
+            raise TypeError(f"{function.__name__}() gives a {result.type}, which is no array")
+    return [result.leaves[0] for result in function._results]
+
+
+def _can_fill(places: tuple[Any, ...], plan: _Plan, values: tuple[Any, ...]) -> bool:
+    """A result must not overlap an argument, or another result."""
+    return all(isinstance(value, (np.ndarray, int, float)) for value in values) and all(
+        type(place) is np.ndarray
+        and (place.shape, place.dtype) == (shape, dtype)
+        and place.flags.carray
+        and not any(np.may_share_memory(place, other) for other in (*values, *places[:number]))
+        for number, (place, (shape, dtype, _)) in enumerate(zip(places, plan.result_layouts, strict=True))
+    )
+
+
 def _tuple_of(names: list[str]) -> Any:
     """A named tuple that prints and pickles as a plain one."""
-    named = collections.namedtuple("Results", map(_python_name, names), rename=True)  # type: ignore[misc]
+    named = collections.namedtuple("Results", map(python_name, names), rename=True)  # type: ignore[misc]
     plain: dict[str, Any] = {"__slots__": (), "__repr__": tuple.__repr__}
     plain["__reduce__"] = lambda self: (tuple, (tuple(self),))
     return type("Results", (named,), plain)
 
 
-def _python_name(name: str) -> str:
+def python_name(name: str) -> str:
     """`lambda_` for `lambda`, and `x_` for `x'`."""
     return name.replace("'", "_") + "_" * keyword.iskeyword(name)
 
@@ -354,8 +410,7 @@ class _Room:
         shape = self._rows + self._sizes.shape(leaf.axes)
         return np.empty(shape, np.uintp if leaf.is_string else leaf.stored_dtype)
 
-    def collect(self, native: Native, world: World) -> Any:
-        """Builds the value, and frees the memory that C gave away with it."""
+    def collect(self, world: World) -> Any:
         extents = [extent.value for extent in self._extents]
         arrays = []
         for leaf, place in zip(self._result.leaves, self._places, strict=True):
@@ -364,10 +419,5 @@ class _Room:
                 continue
             shape = self._rows + leaf.shape_with(extents, self._sizes)
             address = int(place) if leaf.brings_size else place.ctypes.data
-            arrays.append(leaf.copy_from(address, shape))
-            blocks = [address] if leaf.brings_size else []
-            if leaf.is_string:
-                blocks += (ctypes.c_size_t * math.prod(shape)).from_address(address)
-            for block in blocks:
-                native.free(ctypes.c_void_p(block))
+            arrays.append(leaf.take_from(address, shape))
         return self._result.from_arrays(arrays, world.result)

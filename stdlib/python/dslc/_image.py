@@ -21,7 +21,8 @@ from ._geometry import (
     map_text,
     spans,
 )
-from ._leaves import refuse_masked
+from ._leaves import as_array, refuse_masked
+from ._picture import png_of
 from ._tensors import acting_part, are_spatial, mapped, side_and_rank
 
 
@@ -46,7 +47,7 @@ class Image:
         header: Mapping[str, object] | None = None,
     ) -> None:
         refuse_masked(samples, "the array of samples")
-        self.samples: NDArray[Any] = np.asarray(samples)
+        self.samples: NDArray[Any] = as_array(samples)
         if dim is None:
             geometry = directions if origin is None else origin
             dim = self.samples.ndim if geometry is None else len(np.atleast_1d(geometry))
@@ -70,6 +71,34 @@ class Image:
     @property
     def dim(self) -> int:
         return len(self.origin)
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self.samples.shape
+
+    @property
+    def ndim(self) -> int:
+        return self.samples.ndim
+
+    @property
+    def dtype(self) -> np.dtype[Any]:
+        return self.samples.dtype
+
+    def __getitem__(self, index: Any) -> Any:
+        """That part of the samples."""
+        return self.samples[index]
+
+    def __setitem__(self, index: Any, values: ArrayLike) -> None:
+        self.samples[index] = values
+
+    def __dlpack__(self, **options: Any) -> Any:
+        return self.samples.__dlpack__(**options)
+
+    def __dlpack_device__(self) -> Any:
+        return self.samples.__dlpack_device__()
+
+    def _repr_png_(self) -> bytes | None:
+        return png_of(self.samples, self.directions, self.space)
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> NDArray[Any]:
         return np.array(self.samples, dtype) if copy else np.asarray(self.samples, dtype)
@@ -267,12 +296,18 @@ def lacks_series(image: Image) -> bool:
     return rank == 0 or "fifth_axis" in image.header or (rank == 1 and kind != "list")
 
 
+def foreign_image(value: Any) -> Any:
+    """An `Image` for one of nibabel or SimpleITK. Anything else comes back as it is."""
+    if hasattr(value, "dataobj") and hasattr(value, "affine"):
+        return Image.from_nibabel(value)
+    if hasattr(value, "GetDirection") and hasattr(value, "GetSpacing"):
+        return Image.from_simpleitk(value)
+    return value
+
+
 def as_image(value: Any, dim: int, sample: tuple[int, ...]) -> Image:
     """`sample` is the wanted shape of one, with -1 where any extent will do."""
-    if hasattr(value, "dataobj") and hasattr(value, "affine"):
-        value = Image.from_nibabel(value)
-    elif hasattr(value, "GetDirection") and hasattr(value, "GetSpacing"):
-        value = Image.from_simpleitk(value)
+    value = foreign_image(value)
     if not isinstance(value, Image):
         return Image(value, dim=dim)
     if dim == SPACE_TIME:

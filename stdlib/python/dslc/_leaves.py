@@ -36,6 +36,28 @@ def pointer_to(array: Array) -> Any:
     return view_of(array) if array.flags.writeable else array.ctypes.data_as(ctypes.c_void_p)
 
 
+def as_array(value: Any) -> Array:
+    """In the value's own memory, if it offers that in any way."""
+    if hasattr(value, "__dlpack__") and not hasattr(value, "__array__"):
+        value = np.from_dlpack(value)
+    return np.asarray(value)
+
+
+class _Gift:
+    """Memory that C has given away. It is freed with the last array that uses it."""
+
+    # That of the whole process, since an allocator may have been put before the C library's.
+    free = ctypes.CDLL(None).free
+    free.restype, free.argtypes = None, [ctypes.c_void_p]
+
+    def __init__(self, address: int, shape: tuple[int, ...], dtype: np.dtype[Any]) -> None:
+        self._address = address
+        self.__array_interface__ = {"data": (address, False), "shape": shape, "typestr": dtype.str, "version": 3}
+
+    def __del__(self) -> None:
+        self.free(self._address)
+
+
 def _encoded(texts: list[str], label: str) -> bytes:
     """The texts, with a NUL between each two."""
     encoded = "\0".join(texts).encode(errors="surrogateescape")
@@ -147,7 +169,7 @@ class Leaf:
             return value
         refuse_masked(value, label)
         try:
-            array = np.asarray(value, object if self.is_string else None)
+            array = np.asarray(value, object) if self.is_string else as_array(value)
         except ValueError as error:
             raise ValueError(f"{label} is not an array: {error}") from None
         if self.is_string:
@@ -221,6 +243,15 @@ class Leaf:
         if not self.is_truncated:
             return array
         return np.asarray(array.astype(np.uint32) << np.uint32(16)).view(np.float32)
+
+    def take_from(self, address: int, shape: tuple[int, ...]) -> Array:
+        """Takes over the strings at the address, and the block too if the leaf brings its size."""
+        if not self.is_string:
+            return self.from_stored(np.asarray(_Gift(address, shape, self.stored_dtype)))
+        array = self.copy_from(address, shape)
+        for block in [*(ctypes.c_size_t * array.size).from_address(address), *[address] * self.brings_size]:
+            _Gift.free(block)
+        return array
 
     def copy_from(self, address: int | None, shape: tuple[int, ...]) -> Array:
         array = np.empty(shape, self.stored_dtype)

@@ -1,68 +1,58 @@
 """A compiled shared library."""
 
-import ctypes
-import json
-import os
 from collections.abc import Mapping
-from pathlib import Path
 from types import MappingProxyType
 from typing import Any
 
 from ._errors import Error
 from ._function import Function
+from ._generic import Functions, GenericFunction
 from ._native import Native
 from ._program import Program
-
-MANIFEST_VERSION = 2
-
-_versions: dict[Path, list[tuple[int, int]]] = {}
-
-
-def _open(path: Path) -> ctypes.CDLL:
-    """The loader knows a library by the text of its path, so each rebuild gets another spelling."""
-    status = path.stat()
-    seen = _versions.setdefault(path, [])
-    if (version := (status.st_dev, status.st_ino)) not in seen:
-        seen.append(version)
-    return ctypes.CDLL(f"{path.parent}/{'./' * seen.index(version)}{path.name}")
+from ._source import Built, Source
 
 
 class Library:
-    """Its exported functions are its attributes and its items. It may also hold a program.
+    """Its functions are its attributes and its items. It may also hold a program.
 
-    A function hides a method of the same name, which `Library.run(library)` still reaches.
+    An exported function hides a method of the same name, which `Library.run(library)` still reaches.
     """
 
-    def __init__(self, path: str | os.PathLike[str], prefix: str = "") -> None:
-        handle = _open(Path(path).absolute())
-        try:
-            describe = handle[f"{prefix}dsl_interface"]
-        except AttributeError:
-            raise Error(
-                f"dslc did not build {os.fspath(path)}, or gave it another prefix"
-            ) from None
-        describe.restype = ctypes.c_char_p
-        manifest = json.loads(describe())
-        if manifest["version"] > MANIFEST_VERSION:
-            raise Error(f"{os.fspath(path)} needs a newer version of this package")
-        self.__native = Native(handle, manifest)
-        self.__functions = {f["name"]: Function(self.__native, f) for f in manifest["functions"]}
+    def __init__(self, origin: Source | Built, native: Native | None = None) -> None:
+        self.__origin = origin
+        self.__native = native or origin.open()
+        self.__all = Functions(origin) if isinstance(origin, Source) else None
+        self.__functions = {
+            f["name"]: Function(self.__native, f, self) for f in self.__native.manifest["functions"]
+        }
         vars(self).update(self.__functions)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Library, (self.__origin,)
 
     @property
     def functions(self) -> Mapping[str, Function]:
+        """Those that it exports."""
         return MappingProxyType(self.__functions)
 
-    def __getitem__(self, name: str) -> Function:
-        return self.__functions[name]
+    def __getitem__(self, name: str) -> Function | GenericFunction:
+        return self.__functions.get(name) or source_functions(self)[name]
 
-    def __getattr__(self, name: str) -> Function:
+    def __getattr__(self, name: str) -> Any:
+        if not name.startswith(("__", "_Library")) and name in source_functions(self):
+            return source_functions(self)[name]
         exported = ", ".join(vars(self).get("_Library__functions", ())) or "nothing"
         raise AttributeError(f"the library has no function '{name}'; it exports {exported}")
 
+    def __dir__(self) -> list[str]:
+        return [*super().__dir__(), *source_functions(self)]
+
     def set_threads(self, count: int) -> None:
         """Lets calls and runs use up to `count` threads; 0 stands for one for each core."""
-        self.__native.symbol(self.__native.manifest["set_threads"], None)(count)
+        self.__origin.threads = count
+        self.__native.set_threads(count)
+        if self.__all is not None:
+            self.__all.set_threads(count)
 
     def program(self, /, **inputs: Any) -> Program:
         """A new instance of the program, with these inputs, that has not started."""
@@ -78,8 +68,11 @@ class Library:
             return program.run()
 
 
-def load(path: str | os.PathLike[str], *, threads: int = 0, prefix: str = "") -> Library:
-    """Loads a library that `dslc --emit=shared` built, with the --prefix that it was given."""
-    library = Library(path, prefix)
-    Library.set_threads(library, threads)
-    return library
+def source_functions(library: Library) -> Mapping[str, GenericFunction]:
+    """All the functions of its source, exported or not. One that was only loaded has none."""
+    functions: Functions | None = vars(library)["_Library__all"]
+    return {} if functions is None else functions
+
+
+def has_program(library: Library) -> bool:
+    return "program" in vars(library)["_Library__native"].manifest

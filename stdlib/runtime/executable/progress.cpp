@@ -52,7 +52,8 @@ void Progress::start(int32_t limit) {
   };
   stepLimit = limit;
   startTime = loopStartTime = secondsNow();
-  run.isWatched = running = startThread(thread, body, this);
+  running = startThread(thread, body, this);
+  run.isWatched = running;
   if (running && !run.printTo && isatty(STDOUT_FILENO))
     shareTerminalWithPrint();
 }

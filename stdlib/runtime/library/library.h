@@ -14,10 +14,22 @@ extern "C" {
 const char *dsl_last_error(void);
 void dsl_set_threads(int count);
 
+/* What a watcher hears. It gives 0 to stop the run. */
+typedef struct dsl_event {
+  const char *printed;
+  int64_t length;
+  double seconds;  /* since the call began; negative if there is only text, or once it has ended */
+  double fraction; /* of the loop that is running; negative if that is not known */
+  int64_t has_ended;
+} dsl_event;
+/* Long calls on that thread then pass a dsl_event to `watcher` a few times a second. What is
+ * printed goes to it too, or on other threads to `printer`. */
+void dsl_set_watcher(int (*watcher)(const void *), size_t thread, int (*printer)(const void *));
+
 /* ---- Calls of functions ---- */
 
 typedef struct dsl_call {
-  char room[1024];
+  char room[1280];
 } dsl_call;
 
 /* NULL if this CPU lacks one of the features. Otherwise dsl_end must follow. */

@@ -36,17 +36,20 @@ int Stepper::give(Order newOrder) {
     passTurn(true);
     awaitTurn(false);
   }
+  bool isInterrupted = run && !run->endCall();
+  if (isInterrupted && currentState == State::Paused)
+    run->isInterrupted = false; // it has paused in time, and may go on
   if (currentState != State::Paused && run) {
     pthread_join(thread, nullptr);
     run.reset();
   }
   bool hasFailed = currentState == State::Failed && order != Order::Abort;
-  return hasFailed ? reportFault("%s", fault.str()) : 0;
+  return hasFailed || isInterrupted ? reportFault("%s", hasFailed ? fault.str() : "interrupted")
+                                    : 0;
 }
 
 int Stepper::start() {
   run.emplace().host = this;
-  lendThreads(*run);
   auto body = [](void *stepper) -> void * {
     static_cast<Stepper *>(stepper)->runProgram();
     return nullptr;
@@ -91,14 +94,24 @@ int32_t Stepper::nextRequest(dsl_context &context, StrandCounts counts) {
 }
 
 void Stepper::passTurn(bool toProgram) {
+  if (!toProgram)
+    run->flush();
   Lock lock(mutex);
   isProgramsTurn = toProgram;
   turnPassed.wakeAll();
 }
 
 void Stepper::awaitTurn(bool ofProgram) {
-  Lock lock(mutex);
-  turnPassed.wait(mutex, [&] { return isProgramsTurn == ofProgram; });
+  constexpr double napSeconds = 0.05;
+  for (;; run->report()) {
+    Lock lock(mutex);
+    if (ofProgram || !run->observer)
+      turnPassed.wait(mutex, [&] { return isProgramsTurn == ofProgram; });
+    else if (isProgramsTurn)
+      turnPassed.waitAtMost(mutex, napSeconds);
+    if (isProgramsTurn == ofProgram)
+      return;
+  }
 }
 
 } // namespace dslc::runtime

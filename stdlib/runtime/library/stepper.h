@@ -3,6 +3,7 @@
 #pragma once
 
 #include "stdlib/runtime/host.h"
+#include "stdlib/runtime/library/watch.h"
 
 #include <optional>
 
@@ -41,7 +42,7 @@ private:
   void passTurn(bool toProgram);
   void awaitTurn(bool ofProgram);
 
-  std::optional<Run> run;
+  std::optional<WatchedRun> run;
   pthread_t thread{};
   Mutex mutex;
   Condition turnPassed;

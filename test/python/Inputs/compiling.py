@@ -3,6 +3,7 @@
 import os
 import subprocess
 import tempfile
+import time
 import unittest
 from pathlib import Path
 from unittest import mock
@@ -14,22 +15,23 @@ class Compiling(unittest.TestCase):
     def setUp(self):
         os.chdir(self.enterContext(tempfile.TemporaryDirectory(" with $ and #")))
         self.enterContext(mock.patch.dict(os.environ, DSLC_CACHE_DIR="cache"))
-        self.runs = self.enterContext(mock.patch("subprocess.run", wraps=subprocess.run))
 
     def test_the_cache_follows_imported_modules(self):
         part = Path("a $b", "part.dsl")
         part.parent.mkdir()
         source = f'import "{part}"; export function int get() = part.value;'
         part.write_text("const int value = 1;")
+        time.sleep(0.02)  # a file that may have changed during a build keeps it out of the cache
         first = dslc.compile(source)
-        self.assertEqual((dslc.compile(source).get(), self.runs.call_count), (1, 1))
+        (entry,) = Path("cache").iterdir()
+        written = entry.stat().st_ino
+        self.assertEqual((dslc.compile(source).get(), entry.stat().st_ino), (1, written))
         part.write_text("const int value = 2;")
         self.assertEqual((dslc.compile(source).get(), first.get()), (2, 1))
 
-        for library in Path("cache/python").glob("*.so"):
-            library.unlink()
-            library.write_text("damaged")
-        self.assertEqual((dslc.compile(source).get(), self.runs.call_count), (2, 3))
+        entry.unlink()
+        entry.write_text("damaged")
+        self.assertEqual(dslc.compile(source).get(), 2)
 
     def test_a_rebuilt_archive_is_linked_again(self):
         os.environ["LIBRARY_PATH"] = "."
