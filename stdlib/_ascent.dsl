@@ -13,8 +13,8 @@ function auto climb(auto outset, int n, auto score, auto advance, auto precondit
     real highest = -inf;
     auto gradient = zeros[n];
     auto step = zeros[n];
-    auto steps = zeros[_memory, n];
-    auto changes = zeros[_memory, n];
+    auto steps = zeros[_memory,n];
+    auto changes = zeros[_memory,n];
     auto curvatures = zeros[_memory];
     int pairs = 0;
     real scale = 0;

@@ -7,7 +7,7 @@ import _matrices;
 
 // The greatest number with at most `place` eigenvalues below it. It is built bit by bit, so the search
 // takes the same steps in every SIMD lane. `squares[i]` is that of the element before `diagonal[i]`.
-function E _bisected<E, n>(tensor<E>[n] diagonal, tensor<E>[n] squares, int place) {
+function E _bisected<E,n>(tensor<E>[n] diagonal, tensor<E>[n] squares, int place) {
     const auto Bits = uint64 if E == float64 else uint32;
     const int top = 63 if E == float64 else 31;
     const Bits sign_bit = shift_left(Bits(1), top);
@@ -29,13 +29,13 @@ function E _bisected<E, n>(tensor<E>[n] diagonal, tensor<E>[n] squares, int plac
 }
 
 // Ascending.
-function auto eigenvalues<E, n>(tensor<E>[n] diagonal, tensor<E>[n] beside) {
+function auto eigenvalues<E,n>(tensor<E>[n] diagonal, tensor<E>[n] beside) {
     auto squares = [ 0 if i == 0 else _at(beside, i - 1)^2 | i in 0..<n ];
     return [ _bisected(diagonal, squares, place) | place in 0..<n ];
 }
 
 // Descending. They are the upper eigenvalues of a matrix of twice the size, whose diagonal is zero.
-function auto singular_values<E, n>(tensor<E>[n] diagonal, tensor<E>[n] beside) {
+function auto singular_values<E,n>(tensor<E>[n] diagonal, tensor<E>[n] beside) {
     auto squares = [ 0 if i == 0 else (_at(diagonal, i / 2) if i % 2 == 1 else _at(beside, i / 2 - 1))^2
                      | i in 0..<2 * n ];
     auto nothing = zeros_like(squares);
@@ -138,7 +138,7 @@ function auto _bidiagonal_sweep(auto diagonal, auto beside, int low, int high, a
     return (d, e, turns, low if zero >= low else high);
 }
 
-function auto _rotated<E, n>(tensor<E>[n, n] start, auto turns, auto spans, int count) {
+function auto _rotated<E,n>(tensor<E>[n,n] start, auto turns, auto spans, int count) {
     auto rows = start;
     foreach (int j in 0..<n) {
         foreach (int slot in 0..<count) {
@@ -156,7 +156,7 @@ function auto _rotated<E, n>(tensor<E>[n, n] start, auto turns, auto spans, int 
 
 // Sweeps until nothing is left beside the diagonal. It gives the vectors as columns, ascending by the
 // `key` of their values, or NaNs if the sweeps run out.
-function auto _vectors<E, n>(tensor<E>[n] diagonal, tensor<E>[n] beside, auto sweep, auto key) {
+function auto _vectors<E,n>(tensor<E>[n] diagonal, tensor<E>[n] beside, auto sweep, auto key) {
     auto d = float64(diagonal);
     auto e = [ float64(beside[i]) if i < n - 1 else 0 | i in 0..<n ];
     auto rows = [ E(i == j) | i in 0..<n, j in 0..<n ];

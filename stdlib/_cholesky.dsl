@@ -3,7 +3,7 @@ import _matrices;
 
 // It works on the transpose, whose rows lie along the SIMD lanes. A block of rows first loses what
 // all the rows above contribute, which is a product of matrices.
-function auto _factor<E, n>(tensor<E>[n, n] a) {
+function auto _factor<E,n>(tensor<E>[n,n] a) {
     // The ones are never read. Zeros would be shared with `l`, and then copied.
     auto u = full({n, n}, E(1));
     auto l = zeros_like(a);
@@ -33,7 +33,7 @@ function auto _factor<E, n>(tensor<E>[n, n] a) {
 
 // The lower triangular dL with dL Lᵀ + L dLᵀ = dA, of which the lower triangle is read. It is found in
 // the order of the factor itself.
-function auto _change<E, n>(tensor<E>[n, n] l, tensor<E>[n, n] da) {
+function auto _change<E,n>(tensor<E>[n,n] l, tensor<E>[n,n] da) {
     auto u = _matrices.transposed(l);
     auto du = _matrices.transposed(da);
     foreach (int number in 0..<_matrices.blocks(n)) {
@@ -61,7 +61,7 @@ function auto _change<E, n>(tensor<E>[n, n] l, tensor<E>[n, n] da) {
 
 // The transpose of `_change`. It finds the symmetric H for which H L has the lower triangle of `weights`,
 // from the last row up, as Takahashi's recurrence finds an inverse.
-function auto _change_transposed<E, n>(tensor<E>[n, n] l, tensor<E>[n, n] weights) {
+function auto _change_transposed<E,n>(tensor<E>[n,n] l, tensor<E>[n,n] weights) {
     auto h = full({n, n}, E(0));
     auto rows = full({min(_matrices.block, n), n}, E(0));
     auto u = rows;
@@ -95,7 +95,7 @@ function auto _change_transposed<E, n>(tensor<E>[n, n] l, tensor<E>[n, n] weight
     return [ where(i > j, h[i, j], where(i == j, h[i, j] / 2, 0)) | i in 0..<n, j in 0..<n ];
 }
 
-function auto factor<E, n>(tensor<E>[n, n] a) {
+function auto factor<E,n>(tensor<E>[n,n] a) {
     auto l = _unchecked(_factor)(stop_gradient(a));
     auto change = with_transpose(function(auto da) = _unchecked(_change)(l, da),
                                  function(auto weights) = _unchecked(_change_transposed)(l, weights));

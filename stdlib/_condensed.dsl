@@ -8,7 +8,7 @@ import _reflections;
 const int _steps = _matrices.block / 2;
 
 // Fills a row of `own` with the matrix's row or column `k`, whose elements in `work` are `line(j)`.
-function auto _with_line<E, rows, n>(tensor<E>[rows, n] start, auto other, int row, int first, int k, auto line) {
+function auto _with_line<E,rows,n>(tensor<E>[rows,n] start, auto other, int row, int first, int k, auto line) {
     auto own = start;
     foreach (int j in first..<n) { own[row, j] = line(j) - sum{ _times(other[p, k], own[p, j]) | p in 0..<row }; }
     return own;
@@ -16,8 +16,8 @@ function auto _with_line<E, rows, n>(tensor<E>[rows, n] start, auto other, int r
 
 // Fills a row of `own` with τ times the product of that row of `other` and the matrix, whose elements
 // in `work` are `at(i, j)`.
-function auto _with_product<E, rows, n, m>(
-    tensor<E>[rows, n] start, tensor<E>[rows, m] other, int row, int first, E tau, auto at
+function auto _with_product<E,rows,n,m>(
+    tensor<E>[rows,n] start, tensor<E>[rows,m] other, int row, int first, E tau, auto at
 ) {
     auto own = start;
     auto overlaps = full({rows}, E(0));
@@ -29,7 +29,7 @@ function auto _with_product<E, rows, n, m>(
     return own;
 }
 
-function auto _updated<E, m, n>(tensor<E>[m, n] start, auto left, auto right, int last) {
+function auto _updated<E,m,n>(tensor<E>[m,n] start, auto left, auto right, int last) {
     auto work = start;
     foreach (int i in last..<m) {
         foreach (int j in last..<n) { work[i, j] -= sum{ _times(left[p, i], right[p, j]) | p in 0..<2 * _steps }; }
@@ -37,7 +37,7 @@ function auto _updated<E, m, n>(tensor<E>[m, n] start, auto left, auto right, in
     return work;
 }
 
-function auto _tridiagonal<E, n>(tensor<E>[n, n] a) {
+function auto _tridiagonal<E,n>(tensor<E>[n,n] a) {
     auto work = a;
     auto vectors = full({n, n}, E(0));
     auto taus = full({n}, E(0));
@@ -72,7 +72,7 @@ function auto _tridiagonal<E, n>(tensor<E>[n, n] a) {
 // The last of the elements beside means nothing.
 function auto tridiagonal(auto a) = _unchecked(_tridiagonal)(a);
 
-function auto _bidiagonal<E, m, n>(tensor<E>[m, n] a) {
+function auto _bidiagonal<E,m,n>(tensor<E>[m,n] a) {
     auto work = a;
     auto vectors = full({n, n}, E(0));
     auto taus = full({n}, E(0));

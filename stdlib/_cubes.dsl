@@ -126,7 +126,7 @@ function auto _surface<E,n,h,w>(tensor<E>[n,h,w] x, auto level, auto to_world_, 
         first[cube + 1] = first[cube] + _bits(crossings[cube]);
         total += table[codes[places[cube]], 0] * int(is_whole(places[cube]));
     }
-    auto vertices = zeros[first[count], 3];
+    auto vertices = zeros[first[count],3];
     auto triangles = full({int(total), 3}, 0);
     auto cubes = full({4}, 0); // the first at or after this one, in each row that it touches
     int made = 0;

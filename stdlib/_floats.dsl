@@ -25,7 +25,7 @@ function float64 times_two_to(float64 x, int64 exponent) {
 }
 
 // Their product times 2^scale. It overflows or underflows only if the result does.
-function E careful_product<E, n>(tensor<E>[n] factors, int64 scale) {
+function E careful_product<E,n>(tensor<E>[n] factors, int64 scale) {
     float64 fraction = 1;
     int64 exponent = scale;
     foreach (E factor in factors) {
@@ -40,7 +40,7 @@ function E careful_product<E, n>(tensor<E>[n] factors, int64 scale) {
 
 // The factors that scale each row and then each column to about 1, and the exponent that they take
 // from the determinant.
-function auto balance<n>(tensor<float64>[n, n] m) {
+function auto balance<n>(tensor<float64>[n,n] m) {
     auto rows = exponent_of(_max_of_numbers(abs(m), axis=1, keepdims=true));
     auto columns = exponent_of(_max_of_numbers(abs(m * two_to(-rows)), axis=0));
     return (two_to(-rows), two_to(-columns), sum{ rows[i, 0] + columns[i] | i in 0..<n });

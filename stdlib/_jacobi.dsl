@@ -22,7 +22,7 @@ function auto _rotation<E>(E a, E off, E b) {
     return (cosine, tangent * cosine, tangent);
 }
 
-function auto _turned<E, n, m>(tensor<E>[n, m] start, int p, int q, E cosine, E sine) {
+function auto _turned<E,n,m>(tensor<E>[n,m] start, int p, int q, E cosine, E sine) {
     auto rows = start;
     foreach (int j in 0..<m) {
         E x = rows[p, j];
@@ -34,7 +34,7 @@ function auto _turned<E, n, m>(tensor<E>[n, m] start, int p, int q, E cosine, E 
 }
 
 // The values in ascending order, and their rows as columns.
-function auto _sorted<E, n>(tensor<E>[n] unsorted, tensor<E>[n, n] start) {
+function auto _sorted<E,n>(tensor<E>[n] unsorted, tensor<E>[n,n] start) {
     auto values = unsorted;
     auto rows = start;
     foreach (int p in 0..<n) {
@@ -47,7 +47,7 @@ function auto _sorted<E, n>(tensor<E>[n] unsorted, tensor<E>[n, n] start) {
     return (values, transpose(rows));
 }
 
-function auto _eigensystem<E, n>(tensor<E>[n, n] start) {
+function auto _eigensystem<E,n>(tensor<E>[n,n] start) {
     auto a = start;
     auto rows = _matrices.eye(a);
     int sweeps = 0;
@@ -79,7 +79,7 @@ function auto _eigensystem<E, n>(tensor<E>[n, n] start) {
 function auto eigensystem(auto a) = _unchecked(_eigensystem)(a);
 
 // Turns the columns until they are at right angles.
-function auto _singular_system<E, m, n>(tensor<E>[m, n] a) {
+function auto _singular_system<E,m,n>(tensor<E>[m,n] a) {
     auto columns = transpose(a);
     auto rows = E(identity[n]);
     int sweeps = 0;

@@ -8,7 +8,7 @@ import _triangular;
 
 // The solution for the triangle of a QR factorisation, and its pseudo-inverse. Singular values are
 // needed only if the norms cannot show that they all lie above the cut.
-function auto _for_triangle<E, k, n>(tensor<E>[k, n] r, auto c, E rcond) {
+function auto _for_triangle<E,k,n>(tensor<E>[k,n] r, auto c, E rcond) {
     if (k == n) {
         auto inverse = _triangular.substituted(r, _matrices.eye(r), lower=false);
         if (|r| * |inverse| * rcond < 1) { return (_triangular.substituted(r, c, lower=false), inverse); }
@@ -21,7 +21,7 @@ function auto _for_triangle<E, k, n>(tensor<E>[k, n] r, auto c, E rcond) {
 
 // The solution x has aᵀ (b - a x) = 0, and is aᵀ z for some z. This is Newton's step for both, stacked,
 // with the pseudo-inverse `p` of `a`.
-function auto _step<E, m, n>(tensor<E>[m, n] a, auto b, auto p, auto both) {
+function auto _step<E,m,n>(tensor<E>[m,n] a, auto b, auto p, auto both) {
     auto fixed = stop_gradient(a);
     auto x = both[0..<n];
     auto z = both[n..<n + m];
@@ -32,7 +32,7 @@ function auto _step<E, m, n>(tensor<E>[m, n] a, auto b, auto p, auto both) {
     return concat(next, z + transpose(p) • (next - spanned));
 }
 
-function tensor<E>[n, k] solution<E, m, n, k>(tensor<E>[m, n] a, tensor<E>[m, k] b, float64 rcond) {
+function tensor<E>[n,k] solution<E,m,n,k>(tensor<E>[m,n] a, tensor<E>[m,k] b, float64 rcond) {
     int steps = min(m, n);
     auto (vectors, taus, r) = _qr.reflected(a);
     auto c = _reflections.times(vectors, taus, stop_gradient(b), turned=true)[0..<steps];

@@ -11,7 +11,7 @@ function int _largest(auto line, int from, int to) {
 
 // Each block of columns is transposed into a panel, where a column lies along the SIMD lanes, and is
 // factored in Crout's order. The rest of the matrix then changes by one product.
-function auto _in_blocks<E, m, n>(tensor<E>[m, n] a) {
+function auto _in_blocks<E,m,n>(tensor<E>[m,n] a) {
     int steps = min(m, n);
     auto lu = a;
     auto order = [ i | i in 0..<m ];
@@ -47,7 +47,7 @@ function auto _in_blocks<E, m, n>(tensor<E>[m, n] a) {
 }
 
 // Rows are exchanged with `where`, so that the matrix stays in registers and SIMD lanes.
-function auto _in_registers<E, m, n>(tensor<E>[m, n] a) {
+function auto _in_registers<E,m,n>(tensor<E>[m,n] a) {
     auto lu = a;
     auto order = [ i | i in 0..<m ];
     E parity = 1;
@@ -67,7 +67,7 @@ function auto _in_registers<E, m, n>(tensor<E>[m, n] a) {
 }
 
 // The factors, the order and its sign. They have no derivatives.
-function auto packed<E, m, n>(tensor<E>[m, n] a) {
+function auto packed<E,m,n>(tensor<E>[m,n] a) {
     auto fixed = stop_gradient(a);
     if (max(m, n) <= _matrices.small) { return _unchecked(_in_registers)(fixed); }
     return _unchecked(_in_blocks)(fixed);
@@ -84,13 +84,13 @@ function auto solution(auto a, auto b, auto lu, auto order) {
     return _triangular.implicit_solution(function(auto x) = a • x, b, divide, divide_turned);
 }
 
-function auto _unpacked<E, m, n>(tensor<E>[m, n] lu) {
+function auto _unpacked<E,m,n>(tensor<E>[m,n] lu) {
     auto left = lu[:, 0..<min(m, n)];
     return (_matrices.strictly_lower(left) + _matrices.eye(left), _matrices.upper(lu[0..<min(m, n)]));
 }
 
 // With F = L⁻¹ dA U⁻¹, the lower factor takes the part of F below its diagonal, and the upper the rest.
-function auto _change<E, m, n>(tensor<E>[m, n] da, auto l, auto u) {
+function auto _change<E,m,n>(tensor<E>[m,n] da, auto l, auto u) {
     int k = min(m, n);
     auto over_l = function(auto b) = _triangular.solution(l[0..<k], b[0..<k], lower=true, unit=true);
     auto over_u = _triangular.over_upper(da[:, 0..<k], u[:, 0..<k]);
@@ -100,7 +100,7 @@ function auto _change<E, m, n>(tensor<E>[m, n] da, auto l, auto u) {
 }
 
 // The permutation, as a matrix or as indices, and the two factors apart.
-function auto factors<E, m, n>(tensor<E>[m, n] a, const bool as_indices) {
+function auto factors<E,m,n>(tensor<E>[m,n] a, const bool as_indices) {
     auto (lu, order, parity) = packed(a);
     auto (l, u) = with_derivative(
         function(auto x) = _unpacked(lu),

@@ -15,13 +15,13 @@ function bool is_within(int n, const int limit = small) = _is_static(n) && _size
 // The two values, which change places if the condition holds. It takes no branch.
 function auto exchanged(bool condition, auto a, auto b) = (where(condition, b, a), where(condition, a, b));
 
-function auto eye<E, m, n>(tensor<E>[m, n] like) = [ E(i == j) | i in 0..<m, j in 0..<n ];
+function auto eye<E,m,n>(tensor<E>[m,n] like) = [ E(i == j) | i in 0..<m, j in 0..<n ];
 
-function auto diagonal<E, m, n>(tensor<E>[m, n] a) = [ _at(a, i, i) | i in 0..<min(m, n) ];
+function auto diagonal<E,m,n>(tensor<E>[m,n] a) = [ _at(a, i, i) | i in 0..<min(m, n) ];
 
-function auto upper<E, m, n>(tensor<E>[m, n] a) = [ where(i <= j, a[i, j], 0) | i in 0..<m, j in 0..<n ];
+function auto upper<E,m,n>(tensor<E>[m,n] a) = [ where(i <= j, a[i, j], 0) | i in 0..<m, j in 0..<n ];
 
-function auto strictly_lower<E, m, n>(tensor<E>[m, n] a) =
+function auto strictly_lower<E,m,n>(tensor<E>[m,n] a) =
     [ where(i > j, a[i, j], 0) | i in 0..<m, j in 0..<n ];
 
 // Copies the transpose of `rows` by `columns` elements, whose corner is `from`, to the corner `to` of
@@ -41,21 +41,21 @@ function auto with_transposed(auto into, int[2] to, auto a, int[2] from, int row
     return x;
 }
 
-function auto _transposed<E, m, n>(tensor<E>[m, n] a) = with_transposed(full({n, m}, E(0)), {0, 0}, a, {0, 0}, m, n);
+function auto _transposed<E,m,n>(tensor<E>[m,n] a) = with_transposed(full({n, m}, E(0)), {0, 0}, a, {0, 0}, m, n);
 
 // `transpose`, for a matrix that will be stored.
-function auto transposed<E, m, n>(tensor<E>[m, n] a) =
+function auto transposed<E,m,n>(tensor<E>[m,n] a) =
     transpose(a) if is_within(m, block) || is_within(n, block)
     else with_transpose(_unchecked(_transposed), _unchecked(_transposed))(a);
 
 // The symmetric matrix with this lower triangle.
-function auto from_lower<E, n>(tensor<E>[n, n] a) {
+function auto from_lower<E,n>(tensor<E>[n,n] a) {
     auto turned = transposed(a);
     return [ where(i >= j, a[i, j], turned[i, j]) | i in 0..<n, j in 0..<n ];
 }
 
 // The rows of `a` at these places, which are in range.
-function auto rows_at<E, m, n, k>(tensor<E>[m, n] a, tensor<int>[k] places) =
+function auto rows_at<E,m,n,k>(tensor<E>[m,n] a, tensor<int>[k] places) =
     [ _at(a, places[i], j) | i in 0..<k, j in 0..<n ];
 
 function auto _undoing<n>(tensor<int>[n] order) {

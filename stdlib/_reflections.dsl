@@ -9,7 +9,7 @@ const int _longest_run = 128;
 
 // Replaces a row, from `first` on, by the vector of the reflection that clears it after place `k`.
 // It also gives what the reflection leaves at `k`, with LAPACK's sign, and τ.
-function auto reflector<E, count, n>(tensor<E>[count, n] start, int row, int first, int k) {
+function auto reflector<E,count,n>(tensor<E>[count,n] start, int row, int first, int k) {
     auto lines = start;
     E unit = _floats.power_within(_max_of_numbers{ |lines[row, i]| | i in k..<n });
     E scale = 1 / unit;
@@ -23,8 +23,8 @@ function auto reflector<E, count, n>(tensor<E>[count, n] start, int row, int fir
     return (lines, left * unit, where(is_clear, 0, (left - head) / left));
 }
 
-function auto _one_by_one<E, m, n>(
-    tensor<E>[m, n] start, auto vectors, auto taus, int first, int count, int from, const bool backward
+function auto _one_by_one<E,m,n>(
+    tensor<E>[m,n] start, auto vectors, auto taus, int first, int count, int from, const bool backward
 ) {
     auto x = start;
     foreach (int step in 0..<count) {
@@ -39,8 +39,8 @@ function auto _one_by_one<E, m, n>(
 
 // The reflections' shares of each column come from one product, and are corrected for the overlaps of
 // their vectors. A second product takes them away.
-function auto _together<E, m, n>(
-    tensor<E>[m, n] start, auto vectors, auto taus, int first, int count, int from, const bool backward
+function auto _together<E,m,n>(
+    tensor<E>[m,n] start, auto vectors, auto taus, int first, int count, int from, const bool backward
 ) {
     auto x = start;
     auto overlaps = full({_matrices.block, _matrices.block}, float64(0));
@@ -77,8 +77,8 @@ function auto _together<E, m, n>(
 }
 
 // Applies up to a block of reflections to the columns of `x`, starting at column `from`.
-function auto applied<E, m, n>(
-    tensor<E>[m, n] x, auto vectors, auto taus, int first, int count, int from, const bool backward
+function auto applied<E,m,n>(
+    tensor<E>[m,n] x, auto vectors, auto taus, int first, int count, int from, const bool backward
 ) {
     if (_matrices.is_within(m, _matrices.block) || _matrices.is_within(n, 4)) {
         return _one_by_one(x, vectors, taus, first, count, from, backward);

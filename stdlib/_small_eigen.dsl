@@ -29,7 +29,7 @@ function auto _plane<E>(E a, E off, E b) {
     return (max(a, b) + change, min(a, b) - change, where(half >= 0, v, [v[1], v[0]]));
 }
 
-function auto _eigen2<E>(tensor<E>[2, 2] m) {
+function auto _eigen2<E>(tensor<E>[2,2] m) {
     auto (upper, lower, v) = _plane(m[0, 0], m[0, 1], m[1, 1]);
     // The sign is that of Diderot's vector, which merges the rows of m - λI.
     auto first = where(v[1] < 0, -v, v);
@@ -37,14 +37,14 @@ function auto _eigen2<E>(tensor<E>[2, 2] m) {
 }
 
 // A multiple of the eigenvector of λ, unless that is a double value.
-function auto _null_vector<E>(tensor<E>[3, 3] m, E λ) {
+function auto _null_vector<E>(tensor<E>[3,3] m, E λ) {
     auto r = m - λ * E(identity[3]);
     return _merge(_merge(_cross(r[0], r[1]), _cross(r[1], r[2])), _cross(r[0], r[2]));
 }
 
 // The value farthest from the mean is well conditioned, and so is its vector. The other two then
 // come from the plane at right angles to it, which keeps them accurate however close they are.
-function auto _eigen3<E>(tensor<E>[3, 3] m) {
+function auto _eigen3<E>(tensor<E>[3,3] m) {
     auto quarters = [m[0, 0], m[1, 1], m[2, 2]] / 4;
     auto gaps = [quarters[0] - quarters[1], quarters[1] - quarters[2], quarters[2] - quarters[0]];
     auto diagonal = [gaps[0] - gaps[2], gaps[1] - gaps[0], gaps[2] - gaps[1]] * (E(4) / 3);
@@ -100,10 +100,10 @@ function auto _eigenvectors(auto m) {
     return vectors;
 }
 
-function auto _from_upper<E, n>(tensor<E>[n, n] m) =
+function auto _from_upper<E,n>(tensor<E>[n,n] m) =
     [ m[min(i, j), max(i, j)] | i in 0..<n, j in 0..<n ];
 
-function auto _eigenvectors_change<E, n>(tensor<E>[n, n] m, tensor<E>[n, n] dm) {
+function auto _eigenvectors_change<E,n>(tensor<E>[n,n] m, tensor<E>[n,n] dm) {
     auto λ = _eigenvalues(m);
     auto vectors = _eigenvectors(m);
     // Rounding decides the vectors of values that are closer than this, so they have no derivative.
@@ -116,7 +116,7 @@ function auto _eigenvectors_change<E, n>(tensor<E>[n, n] m, tensor<E>[n, n] dm) 
 function auto eigenvectors(auto m) = with_derivative(_eigenvectors, _eigenvectors_change)(m);
 
 // A matrix product would carry the NaNs of repeated values over to the derivatives of the third.
-function auto _eigenvalues_change<E, n>(tensor<E>[n, n] m, tensor<E>[n, n] dm) =
+function auto _eigenvalues_change<E,n>(tensor<E>[n,n] m, tensor<E>[n,n] dm) =
     [ sum(v ⊗ v * _from_upper(dm)) | v in eigenvectors(m) ];
 
 function auto eigenvalues(auto m) = with_derivative(_eigenvalues, _eigenvalues_change)(m);

@@ -6,7 +6,7 @@ import _matrices;
 // ---- Elimination ----
 
 // Subtracts multiples of row `k` from the rows after it, to leave zeros below its diagonal element.
-function auto _clear_below<E, n, width>(tensor<E>[n, width] start, int k) {
+function auto _clear_below<E,n,width>(tensor<E>[n,width] start, int k) {
     auto m = start;
     auto pivot_row = m[k];
     E scale = 1 / where(pivot_row[k] == 0, 1, pivot_row[k]);
@@ -19,7 +19,7 @@ function auto _clear_below<E, n, width>(tensor<E>[n, width] start, int k) {
 
 // Brings the largest element of column `k`, from row `k` down, to the diagonal. It also gives the
 // sign of the permutation.
-function auto _pivoted<E, n, width>(tensor<E>[n, width] start, int k) {
+function auto _pivoted<E,n,width>(tensor<E>[n,width] start, int k) {
     auto m = start;
     E parity = 1;
     foreach (int i in k + 1..<n) {
@@ -34,7 +34,7 @@ function auto _pivoted<E, n, width>(tensor<E>[n, width] start, int k) {
 
 // Gaussian elimination with partial pivoting, on a matrix with further columns beside it. It gives
 // the upper triangle, and the sign of the permutation.
-function auto eliminate<E, n, width>(tensor<E>[n, width] start) {
+function auto eliminate<E,n,width>(tensor<E>[n,width] start) {
     auto m = start;
     E parity = 1;
     foreach (int k in 0..<n - 1) {
@@ -45,7 +45,7 @@ function auto eliminate<E, n, width>(tensor<E>[n, width] start) {
     return (m, parity);
 }
 
-function auto solution<E, n, k>(tensor<E>[n, n] a, tensor<E>[n, k] b) {
+function auto solution<E,n,k>(tensor<E>[n,n] a, tensor<E>[n,k] b) {
     auto (m, parity) = eliminate(concat(a, b, axis=1));
     auto x = m[:, n..<n + k];
     foreach (int step in 0..<n) {
@@ -63,26 +63,26 @@ function auto solution<E, n, k>(tensor<E>[n, n] a, tensor<E>[n, k] b) {
 
 function auto _minor(auto m, const int i, const int j) = m[i, 0] * m[j, 1] - m[i, 1] * m[j, 0];
 
-function E _det4<E>(tensor<E>[4, 4] m) {
+function E _det4<E>(tensor<E>[4,4] m) {
     auto right = m[:, 2..3];
     return _minor(m, 0, 1) * _minor(right, 2, 3) - _minor(m, 0, 2) * _minor(right, 1, 3)
          + _minor(m, 0, 3) * _minor(right, 1, 2) + _minor(m, 1, 2) * _minor(right, 0, 3)
          - _minor(m, 1, 3) * _minor(right, 0, 2) + _minor(m, 2, 3) * _minor(right, 0, 1);
 }
 
-function E _det_by_minors<E, n>(tensor<E>[n, n] m) {
+function E _det_by_minors<E,n>(tensor<E>[n,n] m) {
     if (n == 1) { return m[0, 0]; }
     if (n == 2) { return m[0] × m[1]; }
     if (n == 3) { return m[0] • (m[1] × m[2]); }
     return _det4(m);
 }
 
-function E _cofactor<E>(tensor<E>[4, 4] m, int row, int column) =
+function E _cofactor<E>(tensor<E>[4,4] m, int row, int column) =
     (1 - 2 * ((row + column) % 2)) *
     _det_by_minors([ _at(m, i + int(i >= row), j + int(j >= column)) | i in 0..<3, j in 0..<3 ]);
 
 // For up to four rows.
-function tensor<E>[n, n] inverse_by_minors<E, n>(tensor<E>[n, n] m) {
+function tensor<E>[n,n] inverse_by_minors<E,n>(tensor<E>[n,n] m) {
     if (n == 1) { return 1 / m; }
     if (n == 2) { return [[m[1, 1], -m[0, 1]], [-m[1, 0], m[0, 0]]] / _det_by_minors(m); }
     if (n == 3) { return transpose([m[1] × m[2], m[2] × m[0], m[0] × m[1]]) / _det_by_minors(m); }
@@ -91,7 +91,7 @@ function tensor<E>[n, n] inverse_by_minors<E, n>(tensor<E>[n, n] m) {
 
 // Whether minors are as accurate as elimination: they are if the rows are far from dependent, and
 // no product is out of range.
-function bool _suits_minors<n>(tensor<float64>[n, n] m) {
+function bool _suits_minors<n>(tensor<float64>[n,n] m) {
     auto sizes = _max_of_numbers(abs(m), axis=1);
     return all{ bit_and(1e-70 < size, size < 1e70) | size in sizes } &&
            product(sizes) < 8 * |_det_by_minors(m)|;
@@ -100,7 +100,7 @@ function bool _suits_minors<n>(tensor<float64>[n, n] m) {
 // ---- Determinants and inverses ----
 
 // The row and column of the largest element, among the rows and columns from `k` on.
-function int[2] _largest_from<E, n>(tensor<E>[n, n] m, int k) {
+function int[2] _largest_from<E,n>(tensor<E>[n,n] m, int k) {
     int place = argmax([ |m[i, j]| if i >= k && j >= k else -1 | i in 0..<n, j in 0..<n ]);
     return {place / n, place % n};
 }
@@ -108,7 +108,7 @@ function int[2] _largest_from<E, n>(tensor<E>[n, n] m, int k) {
 // Elimination is blind to changes below a pivot of zero. Exchanging columns too puts the zeros in
 // the last four rows, whose formula has the right derivatives. With more zeros than that, the first
 // four derivatives vanish.
-function E _det_by_complete_pivoting<E, size>(tensor<E>[size, size] start) {
+function E _det_by_complete_pivoting<E,size>(tensor<E>[size,size] start) {
     int n = max(size, 4);
     auto m = [ _at(start, i, j) if max(i, j) < size else E(i == j) | i in 0..<n, j in 0..<n ];
     E pivots = 1;
@@ -130,11 +130,11 @@ function E _det_by_complete_pivoting<E, size>(tensor<E>[size, size] start) {
 }
 
 // The derivative of the determinant at a matrix of any size that may be singular.
-function E singular_det_change<E, n>(tensor<E>[n, n] m, tensor<E>[n, n] dm) =
+function E singular_det_change<E,n>(tensor<E>[n,n] m, tensor<E>[n,n] dm) =
     sum(grad(_det_by_complete_pivoting)(m) * dm);
 
 // Bareiss's elimination is as stable as Gauss's, and exact on whole numbers.
-function float64 _det_without_fractions<n>(tensor<float64>[n, n] start) {
+function float64 _det_without_fractions<n>(tensor<float64>[n,n] start) {
     auto m = start;
     float64 parity = 1;
     float64 previous = 1;
@@ -150,16 +150,16 @@ function float64 _det_without_fractions<n>(tensor<float64>[n, n] start) {
     return parity * m[n - 1, n - 1] + 0;
 }
 
-function float64 _small_det<n>(tensor<float64>[n, n] m) {
+function float64 _small_det<n>(tensor<float64>[n,n] m) {
     if (_suits_minors(m)) { return _det_by_minors(m); }
     auto (rows, columns, exponent) = _floats.balance(m);
     return _floats.times_two_to(_det_without_fractions(m * rows * columns), exponent);
 }
 
-function float64 _small_det_change<n>(tensor<float64>[n, n] m, tensor<float64>[n, n] dm) =
+function float64 _small_det_change<n>(tensor<float64>[n,n] m, tensor<float64>[n,n] dm) =
     sum(grad(_det_by_minors)(m) * dm);
 
-function E determinant<E, n>(tensor<E>[n, n] m) {
+function E determinant<E,n>(tensor<E>[n,n] m) {
     if (n == 0) { return 1; }
     // A float64 holds the product of two float32 exactly, and has the range for four.
     if (n == 1 || n <= 4 && E == float32) { return E(_det_by_minors(float64(m))); }
@@ -172,7 +172,7 @@ function E determinant<E, n>(tensor<E>[n, n] m) {
     return with_derivative(function(auto singular) = fixed, singular_det_change)(m);
 }
 
-function tensor<E>[n, n] inverse<E, n>(tensor<E>[n, n] m) {
+function tensor<E>[n,n] inverse<E,n>(tensor<E>[n,n] m) {
     if (n == 0 || n > 3) { return solution(m, E(identity[n])); }
     if (n == 1 || E == float32) { return E(inverse_by_minors(float64(m))); }
     if (_suits_minors(m)) { return inverse_by_minors(m); }

@@ -9,7 +9,7 @@ function auto widened(auto x) =
     else x;
 
 // Half the number of values of an integer type of 32 or 64 bits.
-function float64 half_range(auto x) = 2 ^ float64(63 if _is_any_of(x, int64, uint64) else 31);
+function float64 half_range(auto x) = 2^float64(63 if _is_any_of(x, int64, uint64) else 31);
 
 function void require_fit(bool fits, const string what) {
     assert(fits, what, "does not fit its integer type; convert to a wider one, or to reals, first");

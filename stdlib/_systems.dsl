@@ -4,20 +4,20 @@ import _lu;
 import _matrices;
 import _small_systems;
 
-function tensor<E>[n, k] solution<E, n, k>(tensor<E>[n, n] a, tensor<E>[n, k] b) {
+function tensor<E>[n,k] solution<E,n,k>(tensor<E>[n,n] a, tensor<E>[n,k] b) {
     if (_matrices.is_within(n) && _matrices.is_within(k)) { return _small_systems.solution(a, b); }
     auto (lu, order, parity) = _lu.packed(a);
     return _lu.solution(a, b, lu, order);
 }
 
-function tensor<E>[n, n] inverse<E, n>(tensor<E>[n, n] a) =
+function tensor<E>[n,n] inverse<E,n>(tensor<E>[n,n] a) =
     _small_systems.inverse(a) if _matrices.is_within(n) else solution(a, _matrices.eye(a));
 
 // The derivative of log |det a|, which is the trace of a⁻¹ da.
 function auto _relative_change(auto a, auto da, auto lu, auto order) =
     sum(_matrices.transposed(_lu.solution(a, _matrices.eye(a), lu, order)) * da);
 
-function E determinant<E, n>(tensor<E>[n, n] a) {
+function E determinant<E,n>(tensor<E>[n,n] a) {
     if (_matrices.is_within(n)) { return _small_systems.determinant(a); }
     auto (rows, columns, exponent) = _floats.balance(float64(a));
     auto balanced = function(auto m) = E(m * rows * columns);
@@ -34,7 +34,7 @@ function E determinant<E, n>(tensor<E>[n, n] a) {
 }
 
 // The sign of the determinant, and the logarithm of its magnitude.
-function (E, E) signed_logarithm<E, n>(tensor<E>[n, n] a) {
+function (E, E) signed_logarithm<E,n>(tensor<E>[n,n] a) {
     auto (lu, order, parity) = _lu.packed(a);
     auto pivots = _matrices.diagonal(lu);
     E logarithm = sum(log(abs(pivots)));

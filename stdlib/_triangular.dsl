@@ -3,8 +3,8 @@
 import _matrices;
 
 // A block of rows first loses what all the finished rows contribute, which is a product of matrices.
-function auto _substituted<E, n, k>(
-    tensor<E>[n, n] t, tensor<E>[n, k] b, const bool lower, const bool turned, const bool unit
+function auto _substituted<E,n,k>(
+    tensor<E>[n,n] t, tensor<E>[n,k] b, const bool lower, const bool turned, const bool unit
 ) {
     const bool downward = lower != turned;
     auto at = function(int i, int j) = t[j, i] if turned else t[i, j];
@@ -40,14 +40,14 @@ function auto implicit_solution(auto times, auto b, auto divide, auto divide_tur
     with_newton_step(divide(stop_gradient(b)),
                      function(auto x) = x + with_transpose(divide, divide_turned)(b - times(x)));
 
-function auto _as_read<E, n>(tensor<E>[n, n] t, const bool lower, const bool turned, const bool unit) {
+function auto _as_read<E,n>(tensor<E>[n,n] t, const bool lower, const bool turned, const bool unit) {
     auto whole = [ where(i - j >= int(unit) if lower else j - i >= int(unit), t[i, j], E(i == j))
                    | i in 0..<n, j in 0..<n ];
     return transpose(whole) if turned else whole;
 }
 
-function auto solution<E, n, k>(
-    tensor<E>[n, n] t, tensor<E>[n, k] b, const bool lower, const bool turned = false, const bool unit = false
+function auto solution<E,n,k>(
+    tensor<E>[n,n] t, tensor<E>[n,k] b, const bool lower, const bool turned = false, const bool unit = false
 ) {
     auto fixed = stop_gradient(t);
     return implicit_solution(function(auto x) = _as_read(t, lower, turned, unit) • x, b,

@@ -125,7 +125,7 @@ function auto _tiled<n,d,h,w,c,blocks,k,lanes>(tensor<float32>[n,d,h,w,c] x, ten
     int tiles = n * to[0] * high * wide;
     auto corner = function(int tile) = {
         tile / (to[0] * high * wide), tile / (high * wide) % to[0] - padding[0],
-        tile / wide % high * 4 - padding[1], tile % wide * 4 - padding[2] };
+        tile / wide % high * 4 - padding[1], tile % wide * 4 - padding[2]};
     // A band's spectra stay in the cache, and yet many tiles share the work on the weights.
     const int most = max(3072 / k, 60) / 6 * 6;
     int bands = (tiles + most - 1) / most;

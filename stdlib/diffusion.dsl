@@ -51,7 +51,7 @@ function auto fit_tensor(auto series, Gradients gradients, const bool weighted =
         foreach (int k in 0..<n) { x += logarithm(k) * _at(fitter, k); }
         if (weighted) {
             // Solving for the change loses less to rounding.
-            auto normal = zeros[7, 7];
+            auto normal = zeros[7,7];
             auto pull = zeros[7];
             foreach (int k in 0..<n) {
                 auto row = _at(design, k);

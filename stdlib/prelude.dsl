@@ -139,8 +139,8 @@ function auto _last(auto j) = sum(j, axis=-1);
 
 // The greatest distance between two grids' samples of one index, in steps of the first grid.
 function float64 _grid_distance<d>(
-    tensor<int32>[d] sizes, tensor<float64>[d] origin, tensor<float64>[d, d] directions,
-    tensor<float64>[d] other_origin, tensor<float64>[d, d] other_directions
+    tensor<int32>[d] sizes, tensor<float64>[d] origin, tensor<float64>[d,d] directions,
+    tensor<float64>[d] other_origin, tensor<float64>[d,d] other_directions
 ) {
     auto to_steps = _inv_by_minors(directions);
     auto shift = to_steps • (other_origin - origin);
@@ -152,7 +152,7 @@ function float64 _grid_distance<d>(
 function auto _cropped_grid(auto origin, auto directions, auto start, auto stride) =
     (origin + directions • float64(start), directions * float64(stride));
 
-function auto _orthonormal_rows<k, d>(tensor<float64>[k, d] rows) {
+function auto _orthonormal_rows<k,d>(tensor<float64>[k,d] rows) {
     auto units = zeros_like(rows);
     foreach (int i in 0..<k) {
         auto rest = rows[i] - (units • rows[i]) • units;
@@ -163,8 +163,8 @@ function auto _orthonormal_rows<k, d>(tensor<float64>[k, d] rows) {
 
 // The grid of the axes that are kept, within their plane or line. Its coordinates follow the closest
 // world axes, like those that `flatten` in the runtime gives to a file of one slice.
-function auto _flattened_grid<d, k>(
-    tensor<float64>[d] origin, tensor<float64>[d, d] directions, tensor<int32>[k] kept
+function auto _flattened_grid<d,k>(
+    tensor<float64>[d] origin, tensor<float64>[d,d] directions, tensor<int32>[k] kept
 ) {
     auto steps = [ [ _at(directions, row, axis) | row in 0..<d ] | axis in kept ];
     auto units = _orthonormal_rows(steps);

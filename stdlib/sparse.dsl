@@ -99,7 +99,7 @@ function auto _rows(Matrix a) {
 
 // The matrix as a tensor.
 function auto dense(Matrix a) {
-    auto x = zeros[_height(a), a.width];
+    auto x = zeros[_height(a),a.width];
     foreach (int i in 0..<_height(a)) {
         foreach (int k in a.starts[i]..<a.starts[i + 1]) { x[i, a.columns[k]] += a.values[k]; }
     }

@@ -50,7 +50,7 @@ function auto _ramped<n,m,count>(tensor[n,m,count] lines) {
     int padded = 64;
     while (padded < 2 * count) { padded *= 2; }
     auto tap = function(int t) = 0.25 if t == 0 else 0 if t % 2 == 0 else -1 / (π * t)^2;
-    auto ramp = [ [ tap(min(t, padded - t)) | t in 0..<padded ] ];
+    auto ramp = [[ tap(min(t, padded - t)) | t in 0..<padded ]];
     auto spectra = fft.rfft(concat(ramp, [ _at(lines, line / m, line % m, t) if t < count else 0
                                            | line in 0..<_axes.count({n, m}), t in 0..<padded ]));
     auto products = [ spectra[line + 1, f] * spectra[0, f, 0] | line in 0..<n * m, f in 0..padded / 2 ];
