@@ -19,7 +19,7 @@ define build
 	@cmake --build $(BUILD) --parallel $$(nproc) --target $(2)
 endef
 
-.PHONY: all cross-runtime test demo pictures bench install package clean
+.PHONY: all cross-runtime test demo pictures bench vscode install package clean
 .NOTPARALLEL:
 
 all:
@@ -58,6 +58,12 @@ bench:
 
 docs/modules.md: $(wildcard stdlib/*.dsl) test/stdlib/Inputs/modules_page.py
 	python3 test/stdlib/Inputs/modules_page.py stdlib > $@.new && mv $@.new $@
+
+editors/vscode/node_modules: editors/vscode/package-lock.json
+	cd editors/vscode && npm ci --no-audit --no-fund && touch node_modules
+
+vscode: editors/vscode/node_modules
+	cd editors/vscode && npm run -s package
 
 install: all
 	cmake --install $(BUILD) --prefix $(PREFIX)

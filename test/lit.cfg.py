@@ -49,7 +49,7 @@ PYTHON_MODULES = ["numpy", "scipy", "nibabel", "PIL", "tifffile", "onnx", "sklea
 PYTHON_MODULES += ["pip", "setuptools", "wheel"]
 PROGRAMS = ["teem-unu", "gdb", "mpirun", "mpicc", "valgrind", "make", "man", "dpkg-deb"]
 PROGRAMS += ["gcc", "clang-19", "qemu-aarch64", "aarch64-linux-gnu-gcc"]
-PROGRAMS += ["git", "nvim", "node", "npm", "wasm-ld-19", "arm-none-eabi-gcc", "qemu-system-arm"]
+PROGRAMS += ["git", "nvim", "node", "wasm-ld-19", "arm-none-eabi-gcc", "qemu-system-arm"]
 DATA = {"mricron-data": "/usr/share/mricron/templates/ch2.nii.gz"}
 DATA["oclgrind"] = "/usr/lib/oclgrind/liboclgrind-rt-icd.so"
 DATA["pocl"] = "/etc/OpenCL/vendors/pocl.icd"
@@ -63,6 +63,8 @@ config.available_features.update(p for p in PROGRAMS if shutil.which(p))
 config.available_features.update(name for name, path in DATA.items() if Path(path).exists())
 if (build / "lib" / "dslc" / "aarch64-linux-gnu").exists():
     config.available_features.add("aarch64-runtime")
+if (tests.parent / "editors" / "vscode" / "node_modules").exists():
+    config.available_features.add("vscode-tools")
 if ctypes.util.find_library("farmhash"):
     config.available_features.add("farmhash")
 CPU_FLAGS = Path("/proc/cpuinfo").read_text().split()
