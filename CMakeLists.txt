@@ -58,7 +58,7 @@ function(dslc_library name)
   target_link_libraries(dslc_${name} PUBLIC dslc_llvm ${ARGN})
 endfunction()
 
-foreach(folder stdlib ir frontend passes backend compiler test)
+foreach(folder stdlib ir frontend passes backend compiler viewer test)
   add_subdirectory(${folder})
 endforeach()
 

@@ -10,6 +10,7 @@
 #include "compiler/model.h"
 #include "compiler/pipeline.h"
 #include "compiler/python.h"
+#include "compiler/view.h"
 #include "frontend/print.h"
 #include "ir/evaluator.h"
 #include "ir/parser.h"
@@ -139,6 +140,7 @@ void dispatch(Compilation &compilation) {
   switch (compilation.invocation.command) {
   case Command::Compile: compile(compilation); break;
   case Command::Run: run(compilation); break;
+  case Command::View: startViewer(compilation); break;
   case Command::Call: callFunction(compilation); break;
   case Command::Check: compilation.readAndCheck(); break;
   case Command::Info: describeFiles(compilation); break;

@@ -105,6 +105,7 @@ public:
   }
 
   formats::Files files;
+  DataReader reader;
 
 private:
   void line(StringRef label, const llvm::Twine &text) {
@@ -113,8 +114,13 @@ private:
 
   void declare(const std::string &type) {
     StringRef stem = llvm::sys::path::filename(StringRef(path).rtrim('/'));
-    line("declaration",
-         "input " + type + " " + nameFrom(stem.take_front(stem.find_first_of(".#")), "data") + ";");
+    reader.input = nameFrom(stem.take_front(stem.find_first_of(".#")), "data");
+    sourceLine("declaration", "input " + type + " " + reader.input + ";");
+  }
+
+  void sourceLine(StringRef label, const llvm::Twine &text) {
+    line(label, text);
+    reader.source += text.str() + "\n";
   }
 
   bool read(const std::string &typeText, const std::string &member = "") {
@@ -154,7 +160,7 @@ private:
         declarations += tensorType(info.scalar, extentsOf(info.shape), false) + " " + member + "; ";
     }
     if (!declarations.empty()) {
-      line("struct", "struct Arrays { " + declarations + "}");
+      sourceLine("struct", "struct Arrays { " + declarations + "}");
       declare("Arrays");
     }
     return true;
@@ -188,7 +194,7 @@ private:
       line("size", counted(numbersOf(0).size(), "gradient"));
       line("b-values", rangeOf(value.leaves[0]));
     }
-    line("import", "import " + name.split('.').first + ";");
+    sourceLine("import", "import " + name.split('.').first + ";");
     declare(name.str());
     return true;
   }
@@ -255,6 +261,14 @@ private:
 };
 
 } // namespace
+
+std::optional<DataReader> readerOf(Compilation &compilation, const std::string &path) {
+  Description description(path, llvm::nulls());
+  if (description.write())
+    return description.reader;
+  compilation.fail(description.files.error.view());
+  return std::nullopt;
+}
 
 void describeFiles(Compilation &compilation) {
   const Invocation &invocation = compilation.invocation;

@@ -21,10 +21,11 @@ struct CommandName {
   StringRef name;
   Command command;
 };
-const CommandName commandNames[] = {
-    {"run", Command::Run},    {"call", Command::Call},     {"check", Command::Check},
-    {"info", Command::Info},  {"import", Command::Import}, {"opt", Command::Opt},
-    {"fmt", Command::Format}, {"lsp", Command::Lsp},       {"for-python", Command::Python}};
+const CommandName commandNames[] = {{"run", Command::Run},   {"view", Command::View},
+                                    {"call", Command::Call}, {"check", Command::Check},
+                                    {"info", Command::Info}, {"import", Command::Import},
+                                    {"opt", Command::Opt},   {"fmt", Command::Format},
+                                    {"lsp", Command::Lsp},   {"for-python", Command::Python}};
 
 std::string spelling(Command command) {
   for (const CommandName &entry : commandNames)
@@ -76,13 +77,14 @@ private:
 
   Diagnostic &error(const llvm::Twine &message) { return diagnostics.error({}, message); }
   bool is(Command command) const { return invocation.command == command; }
+  bool runsProgram() const { return is(Command::Run) || is(Command::View); }
   bool onlyInforms() const {
     return is(Command::Help) || is(Command::Version) || is(Command::ListPasses);
   }
 
   void takeRest() {
     while (!words.empty())
-      if (is(Command::Run) && !invocation.file.empty())
+      if (runsProgram() && !invocation.file.empty())
         invocation.arguments.emplace_back(next());
       else
         takeOperand(next());
@@ -98,7 +100,7 @@ private:
           return;
         }
     if (isLinkInput(word) && !is(Command::Format))
-      invocation.linkInputs.emplace_back(word);
+      invocation.compilerWords.push_back(invocation.linkInputs.emplace_back(word));
     else if (invocation.file.empty())
       takeFile(word);
     else if (is(Command::Call) || is(Command::Info) || is(Command::Format))
@@ -125,8 +127,8 @@ private:
     }
     Diagnostic &message =
         error("'" + word + "' is a second source file, after '" + invocation.file + "'");
-    message.note(is(Command::Run) ? "the program's own arguments go after '--'"
-                                  : "a program reads other source files with 'import'");
+    message.note(runsProgram() ? "the program's own arguments go after '--'"
+                               : "a program reads other source files with 'import'");
   }
 
   void takeOption(StringRef word) {
@@ -156,6 +158,10 @@ private:
     option.apply({invocation, diagnostics, option.name, value});
     if (option.only)
       restricted.push_back(&option);
+    if (!option.only)
+      invocation.compilerWords.emplace_back(option.name);
+    if (!option.only && !option.value.empty())
+      invocation.compilerWords.emplace_back(value);
     if (option.name != "-o")
       invocation.optionWords.push_back((option.name + "=" + value).str());
   }
@@ -166,7 +172,7 @@ private:
       if (option.name.size() > 3)
         names.emplace_back(option.name);
     Diagnostic &message = error("unknown option '" + name + "'").suggest(name, names);
-    if (is(Command::Run))
+    if (runsProgram())
       message.note("the program's own options go after '--'");
     words = {}; // What follows may be its value.
   }
@@ -184,9 +190,8 @@ private:
         error(option->name + " goes only with " + spelling(*option->only));
     if (invocation.emitGiven && !is(Command::Compile) && !is(Command::Opt))
       error("--emit goes only with " + spelling(Command::Compile));
-    if (!invocation.outputs.empty() &&
-        (is(Command::Run) || is(Command::Check) || is(Command::Info) || is(Command::Format) ||
-         is(Command::Lsp)))
+    if (!invocation.outputs.empty() && (runsProgram() || is(Command::Check) || is(Command::Info) ||
+                                        is(Command::Format) || is(Command::Lsp)))
       error(spelling(invocation.command) + " takes no -o");
     else if (invocation.outputs.size() > 1 && !is(Command::Call))
       error("-o is given more than once");
@@ -200,12 +205,14 @@ private:
       error("--shape goes only with an .onnx model");
     if (!invocation.modelOutputs.empty() && !invocation.isModel())
       error("--outputs goes only with an .onnx model");
-    if (!invocation.target.triple.empty() && (is(Command::Run) || is(Command::Call)))
+    if (!invocation.target.triple.empty() && (runsProgram() || is(Command::Call)))
       error("--triple does not go with " + spelling(invocation.command));
     if (is(Command::Python))
       invocation.emit = Emit::Shared;
     if (invocation.mpi && invocation.emit != Emit::Executable)
       error("--mpi builds only executables");
+    if (invocation.mpi && is(Command::View))
+      error("--mpi does not go with 'dslc view'");
     if (invocation.gpu && (invocation.mpi || invocation.emit == Emit::C))
       error(std::string("--gpu does not go with ") + (invocation.mpi ? "--mpi" : "--emit=c"));
   }
@@ -238,6 +245,7 @@ std::optional<Invocation> parseCommandLine(llvm::ArrayRef<std::string> words,
 void printHelp(llvm::raw_ostream &out) {
   out << R"(usage: dslc FILE [more.c more.o -lname] [OPTIONS] [-o OUT]   compile
        dslc run FILE [OPTIONS] [-- ARGS]                     compile, with a cache, and run
+       dslc view FILE [OPTIONS] [-- ARGS]                    show a program or data in the browser
        dslc call FILE[:FUNCTION] ARG... [-o OUT]...          apply a function to files or values
        dslc call MODULE.FUNCTION ARG... [-o OUT]...          apply a standard module's function
        dslc info DATA...                                     show what files hold

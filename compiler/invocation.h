@@ -17,6 +17,7 @@ enum ExitStatus : int { Success = 0, Failed = 1, BadCommandLine = 2 };
 enum class Command : uint8_t {
   Compile,
   Run,
+  View,
   Call,
   Check,
   Info,
@@ -41,6 +42,8 @@ struct Invocation {
   std::string function;                ///< for `call`, if it is named
   bool batch = false;
   bool onlyReports = false; ///< for `fmt`
+  int64_t port = 0;         ///< for `view`; 0 for any
+  bool opensBrowser = true; ///< for `view`
 
   CheckOptions check;
   std::map<std::string, std::vector<int64_t>> shapes; ///< --shape, by the name of a model's input
@@ -69,6 +72,8 @@ struct Invocation {
 
   /// The options as they were written, but for -o: what tells one cached build from another.
   std::vector<std::string> optionWords;
+  /// The options and files that `view` hands on to each compilation.
+  std::vector<std::string> compilerWords;
 
   bool isModel() const;
   /// Whether linking takes more than dslc holds itself.

@@ -132,6 +132,14 @@ const Option table[] = {
      [](Use use) { use.invocation.batch = true; }, Command::Call},
     {"--check", "", "fmt: change nothing, and fail if a file would change",
      [](Use use) { use.invocation.onlyReports = true; }, Command::Format},
+    {"--port", "N", "view: the port to listen on",
+     [](Use use) {
+       if (use.invocation.port = use.number(0); use.invocation.port > UINT16_MAX)
+         use.reject("a port up to 65535");
+     },
+     Command::View},
+    {"--no-browser", "", "view: only print the address",
+     [](Use use) { use.invocation.opensBrowser = false; }, Command::View},
     {"--stdio", "", "", [](Use) {}, Command::Lsp}, // editors add it
     {"--depfile", "FILE", "write a Make rule that lists every file read",
      [](Use use) { use.invocation.depfile = use.value; }, Command::Compile},

@@ -6,18 +6,12 @@
 #pragma once
 
 #include "ir/ir.h"
+#include "ir/kernel_shape.h"
 #include "ir/machine.h"
 
 #include <functional>
 
 namespace dslc::passes {
-
-/// What the source of a GPU's kernel must know beside its function.
-struct KernelShape {
-  int groupSize = 0;
-  int64_t sharedBytes = 0; ///< of local memory
-  int faultWords = 0;      ///< that a failing item leaves
-};
 
 struct Options {
   bool optimize = true; ///< false with -O0
@@ -29,7 +23,7 @@ struct Options {
   bool gpu = false;         ///< the host then has one lane
   int64_t gpuLeastWork = 0; ///< the operations that make a map worth a launch
   /// The source of a kernel, for a function as passes/gpu/kernel_builder.h describes it.
-  std::function<std::string(ir::Function &, const KernelShape &)> writeKernel;
+  std::function<std::string(ir::Function &, const ir::KernelShape &)> writeKernel;
   std::vector<std::pair<int, std::string>> givenSchedules; ///< by source line
   std::optional<uint64_t> randomSchedules;                 ///< the seed, if they are to be drawn
   /// Reports an error in the user's program. The pipeline stops after the pass.

@@ -2,7 +2,7 @@ add_subdirectory(runtime/formats)
 
 # The archive that programs and libraries link. A linker takes only the members that they use.
 file(GLOB sources CONFIGURE_DEPENDS runtime/*.cpp runtime/executable/*.cpp runtime/gpu/*.cpp
-  runtime/library/*.cpp)
+  runtime/library/*.cpp runtime/viewed/*.cpp)
 add_library(dsl_runtime STATIC ${sources} $<TARGET_OBJECTS:dslc_formats>)
 set(runtime_folder ${PROJECT_BINARY_DIR}/lib/dslc)
 set_target_properties(dsl_runtime PROPERTIES

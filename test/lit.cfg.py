@@ -46,10 +46,10 @@ config.substitutions += [
 
 # A test names the oracles that it needs after REQUIRES, and is skipped where one is absent.
 PYTHON_MODULES = ["numpy", "scipy", "nibabel", "PIL", "tifffile", "onnx", "sklearn", "torch"]
-PYTHON_MODULES += ["pip", "setuptools", "wheel"]
+PYTHON_MODULES += ["pip", "setuptools", "wheel", "selenium"]
 PROGRAMS = ["teem-unu", "gdb", "mpirun", "mpicc", "valgrind", "make", "man", "dpkg-deb"]
 PROGRAMS += ["gcc", "clang-19", "qemu-aarch64", "aarch64-linux-gnu-gcc"]
-PROGRAMS += ["git", "nvim", "node", "wasm-ld-19", "arm-none-eabi-gcc", "qemu-system-arm"]
+PROGRAMS += ["git", "nvim", "chromedriver", "node", "wasm-ld-19", "arm-none-eabi-gcc", "qemu-system-arm"]
 DATA = {"mricron-data": "/usr/share/mricron/templates/ch2.nii.gz"}
 DATA["oclgrind"] = "/usr/lib/oclgrind/liboclgrind-rt-icd.so"
 DATA["pocl"] = "/etc/OpenCL/vendors/pocl.icd"

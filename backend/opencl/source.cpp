@@ -79,7 +79,7 @@ std::string definitionsFor(const ir::Block &body) {
 
 } // namespace
 
-std::string openclSourceOf(ir::Function &item, const passes::KernelShape &shape) {
+std::string openclSourceOf(ir::Function &item, const ir::KernelShape &shape) {
   dropNames(*item.body);
   Options options;
   c::Unit unit(options, "");

@@ -15,7 +15,7 @@ _dslc() {
     if [[ $word == -* ]]; then
       words=$("$1" --help | grep -oE '^  --[a-z-]+')
     elif [[ $COMP_CWORD == 1 && -n $word ]]; then
-      words="run call check info import fmt lsp opt"
+      words="run view call check info import fmt lsp opt"
     fi
     ;;
   esac

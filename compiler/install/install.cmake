@@ -4,7 +4,7 @@ include(CMakePackageConfigHelpers)
 set(here ${CMAKE_CURRENT_LIST_DIR})
 
 install(TARGETS dslc RUNTIME DESTINATION bin)
-install(DIRECTORY ${PROJECT_BINARY_DIR}/lib/dslc DESTINATION lib)
+install(DIRECTORY ${PROJECT_BINARY_DIR}/lib/dslc DESTINATION lib USE_SOURCE_PERMISSIONS)
 install(DIRECTORY stdlib/ DESTINATION share/dslc/stdlib FILES_MATCHING PATTERN *.dsl
         PATTERN runtime EXCLUDE PATTERN python EXCLUDE)
 install(DIRECTORY docs/ DESTINATION share/doc/dslc)
@@ -32,5 +32,5 @@ set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 # The C compiler links programs. The codecs are loaded on demand, so the linker does not list them.
 set(CPACK_DEBIAN_PACKAGE_DEPENDS
     "gcc | c-compiler, libc6-dev, zlib1g, libbz2-1.0, libpng16-16, libjpeg62-turbo, libtiff6")
-set(CPACK_DEBIAN_PACKAGE_RECOMMENDS libgdcm3.0)
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "libgdcm3.0, xdg-utils")
 include(CPack)

@@ -17,7 +17,7 @@ struct DeviceKernel {
   /// Takes the numbers of its group and of its item there; pointers to the status, to its room for
   /// a fault and to its group's scratch memory; and then a scalar or a pointer for each word.
   ir::Function function;
-  KernelShape shape;
+  ir::KernelShape shape;
   ir::Value *groups = nullptr;
   ir::Values words;                  ///< for a pointer, its offset in its buffer
   ir::Value *scratchBytes = nullptr; ///< of one group

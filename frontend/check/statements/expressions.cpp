@@ -1,6 +1,7 @@
 // Names, constructors and operators, and the way to each other kind of expression.
 #include "frontend/check/advice.h"
 #include "frontend/check/syntax.h"
+#include "frontend/names.h"
 
 namespace dslc::checker {
 
@@ -293,9 +294,15 @@ Value undeclared(Context &c, ast::Name name, bool isCalled) {
   constexpr size_t mostSuggestions = 200; // each takes a look at every name
   if (c.diagnostics.errorCount() <= mostSuggestions)
     adviseOnUnknown(error, name.text, c.visibleNames(fits));
-  for (Scope *scope = c.environment.scope; scope; scope = scope->parent.scope)
-    if (Symbol *later = scope->symbols.lookup(name.text); later && !scope->isStandard)
-      error.note(later->name.range, "a name is visible only after its declaration, which is here");
+  if (c.diagnostics.errorCount() > mostSuggestions || name.range.file != c.program->file)
+    return {};
+  Names names = resolveNames(*c.program);
+  for (const Declaration &later : names.declarations)
+    if (later.name.text == name.text && later.name.range.begin > name.range.begin &&
+        llvm::is_contained(c.program->globals, later.stmt) && later.scope.end > later.whole.end) {
+      error.note(later.name.range, "a name is visible only after its declaration, which is here");
+      break;
+    }
   return {};
 }
 

@@ -35,8 +35,7 @@ print(sum([1, 2]), sum{ i | i in 0..2 });
 print((1 + 2)(3));
 // CHECK: :[[@LINE+1]]:29: error: 'again' cannot call itself: there is no recursion
 function int again(int k) = again(k);
-// CHECK: :[[@LINE+3]]:31: error: unknown function 'late'
-// CHECK: note: in the call of 'early' with int
+// CHECK: :[[@LINE+2]]:31: error: unknown function 'late'
 // CHECK: note: a name is visible only after its declaration, which is here
 function real early(auto x) = late(x);
 function real late(real x) = x;

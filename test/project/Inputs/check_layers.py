@@ -10,6 +10,7 @@ MAY_USE = {
     "frontend": ("ir/", "stdlib/runtime/formats/"),
     "passes": ("ir/", "stdlib/runtime/abi.h"),
     "backend": ("ir/", "stdlib/runtime/", "llvm/IR/"),
+    "viewer": ("stdlib/runtime/viewed/viewed.h",),
     "compiler": ("ir/", "frontend/", "passes/", "backend/", "stdlib/runtime/"),
 }
 GUARDED = (*(f"{layer}/" for layer in MAY_USE), "llvm/IR/")

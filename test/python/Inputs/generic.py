@@ -110,7 +110,8 @@ class Arrays(unittest.TestCase):
 
         assert_array_equal(KIT.turned(Foreign()), array[::-1])
         assert_array_equal(KIT.twice(Foreign()), 2 * array)
-        self.assertTrue(np.shares_memory(np.from_dlpack(dslc.Image(Foreign())), array))
+        self.assertTrue(np.shares_memory(dslc.Image(Foreign()).samples, array))
+        self.assertTrue(np.shares_memory(np.from_dlpack(dslc.Image(array)), array))
 
     def test_out(self):
         a, out = np.arange(40, dtype=np.float32), np.zeros(40, np.float32)
