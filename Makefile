@@ -59,8 +59,8 @@ bench:
 docs/modules.md: $(wildcard stdlib/*.dsl) test/stdlib/Inputs/modules_page.py
 	python3 test/stdlib/Inputs/modules_page.py stdlib > $@.new && mv $@.new $@
 
-editors/vscode/node_modules: editors/vscode/package-lock.json
-	cd editors/vscode && npm ci --no-audit --no-fund && touch node_modules
+%/node_modules: %/package-lock.json
+	cd $* && npm ci --no-audit --no-fund && touch node_modules
 
 vscode: editors/vscode/node_modules
 	cd editors/vscode && npm run -s package

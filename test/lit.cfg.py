@@ -49,7 +49,15 @@ PYTHON_MODULES = ["numpy", "scipy", "nibabel", "PIL", "tifffile", "onnx", "sklea
 PYTHON_MODULES += ["pip", "setuptools", "wheel", "selenium"]
 PROGRAMS = ["teem-unu", "gdb", "mpirun", "mpicc", "valgrind", "make", "man", "dpkg-deb"]
 PROGRAMS += ["gcc", "clang-19", "qemu-aarch64", "aarch64-linux-gnu-gcc"]
-PROGRAMS += ["git", "nvim", "chromedriver", "node", "wasm-ld-19", "arm-none-eabi-gcc", "qemu-system-arm"]
+PROGRAMS += [
+    "git",
+    "nvim",
+    "chromedriver",
+    "node",
+    "wasm-ld-19",
+    "arm-none-eabi-gcc",
+    "qemu-system-arm",
+]
 DATA = {"mricron-data": "/usr/share/mricron/templates/ch2.nii.gz"}
 DATA["oclgrind"] = "/usr/lib/oclgrind/liboclgrind-rt-icd.so"
 DATA["pocl"] = "/etc/OpenCL/vendors/pocl.icd"

@@ -1,5 +1,6 @@
 """Draws the pictures in this folder with the dslc on the PATH. `make pictures` runs it."""
 
+import importlib
 import subprocess
 import sys
 import tempfile
@@ -112,6 +113,16 @@ def draw_tutorial(work):
         save(Image.open(file), file.stem)
 
 
+def draw_viewer(work):
+    sys.path.append(str(DOCS.parent / "test/viewer/Inputs"))
+    with importlib.import_module("driving").Browser() as page:
+        page.set_window_size(1000, 760)
+        with page.viewing(DOCS / "examples/render.dsl", "--", "-scan", SCAN):
+            page.until_text(".readout", "index")
+            page.save_screenshot(str(work / "viewer.png"))
+    save(Image.open(work / "viewer.png").convert("RGB"), "viewer")
+
+
 def main():
     with tempfile.TemporaryDirectory() as folder:
         work = Path(folder)
@@ -124,6 +135,7 @@ def main():
         draw_jobs(work)
         draw_filters(work)
         draw_tutorial(work)
+        draw_viewer(work)
 
 
 if __name__ == "__main__":

@@ -42,7 +42,9 @@ class BuildWithCompiler(build_py):  # type: ignore[misc]
         toolchain = package / "toolchain"
         shutil.rmtree(toolchain, ignore_errors=True)
         shutil.copytree(build / "lib/dslc", toolchain / "lib/dslc")
-        (allocator,) = re.findall(r"^MIMALLOC:\w+=(.*)", (build / "CMakeCache.txt").read_text(), re.M)
+        (allocator,) = re.findall(
+            r"^MIMALLOC:\w+=(.*)", (build / "CMakeCache.txt").read_text(), re.M
+        )
         shutil.copy(allocator, toolchain / "lib/dslc/libmimalloc.so.2")
         (toolchain / "bin").mkdir()
         subprocess.run(["strip", build / "bin/dslc", "-o", toolchain / "bin/dslc"], check=True)

@@ -37,7 +37,7 @@ def report(name, work, limit):
         start = time.perf_counter()
         work()
         times.append(1000 * (time.perf_counter() - start))
-    print(f"{name:28}{statistics.median(times):6.0f} ms, at most {max(times):4.0f}; the limit is {limit}")
+    print(f"{name:28}{statistics.median(times):6.0f} ms, at most {max(times):4.0f} (limit {limit})")
     return statistics.median(times) < limit
 
 
@@ -46,17 +46,24 @@ def after_a_change(question):
     if question == "diagnostics":
         assert client.diagnostics() == []
     else:
-        assert client.ask(question, TEXT.rindex("total" if question != "signatureHelp" else "0.5"), newName="sum2")
+        assert client.ask(
+            question, TEXT.rindex("total" if question != "signatureHelp" else "0.5"), newName="sum2"
+        )
 
 
 def edges_from_a_cold_cache():
     with tempfile.TemporaryDirectory() as os.environ["DSLC_CACHE_DIR"]:
-        dslc.compile(HEAD + "output auto edges = sample(|∇F|, scan);").run(scan=np.ones((64, 64, 64), np.float32))
+        dslc.compile(HEAD + "output auto edges = sample(|∇F|, scan);").run(
+            scan=np.ones((64, 64, 64), np.float32)
+        )
 
 
 client = Client()
 questions = ["diagnostics", "hover", "definition", "completion", "signatureHelp", "rename"]
-passed = [report(f"{each}, 1,000 lines", lambda each=each: after_a_change(each), 100) for each in questions]
+passed = [
+    report(f"{each}, 1,000 lines", lambda each=each: after_a_change(each), 100)
+    for each in questions
+]
 client.close()
 passed.append(report("the edge filter, cold", edges_from_a_cold_cache, 500))
 sys.exit(not all(passed))

@@ -29,7 +29,7 @@ SCROLL = """const [canvas, done] = arguments, start = performance.now();
 
 
 def report(name, times, limit):
-    print(f"{name:36}{statistics.median(times):6.0f} ms, at most {max(times):4.0f}; the limit is {limit}")
+    print(f"{name:36}{statistics.median(times):6.0f} ms, at most {max(times):4.0f} (limit {limit})")
     return statistics.median(times) < limit
 
 
@@ -50,14 +50,34 @@ def edit(source):
 
 with tempfile.TemporaryDirectory() as folder, Browser() as page:
     source = Path(shutil.copy(ROOT / "docs/examples/render.dsl", folder))
-    with page.viewing(source, "--", "-scan", "/usr/share/mricron/templates/ch2.nii.gz", "-res", 512):
+    with page.viewing(
+        source, "--", "-scan", "/usr/share/mricron/templates/ch2.nii.gz", "-res", 512
+    ):
         page.until_text(".readout", "index")
-        passed = [report("added to a run of the demo at 512²", [added(30 + each) for each in range(11)], 50)]
-        passed.append(report("from a saved edit to the picture", [edit(source) for _ in range(5)], 1000))
+        passed = [
+            report(
+                "added to a run of the demo at 512²", [added(30 + each) for each in range(11)], 50
+            )
+        ]
+        passed.append(
+            report("from a saved edit to the picture", [edit(source) for _ in range(5)], 1000)
+        )
     volume = Path(folder, "large.nii")
-    nibabel.Nifti1Image(np.random.default_rng(0).random((512,) * 3, np.float32).T, np.eye(4)).to_filename(volume)
+    nibabel.Nifti1Image(
+        np.random.default_rng(0).random((512,) * 3, np.float32).T, np.eye(4)
+    ).to_filename(volume)
     with page.viewing(volume):
         page.until_text(".readout", "index")
-        for name, canvas in zip(["axial", "coronal", "sagittal"], page.find_elements("css selector", "canvas"), strict=True):
-            passed.append(report(f"the next {name} slice of 512³", [page.execute_async_script(SCROLL, canvas) for _ in range(20)], 50))
+        for name, canvas in zip(
+            ["axial", "coronal", "sagittal"],
+            page.find_elements("css selector", "canvas"),
+            strict=True,
+        ):
+            passed.append(
+                report(
+                    f"the next {name} slice of 512³",
+                    [page.execute_async_script(SCROLL, canvas) for _ in range(20)],
+                    50,
+                )
+            )
 sys.exit(not all(passed))

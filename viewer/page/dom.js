@@ -3,6 +3,7 @@
  * @template {keyof HTMLElementTagNameMap} Tag
  * @param {Tag} tag
  * @param {Partial<HTMLElementTagNameMap[Tag]>} properties
+ * @returns {HTMLElementTagNameMap[Tag]}
  * @param {(Node | string)[]} children
  */
 export function make(tag, properties = {}, ...children) {

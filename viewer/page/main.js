@@ -130,7 +130,7 @@ part("run").hidden = part("copy").hidden = state.isData;
 part("run").onclick = () => (([pauseAfter, isPlaying] = [-1, false]), run());
 part("reset").onclick = () => (([pauseAfter, isPlaying] = [0, false]), run());
 part("step").onclick = () => ((isPlaying = false), isRunning() || step());
-part("play").onclick = () => ((isPlaying = !isPlaying) ? step() : showStatus());
+part("play").onclick = () => ((isPlaying = !isPlaying), isPlaying ? step() : showStatus());
 part("stop").onclick = () => (([asked.isStopped, isPlaying] = [true, false]), command("stop"), showStatus());
 part("show-inputs").oninput = showPanels;
 part("copy").onclick = () => navigator.clipboard.writeText((part("copy").title = commandLine()));

@@ -34,7 +34,7 @@ class Panel {
   show(item) {
     this.item = item;
     const size = item.raster?.sizes ?? item.leaves[item.leaves.length - 1].shape;
-    this.about.textContent = [item.kind === "table" ? "" : size.join(" × "), item.raster?.leaf.scalar, item.port.help].filter(Boolean).join(" · ");
+    this.about.textContent = [item.kind === "table" ? "" : item.raster ? size.join(" × ") : `${size[0]} ${item.kind === "mesh" ? "triangles" : "points"}`, item.raster?.leaf.scalar, item.port.help].filter(Boolean).join(" · ");
     return this.view.show(item);
   }
 

@@ -67,6 +67,5 @@ interface Item {
 interface View { parts: HTMLElement[]; show(item: Item): Promise<void>; close?(): void }
 
 // Debian's builds of these come without types.
-/* eslint-disable @typescript-eslint/no-explicit-any */
 declare const THREE: any;
 declare const Chart: any;

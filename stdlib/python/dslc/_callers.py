@@ -7,7 +7,7 @@ list as a tensor or as a sequence. Each gives a caller, and the compiler takes t
 import itertools
 import math
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -83,9 +83,10 @@ def readings_of(given: Mapping[str, Contents], is_static: bool) -> Iterator[Read
     arrays = {n: each.shape for n, each in given.items() if each.form == "array" and each.shape}
     first = list(arrays)[:1]
     alike = [name for name in arrays if arrays[name] == arrays[first[0]]]
+    image_sets: list[Iterable[str]] = [[], alike, first, arrays]
     for fixes, images, lists in itertools.product(
         [True] if is_static else [False, True],
-        [[], alike, first, arrays],
+        image_sets,
         ["open", "fixed", "sequences"],
     ):
         yield Reading(frozenset(images), lists, fixes)
@@ -137,7 +138,9 @@ class Signature:
         kind, shape = syntax["kind"], given.shape
         is_fixed = reading.is_static or (given.form == "list" and reading.lists != "open")
         if kind == "sequence":
-            inner = self._type_of(syntax["element"], given._replace(shape=shape[1:], dim=0), reading)
+            inner = self._type_of(
+                syntax["element"], given._replace(shape=shape[1:], dim=0), reading
+            )
             length = syntax["length"]
             return f"{inner}[{length if length.isdigit() or not length else sum(shape[:1])}]"
         if kind == "named" and syntax["text"] in self._structs and self._module:
@@ -146,7 +149,9 @@ class Signature:
             if kind not in ("tensor", "image"):
                 return str(syntax["text"])
             scalar = given._replace(shape=(), dim=0)
-            element = self._type_of(syntax["element"], scalar, reading) if syntax["element"] else "real"
+            element = (
+                self._type_of(syntax["element"], scalar, reading) if syntax["element"] else "real"
+            )
             rank = len(syntax["shape"])
             own = (0,) * rank + shape
             extents = ",".join(

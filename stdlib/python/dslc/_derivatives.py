@@ -35,7 +35,9 @@ class Differentiable:
         """The gradient for each of `wrt`. A result whose cotangent is None does not count."""
         leaves = self.leaves(arguments)
         used = {
-            n: dy for n, dy in enumerate(cotangents) if dy is not None and leaves[n].dtype.kind == "f"
+            n: dy
+            for n, dy in enumerate(cotangents)
+            if dy is not None and leaves[n].dtype.kind == "f"
         }
         if not used:
             return [np.zeros_like(arguments[name]) for name in wrt]
@@ -53,7 +55,8 @@ class Differentiable:
                 f"{{ auto total = function({', '.join(f'auto {name}' for name in varied)}) {{ "
                 f"auto {f'({results})' if len(leaves) > 1 else results} = {call}; "
                 f"return {' + '.join(terms)}; }}; "
-                f"return grad(total, wrt={{{', '.join(map(str, range(len(wrt))))}}})({', '.join(varied)}); }}"
+                f"return grad(total, wrt={{{', '.join(map(str, range(len(wrt))))}}})"
+                f"({', '.join(varied)}); }}"
             )
 
         function, names = self.generic.instance(arguments, wrapper, (tuple(wrt), tuple(used)))

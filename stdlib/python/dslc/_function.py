@@ -134,8 +134,12 @@ class Function:
         if out is None:
             return self(*values, **named)
         places = out if isinstance(out, tuple) else (out,)
-        if len(places) != len(self._results) or not all(isinstance(p, (np.ndarray, Image)) for p in places):
-            raise TypeError(f"{self.__name__}(): 'out' must have an array for each of {len(self._results)} results")
+        if len(places) != len(self._results) or not all(
+            isinstance(p, (np.ndarray, Image)) for p in places
+        ):
+            raise TypeError(
+                f"{self.__name__}(): 'out' must have {len(self._results)} arrays"
+            )
         bound = self._bind(values, named)
         plan = None if self._row_shapes else self._only_plan or self._find_plan(bound)
         if plan and _can_fill(places, plan, bound):
@@ -149,9 +153,12 @@ class Function:
         pairs = list(zip(places, results if len(places) > 1 else [results], strict=True))
         for place, result in pairs:
             kind, shape = np.asarray(result).dtype, np.shape(result)
-            if place.shape != shape or not np.can_cast(kind, place.dtype, "safe" if kind.kind != "f" and shape else "same_kind"):
+            if place.shape != shape or not np.can_cast(
+                kind, place.dtype, "safe" if kind.kind != "f" and shape else "same_kind"
+            ):
                 raise ValueError(
-                    f"{self.__name__}(): 'out' must hold {kind} of shape {shape}, not {place.dtype} of shape {place.shape}"
+                    f"{self.__name__}(): 'out' must hold {kind} of shape {shape}, "
+                    f"not {place.dtype} of shape {place.shape}"
                 )
         for place, result in pairs:
             place[...] = result
@@ -326,7 +333,9 @@ def _can_fill(places: tuple[Any, ...], plan: _Plan, values: tuple[Any, ...]) -> 
         and (place.shape, place.dtype) == (shape, dtype)
         and place.flags.carray
         and not any(np.may_share_memory(place, other) for other in (*values, *places[:number]))
-        for number, (place, (shape, dtype, _)) in enumerate(zip(places, plan.result_layouts, strict=True))
+        for number, (place, (shape, dtype, _)) in enumerate(
+            zip(places, plan.result_layouts, strict=True)
+        )
     )
 
 

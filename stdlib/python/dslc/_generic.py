@@ -57,8 +57,8 @@ class Functions(Mapping[str, "GenericFunction"]):
 
 
 class GenericFunction:
-    """Takes what a `Function` does. It compiles once for each set of element types and ranks, and for
-    each value of a `const` parameter."""
+    """Takes what a `Function` does. It compiles once for each set of element types and ranks, and
+    for each value of a `const` parameter."""
 
     def __init__(self, owner: Functions, description: dict[str, Any], structs: list[str]) -> None:
         self.__name__: str = description["name"]
@@ -79,7 +79,11 @@ class GenericFunction:
         kind = inspect.Parameter
         return inspect.Signature(
             [
-                kind(python_name(name), kind.POSITIONAL_OR_KEYWORD, default=each["default"] or kind.empty)
+                kind(
+                    python_name(name),
+                    kind.POSITIONAL_OR_KEYWORD,
+                    default=each["default"] or kind.empty,
+                )
                 for name, each in self._signature.parameters.items()
             ],
             __validate_parameters__=False,
@@ -95,7 +99,9 @@ class GenericFunction:
         """The arguments by the names of their parameters, in order."""
         parameters = self._signature.parameters
         if len(values) > len(parameters):
-            raise TypeError(f"{self.__name__}() takes {len(parameters)} arguments, not {len(values)}")
+            raise TypeError(
+                f"{self.__name__}() takes {len(parameters)} arguments, not {len(values)}"
+            )
         arguments = dict(zip(parameters, map(foreign_image, values), strict=False))
         own_names = {python_name(name): name for name in parameters}
         for word, value in named.items():
@@ -123,7 +129,9 @@ class GenericFunction:
             parameter = self._signature.parameters[name]
             if parameter["is_const"]:
                 constants[name] = literal_of(value)
-            elif parameter["type"]["kind"] == "named" and not self._signature.is_open(parameter["type"]):
+            elif parameter["type"]["kind"] == "named" and not self._signature.is_open(
+                parameter["type"]
+            ):
                 given[name] = Contents("")
             else:
                 given[name] = contents_of(value)
@@ -138,7 +146,11 @@ class GenericFunction:
         return function, list(given)
 
     def _compile(
-        self, given: dict[str, Contents], constants: dict[str, str], wrapper: Wrapper, is_static: bool
+        self,
+        given: dict[str, Contents],
+        constants: dict[str, str],
+        wrapper: Wrapper,
+        is_static: bool,
     ) -> tuple[Function, bool]:
         """Also tells whether it serves only these shapes."""
         source = self._owner.source
@@ -152,7 +164,9 @@ class GenericFunction:
             # Extents that the declaration leaves open show in a caller only if they are fixed.
             grown = {n: c._replace(shape=_other_shape(c)) for n, c in given.items()}
             has_shapes.setdefault(parameters, self._signature.types_of(grown, reading) != types)
-        callers = [f"export function auto call_{n}({text}) {body}" for n, text in enumerate(has_shapes)]
+        callers = [
+            f"export function auto call_{n}({text}) {body}" for n, text in enumerate(has_shapes)
+        ]
         native = source.open(function="" if source.module else self.__name__, callers=callers)
         self._owner.natives.add(native)
         (description,) = native.manifest["functions"]
@@ -161,7 +175,12 @@ class GenericFunction:
         for value in description["parameters"]:
             value["name"] = re.sub("_$", "", value["name"])
         for value in description["results"]:
-            value.update({fact: re.sub(r"_($|\.)", r"\1", value[fact], count=1) for fact in ("grid_of", "copy_of")})
+            value.update(
+                {
+                    fact: re.sub(r"_($|\.)", r"\1", value[fact], count=1)
+                    for fact in ("grid_of", "copy_of")
+                }
+            )
         function = Function(native, description | {"name": self.__name__}, None)
         return function, list(has_shapes.values())[chosen]
 

@@ -52,7 +52,12 @@ class _Gift:
 
     def __init__(self, address: int, shape: tuple[int, ...], dtype: np.dtype[Any]) -> None:
         self._address = address
-        self.__array_interface__ = {"data": (address, False), "shape": shape, "typestr": dtype.str, "version": 3}
+        self.__array_interface__ = {
+            "data": (address, False),
+            "shape": shape,
+            "typestr": dtype.str,
+            "version": 3,
+        }
 
     def __del__(self) -> None:
         self.free(self._address)
@@ -249,7 +254,10 @@ class Leaf:
         if not self.is_string:
             return self.from_stored(np.asarray(_Gift(address, shape, self.stored_dtype)))
         array = self.copy_from(address, shape)
-        for block in [*(ctypes.c_size_t * array.size).from_address(address), *[address] * self.brings_size]:
+        for block in [
+            *(ctypes.c_size_t * array.size).from_address(address),
+            *[address] * self.brings_size,
+        ]:
             _Gift.free(block)
         return array
 

@@ -15,7 +15,7 @@ from ._source import Built, Source
 class Library:
     """Its functions are its attributes and its items. It may also hold a program.
 
-    An exported function hides a method of the same name, which `Library.run(library)` still reaches.
+    An exported function hides a method of its name, which `Library.run(library)` still reaches.
     """
 
     def __init__(self, origin: Source | Built, native: Native | None = None) -> None:

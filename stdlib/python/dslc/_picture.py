@@ -24,19 +24,26 @@ def png_of(samples: NDArray[Any], directions: NDArray[Any], space: str | None) -
     steps = np.linalg.norm(directions, axis=0)[::-1]
     if dim == 3 and space in ANATOMICAL_SPACES:  # superior and anterior are up
         in_ras = conversion(space, "RAS")[:3, :3] @ directions
-        world = max(itertools.permutations(range(3)), key=lambda w: abs(in_ras[w, range(3)]).prod())
+        orders = itertools.permutations(range(3))
+        world = max(orders, key=lambda w: float(abs(in_ras[w, range(3)]).prod()))
         order = [2 - world.index(axis) for axis in (2, 1, 0)]
-        flips = [(in_ras[world[2 - axis], 2 - axis] > 0) != (n == 2) for n, axis in enumerate(order)]
+        flips = [
+            (in_ras[world[2 - axis], 2 - axis] > 0) != (n == 2) for n, axis in enumerate(order)
+        ]
         samples = samples.transpose([*order, *range(3, samples.ndim)])
         samples, steps = np.flip(samples, tuple(np.flatnonzero(flips))), steps[order]
     lengths = steps * samples.shape[:dim]
     sizes = np.maximum(1, np.rint(lengths / lengths.max() * _SIDE * (4 - dim))).astype(int)
-    nearest = [(2 * np.arange(n) + 1) * m // (2 * n) for n, m in zip(sizes, samples.shape, strict=False)]
+    nearest = [
+        (2 * np.arange(n) + 1) * m // (2 * n) for n, m in zip(sizes, samples.shape, strict=False)
+    ]
     if dim == 2:
         planes = [samples[np.ix_(*nearest)]]
     else:
         planes = [
-            samples.take(samples.shape[axis] // 2, axis)[np.ix_(*nearest[:axis], *nearest[axis + 1 :])]
+            samples.take(samples.shape[axis] // 2, axis)[
+                np.ix_(*nearest[:axis], *nearest[axis + 1 :])
+            ]
             for axis in range(3)
         ]
     return _encoded(_side_by_side(_as_bytes(planes)))

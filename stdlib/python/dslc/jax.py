@@ -55,7 +55,9 @@ def _apply(f: Differentiable, /, *values: Any, **named: Any) -> Any:
         zero = jax.custom_derivatives.SymbolicZero
 
         def work(arrays: Any, dys: Any) -> Any:
-            return f.backward(arguments(arrays), wrt, [y if y is None else np.asarray(y) for y in dys])
+            return f.backward(
+                arguments(arrays), wrt, [y if y is None else np.asarray(y) for y in dys]
+            )
 
         kinds = [arrays[names.index(name)] for name in wrt]
         dys = [None if isinstance(dy, zero) else dy for dy in cotangents]

@@ -41,9 +41,13 @@ def _operation() -> Any:
     def backward(context: Any, *cotangents: Any) -> Any:
         f, others, names = context.call
         given = others | dict(zip(names, context.saved_tensors, strict=True))
-        wrt = [name for name, needs in zip(given, context.needs_input_grad[2:], strict=True) if needs]
+        wrt = [
+            name for name, needs in zip(given, context.needs_input_grad[2:], strict=True) if needs
+        ]
         arguments = {name: for_numpy(value) for name, value in given.items()}
-        found = dict(zip(wrt, f.backward(arguments, wrt, [*map(for_numpy, cotangents)]), strict=True))
+        found = dict(
+            zip(wrt, f.backward(arguments, wrt, [*map(for_numpy, cotangents)]), strict=True)
+        )
         gradients = (
             torch.from_numpy(found[name]).to(given[name].device) if name in found else None
             for name in given

@@ -23,9 +23,12 @@ DSLC = os.path.abspath(os.environ.setdefault("DSLC", "build/bin/dslc"))
 HAS_GPU = jax.default_backend() == "gpu"
 TURNS = 100
 DESCENT = """
-export function {type} descend(tensor[3,4] start, tensor[64,64,64] given, tensor[64,64,64] target) {{
+export function {type} descend(tensor[3,4] start,
+        tensor[64,64,64] given, tensor[64,64,64] target) {{
     auto (pose, moving) = (start, given);
-    foreach (int turn in 0..<{turns}) {{ {name} -= {rate} * grad(loss, wrt={wrt})(pose, moving, target); }}
+    foreach (int turn in 0..<{turns}) {{
+        {name} -= {rate} * grad(loss, wrt={wrt})(pose, moving, target);
+    }}
     return {name};
 }}
 """
@@ -76,7 +79,9 @@ def compare(folder, name, text, function, inputs, *peers):
 
     def check(results):
         for found, wanted in zip(jax.tree.leaves(results), expected, strict=True):
-            np.testing.assert_allclose(found, wanted, atol=2e-3 * np.abs(wanted).max(), err_msg=name)
+            np.testing.assert_allclose(
+                found, wanted, atol=2e-3 * np.abs(wanted).max(), err_msg=name
+            )
 
     check(on_device())
     device, copying, resident = best(on_device), [], []
@@ -118,7 +123,14 @@ def functions(folder):
     matrices = list(np.random.default_rng(1).standard_normal((2, side, side), np.float32))
     matrix = f"tensor[{side},{side}]"
     text = f"export function {matrix} product({matrix} a, {matrix} b) = a • b;"
-    compare(folder, f"product of {side}", text, "product", matrices, partial(jax.numpy.matmul, precision="highest"))
+    compare(
+        folder,
+        f"product of {side}",
+        text,
+        "product",
+        matrices,
+        partial(jax.numpy.matmul, precision="highest"),
+    )
 
 
 def main():

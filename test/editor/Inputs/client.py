@@ -19,7 +19,9 @@ class Client:
         self.server.stdin.flush()
 
     def notify(self, method, parameters, **more):
-        self.send_bytes(json.dumps({"jsonrpc": "2.0", "method": method, "params": parameters, **more}).encode())
+        self.send_bytes(
+            json.dumps({"jsonrpc": "2.0", "method": method, "params": parameters, **more}).encode()
+        )
 
     def receive(self):
         header = self.server.stdout.readline()
@@ -41,7 +43,10 @@ class Client:
         uri, self.text, self.version = Path(path).absolute().as_uri(), text, self.version + 1
         document = {"uri": uri, "version": self.version}
         if uri == self.uri:
-            self.notify("textDocument/didChange", {"textDocument": document, "contentChanges": [{"text": text}]})
+            self.notify(
+                "textDocument/didChange",
+                {"textDocument": document, "contentChanges": [{"text": text}]},
+            )
         else:
             self.notify("textDocument/didOpen", {"textDocument": {**document, "text": text}})
         self.uri = uri
@@ -49,7 +54,10 @@ class Client:
     def ask(self, question, offset=None, **more):
         lines = self.text[:offset].split("\n")
         position = {"line": len(lines) - 1, "character": len(lines[-1].encode("utf-16-le")) // 2}
-        return self.request(f"textDocument/{question}", {"textDocument": {"uri": self.uri}, "position": position, **more})
+        return self.request(
+            f"textDocument/{question}",
+            {"textDocument": {"uri": self.uri}, "position": position, **more},
+        )
 
     def diagnostics(self):
         """The first that are published for the latest text."""

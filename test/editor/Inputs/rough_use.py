@@ -22,7 +22,16 @@ def typing():
 
 
 def malformed():
-    for body in b"", b"{", b"[]", b"null", b"\xff\xfe", b'{"id": 1.5}', b'{"method": 3, "id": []}', b"[" * 100000:
+    for body in (
+        b"",
+        b"{",
+        b"[]",
+        b"null",
+        b"\xff\xfe",
+        b'{"id": 1.5}',
+        b'{"method": 3, "id": []}',
+        b"[" * 100000,
+    ):
         client.send_bytes(body)
         assert client.receive()["error"]["code"] in (-32700, -32600), body
     for header in b"Content-Length: -1", b"Content-Length: 99999999999999999999", b"Nonsense":
@@ -30,12 +39,29 @@ def malformed():
     assert client.request("no/such", {})["code"] == -32601
     assert "not open" in client.request("textDocument/hover", {})["message"]
     client.write("int x = 1;\0\U0001f600")
-    odd = [None, -1, 2**62, 1e300, "", "file://%zz", [], [{}], {}, {"line": -5, "character": 2**40}, {"line": 9}]
+    odd = [
+        None,
+        -1,
+        2**62,
+        1e300,
+        "",
+        "file://%zz",
+        [],
+        [{}],
+        {},
+        {"line": -5, "character": 2**40},
+        {"line": 9},
+    ]
     for _ in range(500):
-        document = random.choice([*odd, *({"uri": uri, "text": random.choice(odd)} for uri in [client.uri, *odd])])
+        document = random.choice(
+            [*odd, *({"uri": uri, "text": random.choice(odd)} for uri in [client.uri, *odd])]
+        )
         parameters = {key: random.choice(odd) for key in ["position", "contentChanges", "newName"]}
         parameters["textDocument"] = document
-        client.notify("textDocument/" + random.choice(["didOpen", "didChange", "didSave", "didClose"]), parameters)
+        client.notify(
+            "textDocument/" + random.choice(["didOpen", "didChange", "didSave", "didClose"]),
+            parameters,
+        )
         client.request("textDocument/" + random.choice(QUESTIONS), parameters)
     client.write("int x = y;", "other.dsl")
     assert "'y'" in client.diagnostics()[0]["message"]

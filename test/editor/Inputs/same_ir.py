@@ -37,7 +37,9 @@ def outcome(name, text, folder):
 def generated(seed):
     """With its indentation and the spaces after its commas spoiled."""
     draw = random.Random(seed)
-    return re.sub(r"(?m)^ *|(?<=,) ", lambda _: " " * draw.randrange(4), Program(seed).text()).encode()
+    return re.sub(
+        r"(?m)^ *|(?<=,) ", lambda _: " " * draw.randrange(4), Program(seed).text()
+    ).encode()
 
 
 parser = argparse.ArgumentParser(description=__doc__)

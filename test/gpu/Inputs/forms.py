@@ -32,7 +32,9 @@ def check(manner, parameters, body, expected, *sizings, tolerance=1e-5):
     letters = "".join(sizings[0])
     body = re.sub(
         rf"\b[{letters}]\b",
-        lambda m: next(f"shape({n})[{a.index(m[0])}]" for n, (_, a) in parameters.items() if m[0] in a),
+        lambda m: next(
+            f"shape({n})[{a.index(m[0])}]" for n, (_, a) in parameters.items() if m[0] in a
+        ),
         body,
     )
     static, free = compiled(lambda axis: str(sizings[0][axis])), compiled(lambda axis: "?")
@@ -50,7 +52,12 @@ def products():
     def pair(a, b, scalar="float32"):
         return {"a": (scalar, a), "b": (scalar, b)}
 
-    sizes = [dict(M=37, K=21, N=45), dict(M=9, K=1030, N=8), dict(M=3, K=9, N=40), dict(M=9, K=0, N=9)]
+    sizes = [
+        dict(M=37, K=21, N=45),
+        dict(M=9, K=1030, N=8),
+        dict(M=3, K=9, N=40),
+        dict(M=9, K=0, N=9),
+    ]
     check("in tiles", pair("MK", "KN"), "output auto out = a • b;", np.matmul, *sizes)
     check(
         "in tiles",
@@ -63,7 +70,8 @@ def products():
     check(
         "in tiles",
         pair("CHW", "FCRS", "float64"),
-        "output auto out = [ sum{ a[c, y + r, x + s] * b[f, c, r, s] | c in 0..<C, r in 0..<R, s in 0..<S }"
+        "output auto out = [ sum{ a[c, y + r, x + s] * b[f, c, r, s]"
+        " | c in 0..<C, r in 0..<R, s in 0..<S }"
         " | f in 0..<F, y in 0..H - R, x in 0..W - S ];",
         lambda a, b: np.einsum("cyxrs,fcrs->fyx", windows(a, b.shape[2:], (1, 2)), b),
         dict(C=15, H=7, W=9, F=10, R=3, S=2),
@@ -81,7 +89,8 @@ def stencils():
     check(
         "its windows",
         {"a": ("float32", "HW"), "b": ("float32", "RS")},
-        "output auto out = [ sum{ b[r, s] * a[max(min(y + r, H - 1), 0), x + s] | r in 0..<R, s in 0..<S }"
+        "output auto out = [ sum{ b[r, s] * a[max(min(y + r, H - 1), 0), x + s]"
+        " | r in 0..<R, s in 0..<S }"
         " | y in 0..<H, x in 0..W - S ];",
         lambda a, b: sum(
             b[r, s] * windows(a, b.shape[1], 1)[np.minimum(np.arange(len(a)) + r, len(a) - 1), :, s]
@@ -93,7 +102,8 @@ def stencils():
     check(
         "its windows",
         {"a": ("int16", "DHW"), "b": ("int16", "R")},
-        "output auto out = [ max{ a[z + r, y, x] + b[r] | r in 0..<R } | z in 0..D - R, y in 0..<H, x in 0..<W ];",
+        "output auto out = [ max{ a[z + r, y, x] + b[r] | r in 0..<R }"
+        " | z in 0..D - R, y in 0..<H, x in 0..<W ];",
         lambda a, b: (windows(a, len(b), 0) + b).max(-1),
         dict(D=110, H=2, W=5, R=71),
     )
@@ -131,12 +141,25 @@ def rows():
 def totals():
     vector = {"a": ("float32", "N")}
     body = "output auto out = [sum(a * a), min(a), real(sum(a > 1))];"
-    check("on the GPU", vector, body, lambda a: [a @ a, a.min(), (a > 1).sum()], dict(N=1300), dict(N=1))
+    check(
+        "on the GPU",
+        vector,
+        body,
+        lambda a: [a @ a, a.min(), (a > 1).sum()],
+        dict(N=1300),
+        dict(N=1),
+    )
     body = """auto counts = full({8}, 0); auto sums = full({8}, 0.0);
     foreach (int i in 0..<N) { counts[bit_and(int(abs(a[i])), 7)] += 1; }
     function real f(tensor[8] t) = sum{ t[bit_and(int(abs(a[i])), 7)] * a[i] | i in 0..<N };
     output auto out = counts + grad(f)(sums);"""
-    check("on the GPU", vector, body, lambda a: np.bincount(abs(a).astype(int) & 7, a + 1), dict(N=700))
+    check(
+        "on the GPU",
+        vector,
+        body,
+        lambda a: np.bincount(abs(a).astype(int) & 7, a + 1),
+        dict(N=700),
+    )
 
 
 def orders():
@@ -144,16 +167,45 @@ def orders():
         matrix = {"a": (scalar, "MN")}
         body = "output auto out = arrays.cumsum(2 * a, 1, true, true);"
         check("on the GPU", matrix, body,
-              lambda a: np.cumsum(2 * a[:, ::-1], 1)[:, ::-1] - 2 * a, dict(M=1, N=1100), dict(M=3, N=9))  # fmt: skip
+              lambda a: np.cumsum(2 * a[:, ::-1], 1)[:, ::-1] - 2 * a,
+              dict(M=1, N=1100), dict(M=3, N=9))  # fmt: skip
         body = "output auto out = sorting.sort(2 * a);"
-        check("on the GPU", {"a": (scalar, "N")}, body, lambda a: np.sort(2 * a), dict(N=2100), dict(N=2))
+        check(
+            "on the GPU",
+            {"a": (scalar, "N")},
+            body,
+            lambda a: np.sort(2 * a),
+            dict(N=2100),
+            dict(N=2),
+        )
 
 
 def long_vectors():
     vector, size = {"a": ("float32", "N")}, dict(N=5_000_011)
-    check("on the GPU", vector, "output auto out = arrays.cumsum(abs(a));", lambda a: abs(a).cumsum(), size, tolerance=2e-7)
-    check("on the GPU", vector, "output auto out = sum(abs(a));", lambda a: abs(a).sum(), size, tolerance=5e-7)
-    check("on the GPU", vector, "output auto out = sorting.sort(-a);", lambda a: np.sort(-a), dict(N=300_001), tolerance=0)
+    check(
+        "on the GPU",
+        vector,
+        "output auto out = arrays.cumsum(abs(a));",
+        lambda a: abs(a).cumsum(),
+        size,
+        tolerance=2e-7,
+    )
+    check(
+        "on the GPU",
+        vector,
+        "output auto out = sum(abs(a));",
+        lambda a: abs(a).sum(),
+        size,
+        tolerance=5e-7,
+    )
+    check(
+        "on the GPU",
+        vector,
+        "output auto out = sorting.sort(-a);",
+        lambda a: np.sort(-a),
+        dict(N=300_001),
+        tolerance=0,
+    )
 
 
 for kind in sys.argv[1:]:

@@ -19,6 +19,8 @@ for command in [
     "run edges.dsl -- -scan ramp.npy -o found.npy",
     "call edges_of.dsl ramp.npy -o found.npy",
 ]:
-    Path("edges_of.dsl").write_text("function auto f(image(3)[] I) = sample(|∇(ctmr ⊛ clamp(I))|, I);")
+    Path("edges_of.dsl").write_text(
+        "function auto f(image(3)[] I) = sample(|∇(ctmr ⊛ clamp(I))|, I);"
+    )
     subprocess.run(["dslc", *command.split()], check=True)
     print(f"from {command.split()[0]}:", round(np.load("found.npy")[4, 4, 4]))

@@ -26,7 +26,9 @@ PICTURE, POINTS = random.random((5, 6)), 1 + 3 * random.random((4, 2))
 class Frameworks(unittest.TestCase):
     def test_torch(self):
         def varied(*arrays):
-            return [torch.tensor(array, dtype=torch.float64, requires_grad=True) for array in arrays]
+            return [
+                torch.tensor(array, dtype=torch.float64, requires_grad=True) for array in arrays
+            ]
 
         read, parts = dslc.torch.function(KIT.read), dslc.torch.function(KIT.parts)
         blur = dslc.torch.function(dslc.modules.filters.gaussian)

@@ -49,7 +49,14 @@ class Calling(unittest.TestCase):
             before = runs.call_count
             assert_array_equal(KIT.twice(np.arange(5.0)), 2 * np.arange(5))
             self.assertEqual(runs.call_count, before)
-        for value in np.ones((2, 3), np.int16), np.ones(2, np.complex64), np.float64(1), 3, 0.5, [1, 2]:
+        for value in (
+            np.ones((2, 3), np.int16),
+            np.ones(2, np.complex64),
+            np.float64(1),
+            3,
+            0.5,
+            [1, 2],
+        ):
             found = KIT.twice(value)
             found = dslc.as_complex(found) if np.iscomplexobj(value) else found
             assert_array_equal(found, 2 * np.asarray(value))
@@ -86,17 +93,30 @@ class Calling(unittest.TestCase):
         smooth = dslc.modules.filters.gaussian(scan, 2)
         assert_allclose(smooth, ndimage.gaussian_filter(values, 1), atol=1e-5)
         self.assertEqual((smooth.space, smooth.origin.tolist()), ("RAS", [1, 2, 3]))
-        assert_allclose(dslc.modules.filters.gaussian(values[0], 1), ndimage.gaussian_filter(values[0], 1), atol=1e-5)
-        assert_allclose(dslc.modules.measure.percentiles(scan, [5, 50]), np.percentile(values, [5, 50]))
+        assert_allclose(
+            dslc.modules.filters.gaussian(values[0], 1),
+            ndimage.gaussian_filter(values[0], 1),
+            atol=1e-5,
+        )
+        assert_allclose(
+            dslc.modules.measure.percentiles(scan, [5, 50]), np.percentile(values, [5, 50])
+        )
         q, r = dslc.modules.linalg.qr(matrix := random.random((4, 3)))
         assert_allclose(q @ r, matrix)
         self.assertIn("gaussian", dir(dslc.modules.filters))
 
     def test_pickling(self):
-        subprocess.run(["dslc", "-", "--emit=shared", "-o", "libone.so"], input=b"export function int one() = 1;", check=True)
+        subprocess.run(
+            ["dslc", "-", "--emit=shared", "-o", "libone.so"],
+            input=b"export function int one() = 1;",
+            check=True,
+        )
         functions = KIT.twice, KIT.turned, dslc.modules.arrays.cumsum, dslc.load("libone.so").one
-        script = "import pickle, sys; f = pickle.load(sys.stdin.buffer); print(*(g([1, 2]) for g in f[:3]), f[3]())"
-        said = subprocess.check_output([sys.executable, "-c", script], input=pickle.dumps(functions), cwd="/")
+        script = "import pickle, sys; f = pickle.load(sys.stdin.buffer)\n"
+        script += "print(*(g([1, 2]) for g in f[:3]), f[3]())"
+        said = subprocess.check_output(
+            [sys.executable, "-c", script], input=pickle.dumps(functions), cwd="/"
+        )
         self.assertEqual(said, b"[2. 4.] [2. 1.] [1. 3.] 1\n")
 
 
@@ -159,7 +179,11 @@ class Watching(unittest.TestCase):
         self.assertEqual(KIT.spin(-1), -1)
 
     def test_long_work_shows_progress(self):
-        with mock.patch.dict(sys.modules, ipykernel=None), contextlib.redirect_stderr(io.StringIO()) as err:
+        with (
+            mock.patch.dict(sys.modules, ipykernel=None),
+            contextlib.redirect_stderr(io.StringIO()) as err,
+        ):
+
             def stop_when_shown():
                 while "elapsed" not in err.getvalue():
                     time.sleep(0.05)

@@ -14,7 +14,9 @@ DSLC = os.environ.get("DSLC", "dslc")
 
 @contextlib.contextmanager
 def served(*words):
-    with subprocess.Popen([DSLC, "view", "--no-browser", *map(str, words)], stdout=subprocess.PIPE, text=True) as server:
+    with subprocess.Popen(
+        [DSLC, "view", "--no-browser", *map(str, words)], stdout=subprocess.PIPE, text=True
+    ) as server:
         try:
             yield server.stdout.readline().strip()
         finally:
@@ -24,10 +26,18 @@ def served(*words):
 class Browser(webdriver.Chrome):
     def __init__(self):
         options = webdriver.ChromeOptions()
-        for word in "headless", "no-sandbox", "disable-dev-shm-usage", "enable-unsafe-swiftshader", "window-size=1300,900":
+        for word in (
+            "headless",
+            "no-sandbox",
+            "disable-dev-shm-usage",
+            "enable-unsafe-swiftshader",
+            "window-size=1300,900",
+        ):
             options.add_argument(f"--{word}")
         options.add_argument("--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1")
-        options.add_experimental_option("prefs", {"download.default_directory": str(Path("downloads").absolute())})
+        options.add_experimental_option(
+            "prefs", {"download.default_directory": str(Path("downloads").absolute())}
+        )
         super().__init__(service=Service("/usr/bin/chromedriver"), options=options)
 
     @contextlib.contextmanager
@@ -41,18 +51,23 @@ class Browser(webdriver.Chrome):
         return self.until(lambda: self.find_element("css selector", selector))
 
     def text(self, selector):
-        return self.execute_script("return document.querySelector(arguments[0])?.innerText ?? ''", selector)
+        return self.execute_script(
+            "return document.querySelector(arguments[0])?.innerText ?? ''", selector
+        )
 
     def until(self, condition):
         try:
             return WebDriverWait(self, 60, poll_frequency=0.02).until(lambda _: condition())
         except Exception as error:
-            raise AssertionError(f"the page says:\n{self.text('body')}\n{self.get_log('browser')}") from error
+            raise AssertionError(
+                f"the page says:\n{self.text('body')}\n{self.get_log('browser')}"
+            ) from error
 
     def until_text(self, selector, text):
         self.until(lambda: text in self.text(selector))
 
     def pixel(self, selector="canvas", x=0.5, y=0.5):
         script = """const [canvas, x, y] = arguments;
-            return [...canvas.getContext("2d").getImageData(x * canvas.width, y * canvas.height, 1, 1).data];"""
+            const pen = canvas.getContext("2d");
+            return [...pen.getImageData(x * canvas.width, y * canvas.height, 1, 1).data];"""
         return self.execute_script(script, self.part(selector), x, y)[:3]

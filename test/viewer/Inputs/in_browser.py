@@ -14,7 +14,8 @@ from selenium.webdriver.common.actions.wheel_input import ScrollOrigin
 PICTURE = """import "tint.dsl";
 input real red ("<b>not bold</b>") = 0.2;
 input bool dark = false;
-output auto picture = make_image({32, 32}, [0, 0], identity[2], function(int[2] at) = [red, tint.green, 0 if dark else 1]);
+output auto picture = make_image({32, 32}, [0, 0], identity[2],
+    function(int[2] at) = [red, tint.green, 0 if dark else 1]);
 """
 
 
@@ -22,7 +23,9 @@ def write_scan(path, offset=0):
     """Its axes run to the left, upwards and forwards."""
     i, j, k = np.indices((20, 22, 24))
     affine = np.array([[-2, 0, 0, 30], [0, 0, 1, -10], [0, 3, 0, 5], [0, 0, 0, 1]])
-    nibabel.Nifti1Image((offset + 10000 * i + 100 * j + k).astype(np.float32), affine).to_filename(path)
+    nibabel.Nifti1Image((offset + 10000 * i + 100 * j + k).astype(np.float32), affine).to_filename(
+        path
+    )
 
 
 class Page(unittest.TestCase):
@@ -58,7 +61,9 @@ class Page(unittest.TestCase):
             page.part("#copy").click()
             self.assertFalse(Path("picture.png").exists())
             subprocess.run(shlex.split(page.part("#copy").get_attribute("title")), check=True)
-        self.assertEqual(Path("downloads/picture.png").read_bytes(), Path("picture.png").read_bytes())
+        self.assertEqual(
+            Path("downloads/picture.png").read_bytes(), Path("picture.png").read_bytes()
+        )
 
     def test_a_volume(self):
         with page.viewing("scan.nii.gz"):
@@ -72,7 +77,9 @@ class Page(unittest.TestCase):
             x, y = round(9 * scale), round(-4.5 * scale)
             ActionChains(page).move_to_element_with_offset(axial, x, y).perform()
             page.until_text(".readout", "51116    at 20, 6, 38 RAS")
-            ActionChains(page).scroll_from_origin(ScrollOrigin.from_element(axial, x, y), 0, -100).perform()
+            ActionChains(page).scroll_from_origin(
+                ScrollOrigin.from_element(axial, x, y), 0, -100
+            ).perform()
             page.until_text(".readout", "51216    at 20, 6, 41 RAS")
 
     def test_strands(self):
@@ -112,7 +119,8 @@ class Page(unittest.TestCase):
         Path("kinds.dsl").write_text("""import measure;
             struct Row { string name; int64 count; }
             input image(3)[] scan;
-            output auto labels = make_image(scan, function(int[3] at) = 3 if scan[at] > 90000 else 0);
+            output auto labels = make_image(scan,
+                function(int[3] at) = 3 if scan[at] > 90000 else 0);
             output auto series = make_image(scan, function(int[3] at) = [scan[at], 2, 3, 4, 5]);
             output auto mesh = measure.surface(scan, 50000);
             output real[] curve = { sin(i / 9.0) | i in 0..99 };
@@ -130,7 +138,11 @@ class Page(unittest.TestCase):
                 copy.drawImage(arguments[0], 0, 0, 300, 300);
                 return copy.getImageData(0, 0, 300, 300).data.some(Boolean);"""
             for name in "mesh", "curve", "points":
-                page.until(lambda name=name: page.execute_script(is_drawn, page.part(f"[aria-label={name}] canvas")))
+                page.until(
+                    lambda name=name: page.execute_script(
+                        is_drawn, page.part(f"[aria-label={name}] canvas")
+                    )
+                )
             page.part("#show-inputs").click()
             page.until_text("[aria-label=scan] .readout", "101119")
 

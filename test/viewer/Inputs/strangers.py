@@ -10,7 +10,9 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 Path("a.dsl").write_text("output int x = 1;")
-with subprocess.Popen(["dslc", "view", "a.dsl", "--no-browser"], stdout=subprocess.PIPE, text=True) as server:
+with subprocess.Popen(
+    ["dslc", "view", "a.dsl", "--no-browser"], stdout=subprocess.PIPE, text=True
+) as server:
     address = urlsplit(server.stdout.readline().strip())
     root = address.path
 
@@ -29,7 +31,9 @@ with subprocess.Popen(["dslc", "view", "a.dsl", "--no-browser"], stdout=subproce
 
     try:
         state_with("program")
-        assert ask(root + "command", '["run", "1", "-1"]', Origin=f"http://{address.netloc}")[0] == 200
+        assert (
+            ask(root + "command", '["run", "1", "-1"]', Origin=f"http://{address.netloc}")[0] == 200
+        )
         plane = f"{root}plane?memory={state_with('outputs')['number']}&columns=1&length=4"
         assert ask(plane + "&rows=1") == (200, b"\1\0\0\0")
         for status, found in [
@@ -51,8 +55,13 @@ with subprocess.Popen(["dslc", "view", "a.dsl", "--no-browser"], stdout=subproce
             assert found[0] == status, (status, found)
         listening = f"{socket.htonl(0x7F000001):08X}:{address.port:04X} 00000000:0000 0A"
         assert listening in Path("/proc/net/tcp").read_text()
-        second = subprocess.run(["dslc", "view", "a.dsl", "--no-browser", f"--port={address.port}"],
-                                capture_output=True, text=True, timeout=30, check=False)
+        second = subprocess.run(
+            ["dslc", "view", "a.dsl", "--no-browser", f"--port={address.port}"],
+            capture_output=True,
+            text=True,
+            timeout=30,
+            check=False,
+        )
         assert f"cannot listen on port {address.port}" in second.stderr
     finally:
         server.terminate()

@@ -1,0 +1,4 @@
+import js from "@eslint/js";
+
+// tsc finds unknown names.
+export default [js.configs.recommended, { rules: { "no-undef": "off" } }];
