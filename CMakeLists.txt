@@ -52,13 +52,13 @@ endfunction()
 # Makes the library dslc_NAME from every source under the current folder.
 function(dslc_library name)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
-  list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
+  list(FILTER sources EXCLUDE REGEX "/(main\\.cpp$|compiler/viewer/|node_modules/)")
   add_library(dslc_${name} STATIC ${sources})
   dslc_precompile(dslc_${name})
   target_link_libraries(dslc_${name} PUBLIC dslc_llvm ${ARGN})
 endfunction()
 
-foreach(folder stdlib ir frontend passes backend compiler viewer test)
+foreach(folder stdlib ir frontend passes backend compiler test)
   add_subdirectory(${folder})
 endforeach()
 

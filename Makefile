@@ -62,8 +62,8 @@ docs/modules.md: $(wildcard stdlib/*.dsl) test/stdlib/Inputs/modules_page.py
 %/node_modules: %/package-lock.json
 	cd $* && npm ci --no-audit --no-fund && touch node_modules
 
-vscode: editors/vscode/node_modules
-	cd editors/vscode && npm run -s package
+vscode: compiler/editor/vscode/node_modules
+	cd compiler/editor/vscode && npm run -s package
 
 install: all
 	cmake --install $(BUILD) --prefix $(PREFIX)

@@ -9,6 +9,8 @@ add_dependencies(dslc dsl_runtime)
 # The wheel brings its own copy of the allocator.
 set_target_properties(dslc PROPERTIES BUILD_RPATH "$ORIGIN/../lib/dslc")
 
+add_subdirectory(viewer)
+
 # The editor shows the manual's words for what is built in.
 set(manual ${PROJECT_SOURCE_DIR}/docs/language.md ${PROJECT_SOURCE_DIR}/docs/derivatives.md)
 add_custom_command(

@@ -71,7 +71,7 @@ config.available_features.update(p for p in PROGRAMS if shutil.which(p))
 config.available_features.update(name for name, path in DATA.items() if Path(path).exists())
 if (build / "lib" / "dslc" / "aarch64-linux-gnu").exists():
     config.available_features.add("aarch64-runtime")
-if (tests.parent / "editors" / "vscode" / "node_modules").exists():
+if (tests.parent / "compiler/editor/vscode/node_modules").exists():
     config.available_features.add("vscode-tools")
 if ctypes.util.find_library("farmhash"):
     config.available_features.add("farmhash")

@@ -63,6 +63,8 @@ struct Attempt {
 };
 
 ir::Module finish(Context &c, const ast::Program &program) {
+  if (c.options.noteType) // an editor is waiting, and wants no code
+    return {};
   ir::Function main{.name = "main",
                     .body = std::move(c.main),
                     .location = {ir::intern(program.file->name()), 1, 1}};

@@ -10,7 +10,6 @@ MAY_USE = {
     "frontend": ("ir/", "stdlib/runtime/formats/"),
     "passes": ("ir/", "stdlib/runtime/abi.h"),
     "backend": ("ir/", "stdlib/runtime/", "llvm/IR/"),
-    "viewer": ("stdlib/runtime/viewed/viewed.h",),
     "compiler": ("ir/", "frontend/", "passes/", "backend/", "stdlib/runtime/"),
 }
 GUARDED = (*(f"{layer}/" for layer in MAY_USE), "llvm/IR/")
@@ -20,7 +19,7 @@ breaches = [
     f"{file.relative_to(root)} includes {included}"
     for layer, allowed in MAY_USE.items()
     for file in sorted((root / layer).rglob("*"))
-    if file.suffix in (".cpp", ".h", ".y", ".re")
+    if file.suffix in (".cpp", ".h", ".y", ".re") and "node_modules" not in file.parts
     for included in re.findall(r'^#include ["<](.*)[">]', file.read_text(), re.MULTILINE)
     if included.startswith(GUARDED) and not included.startswith((f"{layer}/", *allowed))
 ]

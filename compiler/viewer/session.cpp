@@ -1,4 +1,4 @@
-#include "viewer/session.h"
+#include "compiler/viewer/session.h"
 
 #include "stdlib/runtime/viewed/viewed.h"
 

@@ -1,4 +1,4 @@
-#include "viewer/routes.h"
+#include "compiler/viewer/routes.h"
 
 #include <llvm/ADT/StringExtras.h>
 

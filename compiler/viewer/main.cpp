@@ -1,5 +1,5 @@
 // The server of `dslc view`. compiler/view.cpp writes its command line.
-#include "viewer/routes.h"
+#include "compiler/viewer/routes.h"
 
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/FileSystem.h>

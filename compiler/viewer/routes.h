@@ -1,7 +1,7 @@
 // What the page may ask. Every path starts with the token.
 #pragma once
 
-#include "viewer/session.h"
+#include "compiler/viewer/session.h"
 
 namespace httplib {
 class Server;
