@@ -43,7 +43,9 @@ SourceRange placeOf(const Diagnostic &message, const Document &document) {
       types.push_back(json::Array{range.begin, range.end, asJson(type)});
   };
   SourceManager sources;
-  check(*document.program, options, sources, document.syntaxErrors);
+  // It is never freed, which would take a tenth of the time.
+  std::optional<ir::Module> module =
+      check(*document.program, options, sources, document.syntaxErrors);
   {
     llvm::raw_fd_ostream out(pipe, /*shouldClose=*/true);
     out << json::Value(
@@ -113,10 +115,12 @@ bool Analysis::receive() {
     bytes.append(piece.data(), count);
   if (count > 0 || (count < 0 && errno == EINTR))
     return false;
-  int status = stop();
+  close(
+      std::exchange(pipe, -1)); // the answer does not wait for the process to give back its memory
   llvm::Expected<json::Value> result = json::parse(std::exchange(bytes, {}));
   if (!result) {
     llvm::consumeError(result.takeError());
+    int status = stop();
     Diagnostics failure;
     failure.warning(
         {}, WIFSIGNALED(status) && WTERMSIG(status) == SIGALRM

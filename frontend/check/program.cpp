@@ -63,12 +63,12 @@ struct Attempt {
 };
 
 ir::Module finish(Context &c, const ast::Program &program) {
-  if (c.options.noteType) // an editor is waiting, and wants no code
-    return {};
   ir::Function main{.name = "main",
                     .body = std::move(c.main),
                     .location = {ir::intern(program.file->name()), 1, 1}};
   c.module.functions.insert(c.module.functions.begin(), std::move(main));
+  if (c.options.noteType) // an editor is waiting, and will not use the code
+    return std::move(c.module);
   for (ir::Function &function : c.module.functions) {
     ir::removeDeadCode(*function.body);
     dropUnusedNarrowings(*function.body);

@@ -1,6 +1,7 @@
 """Half-typed programs, malformed messages and endless static values."""
 
 import random
+import subprocess
 import sys
 from pathlib import Path
 
@@ -18,7 +19,8 @@ def typing():
             client.write(text[:end], path)
             client.ask(random.choices(QUESTIONS, [2, 4, 4, 4, 4, 1])[0], newName="renamed")
         errors = [each for each in client.diagnostics() if each["severity"] == 1]
-        assert not errors, (path, errors)
+        checked = subprocess.run(["dslc", "check", path], capture_output=True, check=False)
+        assert bool(errors) == bool(checked.returncode), (path, errors)
 
 
 def malformed():
