@@ -51,6 +51,9 @@ std::string inOpenclTerms(llvm::StringRef text) {
   std::string result;
   while (!text.empty()) {
     auto [line, rest] = text.split('\n');
+    // PoCL crashes if its optimiser leaves a use of the kernel's local array in another function.
+    if (line.starts_with("static ") && line.contains("(dsl_context *"))
+      result += "__attribute__((always_inline)) ";
     for (llvm::SmallVector<llvm::StringRef> parts; pattern.match(line, &parts);) {
       result.append(line.begin(), parts[0].begin());
       result += parts[1].empty() ? parts[4].str() : "__global " + parts[1].str();

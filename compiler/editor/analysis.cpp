@@ -37,20 +37,21 @@ SourceRange placeOf(const Diagnostic &message, const Document &document) {
   dup2(nowhere, STDIN_FILENO);
   dup2(nowhere, STDOUT_FILENO);
   std::set<std::tuple<uint32_t, uint32_t, std::string>> seen;
-  json::Array types;
   options.noteType = [&](SourceRange range, const std::string &type) {
-    if (seen.emplace(range.begin, range.end, type).second)
-      types.push_back(json::Array{range.begin, range.end, asJson(type)});
+    seen.emplace(range.begin, range.end, type);
   };
   SourceManager sources;
   // It is never freed, which would take a tenth of the time.
   std::optional<ir::Module> module =
       check(*document.program, options, sources, document.syntaxErrors);
-  {
-    llvm::raw_fd_ostream out(pipe, /*shouldClose=*/true);
-    out << json::Value(
-        json::Array{diagnosticsOf(document, document.syntaxErrors), std::move(types)});
-  }
+  llvm::raw_fd_ostream out(pipe, /*shouldClose=*/true);
+  out << json::Value(diagnosticsOf(document, document.syntaxErrors)) << '\n';
+  out.flush(); // the errors do not wait for the types
+  json::Array types;
+  for (const auto &[begin, end, type] : seen)
+    types.push_back(json::Array{begin, end, asJson(type)});
+  out << json::Value(std::move(types));
+  out.close();
   _exit(0);
 }
 
@@ -113,6 +114,11 @@ bool Analysis::receive() {
   ssize_t count = read(pipe, piece.data(), piece.size());
   if (count > 0)
     bytes.append(piece.data(), count);
+  if (size_t end = bytes.find('\n'); end != std::string::npos) {
+    diagnostics = std::move(*llvm::cantFail(json::parse(bytes.substr(0, end))).getAsArray());
+    bytes.erase(0, end + 1);
+    return true;
+  }
   if (count > 0 || (count < 0 && errno == EINTR))
     return false;
   close(
@@ -131,15 +137,13 @@ bool Analysis::receive() {
     diagnostics.push_back(std::move(diagnosticsOf(document, failure)[0]));
     return true;
   }
-  json::Array &parts = *result->getAsArray();
-  diagnostics = std::move(*parts[0].getAsArray());
-  for (const json::Value &each : *parts[1].getAsArray()) {
+  for (const json::Value &each : *result->getAsArray()) {
     const json::Array &fields = *each.getAsArray();
     types.push_back({static_cast<uint32_t>(*fields[0].getAsInteger()),
                      static_cast<uint32_t>(*fields[1].getAsInteger()),
                      fields[2].getAsString()->str()});
   }
-  return true;
+  return false;
 }
 
 } // namespace dslc::editor

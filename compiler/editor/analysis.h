@@ -17,7 +17,7 @@ public:
 
   /// Where its result arrives; -1 once that is complete.
   int descriptor() const { return pipe; }
-  /// Reads what has arrived. True if that completes the result.
+  /// Reads what has arrived. True if there are new diagnostics.
   bool receive();
 
   struct Typed {
