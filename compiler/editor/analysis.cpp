@@ -3,6 +3,7 @@
 #include <llvm/Support/FormatVariadic.h>
 
 #include <fcntl.h>
+#include <mimalloc.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -33,6 +34,7 @@ SourceRange placeOf(const Diagnostic &message, const Document &document) {
 [[noreturn]] void checkAndExit(Document &document, CheckOptions options, int pipe) {
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   alarm(mostSeconds);
+  mi_option_enable(mi_option_large_os_pages); // a new process spends a third of its time on faults
   int nowhere = open("/dev/null", O_RDWR);
   dup2(nowhere, STDIN_FILENO);
   dup2(nowhere, STDOUT_FILENO);
