@@ -42,6 +42,7 @@ void partition(Module &module, const Options &options) {
   for (Function &function : module.functions) {
     partitioning::computeInSlices(function, options);
     partitioning::foldSums(function, options);
+    partitioning::sumInBands(function, options);
     partitioning::addShortVersions(function, options);
   }
 }

@@ -12,6 +12,8 @@ std::vector<const ir::Op *> openMapsOf(const ir::Function &function, const Optio
 void computeInSlices(ir::Function &function, const Options &options);
 /// Lets the lanes that a product's few columns leave idle take further terms of its sum.
 void foldSums(ir::Function &function, const Options &options);
+/// Reads a large matrix along its rows where its columns are summed.
+void sumInBands(ir::Function &function, const Options &options);
 /// Gives a contraction further nests, for when an extent turns out too short to fill a tile.
 void addShortVersions(ir::Function &function, const Options &options);
 

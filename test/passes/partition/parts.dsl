@@ -9,6 +9,19 @@ import nn;
 // CHECK: extract %a,
 export function tensor[7,7] narrow(tensor[7,10001] a, tensor[10001,7] b) = a • b;
 
+// A large matrix is read eight rows at a time. The three rows that are left come last.
+// CHECK-LABEL: @banded(
+// CHECK: [[BANDS:%[0-9a-z.]+]] = accumulate {{.*}} : f32[17,8000]
+// CHECK-COUNT-8: extract %b,
+// CHECK: store_at
+// CHECK: extract [[BANDS]],
+// CHECK: extract %b,
+export function tensor[8000] banded(tensor[2003] a, tensor[2003,8000] b) = a • b;
+
+// CHECK-LABEL: @cached(
+// CHECK-NOT: accumulate
+export function tensor[500] cached(tensor[500] a, tensor[500,500] b) = a • b;
+
 // Each channel is padded just before it is read, and the rows of its stencil share their loads.
 // CHECK-LABEL: @depthwise(
 // CHECK: [[PADDED:%[0-9a-z.]+]] = map {{.*}} : f32[58,58]

@@ -27,6 +27,16 @@ show("folded", 2 * (ramp({7, 5001}, 1) • ramp({5001, 7}, 2)));
 show("four terms", ramp({150, 603}, 3) • ramp({603, 3}, 2));
 // CHECK: down columns {{-?[1-9]}}
 show("down columns", transpose(ramp({9001, 5}, 3)) • ramp({9001, 4}, 2));
+// CHECK: bands {{-?[1-9]}}
+show("bands", max(ramp({1, 1003}, 1) • ramp({1003, 4501}, 2), -5));
+// CHECK: column sums {{-?[1-9]}}
+show("column sums", sum(ramp({15001, 300}, 3), axis=0));
+// CHECK-COUNT-3: run-time bands {{-?[0-9]}}
+foreach (int rows in {0, 77, 1003}) {
+    auto matrix = [ real((i * j + i / 3) % 7 - 3) | i in 0..<rows * one, j in 0..<4501 * one ];
+    matrix[0..<min(rows, 1), :] = one;
+    show("run-time bands", [ real(i % 5) | i in 0..<rows * one ] • matrix);
+}
 // CHECK: depthwise {{-?[1-9]}}
 show("depthwise", nn.conv2d(ramp({2, 24, 53, 59}, 1), ramp({24, 1, 3, 3}, 2), padding=1, groups=24));
 // CHECK: window {{-?[1-9]}}
