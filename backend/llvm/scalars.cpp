@@ -93,7 +93,9 @@ Value *floatToInteger(Builder &b, Value *x, llvm::Type *type, bool isSigned, boo
     return b.CreateTrunc(b.CreateFPToSI(x, type->getWithNewBitWidth(32)), type, "", !isSigned,
                          isSigned);
   }
-  Value *result = b.CreateFreeze(isSigned ? b.CreateFPToSI(x, type) : b.CreateFPToUI(x, type));
+  Value *result = isSigned ? b.CreateFPToSI(x, type) : b.CreateFPToUI(x, type);
+  if (!llvm::isa<llvm::ConstantInt>(result)) // a constant must stay one, to be folded into tasks
+    result = b.CreateFreeze(result);
   if (fits)
     return result;
   unsigned bits = type->getScalarSizeInBits();

@@ -23,6 +23,11 @@ Value *operandOf(const Value *value, Opcode opcode) {
   return op ? op->operands[0] : nullptr;
 }
 
+bool isSquare(const Value *value) {
+  const Op *product = value->definedBy(Opcode::Mul);
+  return product && product->operands[0] == product->operands[1];
+}
+
 bool hasExactReciprocal(const Constant &divisor) {
   int exponent = 0;
   return std::abs(std::frexp(divisor.asReal(), &exponent)) == 0.5 && std::abs(exponent) < 100;
@@ -119,6 +124,8 @@ Value *Simplifier::foldFloat(const Op &op) {
   Value *negatedA = operandOf(a, Opcode::Neg), *negatedB = operandOf(b, Opcode::Neg);
   switch (op.opcode) {
   case Opcode::Add:
+    if (is(b, 0) && isSquare(a) && !a->op->has(Fusable)) // which is never -0
+      return a;
     return is(b, -0.0) ? a : negatedB ? sub(a, negatedB) : negatedA ? sub(b, negatedA) : nullptr;
   case Opcode::Sub: return is(b, 0) ? a : negatedB ? add(a, negatedB) : nullptr;
   case Opcode::Mul:

@@ -31,3 +31,9 @@ export function tensor[100] hoisted(tensor[100] x, real y) = [ x[i] * exp(y) | i
 // CHECK-DAG: = sub
 // CHECK-DAG: = add
 export function vec3 kept(real x) = [0 * x, x - x, x + 0];
+
+// A square is never -0, so a sum of squares needs no first term of 0.
+// CHECK-LABEL: @squares
+// CHECK: = add
+// CHECK-NOT: = add
+export function real squares(vec2 v) = v • v;
