@@ -26,6 +26,9 @@ target_sources(dslc_frontend PRIVATE lexer.cpp parser.cpp parser.h)
 
 # The lite runtime is linked statically, since every shared library delays each start of dslc.
 set(Protobuf_USE_STATIC_LIBS ON)
+# The generator must match the headers, which one from a conda environment on the PATH does not.
+find_path(Protobuf_INCLUDE_DIR google/protobuf/service.h REQUIRED)
+find_program(Protobuf_PROTOC_EXECUTABLE protoc HINTS ${Protobuf_INCLUDE_DIR}/../bin REQUIRED)
 find_package(Protobuf REQUIRED)
 add_custom_command(
   OUTPUT onnx.pb.cc onnx.pb.h
