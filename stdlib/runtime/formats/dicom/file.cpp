@@ -248,6 +248,7 @@ void parse(gdcm::Reader &reader, const std::string &path, bool withPixels) {
     stop(Record::FileProblem, std::string("cannot be opened: ") + std::strerror(errno));
   std::istream stream(&file);
   reader.SetStream(stream);
+  AllocationLimit limit(std::filesystem::file_size(path));
   bool isParsed = withPixels ? reader.Read() : reader.ReadUpToTag(tag::pixels, {tag::pixels});
   // The inflater reads ahead.
   if (file.endsInValue && !reader.GetFile().GetHeader().GetDataSetTransferSyntax().IsEncoded())

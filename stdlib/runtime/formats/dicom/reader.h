@@ -58,6 +58,15 @@ void send(Record::Kind kind, std::string_view bytes);
 /// The path within the folder that was asked for, in quotes.
 std::string nameOf(const std::string &path);
 
+// ---- allocation.cpp ----
+
+/// While it lasts, `new` refuses a block that a file of this size could not fill.
+struct AllocationLimit {
+  explicit AllocationLimit(uint64_t fileBytes);
+  AllocationLimit(const AllocationLimit &) = delete;
+  ~AllocationLimit();
+};
+
 // ---- file.cpp ----
 
 /// Runs GDCM over the file, and stops if it is damaged.
