@@ -106,6 +106,12 @@ void evaluate(Compilation &compilation, const ir::Module &module) {
   compilation.write(compilation.invocation.outputOr("-"), printed);
 }
 
+void serveEditor(Compilation &compilation) {
+  if (std::optional<CheckOptions> options = compilation.checkOptions();
+      options && !editor::serve(*options, cacheFolder()))
+    compilation.fail("the editor left without a 'shutdown'");
+}
+
 /// Takes source too, so that a test can run chosen passes on the checker's output.
 void opt(Compilation &compilation) {
   const Invocation &invocation = compilation.invocation;
@@ -146,7 +152,7 @@ void dispatch(Compilation &compilation) {
   case Command::Info: describeFiles(compilation); break;
   case Command::Import: writeModelSource(compilation); break;
   case Command::Format: formatFiles(compilation); break;
-  case Command::Lsp: editor::serve(compilation); break;
+  case Command::Lsp: serveEditor(compilation); break;
   case Command::Python: servePython(compilation); break;
   case Command::Opt: opt(compilation); break;
   case Command::Help: printHelp(llvm::outs()); break;

@@ -33,9 +33,13 @@ std::string asJson(StringRef text) { return json::isUTF8(text) ? text.str() : js
 bool Channel::receive() {
   std::array<char, 1 << 16> piece;
   ssize_t count = read(STDIN_FILENO, piece.data(), piece.size());
-  bytes.erase(0, std::exchange(start, 0));
-  bytes.append(piece.data(), std::max<ssize_t>(count, 0));
+  add({piece.data(), size_t(std::max<ssize_t>(count, 0))});
   return count > 0 || (count < 0 && errno == EINTR);
+}
+
+void Channel::add(StringRef piece) {
+  bytes.erase(0, std::exchange(start, 0));
+  bytes += piece;
 }
 
 std::optional<std::string> Channel::next() {

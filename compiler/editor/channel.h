@@ -14,6 +14,7 @@ class Channel {
 public:
   /// Takes what standard input has now. False at its end.
   bool receive();
+  void add(llvm::StringRef piece);
   /// The body of the next whole message. A header with no length is dropped.
   std::optional<std::string> next();
   static llvm::Expected<json::Value> parse(llvm::StringRef body);

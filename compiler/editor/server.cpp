@@ -39,9 +39,9 @@ json::Value capabilities() {
 
 class Server {
 public:
-  explicit Server(CheckOptions options) : options(std::move(options)) {}
+  Server(CheckOptions options, std::string cache)
+      : options(std::move(options)), cache(std::move(cache)) {}
 
-  /// Whether the editor ended it in the proper way.
   bool run() {
     for (bool isOpen = true; isOpen && !hasExited;) {
       std::vector<pollfd> sources{{STDIN_FILENO, POLLIN, 0}};
@@ -184,7 +184,7 @@ private:
     if (question == "hover")
       return reply(hover(symbols, document, analysisSoFar(uri), offset));
     if (question == "definition")
-      return reply(symbols.locationOf(symbols.at(document, offset)));
+      return reply(symbols.locationOf(symbols.at(document, offset), cache));
     if (question == "completion")
       return reply(completions(symbols, document, offset));
     if (question == "signatureHelp")
@@ -213,6 +213,7 @@ private:
   }
 
   CheckOptions options;
+  std::string cache;
   Channel channel;
   Symbols symbols;
   std::map<std::string, File> files; ///< by URI
@@ -221,10 +222,8 @@ private:
 
 } // namespace
 
-void serve(Compilation &compilation) {
-  if (std::optional<CheckOptions> options = compilation.checkOptions();
-      options && !Server(*options).run())
-    compilation.fail("the editor left without a 'shutdown'");
+bool serve(const CheckOptions &options, const std::string &cacheFolder) {
+  return Server(options, cacheFolder).run();
 }
 
 } // namespace dslc::editor

@@ -1,7 +1,7 @@
 #include "compiler/editor/symbols.h"
 
-#include "compiler/cache.h"
 #include "compiler/editor/manual.h"
+#include "frontend/check.h"
 #include "frontend/comments.h"
 #include "frontend/stdlib.h"
 
@@ -95,7 +95,7 @@ Symbol Symbols::at(const Document &document, uint32_t offset) {
               offset);
 }
 
-json::Value Symbols::locationOf(const Symbol &symbol) {
+json::Value Symbols::locationOf(const Symbol &symbol, const std::string &cache) {
   if (!symbol.declaration)
     return nullptr;
   const Document *document = symbol.document;
@@ -107,11 +107,14 @@ json::Value Symbols::locationOf(const Symbol &symbol) {
   }
   std::string path = document->file.name();
   if (document->isStandard && !isCopyOfStandardModule(path)) {
-    std::string cache = cacheFolder(), folder = cache + "/" + folderOfCopies.str();
+    std::string folder = cache + "/" + folderOfCopies.str();
     path = folder + "/" + path + ".dsl";
-    Compilation writer({});
-    if (cache.empty() || fs::create_directory(folder) || !writer.write(path, document->text()) ||
-        !writer.commit())
+    auto write = [&](llvm::raw_ostream &out) {
+      out << document->text();
+      return llvm::Error::success();
+    };
+    if (cache.empty() || fs::create_directory(folder) ||
+        llvm::errorToBool(llvm::writeToOutput(path, write)))
       return nullptr;
   }
   return json::Object{{"uri", uriOf(path)}, {"range", rangeOf(range)}};

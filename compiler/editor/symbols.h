@@ -29,8 +29,8 @@ public:
   Symbol find(const Document &document, llvm::StringRef owner, llvm::StringRef name,
               uint32_t offset);
   Symbol at(const Document &document, uint32_t offset);
-  /// A standard module is first written to a file, for the editor to open.
-  json::Value locationOf(const Symbol &symbol);
+  /// A standard module is first written to the `cache` folder, for the editor to open.
+  json::Value locationOf(const Symbol &symbol, const std::string &cache);
   static bool isCopyOfStandardModule(llvm::StringRef path);
 
 private:

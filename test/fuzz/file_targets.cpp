@@ -5,6 +5,7 @@
 #include <fstream>
 #include <string>
 #include <unistd.h>
+#include <vector>
 
 namespace dslc::fuzz {
 namespace {
@@ -64,10 +65,14 @@ bool readAs(const std::string &text, const std::string &path) {
   return succeeded;
 }
 
+std::string fileOf(std::string_view bytes) {
+  static const Folder folder;
+  return folder.put("/input", bytes);
+}
+
 /// Reads the file as what it says it is, and as each of `types`.
 bool readEveryWay(std::string_view bytes, std::initializer_list<const char *> types) {
-  static const Folder folder;
-  std::string path = folder.put("/input", bytes);
+  std::string path = fileOf(bytes);
   bool accepted = false;
   Files files;
   if (FileInfo info; inspectFile(files, path.c_str(), info)) {
@@ -90,13 +95,22 @@ bool readEveryWay(std::string_view bytes, std::initializer_list<const char *> ty
 
 } // namespace
 
-bool nrrd(std::string_view bytes) {
+bool withDataFiles(std::string_view bytes) {
   std::string confined(bytes); // so that a header names no file outside the folder
   std::ranges::replace(confined, '/', '_');
-  return readEveryWay(confined, {"image<int16>(2)[]", "tensor<float64>[3][]"});
+  return readEveryWay(confined,
+                      {"image<int16>(2)[]", "tensor<float64>[3][]",
+                       "Gradients{b:tensor<float32>[?],directions:tensor<float32>[?,3]}"});
 }
 
-bool nifti(std::string_view bytes) { return readEveryWay(bytes, {"image<uint8>(2)[]"}); }
+bool image(std::string_view bytes) { return readEveryWay(bytes, {"image<uint8>(2)[]"}); }
+
+/// Each read starts a process, so one has to do.
+bool dicom(std::string_view bytes) { return readAs("image<float32>(3)[?]", fileOf(bytes)); }
+
+bool transform(std::string_view bytes) {
+  return readAs("Affine{matrix:tensor<float32>[?,?],offset:tensor<float32>[?]}", fileOf(bytes));
+}
 
 bool numpy(std::string_view bytes) {
   return readEveryWay(bytes, {"S{a:int32,b:tensor<float32>[2]}[]", "image<bool>(2)[]", "string[]"});
@@ -105,6 +119,27 @@ bool numpy(std::string_view bytes) {
 bool csv(std::string_view bytes) {
   return readEveryWay(bytes, {"float32[]", "tensor<int32>[2][]", "string[]",
                               "S{name:string,x:float64}[]", "S{w:tensor<float32>[?]}[]"});
+}
+
+/// The lines are a type and then the words of an option. A second word is never a file's name.
+bool optionWords(std::string_view bytes) {
+  std::string text(bytes);
+  std::ranges::replace(text, '\n', '\0');
+  std::vector<const char *> words;
+  for (size_t at = 0; at < text.size(); at = std::min(text.find('\0', at), text.size()) + 1)
+    words.push_back(&text[at]);
+  Type type;
+  if (words.size() < 3 || !type.parse(words[0]) || type.isImageList())
+    return false;
+  std::span following = std::span(words).subspan(1);
+  require(countWords(type, following) <= following.size(), "an option takes words that are there");
+  Files files;
+  Value value;
+  bool succeeded = readWords(files, type, following, value);
+  require(succeeded == files.error.empty(), "there is a message if and only if reading fails");
+  if (succeeded)
+    checkLeaves(type, value);
+  return succeeded;
 }
 
 } // namespace dslc::fuzz

@@ -8,10 +8,14 @@
 
 namespace dslc::fuzz {
 
-bool nrrd(std::string_view bytes);
-bool nifti(std::string_view bytes);
+bool withDataFiles(std::string_view bytes);
+bool image(std::string_view bytes);
+bool dicom(std::string_view bytes);
+bool transform(std::string_view bytes);
 bool numpy(std::string_view bytes);
 bool csv(std::string_view bytes);
+bool optionWords(std::string_view bytes);
+bool editorMessages(std::string_view bytes);
 bool source(std::string_view bytes);
 bool irText(std::string_view bytes);
 bool onnxModel(std::string_view bytes);
@@ -20,8 +24,20 @@ struct Target {
   const char *name;
   bool (*run)(std::string_view);
 };
-inline constexpr Target targets[] = {{"nrrd", nrrd},     {"nifti", nifti},   {"numpy", numpy},
-                                     {"csv", csv},       {"source", source}, {"ir", irText},
+/// A file's content picks its reader, so some targets differ only in their seeds.
+inline constexpr Target targets[] = {{"nrrd", withDataFiles},
+                                     {"metaimage", withDataFiles},
+                                     {"nifti", image},
+                                     {"mgh", image},
+                                     {"picture", image},
+                                     {"dicom", dicom},
+                                     {"transform", transform},
+                                     {"numpy", numpy},
+                                     {"csv", csv},
+                                     {"words", optionWords},
+                                     {"source", source},
+                                     {"editor", editorMessages},
+                                     {"ir", irText},
                                      {"onnx", onnxModel}};
 
 inline void require(bool holds, const char *promise) {
