@@ -1,5 +1,6 @@
 #include "compiler/info.h"
 
+#include "compiler/rereadable.h"
 #include "frontend/parse.h"
 #include "frontend/wording.h"
 #include "stdlib/runtime/formats/convert.h"
@@ -276,7 +277,10 @@ void describeFiles(Compilation &compilation) {
        llvm::concat<const std::string>(llvm::ArrayRef(invocation.file), invocation.arguments)) {
     std::string text;
     llvm::raw_string_ostream out(text);
-    Description description(path, out);
+    std::optional<std::string> readable = rereadable(compilation, path);
+    if (!readable)
+      continue;
+    Description description(*readable, out);
     if (description.write())
       llvm::outs() << path << '\n' << text;
     else

@@ -1,6 +1,7 @@
 #include "compiler/view.h"
 
 #include "compiler/info.h"
+#include "compiler/rereadable.h"
 
 #include <llvm/Support/Errno.h>
 #include <llvm/Support/FileSystem.h>
@@ -17,7 +18,10 @@ void startViewer(Compilation &compilation) {
     return;
   }
   bool isSource = file.ends_with(".dsl") || file.ends_with(".diderot") || file.ends_with(".ddro");
-  std::optional<DataReader> reader = isSource ? DataReader() : readerOf(compilation, file.str());
+  std::optional<std::string> path = isSource ? file.str() : rereadable(compilation, file.str());
+  if (!path)
+    return;
+  std::optional<DataReader> reader = isSource ? DataReader() : readerOf(compilation, *path);
   if (!reader)
     return;
   // viewer/main.cpp reads these.
@@ -30,7 +34,7 @@ void startViewer(Compilation &compilation) {
                                     std::to_string(invocation.compilerWords.size())};
   llvm::append_range(words, invocation.compilerWords);
   if (!isSource)
-    words.push_back("--" + reader->input + "=" + invocation.file);
+    words.push_back("--" + reader->input + "=" + *path);
   llvm::append_range(words, invocation.arguments);
   std::vector<char *> pointers;
   pointers.reserve(words.size() + 1);

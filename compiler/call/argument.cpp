@@ -1,6 +1,7 @@
 #include "compiler/call/argument.h"
 
 #include "compiler/call/pruning.h"
+#include "compiler/rereadable.h"
 #include "frontend/wording.h"
 #include "stdlib/runtime/formats/formats.h"
 
@@ -167,12 +168,20 @@ std::optional<CallArgument> readArgument(Compilation &compilation, const ast::Fu
   if (!isNumbers && !instantiation.isOpen(type) && !mayLackAxis)
     return argument;
 
+  if (!isNumbers) {
+    std::optional<std::string> path = rereadable(compilation, word);
+    if (!path)
+      return std::nullopt;
+    argument.text = *path;
+  }
   formats::Files files;
-  if (formats::FileSurvey survey;
-      !isNumbers && type.isAuto() && surveyFile(files, word.c_str(), survey) && *survey.structure)
-    return CallArgument{survey.structure, word, StringRef(survey.structure).split('.').first.str()};
+  if (formats::FileSurvey survey; !isNumbers && type.isAuto() &&
+                                  surveyFile(files, argument.text.c_str(), survey) &&
+                                  *survey.structure)
+    return CallArgument{survey.structure, argument.text,
+                        StringRef(survey.structure).split('.').first.str()};
   std::optional<Contents> contents =
-      isNumbers ? inspectLiteral(compilation, word) : inspectFile(compilation, word);
+      isNumbers ? inspectLiteral(compilation, word) : inspectFile(compilation, argument.text);
   if (!contents)
     return std::nullopt;
   Sizes shape = contents->shape;
