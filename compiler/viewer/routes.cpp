@@ -97,10 +97,14 @@ void sendOutput(Session &session, const Request &request, Response &response) {
   fs::remove_all(folder);
 }
 
-/// A browser gives a chosen file's contents, but not its path.
+/// A browser gives a chosen file's contents, but not its path. The files of one choice share a
+/// folder, as the slices of a series or a header and its data must.
 void keepUpload(Session &session, const Request &request, Response &response,
                 const httplib::ContentReader &read) {
-  fs::path path = newFolder(session) / fs::path(request.get_param_value("name")).filename();
+  fs::path folder =
+      session.settings.scratch / ("chosen" + std::to_string(numberIn(request, "choice")));
+  fs::create_directory(folder);
+  fs::path path = folder / fs::path(request.get_param_value("name")).filename();
   std::ofstream file(path);
   if (!read([&](const char *bytes, size_t count) {
         return file.write(bytes, std::streamsize(count)).good();

@@ -4,6 +4,9 @@ import { ask, countOf } from "./server.js";
 
 const MOST_SLIDERS = 4;
 
+/** @param {Input} input */
+const isList = (input) => input.type.includes("image_list");
+
 /** A slider spans a round range about the number, and grows when one beyond it is typed. @param {string} label @param {string} text @param {boolean} isWhole */
 function numberRow(label, text, isWhole) {
   const box = make("input", { type: "number", step: isWhole ? "1" : "any", value: text, ariaLabel: label });
@@ -21,11 +24,29 @@ function numberRow(label, text, isWhole) {
   return { box, row: make("div", {}, slider, box) };
 }
 
+/** Has the server keep copies. Headers come before the data that they name. @param {File[]} files @param {boolean} isFolder */
+async function upload(files, isFolder) {
+  const choice = Date.now();
+  const copies = [];
+  for (const [number, file] of files.entries()) {
+    // Folders within may repeat a name.
+    const name = isFolder ? `${number} ${file.name}` : file.name;
+    copies.push({ name, path: await (await ask("upload", { choice, name }, new Blob([file]))).text() });
+  }
+  if (isFolder) return copies.slice(0, 1).map(({ path }) => ({ name: files[0].webkitRelativePath.replace(/\/.*/, ""), path: path.replace(/\/[^/]*$/, "") }));
+  /** @param {{name: string}} copy */
+  const isHeader = ({ name }) => Number(/\.(nhdr|mhd|hdr)$/i.test(name));
+  return copies.sort((a, b) => isHeader(b) - isHeader(a));
+}
+
+/** @type {{values: [string, string[]][], chosen: [string, string][]} | null} */
+const beforeReload = JSON.parse(sessionStorage.getItem(location.pathname) ?? "null");
+
 export class Controls {
-  /** Those that the user has set. @type {Map<string, string[]>} */
-  values = new Map();
-  /** The names of chosen files, by the paths of their copies. @type {Map<string, string>} */
-  chosen = new Map();
+  /** Those that the user has set. */
+  values = new Map(beforeReload?.values);
+  /** The names of chosen files, by the paths of their copies. */
+  chosen = new Map(beforeReload?.chosen);
   /** @type {Input[]} */
   inputs = [];
 
@@ -33,6 +54,7 @@ export class Controls {
   constructor(element, changed) {
     this.element = element;
     this.changed = changed;
+    addEventListener("pagehide", () => sessionStorage.setItem(location.pathname, JSON.stringify({ values: [...this.values], chosen: [...this.chosen] })));
   }
 
   /** @param {Input[]} inputs */
@@ -50,6 +72,16 @@ export class Controls {
     return this.values.get(`${input.type} ${input.name}`) ?? input.words;
   }
 
+  /** @param {Input} input */
+  textOf(input) {
+    return this.wordsOf(input).map((word) => this.chosen.get(word) ?? word).join(isList(input) ? ", " : " ");
+  }
+
+  /** The names of the inputs that a run cannot do without. */
+  missing() {
+    return this.inputs.filter((input) => input.isRequired && this.wordsOf(input).length === 0).map((input) => input.name);
+  }
+
   words() {
     return this.inputs.flatMap((input) => (this.wordsOf(input).length > 0 ? [`-${input.name}`, ...this.wordsOf(input)] : []));
   }
@@ -58,7 +90,7 @@ export class Controls {
   rowsOf(input) {
     /** @param {string[]} words */
     const set = (words) => (this.values.set(`${input.type} ${input.name}`, words), this.changed());
-    const given = this.wordsOf(input).join(" ");
+    const given = this.textOf(input);
     const text = given || input.default;
     if (input.type === "bool") {
       const box = make("input", { type: "checkbox", role: "switch", checked: /^(true|yes|on|1)$/.test(text), ariaLabel: input.name });
@@ -75,16 +107,24 @@ export class Controls {
       return rows.map(({ row }) => row);
     }
     const box = make("input", { type: "text", value: given, placeholder: input.default, ariaLabel: input.name, spellcheck: false });
-    box.onchange = () => set(box.value ? [box.value] : []);
+    box.onchange = () => set((isList(input) ? box.value.split(", ") : [box.value]).filter(Boolean));
+    // The end of a path says the most.
+    requestAnimationFrame((box.onblur = () => (box.scrollLeft = input.takesFile ? box.scrollWidth : 0)));
     if (!input.takesFile && !(isNumbers && count > MOST_SLIDERS)) return [make("div", {}, box)];
-    const chooser = make("input", { type: "file", hidden: true });
-    chooser.onchange = async () => {
-      for (const file of chooser.files ?? []) {
-        const path = await (await ask("upload", { name: file.name }, new Blob([file]))).text();
-        this.chosen.set(path, (box.value = file.name));
-        set([path]);
-      }
+    /** @param {string} label @param {boolean} isFolder */
+    const chooserOf = (label, isFolder) => {
+      const chooser = make("input", { type: "file", hidden: true, multiple: true, webkitdirectory: isFolder });
+      chooser.onchange = async () => {
+        const copies = await upload([...(chooser.files ?? [])], isFolder);
+        const used = isList(input) ? copies : copies.slice(0, 1);
+        for (const { path, name } of used) this.chosen.set(path, name);
+        if (used.length > 0) set(used.map(({ path }) => path));
+        box.value = this.textOf(input);
+        chooser.value = "";
+      };
+      return [make("button", { onclick: () => chooser.click() }, label), chooser];
     };
-    return [make("div", {}, box, make("button", { onclick: () => chooser.click() }, "Choose…"), chooser)];
+    const mayBeDicom = /image<\w+>\([234]\)/.test(input.type);
+    return [make("div", {}, box), make("div", {}, ...chooserOf("File…", false), ...(mayBeDicom ? chooserOf("DICOM folder…", true) : []))];
   }
 }

@@ -15,10 +15,11 @@ export function plotView() {
       const [values] = await Promise.all([whole(from.number, leaf), load("chart.min.js")]);
       const [rows, lines] = [leaf.shape[0], countOf(leaf.shape.slice(1))];
       Object.assign(Chart.defaults, { color: "#7d8696", borderColor: "#7d869630" });
-      const plugins = { legend: { display: false }, decimation: { enabled: true } };
-      const options = { animation: false, parsing: false, maintainAspectRatio: false, layout: { padding: 10 }, scales: { x: { type: "linear", bounds: "data" } }, plugins };
+      const plugins = { legend: { display: lines > 1 }, decimation: { enabled: true } };
+      const options = { animation: false, parsing: false, maintainAspectRatio: false, layout: { padding: 10 }, scales: { x: { type: "linear", bounds: "data", ticks: { precision: 0 } } }, plugins };
       chart?.destroy();
       const datasets = Array.from({ length: lines }, (_, line) => ({
+        label: `[${line}]`,
         data: Array.from({ length: rows }, (_, x) => ({ x, y: values[x * lines + line] })),
         borderColor: `hsl(${217 + 137 * line} 75% 58%)`,
         borderWidth: 1.5,

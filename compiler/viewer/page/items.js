@@ -28,38 +28,56 @@ async function rasterOf(from, name, leaf, grid, inner, geometry = []) {
   };
 }
 
-/** @param {Ports} from @param {Port} port @returns {Promise<Item[]>} */
+/** @param {Port} port @param {Leaf} leaf */
+const nameOf = (port, leaf) => (leaf.member ? `${port.name}.${leaf.member}` : port.name);
+
+/** Leaves that are shown together, none of them an image's. @param {Ports} from @param {Port} port @param {Leaf[]} leaves @returns {Promise<Item>} */
+async function itemOfArrays(from, port, leaves) {
+  const last = leaves[leaves.length - 1];
+  const key = leaves.length === 1 ? nameOf(port, last) : port.name;
+  /** @param {Kind[]} kinds */
+  const item = (...kinds) => ({ key, kinds, port, from, leaves });
+  /** @param {number[]} grid @param {number[]} sample */
+  const picture = async (grid, sample) => ({ ...item("raster", "table"), raster: await rasterOf(from, key, last, grid, sample) });
+  const [rows = 1, ...inner] = last.shape;
+  const isVector = inner.length === 1 && (inner[0] === 2 || inner[0] === 3);
+  const isList = port.ofStrands || port.type.endsWith("[]") || rows > FEW;
+  const gridRank = last.shape.length - Number(last.shape[last.shape.length - 1] <= 4);
+  if (isMesh(leaves)) return item("mesh");
+  if (leaves.length === 2 && leaves[0].role === "lengths" && isVector) return item("paths", "table");
+  if (leaves.length > 1 || last.scalar === "string") return item("table");
+  if (port.ofStrands && from.grid.length >= 2 && from.grid.length <= 3) return picture(from.grid, inner);
+  if (isList && isVector && last.role === "plain") return item("points", "plot", "table");
+  if ((isList || last.role === "samples") && rows > 1 && countOf(inner) <= 8) return item("plot", "table");
+  if (gridRank >= 2 && gridRank <= 4 && last.shape[gridRank - 1] > FEW && last.shape[gridRank - 2] > FEW)
+    return picture(last.shape.slice(0, gridRank), last.shape.slice(gridRank));
+  return item("table");
+}
+
+/** @param {Leaf[]} leaves */
+const isMesh = (leaves) => leaves.map((each) => each.member).join() === "vertices,triangles";
+
+/** A struct's members make one table, unless some are large and their rows do not match. @param {Leaf[]} leaves */
+function groupsOf(leaves) {
+  const staysWhole = isMesh(leaves) || leaves.some((leaf) => leaf.role === "lengths") || leaves.every((leaf) => leaf.shape[0] === leaves[0].shape[0]);
+  const large = staysWhole ? [] : leaves.filter((leaf) => countOf(leaf.shape) > FEW);
+  return [...large.map((leaf) => [leaf]), leaves.filter((leaf) => !large.includes(leaf))].filter((group) => group.length > 0);
+}
+
+/** @param {Ports} from @param {Port} port */
 async function itemsOfPort(from, port) {
-  /** @type {(kind: Item["kind"], leaves: Leaf[], raster?: Raster) => Item} */
-  const item = (kind, leaves, raster) => ({ key: raster?.name ?? port.name, kind, port, from, leaves, raster });
-  const items = [];
+  /** @type {Item[]} */
+  const images = [];
   const rest = [];
   for (let at = 0; at < port.leaves.length; at++) {
     const [leaf, ...geometry] = port.leaves.slice(at, at + 3);
     const dim = leaf.role === "samples" && geometry[0].shape.length === 1 ? geometry[0].shape[0] : 0;
-    const name = leaf.member ? `${port.name}.${leaf.member}` : port.name;
-    if (dim >= 2) items.push(item("raster", [leaf], await rasterOf(from, name, leaf, leaf.shape.slice(0, dim), leaf.shape.slice(dim), geometry)));
+    const key = nameOf(port, leaf);
+    if (dim >= 2) images.push({ key, kinds: ["raster"], port, from, leaves: [leaf], raster: await rasterOf(from, key, leaf, leaf.shape.slice(0, dim), leaf.shape.slice(dim), geometry) });
     else rest.push(leaf);
     if (dim > 0) at += 2;
   }
-  if (rest.length === 0) return items;
-
-  const last = rest[rest.length - 1];
-  const [rows = 1, ...inner] = last.shape;
-  const isVector = inner.length === 1 && (inner[0] === 2 || inner[0] === 3);
-  const isList = port.ofStrands || port.type.endsWith("[]") || rows > FEW;
-  const isNumbers = rest.length === 1 && last.scalar !== "string";
-  const gridRank = last.shape.length - Number(last.shape[last.shape.length - 1] <= 4);
-  if (rest.map((each) => each.member).join() === "vertices,triangles") items.push(item("mesh", rest));
-  else if (rest.length === 2 && rest[0].role === "lengths" && isVector) items.push(item("paths", rest));
-  else if (isNumbers && port.ofStrands && from.grid.length >= 2 && from.grid.length <= 3)
-    items.push(item("raster", rest, await rasterOf(from, port.name, last, from.grid, inner)));
-  else if (isNumbers && isList && isVector && last.role === "plain") items.push(item("points", rest));
-  else if (isNumbers && (isList || last.role === "samples") && rows > 1 && countOf(inner) <= 8) items.push(item("plot", rest));
-  else if (isNumbers && gridRank >= 2 && gridRank <= 4 && last.shape[gridRank - 1] > FEW && last.shape[gridRank - 2] > FEW)
-    items.push(item("raster", rest, await rasterOf(from, port.name, last, last.shape.slice(0, gridRank), last.shape.slice(gridRank))));
-  else items.push(item("table", rest));
-  return items;
+  return [...images, ...(await Promise.all(groupsOf(rest).map((leaves) => itemOfArrays(from, port, leaves))))];
 }
 
 /** @param {Ports | undefined} from */
@@ -68,11 +86,11 @@ export const itemsOf = async (from) => (await Promise.all(from?.ports.map((port)
 /** @param {Raster} raster */
 export const isLabels = ({ leaf, frames }) => frames.count === 1 && (leaf.scalar === "bool" || leaf.flatness > 0.6);
 
-/** Puts under each map of labels the first scan on its grid. @param {Item[]} items */
+/** Puts under each map of labels the first scan on its grid that is not blank. @param {Item[]} items */
 export function pairLabels(items) {
   /** @param {Raster} raster */
   const gridOf = (raster) => String([raster.sizes, ...[raster.origin, ...raster.axes].flat().map(Math.fround)]);
-  const scans = items.flatMap(({ raster }) => (raster && !isLabels(raster) && raster.frames.count === 1 ? [raster] : []));
+  const scans = items.flatMap(({ raster }) => (raster && !isLabels(raster) && raster.frames.count === 1 && raster.leaf.least < raster.leaf.greatest ? [raster] : []));
   for (const item of items) {
     const labels = item.raster;
     if (labels && isLabels(labels)) item.under = scans.find((scan) => gridOf(scan) === gridOf(labels));

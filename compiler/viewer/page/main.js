@@ -32,7 +32,7 @@ const isPaused = () => !asked.isStopped && currentRun()?.event === "outputs" && 
 function run() {
   clearTimeout(waiting);
   [waiting, complaint] = [0, ""];
-  if (!state.program) return;
+  if (!state.program || controls.missing().length > 0) return showStatus();
   asked = { serial: crypto.randomUUID(), after: state.version, time: performance.now(), isStopped: false };
   const words = [...state.program.otherWords, ...controls.words()];
   for (const serial of optionsOf.keys()) if (serial !== state.outputs?.serial) optionsOf.delete(serial);
@@ -58,10 +58,11 @@ function statusText() {
   const now = currentRun();
   if (state.isCompiling) return "Compiling…";
   if (state.hasErrors) return "The source has errors";
+  if (controls.missing().length > 0) return `Waiting for ${controls.missing().join(", ")}`;
   if (asked.isStopped) return "Stopped";
   if (now?.event === "failed") return "Failed";
   if (!now) return "Running…";
-  const time = now.seconds < 1 ? `${(1000 * now.seconds).toFixed(0)} ms` : `${now.seconds.toFixed(1)} s`;
+  const time = now.seconds < 1 ? `${Math.ceil(1000 * now.seconds)} ms` : `${now.seconds.toFixed(1)} s`;
   const strands = state.program?.hasStrands ? ` · step ${now.steps} · ${now.active} active, ${now.stable} stable` : "";
   return state.isData ? "" : `${now.event === "progress" ? "Running for" : now.isOver ? "Done in" : "Paused after"} ${time}${strands}`;
 }

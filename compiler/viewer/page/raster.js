@@ -24,17 +24,21 @@ export class RasterView {
   level = make("input", { type: "number", step: "any" });
   frame = make("input", { type: "range", value: "0" });
   opacity = make("input", { type: "range", max: "1", step: "0.05", value: "0.5" });
+  windowLabels = [make("label", {}, "Window", this.width), make("label", {}, "Level", this.level)];
   frameLabel = make("label", {}, "Frame", this.frame);
   opacityLabel = make("label", {}, "Opacity", this.opacity);
   stage = make("div", { className: "stage slices" });
   readout = make("div", { className: "readout" });
   parts = [
-    make("div", { className: "bar" }, this.map, make("label", {}, "Window", this.width), make("label", {}, "Level", this.level), this.frameLabel, this.opacityLabel),
+    make("div", { className: "bar" }, this.map, ...this.windowLabels, this.frameLabel, this.opacityLabel),
     this.stage,
     this.readout,
   ];
   refresh = latestOnly(() => this.render());
-  observer = new ResizeObserver(() => this.draw());
+  observer = new ResizeObserver(() => {
+    this.stage.classList.toggle("tall", this.stage.clientWidth < 1.5 * this.stage.clientHeight);
+    this.draw();
+  });
 
   /** @param {Item} item */
   constructor(item) {
@@ -86,11 +90,14 @@ export class RasterView {
 
   fitWindow() {
     if (this.hasOwnWindow) return;
-    const { least, greatest, scalar } = this.layers[0].leaf;
-    const isFraction = scalar.includes("float") && least >= 0 && greatest <= 1;
-    const [low, high] = this.map.value !== "colour" ? [least, greatest] : isFraction ? [0, 1] : scalar === "uint8" ? [0, 255] : [least, greatest];
-    this.width.value = shown(high - low || 1);
-    this.level.value = shown((high + low) / 2);
+    const { least, greatest, bright, scalar } = this.layers[0].leaf;
+    // Pictures look as their PNGs do. In a volume, a few bright samples would dim every slice.
+    const isFraction = scalar.includes("float") && least >= -1 && greatest <= 2;
+    const greys = [least, this.slices.length > 1 ? bright : greatest];
+    const [low, high] = this.map.value !== "colour" ? greys : isFraction ? [0, 1] : scalar === "uint8" ? [0, 255] : [least, greatest];
+    const width = high - low || 1;
+    const unit = 10 ** (Math.floor(Math.log10(width)) - 3);
+    [this.width.value, this.level.value] = [width, (high + low) / 2].map((each) => String(+(Math.round(each / unit) * unit).toPrecision(15)));
   }
 
   /** @param {Raster} raster @param {Slice} slice */
@@ -108,6 +115,7 @@ export class RasterView {
     const { layers, map: { value: map } } = this;
     this.frameLabel.hidden = map === "colour" || this.raster.frames.count < 2;
     this.opacityLabel.hidden = layers.length < 2;
+    for (const label of this.windowLabels) label.hidden = map === "labels" && layers.length < 2;
     const [half, level] = [this.width.valueAsNumber / 2, this.level.valueAsNumber];
     await Promise.all(this.slices.map(async (slice) => {
       const parts = layers.map((each) => this.partOf(each, slice));

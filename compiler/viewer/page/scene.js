@@ -3,7 +3,7 @@ import { load, make } from "./dom.js";
 import { whole } from "./server.js";
 
 /** @param {Item} item */
-async function objectOf({ kind, leaves, from }) {
+async function objectOf({ kinds: [kind], leaves, from }) {
   const [first, second] = await Promise.all(leaves.map((leaf) => whole(from.number, leaf)));
   const [coordinates, dim] = kind === "paths" ? [second, leaves[1].shape[1]] : [first, leaves[0].shape[1]];
   const positions = new Float32Array((coordinates.length / dim) * 3);
@@ -39,7 +39,8 @@ function sceneOn(canvas) {
   Object.assign(controls, { enableKeys: false, screenSpacePanning: true });
   const draw = () => {
     const distance = camera.position.distanceTo(controls.target);
-    Object.assign(camera, { aspect: canvas.clientWidth / canvas.clientHeight, near: distance / 100, far: distance * 100 });
+    const aspect = canvas.clientWidth / canvas.clientHeight;
+    Object.assign(camera, { aspect, zoom: Math.min(aspect, 1), near: distance / 100, far: distance * 100 });
     camera.updateProjectionMatrix();
     renderer.setSize(canvas.clientWidth * devicePixelRatio, canvas.clientHeight * devicePixelRatio, false);
     renderer.render(scene, camera);

@@ -8,11 +8,12 @@ interface Leaf {
   bytes: number;
   least: number;
   greatest: number;
+  bright: number;
   flatness: number;
 }
 interface Port { name: string; type: string; help: string; ofStrands: number; leaves: Leaf[] }
 interface Ports { number: number; serial: string; space: string; grid: number[]; ports: Port[]; warnings?: string[] }
-interface Input { name: string; type: string; help: string; default: string; scalar: string; shape: number[]; takesFile: number; words: string[] }
+interface Input { name: string; type: string; help: string; default: string; scalar: string; shape: number[]; takesFile: number; isRequired: number; words: string[] }
 interface Program { number: number; hasStrands: number; inputs: Input[]; otherWords: string[] }
 interface Run {
   event: "outputs" | "progress" | "failed";
@@ -54,10 +55,12 @@ interface Raster {
   origin: number[];
   axes: number[][];
 }
+type Kind = "raster" | "mesh" | "points" | "paths" | "plot" | "table";
 /** What one panel shows: a port, or an image within it. */
 interface Item {
   key: string;
-  kind: "raster" | "mesh" | "points" | "paths" | "plot" | "table";
+  /** The ways to show it, the likeliest first. */
+  kinds: Kind[];
   port: Port;
   from: Ports;
   leaves: Leaf[];

@@ -14,6 +14,25 @@ namespace {
 
 using formats::Scalar;
 
+/// What all but a few outliers stay below, of an even sample of the numbers above the least.
+double brightOf(const formats::Leaf &leaf, double least, double greatest) {
+  constexpr int64_t mostSamples = 50000, outlierOneIn = 200;
+  int64_t count = leaf.shape.count(), step = count / mostSamples * 2 + 1;
+  List<double> numbers;
+  for (int64_t at = 0; at < count; at += step) {
+    double number = 0;
+    convert(leaf.scalar, static_cast<const char *>(leaf.data) + at * sizeOf(leaf.scalar),
+            Scalar::Float64, &number, 1);
+    if (least < number && number <= greatest)
+      numbers.add(number);
+  }
+  if (numbers.size() < outlierOneIn)
+    return greatest;
+  double *bright = numbers.end() - numbers.size() / outlierOneIn;
+  std::nth_element(numbers.begin(), bright, numbers.end());
+  return *bright;
+}
+
 /// The range of the finite numbers, and how often one other than 0 repeats, as labels do.
 void addSurvey(Json &json, const formats::Leaf &leaf) {
   double least = INFINITY, greatest = -INFINITY, piece[1024], previous = 0;
@@ -35,6 +54,7 @@ void addSurvey(Json &json, const formats::Leaf &leaf) {
     }
   }
   json.number("least", least).number("greatest", greatest);
+  json.number("bright", brightOf(leaf, least, greatest));
   json.number("flatness", double(repeats) / double(std::max<int64_t>(filled, 1)));
 }
 

@@ -17,8 +17,7 @@ namespace dslc::runtime {
 namespace {
 
 bool takesFile(const Port &port) {
-  const formats::LeafType &leaf = port.type.leaves[0];
-  return port.type.isStruct || leaf.shape.first(leaf.outerRank).isDynamic();
+  return port.type.isStruct || port.type.leaves[0].shape.isDynamic();
 }
 
 /// Reads the inputs, and keeps them from one run to the next.
@@ -78,6 +77,7 @@ private:
       const dsl_port &declared = *port.declared;
       event.open(nullptr, '{').string("name", declared.name).string("type", declared.type);
       event.string("help", declared.help).number("takesFile", takesFile(port));
+      event.number("isRequired", port.isRequired());
       event.string("default", *declared.file ? declared.file : declared.default_text);
       event.string("scalar", nameOf(port.type.leaves[0].scalar));
       event.shape("shape", port.type.leaves[0].shape).open("words", '[');

@@ -28,12 +28,13 @@ class Browser(webdriver.Chrome):
         options = webdriver.ChromeOptions()
         for word in (
             "headless",
-            "no-sandbox",
             "disable-dev-shm-usage",
             "enable-unsafe-swiftshader",
             "window-size=1300,900",
         ):
             options.add_argument(f"--{word}")
+        if os.geteuid() == 0:
+            options.add_argument("--no-sandbox")
         options.add_argument("--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1")
         options.add_experimental_option(
             "prefs", {"download.default_directory": str(Path("downloads").absolute())}

@@ -1,6 +1,7 @@
 """What a user does in the page."""
 
 import shlex
+import shutil
 import subprocess
 import unittest
 from pathlib import Path
@@ -10,7 +11,9 @@ import numpy as np
 from driving import Browser
 from selenium.webdriver import ActionChains, Keys
 from selenium.webdriver.common.actions.wheel_input import ScrollOrigin
+from selenium.webdriver.support.select import Select
 
+DICOM_FILE = Path(__file__).parents[2] / "fuzz/Inputs/dicom/seed-frames"
 PICTURE = """import "tint.dsl";
 input real red ("<b>not bold</b>") = 0.2;
 input bool dark = false;
@@ -51,6 +54,8 @@ class Page(unittest.TestCase):
             Path("a b.dsl").write_text(PICTURE)
             page.until(lambda: not page.part("#messages").is_displayed())
             Path("tint.dsl").write_text("const real green = 1;")
+            self.until_pixel([102, 255, 0])
+            page.refresh()
             self.until_pixel([102, 255, 0])
 
     def test_a_download_is_what_the_command_writes(self):
@@ -128,7 +133,7 @@ class Page(unittest.TestCase):
             output Row[] rows = {Row("<td>é", 9007199254740993)};""")
         write_scan("other.nii", 7)
         with page.viewing("kinds.dsl"):
-            page.until_text("#messages", "missing required option -scan")
+            page.until_text("#status", "Waiting for scan")
             page.part("[type=file]").send_keys(str(Path("other.nii").absolute()))
             page.until_text("[aria-label=labels] .readout", "3 over 101119")
             page.until_text("table", "<td>é\t9007199254740993")
@@ -145,6 +150,41 @@ class Page(unittest.TestCase):
                 )
             page.part("#show-inputs").click()
             page.until_text("[aria-label=scan] .readout", "101119")
+
+    def test_tables_and_archives(self):
+        Path("people.csv").write_text("name,mass\nAnna,61.5\n")
+        with page.viewing("people.csv"):
+            page.until_text("table", "Anna\t61.5")
+        np.savez("arrays.npz", matrix=np.arange(600).reshape(20, 30), row=np.arange(30) + 0.5)
+        with page.viewing("arrays.npz"):
+            page.until_text("[aria-label='arrays.matrix'] .readout", "315    at 15, 10")
+            Select(page.part("[aria-label='arrays.row'] select")).select_by_value("table")
+            page.until_text("table", "29\t29.5")
+
+    def test_labels_lie_over_a_scan_whose_outliers_do_not_dim_it(self):
+        Path("over.dsl").write_text("""input image(3)[] scan;
+            output auto blank = 0 * scan;
+            output auto spiked = where(scan == 0, 1e9, scan);
+            output auto mask = scan > 150000;""")
+        with page.viewing("over.dsl", "--", "-scan", "scan.nii.gz"):
+            page.until_text("[aria-label=mask] .readout", "0 over 101112")
+            window = page.part("[aria-label=spiked] [type=number]").get_attribute("value")
+            self.assertLess(float(window), 2e5)
+
+    def test_a_chosen_folder_and_a_header_with_its_data(self):
+        Path("sizes.dsl").write_text("input image(3)[] scan; print(size(scan));")
+        Path("series/within").mkdir(parents=True)
+        shutil.copy(DICOM_FILE, "series/within")
+        Path("a.raw").write_bytes(bytes(24))
+        Path("b.nhdr").write_text(
+            "NRRD0004\ntype: uint8\ndimension: 3\nsizes: 4 3 2\nencoding: raw\ndata file: a.raw\n"
+        )
+        with page.viewing("sizes.dsl"):
+            page.part("[webkitdirectory]").send_keys(str(Path("series").absolute()))
+            page.until_text("#printed", "{3,2,2}")
+            self.assertEqual(page.part("[type=text]").get_attribute("value"), "series")
+            page.part("[type=file]").send_keys(f"{Path.cwd()}/a.raw\n{Path.cwd()}/b.nhdr")
+            page.until_text("#printed", "{4,3,2}")
 
 
 with Browser() as page:
