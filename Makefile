@@ -52,9 +52,9 @@ pictures:
 # Every executable file in test/bench is a benchmark. It finds the compiler through DSLC.
 bench:
 	$(call build,$(TEST_PACKAGES),all)
-	@status=0; for benchmark in $$(find test/bench -maxdepth 1 -type f -executable | sort); do \
-	  echo "== $$benchmark"; DSLC=$(abspath $(BUILD))/bin/dslc $$benchmark || status=1; \
-	done; exit $$status
+	@failed=; for benchmark in $$(find test/bench -maxdepth 1 -type f -executable | sort); do \
+	  echo "== $$benchmark"; DSLC=$(abspath $(BUILD))/bin/dslc $$benchmark || failed="$$failed $$benchmark"; \
+	done; [ -z "$$failed" ] || { echo "Failed:$$failed"; exit 1; }
 
 docs/modules.md: $(wildcard stdlib/*.dsl) test/stdlib/Inputs/modules_page.py
 	python3 test/stdlib/Inputs/modules_page.py stdlib > $@.new && mv $@.new $@
