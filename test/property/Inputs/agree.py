@@ -4,6 +4,7 @@ A failing program stays in the folder as SEED.dsl, and with --reduce also as SEE
 """
 
 import argparse
+import itertools
 import math
 import os
 import re
@@ -30,6 +31,7 @@ WAYS = {
     "wide": ["--vector-bits=512"],
     "neon": ["--triple=aarch64-linux-gnu"],
     "gpu": ["--gpu", "--gpu-least-work=0"],
+    "device": ["--gpu", "--gpu-least-work=0"],
     "mixed": ["--gpu", "--gpu-least-work=300"],
 }
 OCLGRIND = [Path(__file__).resolve().parents[2] / "gpu" / "Inputs" / "under_oclgrind"]
@@ -171,6 +173,7 @@ parser.add_argument("folder", type=Path)
 parser.add_argument("--dslc", default="dslc")
 parser.add_argument("--first", type=int, default=0, help="the first seed")
 parser.add_argument("--count", type=int, default=100)
+parser.add_argument("--skip", type=int, nargs="+", default=[], help="seeds to leave out")
 parser.add_argument("--jobs", type=int, default=1)
 parser.add_argument("--nests", type=int, help="write loop nests, this many programs to a file")
 parser.add_argument("--sizes", type=int, help="use run-time extents, this many programs to a file")
@@ -186,7 +189,8 @@ options.ways = ["numpy"] * bool(options.sizes) + options.ways
 options.folder = options.folder.resolve()
 options.folder.mkdir(parents=True, exist_ok=True)
 with ThreadPoolExecutor(options.jobs) as pool:
-    seeds = range(options.first, options.first + options.count)
+    wanted = (seed for seed in itertools.count(options.first) if seed not in options.skip)
+    seeds = itertools.islice(wanted, options.count)
     agreed = sum(pool.map(lambda seed: agrees(seed, program_of(seed)), seeds))
 in_file = options.sizes or options.nests or 1
 print(f"{agreed * in_file} of {options.count * in_file} programs agree")
