@@ -1,4 +1,4 @@
-"""usage: gpu.py IMAGES. Times --gpu beside our own code on all cores, and beside JAX on a GPU."""
+"""usage: gpu.py IMAGES. Times --gpu beside our own code on all cores, and beside JAX on that device."""
 
 import os
 import re
@@ -20,7 +20,6 @@ import numpy as np  # noqa: E402
 import dslc  # noqa: E402
 
 DSLC = os.path.abspath(os.environ.setdefault("DSLC", "build/bin/dslc"))
-HAS_GPU = jax.default_backend() == "gpu"
 TURNS = 100
 DESCENT = """
 export function {type} descend(tensor[3,4] start,
@@ -59,12 +58,14 @@ def programs(folder):
         device, process, found = time_program(source, ["--gpu"], folder)
         assert np.mean(~np.isclose(found, expected, rtol=0, atol=0.05)) < 0.001, source
         row(source.stem, device, cores, f"{process:.2f}", f"{process_on_cores:.2f}")
-    subprocess.run(["./program", "--device", "list"], cwd=folder, check=True)
+    devices = subprocess.check_output(["./program", "--device", "list"], cwd=folder, text=True)
+    print(devices, end="")
+    return any("not a GPU" not in line for line in devices.splitlines())
 
 
 def best(call):
     call()
-    return min(timeit.repeat(call, number=1, repeat=9 if HAS_GPU else 1))
+    return min(timeit.repeat(call, number=1, repeat=9 if on_gpu else 3))
 
 
 def compare(folder, name, text, function, inputs, *peers):
@@ -85,7 +86,7 @@ def compare(folder, name, text, function, inputs, *peers):
 
     check(on_device())
     device, copying, resident = best(on_device), [], []
-    for peer in map(jax.jit, peers if HAS_GPU else []):
+    for peer in map(jax.jit, peers if on_gpu == (jax.default_backend() == "gpu") else []):
         there = jax.device_put(inputs)
         check(peer(*there))
         copying.append(best(lambda peer=peer: jax.device_get(peer(*inputs))))
@@ -106,7 +107,8 @@ def descent(misfit, wrt, rate):
 
 def functions(folder):
     print(f"{'function':<26}{'device ms':>14}{'all cores':>14}{'JAX':>14}{'JAX, resident':>14}")
-    misfits = [partial(gradients.misfit, batch=batch) for batch in (16, 64)]
+    # In one batch of all 64, XLA rounds a position in two ways, and the gradient is wrong there.
+    misfits = [partial(gradients.misfit, batch=batch) for batch in (16, 32)]
     for wrt, (task, name, kind, rate) in enumerate([
         ("register_pose", "pose", "tensor[3,4]", 0.001),
         ("register_samples", "moving", "tensor[64,64,64]", 1000),
@@ -115,11 +117,11 @@ def functions(folder):
         text = (HERE / "tensors" / "programs" / f"{task}.dsl").read_text()
         peers = [jax.value_and_grad(misfit, wrt) for misfit in misfits]
         compare(folder, task, text, "loss_and_grad", inputs, *peers)
-        if HAS_GPU:
+        if on_gpu:
             text += DESCENT.format(type=kind, turns=TURNS, name=name, rate=rate, wrt=wrt)
             peers = [descent(misfit, wrt, rate) for misfit in misfits]
             compare(folder, f"  {TURNS} turns of descent", text, "descend", inputs, *peers)
-    side = 4096 if HAS_GPU else 512
+    side = 4096 if on_gpu else 512
     matrices = list(np.random.default_rng(1).standard_normal((2, side, side), np.float32))
     matrix = f"tensor[{side},{side}]"
     text = f"export function {matrix} product({matrix} a, {matrix} b) = a • b;"
@@ -133,11 +135,6 @@ def functions(folder):
     )
 
 
-def main():
-    with tempfile.TemporaryDirectory() as name:
-        programs(Path(name))
-        functions(Path(name))
-
-
-if __name__ == "__main__":
-    main()
+with tempfile.TemporaryDirectory() as scratch:
+    on_gpu = programs(Path(scratch))
+    functions(Path(scratch))
