@@ -230,7 +230,7 @@ void Session::followSources() {
     for (const std::string &file : compile(source))
       times.emplace(file, timeOf(file));
     while (llvm::all_of(times, [](auto &each) { return timeOf(each.first) == each.second; }))
-      std::this_thread::sleep_for(40ms);
+      std::this_thread::sleep_for(15ms);
     std::scoped_lock lock(mutex);
     set("isCompiling", true);
   }
