@@ -125,7 +125,8 @@ void copyEach(const void *in, int64_t inStride, void *out, int64_t outStride, si
 
 size_t convert(Scalar from, const void *in, Scalar to, void *out, size_t count) {
   if (from == to && to != Scalar::Bool) {
-    std::memcpy(out, in, count * sizeOf(to));
+    if (count > 0) // an empty array may have no address
+      std::memcpy(out, in, count * sizeOf(to));
     return count;
   }
   if (to == Scalar::Float32)
