@@ -1,3 +1,4 @@
+#include "stdlib/runtime/formats/dicom/records.h"
 #include "stdlib/runtime/formats/formats.h"
 #include "test/fuzz/targets.h"
 
@@ -105,8 +106,11 @@ bool withDataFiles(std::string_view bytes) {
 
 bool image(std::string_view bytes) { return readEveryWay(bytes, {"image<uint8>(2)[]"}); }
 
-/// Each read starts a process, so one has to do.
-bool dicom(std::string_view bytes) { return readAs("image<float32>(3)[?]", fileOf(bytes)); }
+/// Each read starts a process, so one has to do. Other formats would draw the fuzzer away, as only
+/// they show it new code.
+bool dicom(std::string_view bytes) {
+  return formats::dicom::isDicom(bytes) && readAs("image<float32>(3)[?]", fileOf(bytes));
+}
 
 bool transform(std::string_view bytes) {
   return readAs("Affine{matrix:tensor<float32>[?,?],offset:tensor<float32>[?]}", fileOf(bytes));

@@ -81,8 +81,11 @@ bool findShape(Text &error, const LeafType &type, std::span<const char *const> w
   if (given == 0 && written.rank < wanted.rank)
     written = written.then(withDynamicAs(0, wanted.from(written.rank)));
   if (matchAxes(written, wanted, Missing::IsRefused, shape) ||
-      (written.rank <= 1 && matchCount(given, wanted, shape)))
-    return true;
+      (written.rank <= 1 && matchCount(given, wanted, shape))) {
+    if (shape.count() < 0)
+      error.print("the shape %s is too large, even with no elements", shape.text().str());
+    return error.empty();
+  }
   if (written.rank > 1)
     error.print("expected shape %s, got %s", wanted.text().str(), written.text().str());
   else if (std::count(wanted.extents, wanted.extents + wanted.rank, dynamicExtent) > 1)
