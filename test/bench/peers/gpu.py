@@ -1,4 +1,4 @@
-"""usage: gpu.py IMAGES. Times --gpu beside our own code on all cores, and beside JAX on that device."""
+"""usage: gpu.py IMAGES. Times --gpu beside our code on all cores, and JAX on the same device."""
 
 import os
 import re
