@@ -181,31 +181,13 @@ def orders():
 
 
 def long_vectors():
-    vector, size = {"a": ("float32", "N")}, dict(N=5_000_011)
-    check(
-        "on the GPU",
-        vector,
-        "output auto out = arrays.cumsum(abs(a));",
-        lambda a: abs(a).cumsum(),
-        size,
-        tolerance=2e-7,
-    )
-    check(
-        "on the GPU",
-        vector,
-        "output auto out = sum(abs(a));",
-        lambda a: abs(a).sum(),
-        size,
-        tolerance=5e-7,
-    )
-    check(
-        "on the GPU",
-        vector,
-        "output auto out = sorting.sort(-a);",
-        lambda a: np.sort(-a),
-        dict(N=300_001),
-        tolerance=0,
-    )
+    for result, reference, length, tolerance in [
+        ("arrays.cumsum(abs(a))", lambda a: abs(a).cumsum(), 5_000_011, 2e-7),
+        ("sum(abs(a))", lambda a: abs(a).sum(), 5_000_011, 5e-7),
+        ("sorting.sort(-a)", lambda a: np.sort(-a), 300_001, 0),
+    ]:
+        vector, body = {"a": ("float32", "N")}, f"output auto out = {result};"
+        check("on the GPU", vector, body, reference, dict(N=length), tolerance=tolerance)
 
 
 for kind in sys.argv[1:]:
