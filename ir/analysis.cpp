@@ -9,7 +9,7 @@ namespace {
 
 /// Collects the values that are used without having been seen before.
 struct FreeValues {
-  llvm::DenseSet<const Value *> seen;
+  llvm::SmallDenseSet<const Value *, 64> seen;
   Values found;
 
   void use(ValueRange values) {

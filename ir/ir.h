@@ -2,6 +2,7 @@
 #pragma once
 
 #include "ir/constant.h"
+#include "ir/rare.h"
 #include "ir/type.h"
 
 #include <memory>
@@ -81,7 +82,10 @@ enum Flag : unsigned {
   Layout = 1 << 14      ///< a transposition that says how an array lies in memory
 };
 
-/// What an operation knows at compile time. Fields that it does not use keep their defaults.
+using Numbers = llvm::SmallVector<int, 0>;
+
+/// What an operation knows at compile time. Fields that it does not use keep their defaults. They
+/// are small, because a long program compiles as fast as its operations pass through the caches.
 struct Attributes {
   unsigned flags = 0;
   int axis = 0;
@@ -95,13 +99,13 @@ struct Attributes {
   int lanes = 0;
   Kernel kernel = Kernel::Tent;
   llvm::SmallVector<Combine, 8> combine;
-  std::vector<int> orders;
-  std::vector<int> ports;
-  std::vector<int> rows;
+  Numbers orders;
+  Numbers ports;
+  Numbers rows;
   std::string text;
   const std::string *schedule = nullptr; ///< interned
-  std::optional<Type> type;
-  std::optional<Constant> constant;
+  Rare<Type> type;
+  Rare<Constant> constant;
 
   bool operator==(const Attributes &) const = default;
 };
@@ -184,12 +188,12 @@ using Regions = llvm::SmallVector<std::unique_ptr<Block>, 2>;
 struct Op {
   Opcode opcode = Opcode::Const;
   mutable uint32_t liveIn = 0; ///< as a value's
+  Block *parent = nullptr;
+  Regions regions;
   Values operands;
   Definitions results;
-  Regions regions;
-  Attributes attributes;
   Location location;
-  Block *parent = nullptr;
+  Attributes attributes;
 
   Value *addResult(Type type);
   void addRegion(std::unique_ptr<Block> region);

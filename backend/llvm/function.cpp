@@ -95,7 +95,8 @@ private:
     case Opcode::Const:
     case Opcode::Undefined: {
       const ir::Type &type = op.result()->type;
-      ir::Constant constant = op.attributes.constant.value_or(ir::Constant::zeros(type.scalar));
+      ir::Constant constant =
+          op.attributes.constant ? *op.attributes.constant : ir::Constant::zeros(type.scalar);
       return {b.spread(module_.scalar(constant), type.lanes)};
     }
     case Opcode::If:

@@ -71,7 +71,7 @@ template <typename T = Value *> struct RowsView : WindowView<T> {
   };
 
   RowsView(const Op &op, llvm::ArrayRef<T> operands) : WindowView<T>(op, operands) {
-    const std::vector<int> &rows = op.attributes.rows;
+    const Numbers &rows = op.attributes.rows;
     size_t yCount = 0, zCount = 0;
     for (size_t at = 2; at < rows.size(); at += 2) {
       pairs.push_back({rows[at], rows[at + 1]});

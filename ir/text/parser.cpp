@@ -217,7 +217,7 @@ private:
         attributes.flags |= 1U << bit;
         return true;
       }
-    auto acceptNumbers = [&](std::string_view name, std::vector<int> &numbers) {
+    auto acceptNumbers = [&](std::string_view name, Numbers &numbers) {
       return acceptList(name, [&] { numbers.push_back(in_.integer()); });
     };
     auto parseCombine = [&] {

@@ -161,7 +161,7 @@ private:
       out_ << ' ' << name << '=' << quoted(text);
   }
 
-  void printList(const char *name, const std::vector<int> &numbers) {
+  void printList(const char *name, const Numbers &numbers) {
     if (numbers.empty())
       return;
     out_ << ' ' << name << "=[";

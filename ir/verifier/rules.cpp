@@ -318,7 +318,7 @@ void Rules::address(size_t first, int lanes) const {
 
 void Rules::rows() const {
   allData();
-  const std::vector<int> &rows = attributes_.rows;
+  const Numbers &rows = attributes_.rows;
   require(rows.size() >= 4 && rows.size() % 2 == 0 && *llvm::min_element(rows) >= 0,
           "two counts, then pairs of sets, as rows=");
   require(attributes_.length > 0 && out_.size() == (rows.size() / 2 - 1) * attributes_.length,
@@ -340,7 +340,7 @@ void Rules::rows() const {
 }
 
 void Rules::addRows() const {
-  const std::vector<int> &rows = attributes_.rows;
+  const Numbers &rows = attributes_.rows;
   require(rows.size() == 2 && *llvm::min_element(rows) > 0, "two counts as rows=");
   require(attributes_.length > 0 && attributes_.length % 2 == 0, "an even length=");
   const Type &target = operand(0), &real = operand(4);
@@ -372,7 +372,7 @@ void Rules::check() const {
 
   switch (op_.opcode) {
   case Opcode::Const:
-    require(attributes_.constant.has_value(), "a constant");
+    require(bool(attributes_.constant), "a constant");
     return gives(attributes_.constant->type());
   case Opcode::Undefined: return require(isData(result()), "a type of data");
 
@@ -463,7 +463,7 @@ void Rules::check() const {
   case Opcode::StrandSet: return gives(sequenceOf(Scalar::I32));
 
   case Opcode::Local:
-    require(attributes_.type.has_value(), "a type=");
+    require(bool(attributes_.type), "a type=");
     return signature(dynamicExtentsOf(*attributes_.type), pointer);
   case Opcode::Workspace:
     require(attributes_.type && attributes_.type->isStatic(), "a static type=");
@@ -472,9 +472,9 @@ void Rules::check() const {
     require(op_.operands[0]->definedBy(Opcode::Local) && op_.operands[0]->block() == op_.parent,
             "a local of its own block");
     return gives({});
-  case Opcode::Data: require(attributes_.constant.has_value(), "a constant"); return gives(pointer);
+  case Opcode::Data: require(bool(attributes_.constant), "a constant"); return gives(pointer);
   case Opcode::Address:
-    require(attributes_.type.has_value(), "a type=");
+    require(bool(attributes_.type), "a type=");
     address(0, result().lanes);
     return gives(pointer.withLanes(std::max(in_[0].lanes, in_[1].lanes)));
   case Opcode::Load:

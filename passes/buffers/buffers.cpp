@@ -13,14 +13,29 @@ namespace {
 /// `simplify` shares and hoists equal fills. Whatever changes one in place would then have to copy
 /// it, so each gets its own back.
 class FillSinker : public Rewriter {
+public:
+  static bool hasWorkIn(const Block &body) {
+    bool found = false;
+    walk(body, [&](const Op &op) {
+      for (const Value *operand : op.operands)
+        found |= changesFill(op, operand);
+    });
+    return found;
+  }
+
+private:
   void visit(const Op &op) override {
-    bool changes = isLoop(op) || op.opcode == Opcode::Accumulate || op.opcode == Opcode::Update;
     Values operands = lookup(op.operands);
     for (Value *&operand : operands)
-      if (changes && operand->type.isArray() && isFill(operand))
+      if (changesFill(op, operand))
         operand = madeAgain(operand);
     clone(op);
     block().ops.back()->operands = operands;
+  }
+
+  static bool changesFill(const Op &op, const Value *operand) {
+    return (isLoop(op) || op.opcode == Opcode::Accumulate || op.opcode == Opcode::Update) &&
+           operand->type.isArray() && isFill(operand);
   }
 
   static bool isFill(const Value *array) {
@@ -41,7 +56,7 @@ class FillSinker : public Rewriter {
 
 void lowerBuffers(Module &module, const Options &options) {
   for (Function &function : module.functions) {
-    if (options.optimize) {
+    if (options.optimize && FillSinker::hasWorkIn(*function.body)) {
       FillSinker().rewrite(function);
       removeDeadCode(*function.body);
     }

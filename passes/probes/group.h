@@ -6,7 +6,7 @@ namespace dslc::passes {
 
 /// One number that a group of probes gives.
 struct Request {
-  std::vector<int> orders;
+  ir::Numbers orders;
   ir::Values component;
 };
 

@@ -23,7 +23,7 @@ static bool isOpenEnded(const Op &op) {
 }
 
 /// Just outside the outermost loop that the operation may leave.
-Simplifier::Destination Simplifier::destinationOf(const Op &op, unsigned effects) {
+Simplifier::Destination Simplifier::destinationOf(const Op &op, ValueRange used, unsigned effects) {
   if (op.opcode == Opcode::Const)
     return {0};
   auto depthOf = [&](ValueRange values) {
@@ -32,7 +32,7 @@ Simplifier::Destination Simplifier::destinationOf(const Op &op, unsigned effects
       depth = std::max(depth, depths_.lookup(value->block()));
     return depth;
   };
-  size_t floor = depthOf(usedValues(op));
+  size_t floor = depthOf(used);
   Destination best{levels_.size() - 1};
   if (floor == best.level)
     return best;

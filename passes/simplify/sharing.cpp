@@ -11,21 +11,6 @@ using namespace ir;
 
 namespace {
 
-size_t hashOf(const Op &op) {
-  size_t hash = llvm::hash_combine(op.opcode, op.attributes.port, op.results.size());
-  if (const auto &constant = op.attributes.constant) {
-    const Type &type = constant->type();
-    bool hasElements = type.isArray() && type.count() > 0;
-    return llvm::hash_combine(hash, type.scalar, type.count(),
-                              hasElements ? constant->at(type.count() / 2).bits()
-                                          : constant->bits());
-  }
-  // A sum, so that the order of a commutative operation's operands does not matter.
-  for (const Value *value : op.regions.empty() ? op.operands : usedValues(op))
-    hash += llvm::hash_value(value);
-  return hash;
-}
-
 /// Compares operations, pairing up the values that their regions define.
 class Comparison {
 public:
@@ -61,26 +46,45 @@ private:
 
 } // namespace
 
-const Op *AvailableOps::find(const Op &op) const {
-  auto [first, last] = ops_.equal_range(hashOf(op));
-  for (; first != last; ++first)
-    if (Comparison().same(op, *first->second))
-      return first->second;
+unsigned AvailableOps::hashOf(const Op &op, ValueRange used) {
+  size_t hash = llvm::hash_combine(op.opcode, op.attributes.port, op.results.size());
+  if (const auto &constant = op.attributes.constant) {
+    const Type &type = constant->type();
+    bool hasElements = type.isArray() && type.count() > 0;
+    hash =
+        llvm::hash_combine(hash, type.scalar, type.count(),
+                           hasElements ? constant->at(type.count() / 2).bits() : constant->bits());
+  }
+  // A sum, so that the order of a commutative operation's operands does not matter.
+  for (const Value *value : used)
+    hash += llvm::hash_value(value);
+  return static_cast<unsigned>(hash) >> 1; // the table keeps the greatest keys for itself
+}
+
+const Op *AvailableOps::find(const Op &op, unsigned hash) const {
+  if (auto alike = ops_.find(hash); alike != ops_.end())
+    for (const Op *other : llvm::reverse(alike->second))
+      if (Comparison().same(op, *other))
+        return other;
   return nullptr;
 }
 
-void AvailableOps::add(const Op &op) { ops_.emplace(hashes_[&op] = hashOf(op), &op); }
+void AvailableOps::add(const Op &op, unsigned hash) {
+  ops_[hash].push_back(&op);
+  byBlock_[op.parent].emplace_back(hash, &op);
+}
 
 void AvailableOps::removeAll(const Block &block) {
-  for (const auto &op : block.ops) {
-    auto entry = hashes_.extract(op.get());
-    if (!entry)
-      continue;
-    auto place = ops_.equal_range(entry.mapped()).first;
-    while (place->second != op.get())
-      ++place;
-    ops_.erase(place);
+  auto added = byBlock_.find(&block);
+  if (added == byBlock_.end())
+    return;
+  for (auto [hash, op] : added->second) {
+    auto alike = ops_.find(hash);
+    alike->second.erase(llvm::find(alike->second, op));
+    if (alike->second.empty())
+      ops_.erase(alike);
   }
+  byBlock_.erase(added);
 }
 
 } // namespace dslc::passes

@@ -2,21 +2,25 @@
 
 #include "ir/ir.h"
 
-#include <unordered_map>
+#include <llvm/ADT/DenseMap.h>
+#include <llvm/ADT/TinyPtrVector.h>
 
 namespace dslc::passes {
 
 /// The operations that the open blocks hold so far, found by what they compute.
 class AvailableOps {
 public:
+  /// `used` holds the values from outside that the operation uses.
+  static unsigned hashOf(const ir::Op &op, ir::ValueRange used);
   /// An operation with the same opcode, attributes, operands and regions, if there is one.
-  const ir::Op *find(const ir::Op &op) const;
-  void add(const ir::Op &op);
+  const ir::Op *find(const ir::Op &op, unsigned hash) const;
+  void add(const ir::Op &op, unsigned hash);
   void removeAll(const ir::Block &block);
 
 private:
-  std::unordered_multimap<size_t, const ir::Op *> ops_;
-  std::unordered_map<const ir::Op *, size_t> hashes_;
+  llvm::DenseMap<unsigned, llvm::TinyPtrVector<const ir::Op *>> ops_;
+  llvm::DenseMap<const ir::Block *, llvm::SmallVector<std::pair<unsigned, const ir::Op *>, 8>>
+      byBlock_;
 };
 
 } // namespace dslc::passes

@@ -40,7 +40,7 @@ private:
     size_t level;
     ir::Values guards; ///< the controls of the loops left that may not run
   };
-  Destination destinationOf(const ir::Op &op, unsigned effects);
+  Destination destinationOf(const ir::Op &op, ir::ValueRange used, unsigned effects);
   std::unique_ptr<ir::Op> guarded(std::unique_ptr<ir::Op> op, const Destination &destination);
   /// These two raise `level` to that of the checks on which they rely.
   bool isValidAnywhere(const ir::Op &op, size_t &level);

@@ -84,21 +84,25 @@ Values Simplifier::insert(std::unique_ptr<Op> op) {
   unsigned effects = effectsOf(*op);
   // A check that has passed once passes again, so work that may fault is still shared.
   bool shareable = (effects & orderedEffects & ~Faults) == 0;
-  if (const Op *twin = shareable ? available_.find(*op) : nullptr) {
+  Values used = op->regions.empty() || !shareable ? op->operands : usedValues(*op);
+  unsigned hash = shareable ? AvailableOps::hashOf(*op, used) : 0;
+  if (const Op *twin = shareable ? available_.find(*op, hash) : nullptr) {
     if (!op->regions.empty())
       retiredOps_.push_back(std::move(op));
     return Values(twin->results.all());
   }
   Destination destination =
-      shareable ? destinationOf(*op, effects) : Destination{levels_.size() - 1};
+      shareable ? destinationOf(*op, used, effects) : Destination{levels_.size() - 1};
   size_t level = destination.level;
-  if (!destination.guards.empty())
+  if (!destination.guards.empty()) {
     op = guarded(std::move(op), destination);
+    hash = AvailableOps::hashOf(*op, usedValues(*op));
+  }
   const Op &placed = *openBlocks()[level]->append(std::move(op));
   levels_[level].effects |= effects;
   levels_[level].height = std::max(levels_[level].height, height);
   if (shareable)
-    available_.add(placed);
+    available_.add(placed, hash);
   if (placed.opcode == Opcode::Extent)
     extents_[{placed.operands[0], placed.attributes.axis}] = placed.result();
   if (placed.opcode == Opcode::Check) {

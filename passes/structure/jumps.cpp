@@ -226,6 +226,9 @@ private:
 
 } // namespace
 
-void removeJumps(Function &function) { JumpRemover(*function.body).rewrite(function); }
+void removeJumps(Function &function) {
+  if (contains(*function.body, Opcode::Scope))
+    JumpRemover(*function.body).rewrite(function);
+}
 
 } // namespace dslc::passes

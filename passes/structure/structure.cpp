@@ -90,7 +90,8 @@ private:
 void structure(Module &module, const Options &) {
   for (Function &function : module.functions) {
     removeJumps(function);
-    VariableRemover(*function.body).rewrite(function);
+    if (contains(*function.body, Opcode::Var))
+      VariableRemover(*function.body).rewrite(function);
     removeDeadCode(*function.body);
   }
 }

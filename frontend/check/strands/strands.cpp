@@ -293,7 +293,7 @@ private:
   std::vector<ast::Name> names_;
   std::vector<Type> declared_; ///< the members' types, with the sizes that they keep
   const ir::Block *initialize_ = nullptr;
-  std::vector<int> ports_;
+  ir::Numbers ports_;
   std::vector<std::string_view> unassigned_; ///< the state that initialisation may leave unset
   bool hasOutput_ = false;
 };
