@@ -41,6 +41,23 @@ public:
   }
 
   Values emit() {
+    if (!foldsAtEdges() || window_.knownBorder() != Border::Constant)
+      return sum();
+    // A ray may spend half its length beyond the image.
+    return b_.ifElse(window_.missesImage(), [&] { return fills(); }, [&] { return sum(); });
+  }
+
+private:
+  Values fills() {
+    Values results;
+    for (const Request &request : group_.requests) {
+      bool isDerivative = llvm::any_of(request.orders, [](int order) { return order > 0; });
+      results.push_back(isDerivative ? b_.sub(group_.fill, group_.fill) : group_.fill);
+    }
+    return results;
+  }
+
+  Values sum() {
     Values place = locate(stencil_.starts);
     auto bySamples = [&] { return probeAnywhere(group_); };
     if (!foldsAtEdges())
@@ -64,7 +81,6 @@ public:
     return usually(b_.either(isInterior, b_.invert(isDoubtful)), [&] { return sums; }, bySamples);
   }
 
-private:
   Values usually(Value *test, Builder::Arm then, Builder::Arm otherwise) {
     Values results = b_.ifElse(test, then, otherwise);
     b_.block().ops.back()->attributes.likelihood = 1;

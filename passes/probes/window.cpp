@@ -33,6 +33,16 @@ Value *Window::hasSamples() const {
   return any;
 }
 
+Value *Window::missesImage() const {
+  Builder &b = builder_;
+  Value *misses = b.boolean(false), *total = nullptr;
+  for (auto [start, size, fraction] : llvm::zip(starts, sizes, fractions_)) {
+    misses = b.either(misses, b.either(b.le(start, b.i32(-taps)), b.le(size, start)));
+    total = total ? b.add(total, fraction) : fraction;
+  }
+  return b.both(misses, b.eq(total, total));
+}
+
 std::optional<Border> Window::knownBorder() const {
   auto known = border_->integer();
   return known ? std::optional(static_cast<Border>(*known)) : std::nullopt;

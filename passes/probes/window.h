@@ -15,6 +15,8 @@ public:
 
   int dimension() const { return static_cast<int>(sizes.size()); }
   ir::Value *hasSamples() const;
+  /// Whether the point is finite, and no tap lies in the image.
+  ir::Value *missesImage() const;
   std::optional<ir::Border> knownBorder() const;
   ir::Value *hasBorder(ir::Border wanted) const;
   /// The weight of each tap in a derivative along an axis. They are built on the first request, so
