@@ -2,9 +2,7 @@
 #include "ir/rewriter.h"
 #include "passes/kernels/kernels.h"
 #include "passes/nests.h"
-
-#include <llvm/ADT/Hashing.h>
-#include <llvm/ADT/MapVector.h>
+#include "passes/outlines.h"
 
 namespace dslc::passes {
 
@@ -17,87 +15,7 @@ constexpr double leastWork = 200;
 /// LLVM's time grows faster than a function does, so beyond this many every nest gets its own.
 constexpr size_t mostInlineNests = 48;
 
-/// Layers that read parts of one array differ in such a constant.
-bool isOffset(const Op &user, const Value *operand) {
-  constexpr int64_t leastOffset = 64;
-  bool addresses = user.opcode == Opcode::Add || user.opcode == Opcode::Address ||
-                   user.opcode == Opcode::Load || user.opcode == Opcode::Copy;
-  return addresses && operand->type.scalar != Scalar::Ptr &&
-         std::abs(operand->integer().value_or(0) / 2) >= leastOffset / 2;
-}
-
-/// A nest, flattened so that equal ones compare equal.
-struct Outline {
-  explicit Outline(const Op &nest) : nest(&nest) { scan(nest); }
-
-  const Op *nest;
-  Values inputs;
-  Values offsets; ///< one for each use
-  std::vector<const Op *> ops;
-  /// For each use, the number of the value, or the bits of a constant.
-  std::vector<std::pair<int, uint64_t>> uses;
-
-  size_t hash() const {
-    llvm::hash_code code = llvm::hash_combine_range(uses.begin(), uses.end());
-    for (const Op *op : ops)
-      code = llvm::hash_combine(code, op->opcode);
-    return code;
-  }
-
-  bool operator==(const Outline &other) const {
-    return uses == other.uses && typesOf(inputs) == typesOf(other.inputs) &&
-           typesOf(offsets) == typesOf(other.offsets) &&
-           std::ranges::equal(ops, other.ops, [](const Op *a, const Op *b) {
-             return a->opcode == b->opcode && a->attributes == b->attributes &&
-                    a->operands.size() == b->operands.size() &&
-                    typesOf(a->results) == typesOf(b->results) &&
-                    (!a->is(Faults) || a->location.text() == b->location.text());
-           });
-  }
-
-private:
-  enum Kind : uint8_t { Inner, Input, Offset, EndOfBlock, Literal };
-
-  void define(ValueRange values) {
-    for (const Value *value : values)
-      numbers_.try_emplace(value, Inner, numbers_.size());
-  }
-
-  void use(Value *value) {
-    if (const Constant *known = value->constant()) {
-      uses.emplace_back(Literal + static_cast<int>(value->type.scalar), known->bits());
-      return;
-    }
-    auto [entry, isNew] = numbers_.try_emplace(value, Input, inputs.size());
-    if (isNew)
-      inputs.push_back(value);
-    uses.push_back(entry->second);
-  }
-
-  void scan(const Op &op) {
-    ops.push_back(&op);
-    for (Value *operand : op.operands) {
-      if (isOffset(op, operand)) {
-        uses.emplace_back(Offset, 0);
-        offsets.push_back(operand);
-      } else {
-        use(operand);
-      }
-    }
-    for (const auto &region : op.regions) {
-      define(region->arguments);
-      for (const auto &inner : region->ops)
-        scan(*inner);
-      llvm::for_each(region->yields, [&](Value *value) { use(value); });
-      uses.emplace_back(EndOfBlock, ops.size());
-    }
-    define(op.results);
-  }
-
-  llvm::DenseMap<const Value *, std::pair<int, uint64_t>> numbers_;
-};
-
-using Group = std::vector<Outline>;
+using Group = EqualNests::Group;
 
 /// The offsets that are not the same throughout the group.
 llvm::SmallVector<size_t> differingOffsets(const Group &group) {
@@ -182,31 +100,20 @@ private:
 
 class Collector {
 public:
-  std::vector<Group> groups;
+  EqualNests equal;
   size_t nests = 0;
 
   void collect(const Block &block) {
     for (const auto &op : block.ops) {
-      if (op->opcode != Opcode::Map)
+      if (op->opcode != Opcode::Map) {
         llvm::for_each(op->regions, [&](const auto &region) { collect(*region); });
-      else if (!op->has(Gang) && workOf(*op) >= leastWork && !contains(op->region(), Opcode::Print))
-        add(Outline(*op));
+      } else if (!op->has(Gang) && workOf(*op) >= leastWork &&
+                 !contains(op->region(), Opcode::Print)) {
+        equal.add(Outline(*op));
+        ++nests;
+      }
     }
   }
-
-private:
-  void add(Outline outline) {
-    ++nests;
-    llvm::SmallVector<size_t, 1> &likely = byHash_[outline.hash()];
-    auto *same = llvm::find_if(likely, [&](size_t group) { return groups[group][0] == outline; });
-    if (same == likely.end()) {
-      same = &likely.emplace_back(groups.size());
-      groups.emplace_back();
-    }
-    groups[*same].push_back(std::move(outline));
-  }
-
-  std::unordered_map<size_t, llvm::SmallVector<size_t, 1>> byHash_;
 };
 
 } // namespace
@@ -216,7 +123,7 @@ void outlineKernels(Module &module, const Options &) {
   for (const Function &function : module.functions)
     collector.collect(*function.body);
   llvm::DenseMap<const Op *, CallSite> sites;
-  for (const Group &group : collector.groups) {
+  for (const Group &group : collector.equal.groups) {
     if (group.size() == 1 && collector.nests <= mostInlineNests)
       continue;
     llvm::SmallVector<size_t> offsets = differingOffsets(group);

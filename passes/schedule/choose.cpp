@@ -62,6 +62,8 @@ public:
     }
   }
 
+  void findTwins(const Block &body) { planner_.findTwins(body); }
+
   void explain() {
     for (const Op *map : std::exchange(outermost_, {}))
       explainSchedule(*map, planner_.planFor(*map).cycles, options_);
@@ -119,6 +121,7 @@ void chooseSchedules(Module &module, const Options &options) {
   for (const auto &[line, text] : options.givenSchedules)
     chooser.give(module, line, text);
   for (Function &function : module.functions) {
+    chooser.findTwins(*function.body);
     chooser.visit(*function.body, {});
     chooser.explain();
   }

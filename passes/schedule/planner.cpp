@@ -1,6 +1,7 @@
 #include "passes/schedule/planner.h"
 
 #include "passes/lanes/lanes.h"
+#include "passes/outlines.h"
 #include <llvm/ADT/Sequence.h>
 
 namespace dslc::passes::scheduling {
@@ -57,9 +58,33 @@ double Planner::cyclesUnder(const Op &map, const Schedule &schedule) const {
   return CostModel(map, schedule.laneAxis, options_).evaluate(schedule).cycles;
 }
 
+void Planner::findTwins(const Block &body) {
+  auto isStaticArray = [](const Value *input) {
+    return input->type.isArray() && input->type.isStatic();
+  };
+  EqualNests equal;
+  for (const auto &op : body.ops)
+    if (op->opcode == Opcode::Map)
+      if (Outline own(*op); llvm::all_of(own.inputs, isStaticArray))
+        if (const Op *first = equal.add(std::move(own))[0].nest; first != op.get())
+          twins_[op.get()] = first;
+}
+
+Plan Planner::planOfTwin(const Op &map, const Op &twin) {
+  Plan plan = planFor(twin);
+  llvm::SmallVector<const Op *, 32> ours, its;
+  walk(map, [&](const Op &op) { ours.push_back(&op); });
+  walk(twin, [&](const Op &op) { its.push_back(&op); });
+  for (auto &[op, schedule] : plan.schedules)
+    op = ours[llvm::find(its, op) - its.begin()];
+  return plan;
+}
+
 const Plan &Planner::planFor(const Op &map) {
   if (auto known = plans_.find(&map); known != plans_.end())
     return known->second;
+  if (const Op *twin = twins_.lookup(&map))
+    return plans_[&map] = planOfTwin(map, *twin);
   Plan best;
   if (isMarked(map))
     return plans_[&map] = {.cycles = workOf(map) / options_.lanesFor(Scalar::F32)};
@@ -325,7 +350,8 @@ void Planner::tryTail(const Op &map, CostModel &model, Plan &best) const {
       if (narrow.apart == schedule.apart)
         keepCheaper(cheapest, model.evaluate(schedule), 0);
     }
-  keepCheaper(best, std::move(cheapest));
+  // An extent that is not known may be far shorter than the guess, and the tail then gains more.
+  keepCheaper(best, std::move(cheapest), extent || schedule.height == 0 ? leastGain : -leastGain);
 }
 
 /// Packs each array, and gives the lanes copies of each accumulator, for which that pays.

@@ -9,6 +9,8 @@ class Planner {
 public:
   explicit Planner(const Options &options) : options_(options) {}
 
+  /// Lets the block's maps that differ only in which static arrays they read share one search.
+  void findTwins(const ir::Block &body);
   /// Everything but threads, for a map that no lanes enclose.
   const Plan &planFor(const ir::Op &map);
   /// Gives the map as many tasks as it is worth, if any. `repeats` says that a loop encloses it.
@@ -17,6 +19,7 @@ public:
   double cyclesUnder(const ir::Op &map, const Schedule &schedule) const;
 
 private:
+  Plan planOfTwin(const ir::Op &map, const ir::Op &twin);
   void tryWithoutLanes(const ir::Op &map, Plan &best, Plan &dotProducts);
   void tryDotProducts(const ir::Op &map, CostModel &scalar, Plan &best);
   void tryLanes(const ir::Op &map, int axis, Plan &best);
@@ -29,6 +32,7 @@ private:
 
   const Options &options_;
   std::unordered_map<const ir::Op *, Plan> plans_;
+  llvm::DenseMap<const ir::Op *, const ir::Op *> twins_;
 };
 
 } // namespace dslc::passes::scheduling
