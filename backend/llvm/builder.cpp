@@ -171,6 +171,18 @@ Value *Builder::concatenate(ValueRange vectors) {
   return shuffle(low, high, lowLanes + highLanes, [](int i) { return i; });
 }
 
+/// A sum of 64 bits as its other terms and its constant one, which is null if it has none.
+static std::pair<Value *, Value *> splitConstantOff(Builder &b, Value *offset, int depth = 2) {
+  auto *sum = llvm::dyn_cast<llvm::BinaryOperator>(offset);
+  if (!sum || sum->getOpcode() != llvm::Instruction::Add || !sum->getType()->isIntegerTy(64) ||
+      depth == 0)
+    return {offset, nullptr};
+  if (llvm::isa<llvm::ConstantInt>(sum->getOperand(1)))
+    return {sum->getOperand(0), sum->getOperand(1)};
+  auto [rest, constant] = splitConstantOff(b, sum->getOperand(1), depth - 1);
+  return {constant ? b.CreateAdd(sum->getOperand(0), rest) : offset, constant};
+}
+
 Value *Builder::address(Value *pointer, Value *offset, ir::Scalar scalar) {
   // `instcombine` would turn each of these into this form, and look again at all the slot's uses.
   auto *slot = llvm::dyn_cast<llvm::AllocaInst>(pointer);
@@ -179,7 +191,11 @@ Value *Builder::address(Value *pointer, Value *offset, ir::Scalar scalar) {
   if (slot && known &&
       known->getZExtValue() < *slot->getAllocationSize(module().getDataLayout()) / size)
     return CreateInBoundsPtrAdd(slot, getInt64(known->getZExtValue() * size));
-  return CreateGEP(memoryType(Context, scalar), pointer, offset);
+  llvm::Type *type = memoryType(Context, scalar);
+  // The neighbours of an element then share its address, and the instructions add the rest.
+  if (auto [rest, constant] = splitConstantOff(*this, offset); constant)
+    return CreateGEP(type, CreateGEP(type, pointer, rest), constant);
+  return CreateGEP(type, pointer, offset);
 }
 
 } // namespace dslc::backend::codegen

@@ -37,8 +37,10 @@ constexpr size_t manyBlocks = 5000;
 /// value stays in a register.
 constexpr const char *pipelineForRecurrences = "function(gvn,loop-load-elim,adce)";
 
-/// Each constant that leaves a loop is compared with all that left before it.
-constexpr size_t mostHoistedConstants = 1500;
+/// Each constant that leaves a loop is compared with all that left before it, and is then live in
+/// every block of the loop.
+constexpr size_t mostHoistingSteps = size_t{1500} * 1500;
+constexpr size_t stepsPerBlock = 10;
 /// Sharing machine instructions visits all the uses of a value at each of them.
 constexpr unsigned mostUses = 1500;
 
@@ -53,7 +55,8 @@ bool hasManyConstants(const llvm::Function &function) {
     for (const llvm::Value *operand : instruction.operand_values())
       if (llvm::isa<llvm::ConstantFP, llvm::ConstantDataVector>(operand))
         constants.insert(operand);
-  return constants.size() > mostHoistedConstants;
+  return constants.size() * (constants.size() + stepsPerBlock * function.size()) >
+         mostHoistingSteps;
 }
 
 bool hasMuchUsedValue(const llvm::Function &function) {
@@ -137,6 +140,7 @@ void optimize(llvm::Module &module, const codegen::Target &target) {
     codegen::parkFarValues(function);
     codegen::splitLongBlocks(function);
     codegen::widenMasks(function, target);
+    codegen::hurryOverCalls(function);
   }
 }
 

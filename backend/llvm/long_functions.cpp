@@ -21,6 +21,8 @@ constexpr unsigned farApart = 1000;
 /// The allocator copes with so many such values.
 constexpr size_t mostFarValues = 256;
 constexpr size_t mostCalls = 1000;
+/// About what it takes to pass a call's arguments and to test its result.
+constexpr size_t instructionsPerCall = 10;
 
 struct FarValue {
   llvm::Instruction *definition;
@@ -128,7 +130,24 @@ void reloadAtCalls(llvm::Function &function) {
   }
 }
 
+/// Whether the function spends its time in thousands of calls, and not in any loop of its own.
+bool onlyCalls(llvm::Function &function) {
+  auto isCall = [](const llvm::Instruction &instruction) {
+    return llvm::isa<llvm::CallInst>(instruction) && !llvm::isa<llvm::IntrinsicInst>(instruction);
+  };
+  size_t calls = llvm::count_if(llvm::instructions(function), isCall);
+  return calls > mostCalls && function.getInstructionCount() < calls * instructionsPerCall &&
+         llvm::LoopInfo(llvm::DominatorTree(function)).empty();
+}
+
 } // namespace
+
+void hurryOverCalls(llvm::Function &function) {
+  if (!onlyCalls(function))
+    return;
+  function.addFnAttr(llvm::Attribute::OptimizeNone);
+  function.addFnAttr(llvm::Attribute::NoInline);
+}
 
 bool isLong(const llvm::Function &function) {
   return function.getInstructionCount() > longFunction;

@@ -13,5 +13,7 @@ bool isLong(const llvm::Function &function);
 void parkFarValues(llvm::Function &function);
 
 void splitLongBlocks(llvm::Function &function);
+/// Picks LLVM's quick instruction selector for a function that does little but make calls.
+void hurryOverCalls(llvm::Function &function);
 
 } // namespace dslc::backend::codegen

@@ -91,6 +91,8 @@ private:
       return b.CreateSelect(test, yes, no);
     if (yes == llvm::Constant::getAllOnesValue(type))
       return b.CreateOr(operand(0), no);
+    if (no == llvm::Constant::getNullValue(type))
+      return b.CreateAnd(operand(0), yes);
     if (no == llvm::Constant::getAllOnesValue(type))
       return b.CreateOr(b.CreateNot(operand(0)), yes);
     return b.CreateOr(b.CreateAnd(operand(0), yes), b.CreateAnd(b.CreateNot(operand(0)), no));
