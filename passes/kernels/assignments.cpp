@@ -210,22 +210,25 @@ private:
         Value *first = writer.min(writer.i32(offset), length);
         Value *rest = writer.apply(Opcode::Sub, {length, first}, NoWrap);
         Value *inside = writer.min(size, rest);
-        length = first;
-        sweep(old);
-        start = writer.apply(Opcode::Add, {first, inside}, NoWrap);
-        length = writer.apply(Opcode::Sub, {rest, inside}, NoWrap);
-        // Where the edge is surely thin, a loop over its few lines leaves the lanes to the others.
-        auto margin = marginOf(size, sizes_.of(found.array, static_cast<int>(axis)));
-        if (!length->constant() && margin && *margin - offset <= thinEdge) {
-          Value *edge = start, *lines = std::exchange(length, writer.i32(1));
-          writer.forLoop(lines, {}, [&, &start = start](ValueRange line) {
+        // Where an edge is surely thin, a loop over its few lines leaves the lanes to the others.
+        auto copyEdge = [&, &start = start, &length = length](Value *edge, Value *lines,
+                                                              bool isThin) {
+          start = edge;
+          length = lines;
+          if (!isThin || lines->constant())
+            return sweep(old);
+          length = writer.i32(1);
+          writer.forLoop(lines, {}, [&](ValueRange line) {
             start = writer.apply(Opcode::Add, {edge, line[0]}, NoWrap);
             sweep(old);
             return Values();
           });
-        } else {
-          sweep(old);
-        }
+        };
+        auto margin = marginOf(size, sizes_.of(found.array, static_cast<int>(axis)));
+        copyEdge(writer.i32(0), first, offset <= thinEdge);
+        copyEdge(writer.apply(Opcode::Add, {first, inside}, NoWrap),
+                 writer.apply(Opcode::Sub, {rest, inside}, NoWrap),
+                 margin && *margin - offset <= thinEdge);
         start = first;
         length = inside;
       }

@@ -9,10 +9,17 @@ using namespace ir;
 
 namespace {
 
+/// A map has elements only if its extent is positive, and so `max(n, 0)` is `n` in them.
+Value *unclamped(Value *extent) {
+  const Op *clamp = extent->definedBy(Opcode::Max);
+  return clamp && clamp->operands[1]->integer() == 0 ? clamp->operands[0] : extent;
+}
+
 class BorderRemoval : public Rewriter {
 public:
   BorderRemoval(Value *counter, Value *extent, int64_t widestBorder)
-      : counter_(counter), extent_(polynomialOf(extent)), widestBorder_(widestBorder) {}
+      : counter_(counter), extent_(polynomialOf(extent)),
+        unclamped_(polynomialOf(unclamped(extent))), widestBorder_(widestBorder) {}
 
   Interior interior;
 
@@ -63,11 +70,12 @@ private:
     if (auto start = a.integer(), shift = (b - counter).integer(); start && shift)
       return grow(*start + gap - *shift, *shift - 1);
     auto shift = (a - counter).integer(), end = (b - extent_).integer();
+    end = end ? end : (b - unclamped_).integer();
     return shift && end && *end <= 0 && grow(0, *shift + gap - *end - 1);
   }
 
   Value *counter_;
-  Polynomial extent_;
+  Polynomial extent_, unclamped_;
   int64_t widestBorder_;
 };
 

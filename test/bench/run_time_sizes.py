@@ -15,6 +15,7 @@ import numpy as np
 from Inputs.libraries import aligned, command_line, compiled, seconds, spelled, use_one_core
 
 NEEDED, SMALLEST_JUDGED = 0.85, 100
+ROUNDS = 10  # many and short, so that both programs meet the machine at its quietest
 
 
 @dataclass
@@ -118,11 +119,11 @@ def ratio(program, any_size, sizes):
     for array in arrays[:-1]:
         array[...] = random.standard_normal(array.shape, np.float32)
     static_times, times = [], []
-    for _ in range(3):
-        static_times.append(seconds(static, arrays, patience=0.02))
+    for _ in range(ROUNDS):
+        static_times.append(seconds(static, arrays, patience=0.01))
         expected = arrays[-1].copy()
         arrays[-1].fill(np.nan)
-        times.append(seconds(any_size, arrays, sizes, patience=0.02))
+        times.append(seconds(any_size, arrays, sizes, patience=0.01))
         if not np.abs(arrays[-1] - expected).max() <= 1e-4 * np.abs(expected).max():
             sys.exit(f"{program.name} {sizes}: the results differ")
     return min(static_times), min(times)
