@@ -42,6 +42,15 @@ function auto _null_vector<E>(tensor<E>[3,3] m, E λ) {
     return _merge(_merge(_cross(r[0], r[1]), _cross(r[1], r[2])), _cross(r[0], r[2]));
 }
 
+// Of x³ - 3x = 2r, for r from 0 to 1: a Chebyshev fit, within 2.3e-8. Its terms run side by side.
+function E _greatest_root<E>(E r) {
+    E square = r * r;
+    E low = _fused(r, E(0.333330383)) + _fused(square, _fused(r, E(0.0488116812)) - 0.0961592956);
+    E high = _fused(r, E(0.0154376272)) - 0.0286545942 +
+             _fused(square, _fused(r, E(0.00110735963)) - 0.00592397395);
+    return 1.73205083 + (low + _fused(square * square, high));
+}
+
 // The value farthest from the mean is well conditioned, and so is its vector. The other two then
 // come from the plane at right angles to it, which keeps them accurate however close they are.
 function auto _eigen3<E>(tensor<E>[3,3] m) {
@@ -62,8 +71,8 @@ function auto _eigen3<E>(tensor<E>[3,3] m) {
     E volume = _dot(b[0], _cross(b[1], b[2]));
     bool greatest = volume > 0;
     E r = where(greatest, volume, -volume) / (2 * p * p * p);
-    E x = 1.7320508 + _fused(r, 0.3292 + _fused(r, -0.077 + _fused(r, E(0.0157))));
-    foreach (int step in 0..<(3 if E == float64 else 2)) {
+    E x = _greatest_root(r);
+    foreach (int step in 0..<(2 if E == float64 else 0)) {
         x -= (_fused(x, _fused(x, x) - 3) - 2 * r) / (_fused(3 * x, x) - 3);
     }
     E far = where(greatest, x, -x) * p;

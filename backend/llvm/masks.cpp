@@ -63,7 +63,23 @@ private:
     if (Value *known = wide_.lookup(mask))
       return known;
     llvm::IRBuilder<> after(llvm::cast<Instruction>(mask)->getNextNode());
-    return wide_[mask] = hide(after, after.CreateSExt(mask, wideType(mask)));
+    if (!isNegation(mask))
+      return wide_[mask] = hide(after, after.CreateSExt(mask, wideType(mask)));
+    // Outside the fence, the inversion joins the `and` that uses it.
+    auto *test = llvm::cast<llvm::ICmpInst>(mask);
+    Value *opposite =
+        after.CreateICmp(test->getInversePredicate(), test->getOperand(0), test->getOperand(1));
+    return wide_[mask] = after.CreateNot(hide(after, after.CreateSExt(opposite, wideType(mask))));
+  }
+
+  /// Whether it is a comparison that x86 makes by inverting another.
+  bool isNegation(const Value *mask) const {
+    using Test = llvm::ICmpInst;
+    const auto *test = llvm::dyn_cast<Test>(mask);
+    return target_.isX86 && test &&
+           llvm::is_contained(
+               {Test::ICMP_NE, Test::ICMP_SGE, Test::ICMP_SLE, Test::ICMP_ULT, Test::ICMP_UGT},
+               test->getPredicate());
   }
 
   /// A fence costs no instruction, and keeps instruction selection from narrowing the lanes again.

@@ -153,7 +153,8 @@ struct StrandInfo {
 /// The square of a length or of a root, which has no corner at zero: see norms.h.
 struct Square {
   ir::Value *value = nullptr;
-  bool isSteep = false; ///< of a root, whose slope is infinite there
+  bool isSteep = false;    ///< of a root, whose slope is infinite there
+  bool isRadicand = false; ///< the length is its rounded root, wherever it is in range
 };
 
 /// The world point `base + directions • index + offset`: see grid_points.h.

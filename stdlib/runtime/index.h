@@ -58,9 +58,21 @@ template <typename T, int Bytes = vectorBytes> struct Simd {
     std::memcpy(&vector, from, sizeof vector);
     return vector;
   }
+  static void store(T *to, Vector vector) { std::memcpy(to, &vector, sizeof vector); }
   static Vector splat(T value) { return value - Vector{}; }
   static Vector min(Vector a, Vector b) { return a < b ? a : b; }
   static Vector max(Vector a, Vector b) { return a > b ? a : b; }
+
+  static T least(Vector vector) {
+    if constexpr (width == 2) {
+      return vector[0] < vector[1] ? vector[0] : vector[1];
+    } else {
+      using Half = Simd<T, Bytes / 2>;
+      typename Half::Vector halves[2];
+      std::memcpy(halves, &vector, sizeof vector);
+      return Half::least(Half::min(halves[0], halves[1]));
+    }
+  }
 
   /// Bit i is set if lane i of `a` is at most that of `b`.
   static unsigned atMost(Vector a, Vector b) {

@@ -213,13 +213,8 @@ template <typename T> void boundRows(const T *lows, const T *highs, T &low, T &h
     least = S::min(least, S::load(lows + lane));
     greatest = S::max(greatest, S::load(highs + lane));
   }
-  T lowest = least[0], highest = greatest[0];
-  for (int lane = 1; lane < S::width; ++lane) {
-    lowest = std::min(lowest, T(least[lane]));
-    highest = std::max(highest, T(greatest[lane]));
-  }
-  low = lowest;
-  high = highest;
+  low = S::least(least);
+  high = -S::least(-greatest);
 }
 
 template <typename T, int Dim> void boundLevel(const Index &index, int level) {

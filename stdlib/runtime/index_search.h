@@ -54,7 +54,7 @@ inline int32_t *appendFlagged(int32_t *end, int32_t first, unsigned flags) {
 #endif
 
 /// The margin covers the rounding of the program's own test.
-template <typename T> T squaredWithMargin(T radius) {
+template <typename T> auto squaredWithMargin(auto radius) {
   using Limits = std::numeric_limits<T>;
   return radius * radius * (1 + 16 * Limits::epsilon()) + Limits::min();
 }
@@ -85,33 +85,37 @@ template <typename T, int Dim> struct Region {
 
 template <typename T, int Dim> class Packet {
 public:
-  Packet(int32_t lanes, const T *queries) {
-    // In locals, which the stores to `spheres` cannot change.
-    Region<T, Dim> around;
-    T farthest = 0;
-    int32_t count = 0;
-    std::fill_n(around.low, Dim, std::numeric_limits<T>::infinity());
-    std::fill_n(around.high, Dim, -std::numeric_limits<T>::infinity());
-    for (int32_t lane = 0; lane < lanes; ++lane) {
-      T radius = queries[Dim * lanes + lane], zero = 0;
-      Sphere sphere{.squaredRadius = squaredWithMargin(radius)};
+  Packet(int32_t lanes, const T *queries) : lanes((lanes + few - 1) / few * few) {
+    constexpr T infinity = std::numeric_limits<T>::infinity();
+    Vector low[Dim], high[Dim], farthest = {};
+    std::fill_n(low, Dim, S::splat(infinity));
+    std::fill_n(high, Dim, S::splat(-infinity));
+    for (int32_t first = 0; first < lanes; first += S::width) {
+      auto row = [&](int number) {
+        return loadUpTo(queries + number * lanes + first, lanes - first);
+      };
+      Vector radius = row(Dim), centre[Dim], zero = {};
 #pragma GCC unroll 3
       for (int axis = 0; axis < Dim; ++axis)
-        zero += (sphere.centre[axis] = queries[axis * lanes + lane]) * 0; // NaN unless finite
-      if (!(radius > zero))
-        continue;
-      spheres[count++] = sphere;
-      farthest = std::max(farthest, radius);
+        zero += (centre[axis] = row(axis)) * 0; // NaN unless finite
+      auto asks = radius > zero;
+      asking += __builtin_popcount(S::atMost(S::splat(1), asks ? S::splat(1) : Vector{}));
+      farthest = asks ? S::max(radius, farthest) : farthest;
+      S::store(offsets + first, asks ? -squaredWithMargin<T>(radius) : S::splat(infinity));
 #pragma GCC unroll 3
       for (int axis = 0; axis < Dim; ++axis) {
-        around.low[axis] = std::min(around.low[axis], sphere.centre[axis]);
-        around.high[axis] = std::max(around.high[axis], sphere.centre[axis]);
+        S::store(centres[axis] + first, asks ? centre[axis] : Vector{});
+        low[axis] = asks ? S::min(centre[axis], low[axis]) : low[axis];
+        high[axis] = asks ? S::max(centre[axis], high[axis]) : high[axis];
       }
     }
-    around.squaredReach = squaredWithMargin(farthest);
-    whole = around;
-    reach = farthest;
-    asking = count;
+#pragma GCC unroll 3
+    for (int axis = 0; axis < Dim; ++axis) {
+      whole.low[axis] = S::least(low[axis]);
+      whole.high[axis] = -S::least(-high[axis]);
+    }
+    reach = -S::least(-farthest);
+    whole.squaredReach = squaredWithMargin<T>(reach);
   }
 
   int32_t *search(dsl_context *context, const Index &index) const {
@@ -137,14 +141,23 @@ public:
   }
 
 private:
-  static constexpr int32_t mostLanes = 64; ///< a packet of strands has at most 16
+  using S = Simd<T>;
+  using Vector = typename S::Vector;
+  static constexpr int32_t mostLanes = 64;              ///< a packet of strands has at most 16
+  static constexpr int32_t few = std::min(S::width, 4); ///< lanes are tested so many at a time
   static constexpr int32_t fewGroups = 15;
   /// With more groups than this to search, the gaps between the lanes may hide a cluster.
   static constexpr int32_t manyGroups = 16 << Dim;
 
-  struct Sphere {
-    T centre[Dim], squaredRadius;
-  };
+  /// Lanes past the end get 0, and so ask for nothing.
+  static Vector loadUpTo(const T *from, int32_t count) {
+    if (count >= S::width) [[likely]]
+      return S::load(from);
+    Vector vector = {};
+    for (int32_t lane = 0; lane < count; ++lane)
+      vector[lane] = from[lane];
+    return vector;
+  }
 
   /// Whether one region around all lanes is little larger than their spheres are together.
   bool isCompact() const {
@@ -160,12 +173,19 @@ private:
     const auto *points = static_cast<const PointGroup<T, Dim> *>(index.groups[level]);
     const auto *boxes = static_cast<const BoxGroup<T, Dim> *>(index.groups[level]);
     int32_t *end = found + 1;
-    for (int32_t place = 1, count = parents[0]; place <= count; ++place) {
-      int32_t group = parents[place];
-      unsigned flags = level == 0 ? nearSomeLane(points[group]) : whole.meets(boxes[group]);
-      if (level > 0 && !asOne) [[unlikely]]
-        flags = metBySomeLane(boxes[group], flags);
-      end = appendFlagged(end, group * fanOut, flags);
+    // Where a group's entries go depends on the groups before it, and loads may wait for that.
+    constexpr int32_t batch = 32;
+    for (int32_t first = 0; first < parents[0]; first += batch) {
+      const int32_t *groups = parents + 1 + first;
+      int32_t count = std::min(batch, parents[0] - first);
+      uint16_t flags[batch];
+      for (int32_t place = 0; place < count; ++place) {
+        int32_t group = groups[place];
+        unsigned own = level == 0 ? nearSomeLane(points[group]) : whole.meets(boxes[group]);
+        flags[place] = level == 0 || asOne ? own : metBySomeLane(boxes[group], own);
+      }
+      for (int32_t place = 0; place < count; ++place)
+        end = appendFlagged(end, groups[place] * fanOut, flags[place]);
     }
     while (end > found + 1 && end[-1] >= index.entryCounts[level])
       --end;
@@ -174,21 +194,21 @@ private:
 
   /// A point that no lane wants would cost the program's loop a mispredicted branch.
   unsigned nearSomeLane(const PointGroup<T, Dim> &points) const {
-    using S = Simd<T>;
-    typename S::Vector leastExcess[fanOut / S::width];
+    Vector leastExcess[fanOut / S::width];
     std::fill_n(leastExcess, fanOut / S::width, S::splat(1));
+    for (int32_t first = 0; first < lanes; first += few)
 #pragma GCC unroll 4
-    for (int32_t lane = 0; lane < asking; ++lane)
+      for (int32_t lane = first; lane < first + few; ++lane)
 #pragma GCC unroll 8
-      for (int part = 0; part < fanOut / S::width; ++part) {
-        auto excess = S::splat(-spheres[lane].squaredRadius);
+        for (int part = 0; part < fanOut / S::width; ++part) {
+          Vector excess = S::splat(offsets[lane]);
 #pragma GCC unroll 3
-        for (int axis = 0; axis < Dim; ++axis) {
-          auto gap = S::load(points.at[axis] + part * S::width) - spheres[lane].centre[axis];
-          excess = gap * gap + excess;
+          for (int axis = 0; axis < Dim; ++axis) {
+            Vector gap = S::load(points.at[axis] + part * S::width) - centres[axis][lane];
+            excess = gap * gap + excess;
+          }
+          leastExcess[part] = S::min(excess, leastExcess[part]);
         }
-        leastExcess[part] = S::min(excess, leastExcess[part]);
-      }
     unsigned flags = 0;
 #pragma GCC unroll 8
     for (int part = 0; part < fanOut / S::width; ++part)
@@ -198,17 +218,18 @@ private:
 
   unsigned metBySomeLane(const BoxGroup<T, Dim> &boxes, unsigned possible) const {
     unsigned flags = 0;
-    for (int32_t lane = 0; lane < asking && flags != possible; ++lane) {
-      Region<T, Dim> own{.squaredReach = spheres[lane].squaredRadius};
-      std::copy_n(spheres[lane].centre, Dim, own.low);
-      std::copy_n(spheres[lane].centre, Dim, own.high);
+    for (int32_t lane = 0; lane < lanes && flags != possible; ++lane) {
+      Region<T, Dim> own{.squaredReach = -offsets[lane]};
+      for (int axis = 0; axis < Dim; ++axis)
+        own.low[axis] = own.high[axis] = centres[axis][lane];
       flags |= own.meets(boxes);
     }
     return flags;
   }
 
-  Sphere spheres[mostLanes];
-  int32_t asking = 0;
+  T centres[Dim][mostLanes];
+  T offsets[mostLanes]; ///< minus the squared radius, or infinity for a lane that does not ask
+  int32_t lanes, asking = 0;
   Region<T, Dim> whole;
   T reach = 0;
 };

@@ -3,6 +3,7 @@
 #include "frontend/check/operations.h"
 #include "ir/analysis.h"
 
+#include <cmath>
 #include <limits>
 
 namespace dslc::checker {
@@ -253,6 +254,14 @@ ir::Value *cosine(Context &c, ir::Value *x) {
   return b.select(isZero(b, x), series, usual);
 }
 
+/// The least, or else the greatest, of the numbers whose root rounds to `root`.
+template <typename T> T outermostSquare(T root, bool least) {
+  T outward = least ? 0 : std::numeric_limits<T>::infinity(), square = root * root;
+  while (std::sqrt(std::nextafter(square, outward)) == root)
+    square = std::nextafter(square, outward);
+  return square;
+}
+
 } // namespace
 
 Value norm(Context &c, const Call &given) {
@@ -275,7 +284,7 @@ Value norm(Context &c, const Call &given) {
       return ir::Values{b.div(rootOfSquares(c, sumOfSquares(b, tensor, scale)), scale)};
     })[0];
   length = withCorner(c, length, tensor);
-  c.squares[length] = {b.convert(squares, scalar)};
+  c.squares[length] = {.value = b.convert(squares, scalar), .isRadicand = !widens};
   return Value::of(length);
 }
 
@@ -315,6 +324,23 @@ ir::Value *applyWithCorners(Context &c, Opcode opcode, ir::ValueRange operands) 
     c.squares[result] = {b.mul(x, x)};
   }
   return result;
+}
+
+ir::Value *ordered(Context &c, Opcode opcode, ir::Value *left, ir::Value *right) {
+  bool boundsAbove = right->constant() != nullptr;
+  const ir::Constant *bound = (boundsAbove ? right : left)->constant();
+  Square square = c.squares.lookup(boundsAbove ? left : right);
+  // Within these limits, a sum of squares that is out of range is on the same side as the length.
+  if (!bound || !square.isRadicand || c.derivativeOrder() > 0 || !(bound->asReal() > 0x1p-50) ||
+      bound->asReal() > 0x1p50)
+    return c.b.apply(opcode, {left, right});
+  bool wantsLeast = boundsAbove == (opcode == Opcode::Lt);
+  ir::Value *limit = number(c.b, left,
+                            left->type.scalar == Scalar::F32
+                                ? outermostSquare(static_cast<float>(bound->asReal()), wantsLeast)
+                                : outermostSquare(bound->asReal(), wantsLeast));
+  return boundsAbove ? c.b.apply(opcode, {square.value, limit})
+                     : c.b.apply(opcode, {limit, square.value});
 }
 
 std::optional<Square> smoothSquareOf(Context &c, ir::Value *value) {

@@ -67,10 +67,10 @@ Value compare(Context &c, Call call, Operator op) {
     switch (op) {
     case Operator::Equal: return c.b.eq(a, b);
     case Operator::NotEqual: return c.b.ne(a, b);
-    case Operator::Less: return c.b.lt(a, b);
-    case Operator::LessEqual: return c.b.le(a, b);
-    case Operator::Greater: return c.b.lt(b, a);
-    default: return c.b.le(b, a);
+    case Operator::Less: return ordered(c, Opcode::Lt, a, b);
+    case Operator::LessEqual: return ordered(c, Opcode::Le, a, b);
+    case Operator::Greater: return ordered(c, Opcode::Lt, b, a);
+    default: return ordered(c, Opcode::Le, b, a);
     }
   });
 }
