@@ -85,7 +85,7 @@ template <typename T, int Dim> struct Region {
 
 template <typename T, int Dim> class Packet {
 public:
-  Packet(int32_t lanes, const T *queries) : lanes((lanes + few - 1) / few * few) {
+  Packet(int32_t lanes, const T *queries) : lanes(lanes) {
     constexpr T infinity = std::numeric_limits<T>::infinity();
     Vector low[Dim], high[Dim], farthest = {};
     std::fill_n(low, Dim, S::splat(infinity));
@@ -143,8 +143,7 @@ public:
 private:
   using S = Simd<T>;
   using Vector = typename S::Vector;
-  static constexpr int32_t mostLanes = 64;              ///< a packet of strands has at most 16
-  static constexpr int32_t few = std::min(S::width, 4); ///< lanes are tested so many at a time
+  static constexpr int32_t mostLanes = 64; ///< a packet of strands has at most 16
   static constexpr int32_t fewGroups = 15;
   /// With more groups than this to search, the gaps between the lanes may hide a cluster.
   static constexpr int32_t manyGroups = 16 << Dim;
@@ -196,19 +195,18 @@ private:
   unsigned nearSomeLane(const PointGroup<T, Dim> &points) const {
     Vector leastExcess[fanOut / S::width];
     std::fill_n(leastExcess, fanOut / S::width, S::splat(1));
-    for (int32_t first = 0; first < lanes; first += few)
 #pragma GCC unroll 4
-      for (int32_t lane = first; lane < first + few; ++lane)
+    for (int32_t lane = 0; lane < lanes; ++lane)
 #pragma GCC unroll 8
-        for (int part = 0; part < fanOut / S::width; ++part) {
-          Vector excess = S::splat(offsets[lane]);
+      for (int part = 0; part < fanOut / S::width; ++part) {
+        Vector excess = S::splat(offsets[lane]);
 #pragma GCC unroll 3
-          for (int axis = 0; axis < Dim; ++axis) {
-            Vector gap = S::load(points.at[axis] + part * S::width) - centres[axis][lane];
-            excess = gap * gap + excess;
-          }
-          leastExcess[part] = S::min(excess, leastExcess[part]);
+        for (int axis = 0; axis < Dim; ++axis) {
+          Vector gap = S::load(points.at[axis] + part * S::width) - centres[axis][lane];
+          excess = gap * gap + excess;
         }
+        leastExcess[part] = S::min(excess, leastExcess[part]);
+      }
     unsigned flags = 0;
 #pragma GCC unroll 8
     for (int part = 0; part < fanOut / S::width; ++part)

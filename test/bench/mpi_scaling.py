@@ -11,6 +11,8 @@ import tempfile
 from pathlib import Path
 
 LEAST_SHARE = 0.9
+# Ranks have fixed shares and wait for the slower core, so they need a round in which both are quiet.
+ROUNDS = 9
 RENDERER = Path(__file__).resolve().parents[2] / "docs/examples/render.dsl"
 SCAN = "/usr/share/mricron/templates/ch2.nii.gz"
 dslc = os.path.abspath(os.environ.get("DSLC", "build/bin/dslc"))
@@ -27,7 +29,7 @@ with tempfile.TemporaryDirectory() as folder:
         "two ranks": [*ranks, shared, "--nworkers", "1"],
     }
     seconds = dict.fromkeys(commands, float("inf"))
-    for _round in range(3):
+    for _round in range(ROUNDS):
         for name, command in commands.items():
             words = [*command, *options, "-t", "-o", Path(folder, f"{name}.nrrd")]
             printed = subprocess.run(words, check=True, stdout=subprocess.PIPE, text=True).stdout
