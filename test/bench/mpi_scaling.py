@@ -11,7 +11,7 @@ import tempfile
 from pathlib import Path
 
 LEAST_SHARE = 0.9
-# Ranks have fixed shares and wait for the slower core, so they need a round in which both are quiet.
+# Ranks wait for the slower core, so they need a round in which both cores are quiet.
 ROUNDS = 9
 RENDERER = Path(__file__).resolve().parents[2] / "docs/examples/render.dsl"
 SCAN = "/usr/share/mricron/templates/ch2.nii.gz"
