@@ -100,17 +100,20 @@ void computeAtUses(llvm::BasicBlock &block) {
   }
 }
 
+bool isCall(const llvm::Instruction &instruction) {
+  return llvm::isa<llvm::CallInst>(instruction) && !llvm::isa<llvm::IntrinsicInst>(instruction);
+}
+
 /// The allocator would split the range of each argument anew at every one of thousands of calls, so
 /// each call reads its pointers from the stack.
 void reloadAtCalls(llvm::Function &function) {
   llvm::MapVector<llvm::Value *, llvm::SmallVector<llvm::Use *, 2>> passed;
   size_t calls = 0;
   for (llvm::Instruction &instruction : llvm::instructions(function)) {
-    auto *call = llvm::dyn_cast<llvm::CallInst>(&instruction);
-    if (!call || llvm::isa<llvm::IntrinsicInst>(call))
+    if (!isCall(instruction))
       continue;
     ++calls;
-    for (llvm::Use &use : call->args())
+    for (llvm::Use &use : llvm::cast<llvm::CallInst>(instruction).args())
       if (use->getType()->isPointerTy() && !llvm::isa<llvm::Constant, llvm::AllocaInst>(use))
         passed[use].push_back(&use);
   }
@@ -132,9 +135,6 @@ void reloadAtCalls(llvm::Function &function) {
 
 /// Whether the function spends its time in thousands of calls, and not in any loop of its own.
 bool onlyCalls(llvm::Function &function) {
-  auto isCall = [](const llvm::Instruction &instruction) {
-    return llvm::isa<llvm::CallInst>(instruction) && !llvm::isa<llvm::IntrinsicInst>(instruction);
-  };
   size_t calls = llvm::count_if(llvm::instructions(function), isCall);
   return calls > mostCalls && function.getInstructionCount() < calls * instructionsPerCall &&
          llvm::LoopInfo(llvm::DominatorTree(function)).empty();
