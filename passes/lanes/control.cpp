@@ -41,6 +41,18 @@ Values Widener::underMask(Value *lanes, const Block &block, ValueRange arguments
   return yields;
 }
 
+Value *Widener::blend(Value *lanes, Value *changed, Value *old) {
+  auto liesWithin = [&](Value *mask) {
+    while (mask && mask != lanes)
+      mask = outerMasks_.lookup(mask);
+    return mask != nullptr;
+  };
+  Value *source = changed;
+  while (source != old && liesWithin(changes_.lookup(source).lanes))
+    source = changes_.lookup(source).old;
+  return source == old ? changed : select(lanes, changed, old);
+}
+
 Values Widener::widenUniformIf(const Op &op) {
   auto arm = [&](int number) { return widenLike(inlineBlock(op.region(number)), op.results); };
   Values results = ifElse(lookup(op.operands[0]), [&] { return arm(0); }, [&] { return arm(1); });
@@ -98,10 +110,11 @@ Values Widener::runBothArms(const Op &op, Value *test) {
   auto runArm = [&](int number, ValueRange earlier) {
     const Block &arm = op.region(number);
     Value *takes = number == 0 ? test : invert(test), *lanes = where(takes);
+    bool isGuarded = !runsUnguarded(arm);
     auto run = [&] {
       Values results = widen(underMask(lanes, arm));
       for (auto [result, other] : llvm::zip(results, earlier))
-        result = select(takes, result, other);
+        result = blend(isGuarded ? lanes : takes, result, other);
       return results;
     };
     auto skip = [&] {
@@ -110,9 +123,11 @@ Values Widener::runBothArms(const Op &op, Value *test) {
         results.push_back(widen(constant(Constant::zeros(result->type))));
       return results;
     };
-    if (runsUnguarded(arm))
+    if (!isGuarded)
       return run();
     Values results = ifElse(any(lanes), run, skip);
+    for (auto [result, other] : llvm::zip(results, earlier))
+      changes_[result] = {other, lanes};
     block().ops.back()->attributes.likelihood =
         number == 0 ? op.attributes.likelihood : -op.attributes.likelihood;
     return results;
@@ -168,7 +183,7 @@ Values Widener::widenDivergentLoop(const Op &op) {
     Values after = widenLike(ValueRange(yields).take_back(count), oldCarried);
     for (size_t i = 0; i < count; ++i)
       if (variance_.isUsed(op.results[i]) && variance_.varies(oldCarried[i]))
-        after[i] = select(running, after[i], before[i]);
+        after[i] = blend(running, after[i], before[i]);
     for (size_t i : captured)
       after.push_back(select(running, widen(after[i]), before[after.size()]));
     Value *staying = select(running, widen(goesOn), splat(Scalar::Bool, 0));

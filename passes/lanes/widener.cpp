@@ -60,7 +60,12 @@ Value *Widener::laneOf(Value *value, Value *lane) {
 Value *Widener::mask() { return mask_ ? mask_ : splat(Scalar::Bool, 1); }
 
 // A select, unlike an `and`, does not read the idle lanes.
-Value *Widener::where(Value *test) { return ifRunning(widen(test), splat(Scalar::Bool, 0)); }
+Value *Widener::where(Value *test) {
+  Value *lanes = ifRunning(widen(test), splat(Scalar::Bool, 0));
+  if (mask_)
+    outerMasks_[lanes] = mask_;
+  return lanes;
+}
 
 Value *Widener::any(Value *lanes) { return create(Opcode::Any, lanes, {Scalar::Bool})[0]; }
 

@@ -43,6 +43,12 @@ private:
     ir::Value *isUniform;
   };
 
+  /// A vector that is `old` outside these lanes.
+  struct Change {
+    ir::Value *old;
+    ir::Value *lanes;
+  };
+
   static bool isVector(const ir::Value *value) { return value->type.lanes > 1; }
 
   // widener.cpp
@@ -80,6 +86,8 @@ private:
 
   // control.cpp
   ir::Values underMask(ir::Value *lanes, const ir::Block &block, ir::ValueRange arguments = {});
+  /// A `select`, unless `changed` already is `old` in the other lanes.
+  ir::Value *blend(ir::Value *lanes, ir::Value *changed, ir::Value *old);
   ir::Values widenUniformIf(const ir::Op &op);
   ir::Values widenVaryingIf(const ir::Op &op);
   ir::Values runGuarded(const ir::Op &op, ir::ValueRange conjuncts);
@@ -116,7 +124,9 @@ private:
   const Variance &variance_;
   int lanes_;
   const ir::MachineModel &machine_;
-  ir::Value *mask_ = nullptr; ///< null while every lane runs
+  ir::Value *mask_ = nullptr;                                 ///< null while every lane runs
+  llvm::DenseMap<const ir::Value *, ir::Value *> outerMasks_; ///< what each mask is a part of
+  llvm::DenseMap<const ir::Value *, Change> changes_;
   llvm::DenseMap<const ir::Value *, Ramp> ramps_;
   llvm::DenseMap<const ir::Value *, NearRamp> nearRamps_;
   llvm::DenseMap<const ir::Value *, NearUniform> nearUniforms_;
