@@ -1,6 +1,7 @@
 #include "passes/simplify/simplify.h"
 
 #include "ir/analysis.h"
+#include "passes/simplify/conditions.h"
 #include "passes/simplify/simplifier.h"
 
 namespace dslc::passes {
@@ -130,6 +131,7 @@ void simplify(Function &function) {
     if (!simplifier.unfinished)
       break;
   }
+  nestConditions(function);
 }
 
 void simplify(Module &module, const Options &) {
