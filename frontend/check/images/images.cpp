@@ -104,11 +104,12 @@ ir::Values worldToIndex(Context &c, const Value &image, ir::Value *point) {
     return index;
   ir::Values world = coordinatesOf(c, point);
   for (int row = 0; row < image.type.dimension; ++row) {
-    ir::Value *sum = c.b.element(image.leaves[ImageOffset], {row});
-    for (int column = 0; column < image.type.dimension; ++column)
-      sum = c.b.add(c.b.mul(c.b.element(image.leaves[ImageToIndex], {row, column}), world[column]),
-                    sum);
-    index.push_back(sum);
+    auto entry = [&](int column) { return c.b.element(image.leaves[ImageToIndex], {row, column}); };
+    ir::Value *sum = c.b.mul(entry(0), world[0]);
+    for (int column = 1; column < image.type.dimension; ++column)
+      sum = c.b.mulAdd(entry(column), world[column], sum);
+    // Not fused, so that on a grid along the axes the offset cancels the origin's product.
+    index.push_back(c.b.add(sum, c.b.element(image.leaves[ImageOffset], {row})));
   }
   return index;
 }
