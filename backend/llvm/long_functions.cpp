@@ -12,6 +12,7 @@
 namespace dslc::backend::codegen {
 namespace {
 
+constexpr const char *blockStartMark = "starts.block";
 constexpr unsigned longFunction = 10000;
 constexpr unsigned longBlock = 2500;
 /// The scheduler asks of each pair of stores in a block whether they overlap.
@@ -179,14 +180,19 @@ void parkFarValues(llvm::Function &function) {
   }
 }
 
+void startBlockAt(llvm::Instruction &instruction) {
+  instruction.setMetadata(blockStartMark, llvm::MDNode::get(instruction.getContext(), {}));
+}
+
 void splitLongBlocks(llvm::Function &function) {
+  unsigned startsBlock = function.getContext().getMDKindID(blockStartMark);
   std::vector<llvm::Instruction *> cuts;
   for (llvm::BasicBlock &block : function) {
     if (block.size() > longBlock)
       computeAtUses(block);
     unsigned length = 0, stores = 0;
     for (llvm::Instruction &instruction : block) {
-      if ((length >= longBlock || stores >= mostStores) &&
+      if ((instruction.hasMetadata(startsBlock) || length >= longBlock || stores >= mostStores) &&
           !llvm::isa<llvm::PHINode, llvm::AllocaInst>(instruction)) {
         cuts.push_back(&instruction);
         length = stores = 0;

@@ -12,6 +12,8 @@ bool isLong(const llvm::Function &function);
 /// register allocator would spill them too, but after comparing each with all the others.
 void parkFarValues(llvm::Function &function);
 
+/// Has `splitLongBlocks` cut before it, so that LLVM schedules nothing across that place.
+void startBlockAt(llvm::Instruction &instruction);
 void splitLongBlocks(llvm::Function &function);
 /// Picks LLVM's quick instruction selector for a function that does little but make calls.
 void hurryOverCalls(llvm::Function &function);

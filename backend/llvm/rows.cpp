@@ -5,6 +5,10 @@
 // the weights' vector, so a shuffle within slots spreads it. The sums over y and z are taken in
 // this form, and only the few results are transposed back to a scalar per lane.
 #include "backend/llvm/builder.h"
+#include "backend/llvm/long_functions.h"
+
+#include <llvm/ADT/SmallVectorExtras.h>
+#include <llvm/IR/IntrinsicsX86.h>
 
 namespace dslc::backend::codegen {
 namespace {
@@ -105,16 +109,24 @@ private:
                                     inSlot(offsets_, number, slot), stored_));
     weights_.clear();
     Values sums(rows_.pairs.size());
-    for (int z = 0; z < rows_.nz; ++z) {
-      Values plane = moved(firstRows, number, rows_.strideZ, z);
-      Values planeSums(rows_.ySets.size());
+    // Planes are summed side by side, so that their multiply-adds do not wait for each other. The
+    // weights and the samples need the other registers.
+    int mostPlaneSums = b.target.model.registers * 9 / 16;
+    int together = std::max<int>(1, mostPlaneSums / rows_.ySets.size());
+    for (int first = 0; first < rows_.nz; first += together) {
+      std::vector<Values> planeSums(std::min(together, rows_.nz - first),
+                                    Values(rows_.ySets.size()));
       for (int y = 0; y < rows_.ny; ++y) {
-        Value *samples = load(moved(plane, number, rows_.strideY, y));
-        for (auto [sum, set] : llvm::zip_equal(planeSums, rows_.ySets))
-          accumulate(sum, weight(set[y], number), samples);
+        Values row = moved(firstRows, number, rows_.strideY, y);
+        for (auto [z, own] : llvm::enumerate(planeSums)) {
+          Value *samples = load(moved(row, number, rows_.strideZ, first + z));
+          for (auto [sum, set] : llvm::zip_equal(own, rows_.ySets))
+            accumulate(sum, weight(set[y], number), samples);
+        }
       }
-      for (auto [sum, pair] : llvm::zip_equal(sums, rows_.pairs))
-        accumulate(sum, weight(rows_.zSets[pair.zSet][z], number), planeSums[pair.ySet]);
+      for (auto [z, own] : llvm::enumerate(planeSums))
+        for (auto [sum, pair] : llvm::zip_equal(sums, rows_.pairs))
+          accumulate(sum, weight(rows_.zSets[pair.zSet][first + z], number), own[pair.ySet]);
     }
     return sums;
   }
@@ -150,6 +162,10 @@ private:
       Values loaded;
       for (Value *pointer : pointers)
         loaded.push_back(b.CreateAlignedLoad(samplesType(length_), pointer, alignment));
+      // LLVM would schedule all of a large window's loads first, and then spill them.
+      constexpr int registersInBlock = 8;
+      if (rows_.ny * rows_.nz > registersInBlock && registersLoaded_++ % registersInBlock == 0)
+        startBlockAt(*llvm::cast<llvm::Instruction>(loaded[0]));
       samples = b.concatenate(loaded);
     }
     return emitConvert(b, samples, stored_, real_);
@@ -165,6 +181,14 @@ private:
       return spread = b.shuffle(weights, nullptr, slots_ * length_, [&](int i) {
         return i - i % length_ + static_cast<int>(known->getZExtValue());
       });
+    // A window's rows keep the load ports busy, and AVX-512 has registers to hold the weights.
+    if (b.target.hasAvx512 && real_ == ir::Scalar::F32 && lanesOf(weights) == 16 && slots_ > 1) {
+      Value *firsts = llvm::ConstantVector::get(llvm::map_to_vector(
+          llvm::seq(16), [&](int i) -> llvm::Constant * { return b.getInt32(i - i % length_); }));
+      return spread =
+                 b.CreateIntrinsic(weights->getType(), llvm::Intrinsic::x86_avx512_permvar_sf_512,
+                                   {weights, b.CreateAdd(b.spread(number, 16), firsts)});
+    }
     Values slots;
     for (int slot = 0; slot < slots_; ++slot)
       slots.push_back(b.spread(inSlot(weights, number, slot), length_));
@@ -222,6 +246,7 @@ private:
   int lanes_;
   int length_;
   int slots_;
+  int registersLoaded_ = 0;
   Value *offsets_ = nullptr; ///< with 0 in the idle lanes
   llvm::DenseMap<Value *, Value *> spilled_;
   llvm::DenseMap<const ir::Value *, Value *> weights_; ///< spread for the current register
