@@ -22,7 +22,7 @@ constexpr int64_t mostReducedChunks = 1024;
 /// Operations that make a chunk worth waking a thread for.
 constexpr double leastChunkWork = 40000;
 constexpr int64_t enoughItems = 64;
-constexpr int widestGang = 16;
+constexpr int widestGang = 32; ///< `rank_lanes` has a bit of an i32 for each
 /// A longer body is built once, with a mask, and not again without one for full vectors.
 constexpr int64_t longestRepeatedBody = 250;
 
