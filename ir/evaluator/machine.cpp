@@ -290,6 +290,7 @@ bool Machine::execute(const Instruction &instruction) {
 
   case Opcode::StopGradient:
   case Opcode::Untouched:
+  case Opcode::OneLane:
   case Opcode::Var:
   case Opcode::Get: assign(out[0], in[0]); break;
   case Opcode::Set: assign(in[0], in[1]); break;

@@ -502,6 +502,7 @@ void Rules::check() const {
   case Opcode::StoreAddRows: return addRows();
   case Opcode::Candidates: require(operand(0) == pointer, "an index first"); return gives(pointer);
   case Opcode::RankLanes: takes(boolean); return gives({i32, i32});
+  case Opcode::OneLane: require(isScalar(in_[0]), "a scalar"); return gives(in_[0]);
 
   case Opcode::Broadcast: return takes(vector(result()).withLanes(1));
   case Opcode::Iota: return gives(vector(result()).withScalar(Scalar::I32));

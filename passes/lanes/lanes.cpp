@@ -78,6 +78,7 @@ protected:
     }
     case Opcode::RankLanes:
       return bind(op.results, {i32(0), convert(lookup(op.operands[0]), Scalar::I32)});
+    case Opcode::OneLane: return bind(op.result(), lookup(op.operands[0]));
     case Opcode::Candidates:
       queries_.push_back(queryIndex(*this, lookup(op.operands[0]), lookup(op.operandsFrom(1))));
       return bind(op.result(), queries_.back());

@@ -68,7 +68,7 @@ bool Widener::loadWithRow(const Op &op) {
     offset = widen(lookup(own));
   }
   if (mask_)
-    offset = ifRunning(offset, laneOf(offset, create(Opcode::FirstLane, mask_, {Scalar::I32})[0]));
+    offset = ifRunning(offset, inFirstRunning(offset));
   Value *one = widen(real(scalar, 1));
   Values scalars =
       create(Opcode::Rows, {pointer, offset, i32(0), i32(0), one, one}, Types(shortRow, one->type),

@@ -57,7 +57,7 @@ void Variance::spread(const Block &block) {
                                 op->region(1).yields[result->position]}));
     } else if (op->opcode == Opcode::RankLanes) {
       mark(op->results[0], true);
-    } else if (op->opcode != Opcode::Candidates) {
+    } else if (op->opcode != Opcode::Candidates && op->opcode != Opcode::OneLane) {
       // Each lane has memory of its own, and makes its own calls of the runtime.
       bool isPrivate =
           op->opcode == Opcode::Local || (op->opcode == Opcode::Call && !op->has(Extern));

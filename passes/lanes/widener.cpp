@@ -57,6 +57,10 @@ Value *Widener::laneOf(Value *value, Value *lane) {
   return isVector(value) ? create(Opcode::Lane, {value, lane}, value->type.withLanes(1))[0] : value;
 }
 
+Value *Widener::inFirstRunning(Value *value) {
+  return laneOf(value, mask_ ? create(Opcode::FirstLane, mask_, {Scalar::I32})[0] : i32(0));
+}
+
 Value *Widener::mask() { return mask_ ? mask_ : splat(Scalar::Bool, 1); }
 
 // A select, unlike an `and`, does not read the idle lanes.
@@ -86,6 +90,7 @@ void Widener::visit(const Op &op) {
   case Opcode::StoreAdd: return widenStoreAdd(op);
   case Opcode::Candidates: return widenCandidates(op);
   case Opcode::RankLanes: return widenRanks(op);
+  case Opcode::OneLane: return bind(op.result(), inFirstRunning(lookup(op.operands[0])));
   case Opcode::Release:
     if (variance_.isInterleaved(op.operands[0]))
       clone(op);

@@ -59,6 +59,7 @@ private:
   ir::Value *splat(ir::Scalar scalar, int64_t value) { return widen(integer(scalar, value)); }
   ir::Value *laneNumbers(ir::Scalar scalar);
   ir::Value *laneOf(ir::Value *value, ir::Value *lane);
+  ir::Value *inFirstRunning(ir::Value *value);
   ir::Value *mask();
   /// The running lanes in which `test` holds.
   ir::Value *where(ir::Value *test);
