@@ -104,10 +104,13 @@ void Knowledge::assume(const Value *test, bool holds) {
     return;
   narrow(test, {holds, holds});
   const Op *op = test->op;
-  if (!op || !op->is(Elementwise) || !hasRange(op->operands[0]->type))
+  if (!op || !op->is(Elementwise))
     return;
   Value *a = op->operands.front(), *b = op->operands.back();
-  if (op->opcode == Opcode::Not) {
+  if (!hasRange(a->type)) {
+    if (op->opcode == Opcode::Lt)
+      lessTests_[{a, b}] = test;
+  } else if (op->opcode == Opcode::Not) {
     assume(a, !holds);
   } else if (op->opcode == (holds ? Opcode::And : Opcode::Or)) {
     assume(a, holds);
@@ -129,8 +132,10 @@ std::optional<bool> Knowledge::truthOf(const Value *test) const {
 }
 
 std::optional<bool> Knowledge::compare(Opcode comparison, Value *a, Value *b) {
-  if (!hasRange(a->type))
-    return std::nullopt;
+  if (!hasRange(a->type)) {
+    const Value *less = comparison == Opcode::Le ? lessTests_.lookup({a, b}) : nullptr;
+    return less && truthOf(less) == true ? std::optional(true) : std::nullopt;
+  }
   Range x = rangeOf(a, Here), y = rangeOf(b, Here);
   auto decide = [](bool always, bool never) {
     return always || never ? std::optional(always) : std::nullopt;

@@ -34,7 +34,7 @@ public:
   Range rangeOf(const Value *value, Where where = Anywhere);
   Range rangeOf(const Polynomial &polynomial, Where where = Anywhere);
   std::optional<bool> truthOf(const Value *test) const;
-  /// The outcome of comparing two integers here, if only one is possible.
+  /// The outcome of comparing two numbers here, if only one is possible.
   std::optional<bool> compare(Opcode comparison, Value *a, Value *b);
   /// Whether 0 <= index < limit.
   bool isBelow(Value *index, Value *limit, Where where);
@@ -79,6 +79,8 @@ private:
   llvm::DenseMap<const Value *, Range> assumed_;
   std::vector<std::pair<const Value *, Range>> undo_;
   std::vector<Order> orders_;
+  /// Each `a < b` of reals that was ever assumed to hold or to fail.
+  llvm::DenseMap<std::pair<const Value *, const Value *>, const Value *> lessTests_;
   llvm::DenseMap<const Value *, Value *> standIns_;
   std::vector<std::pair<const Value *, size_t>> replaced_; ///< each with its mark
 };

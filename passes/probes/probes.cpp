@@ -1,8 +1,12 @@
 #include "passes/probes/probes.h"
 
 #include "ir/analysis.h"
+#include "ir/kernels.h"
 #include "ir/rewriter.h"
+#include "passes/probes/blanks.h"
 #include "passes/probes/splat.h"
+
+#include <llvm/ADT/MapVector.h>
 
 namespace dslc::passes {
 
@@ -25,7 +29,13 @@ std::pair<Kernel, std::vector<const Value *>> groupKeyOf(const Op &probe) {
 
 class ProbeLowering : public Rewriter {
 public:
-  explicit ProbeLowering(const Options &options) : options_(options) {}
+  ProbeLowering(const Function &function, const Options &options) : options_(options) {
+    walk(*function.body, [&](const Op &op) {
+      if (op.opcode == Opcode::Probe && options.lanesFor(Scalar::F32) > 1)
+        if (const Op *nest = nestWorthMarks(op))
+          probesToMark_[nest].push_back(&op);
+    });
+  }
 
   Values inlineBlock(const Block &block, ValueRange arguments) override {
     std::map<decltype(groupKeyOf(Op())), const Op *> leaders;
@@ -40,6 +50,8 @@ public:
 
 protected:
   void visit(const Op &op) override {
+    if (auto probes = probesToMark_.find(&op); probes != probesToMark_.end())
+      markBefore(op, probes->second);
     if (op.opcode != Opcode::Probe && op.opcode != Opcode::Splat)
       clone(op);
     else if (auto group = groups_.find(&op); group != groups_.end())
@@ -47,6 +59,24 @@ protected:
   }
 
 private:
+  void markBefore(const Op &nest, llvm::ArrayRef<const Op *> probes) {
+    auto windowsOf = [&](const Op *probe) {
+      return std::pair(lookup(ProbeView(*probe).samples), 2 * supportOf(probe->attributes.kernel));
+    };
+    llvm::MapVector<std::pair<Value *, int>, Value *> counts;
+    for (const Op *probe : probes) {
+      Value *count = countProbes(*this, nest, *probe), *&most = counts[windowsOf(probe)];
+      most = most ? max(most, count) : count;
+    }
+    for (auto [windows, count] : counts) {
+      Value *marks =
+          markWindows(*this, windows.first, windows.second, count, options_.lanesFor(Scalar::U32));
+      for (const Op *probe : probes)
+        if (windowsOf(probe) == windows)
+          marks_[probe] = marks;
+    }
+  }
+
   Window windowOf(const Op &op) {
     ProbeView probe(op);
     return {*this, lookup(probe.samples), lookup(probe.border), lookup(probe.point),
@@ -59,8 +89,6 @@ private:
       for (Value *index : ProbeView(*probe).component)
         request.component.push_back(index->constant() ? constant(*index->constant())
                                                       : lookup(index));
-      for (auto [axis, order] : llvm::enumerate(request.orders))
-        group.window.weights(static_cast<int>(axis), order);
     }
   }
 
@@ -68,7 +96,7 @@ private:
     const Op &first = *probes[0];
     Window window = windowOf(first);
     ProbeGroup group{*this, lookup(ProbeView(first).samples), lookup(ProbeView(first).scalar),
-                     window};
+                     window, marks_.lookup(&first)};
     addRequests(group, probes);
     int lanes = options_.lanesFor(group.fill->type.scalar);
     Values results = lanes > 1 && hasRows(group) ? probeByRows(group, std::min(lanes, widestRow))
@@ -96,6 +124,8 @@ private:
   const Options &options_;
   /// By the probe or splat at whose place each is built.
   std::map<const Op *, std::vector<const Op *>> groups_;
+  std::map<const Op *, std::vector<const Op *>> probesToMark_; ///< by the nest around them
+  llvm::DenseMap<const Op *, Value *> marks_;
 };
 
 /// The integers of constant components, and the values of computed ones.
@@ -150,7 +180,7 @@ Values probeAnywhere(const ProbeGroup &group) {
 void lowerProbes(Module &module, const Options &options) {
   for (Function &function : module.functions)
     if (contains(*function.body, Opcode::Probe) || contains(*function.body, Opcode::Splat))
-      ProbeLowering(options).rewrite(function);
+      ProbeLowering(function, options).rewrite(function);
 }
 
 } // namespace dslc::passes

@@ -1,5 +1,6 @@
 // The fast way to probe. A window's rows are contiguous, so `rows` sums them over y and z in a few
 // wide pieces, and only then are the sums weighted along x.
+#include "passes/probes/blanks.h"
 #include "passes/probes/stencil.h"
 
 #include <llvm/Support/MathExtras.h>
@@ -26,7 +27,7 @@ class RowProbe {
 public:
   RowProbe(const ProbeGroup &group, int widestRow)
       : group_(group), b_(group.builder), window_(group.window),
-        value_(group.samples->type.element(window_.dimension())), stencil_(Stencil::plain(group)) {
+        value_(group.samples->type.element(window_.dimension())) {
     std::vector<int64_t> needed;
     for (const Request &request : group.requests)
       for (int tap = 0; tap < window_.taps; ++tap)
@@ -38,16 +39,37 @@ public:
       pieces_.push_back({*next, std::max(length, 2)});
       next = end;
     }
+    Value *stride = b_.i32(value_.count());
+    Value *total = b_.real(Scalar::F64, static_cast<double>(value_.count()));
+    for (Value *size : window_.sizes) {
+      strides_.push_back(stride);
+      stride = b_.mul(stride, size);
+      total = b_.mul(total, b_.convert(size, Scalar::F64));
+    }
+    strides_.resize(mostRowAxes, b_.i32(0));
+    offsetsFit_ = b_.le(total, b_.real(Scalar::F64, INT32_MAX));
   }
 
   Values emit() {
+    if (!group_.marks)
+      return sumUnlessMissed();
+    Value *no = b_.boolean(false);
+    Value *isZero = b_.ifElse(
+        b_.both(hasMarks(b_, group_.marks), window_.liesInside()),
+        [&] { return Values{isBlank(b_, group_.marks, offsetInside())}; },
+        [&] { return Values{no}; })[0];
+    Values zeros(group_.requests.size(), b_.real(group_.fill->type.scalar, 0));
+    return b_.ifElse(b_.invert(isZero), [&] { return sumUnlessMissed(); }, [&] { return zeros; });
+  }
+
+private:
+  Values sumUnlessMissed() {
     if (!foldsAtEdges() || window_.knownBorder() != Border::Constant)
       return sum();
     // A ray may spend half its length beyond the image.
     return b_.ifElse(window_.missesImage(), [&] { return fills(); }, [&] { return sum(); });
   }
 
-private:
   Values fills() {
     Values results;
     for (const Request &request : group_.requests) {
@@ -58,19 +80,28 @@ private:
   }
 
   Values sum() {
-    Values place = locate(stencil_.starts);
+    Value *isInterior = liesInside();
     auto bySamples = [&] { return probeAnywhere(group_); };
+    auto plainSums = [&](Value *offset) {
+      stencil_ = Stencil::plain(group_);
+      return sumRows(offset);
+    };
+    auto placeInside = [&] { return Values{b_.boolean(true), offsetInside()}; };
+    if (window_.knownBorder().value_or(Border::Wrap) == Border::Wrap) {
+      Values place = usually(isInterior, placeInside, [&] { return locate(wrappedOnce()); });
+      return usually(place[0], [&] { return plainSums(place[1]); }, bySamples);
+    }
     if (!foldsAtEdges())
-      return usually(place[0], [&] { return sumRows(place[1]); }, bySamples);
+      return usually(isInterior, [&] { return plainSums(offsetInside()); }, bySamples);
 
-    Value *isInterior = place[0];
+    stencil_ = Stencil::plain(group_);
     Values chosen = usually(
-        isInterior, [&] { return join({place, stencil_.values()}); },
+        isInterior, [&] { return join({placeInside(), stencil_.values()}); },
         [&] {
           Stencil folded = Stencil::folded(group_);
           return join({locate(folded.starts), folded.values()});
         });
-    stencil_.assign(ValueRange(chosen).drop_front(place.size()));
+    stencil_.assign(ValueRange(chosen).drop_front(2));
     auto unknown = [&] {
       return Values(group_.requests.size(), b_.real(group_.fill->type.scalar, NAN));
     };
@@ -94,42 +125,58 @@ private:
            window_.rowCount() * window_.taps >= leastFoldedSamples;
   }
 
+  /// How many samples the last piece reads past its row. It may do so, but not past the image.
+  int overreach() const {
+    int64_t reach = pieces_.back().first + pieces_.back().length;
+    return std::max(static_cast<int>(llvm::divideCeil(reach, value_.count())) - window_.taps, 0);
+  }
+
+  /// Whether the rows of the window can be read as they are.
+  Value *liesInside() {
+    Value *inside = window_.liesInside();
+    if (overreach() > 0) {
+      Value *hasRoom = window_.endsInside(0, overreach());
+      if (int last = window_.dimension() - 1; last > 0)
+        hasRoom = b_.either(hasRoom, window_.endsInside(last, 1));
+      inside = b_.both(inside, hasRoom);
+    }
+    return b_.both(inside, offsetsFit_);
+  }
+
+  Value *offsetOf(ValueRange indices) {
+    Value *offset = b_.i32(0);
+    for (auto [index, stride] : llvm::zip(indices, strides_))
+      offset = b_.add(offset, b_.mul(index, stride));
+    return offset;
+  }
+
+  Value *offsetInside() {
+    Values back(window_.dimension(), b_.i32(1 - window_.taps / 2));
+    return b_.add(offsetOf(back), offsetOf(window_.cellInside()));
+  }
+
   /// Whether the rows of a box with these starts can be read, and then the offset of the first.
   Values locate(ValueRange starts) {
-    Value *stride = b_.i32(value_.count()), *offset = b_.i32(0), *isInterior = b_.boolean(true);
-    Value *total = b_.real(Scalar::F64, static_cast<double>(value_.count()));
-    for (Value *size : window_.sizes)
-      total = b_.mul(total, b_.convert(size, Scalar::F64));
-    Value *offsetsFit = b_.le(total, b_.real(Scalar::F64, INT32_MAX));
-
-    Value *lastRow = b_.i32(0);
-    Values strides;
-    for (int axis = 0; axis < window_.dimension(); ++axis) {
-      Value *size = window_.sizes[axis], *start = wrappedOnce(starts[axis], size);
+    Value *fits = b_.boolean(true), *offset = offsetOf(starts);
+    Values lastStarts;
+    for (auto [start, size] : llvm::zip(starts, window_.sizes)) {
       Value *places = b_.max(b_.sub(size, b_.i32(window_.taps - 1)), b_.i32(0));
-      isInterior = b_.both(isInterior, b_.inRange(start, b_.select(offsetsFit, places, b_.i32(0))));
-      offset = b_.add(offset, b_.mul(start, stride));
-      if (axis > 0)
-        lastRow = b_.add(lastRow, b_.mul(stride, b_.i32(window_.taps - 1)));
-      strides.push_back(stride);
-      stride = b_.mul(stride, size);
+      fits = b_.both(fits, b_.inRange(start, b_.select(offsetsFit_, places, b_.i32(0))));
+      lastStarts.push_back(
+          b_.sub(size, b_.i32(window_.taps + (lastStarts.empty() ? overreach() : 0))));
     }
-    // A piece may reach past its row, but not past the image.
-    int64_t reach = pieces_.back().first + pieces_.back().length;
-    if (reach > window_.taps * value_.count())
-      isInterior =
-          b_.both(isInterior, b_.le(offset, b_.sub(b_.sub(stride, lastRow), b_.i32(reach))));
-    // The first call stands in the outermost block.
-    if (strides_.empty())
-      strides_ = join({strides, Values(mostRowAxes - strides.size(), b_.i32(0))});
-    return {isInterior, offset};
+    return {overreach() > 0 ? b_.both(fits, b_.le(offset, offsetOf(lastStarts))) : fits, offset};
   }
 
   /// Keeps the periods on either side of a wrapped image on the fast path.
-  Value *wrappedOnce(Value *start, Value *size) {
-    Value *wrapped = b_.select(b_.lt(start, b_.i32(0)), b_.add(start, size),
-                               b_.select(b_.lt(start, size), start, b_.sub(start, size)));
-    return b_.select(window_.hasBorder(Border::Wrap), wrapped, start);
+  Values wrappedOnce() {
+    Values starts = window_.starts();
+    for (auto [start, size] : llvm::zip(starts, window_.sizes)) {
+      Value *wrapped = b_.select(b_.lt(start, b_.i32(0)), b_.add(start, size),
+                                 b_.select(b_.lt(start, size), start, b_.sub(start, size)));
+      start = b_.select(window_.hasBorder(Border::Wrap), wrapped, start);
+    }
+    return starts;
   }
 
   int64_t positionOf(const Request &request, int tap) const {
@@ -209,6 +256,7 @@ private:
   Stencil stencil_;
   std::vector<Piece> pieces_;
   Values strides_;
+  Value *offsetsFit_;
   std::map<std::pair<Orders, int64_t>, Value *> sums_;
 };
 

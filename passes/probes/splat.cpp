@@ -125,7 +125,7 @@ void splatAnywhere(const ProbeGroup &group, ValueRange amounts) {
         auto place = window.redirect(0, starts[0], tap[0]);
         b.ifThen(b.both(row.isInside, place.second), [&] {
           for (auto [request, share] : llvm::zip(group.requests, shares)) {
-            const Values &all = window.weights(0, request.orders[0]);
+            Values all = window.weights(0, request.orders[0]);
             Value *weight = all[0];
             for (int other = 1; other < window.taps; ++other)
               weight = b.select(b.eq(tap[0], b.i32(other)), all[other], weight);

@@ -5,7 +5,7 @@ namespace dslc::passes {
 using namespace ir;
 
 Stencil Stencil::plain(const ProbeGroup &group) {
-  Stencil stencil{.starts = group.window.starts};
+  Stencil stencil{.starts = group.window.starts()};
   for (const Request &request : group.requests) {
     for (auto [axis, order] : llvm::enumerate(request.orders))
       stencil.weights[{axis, order}] = group.window.weights(static_cast<int>(axis), order);
@@ -16,7 +16,7 @@ Stencil Stencil::plain(const ProbeGroup &group) {
 
 Stencil Stencil::folded(const ProbeGroup &group) {
   Builder &b = group.builder;
-  const Window &window = group.window;
+  Window &window = group.window;
   Scalar real = group.fill->type.scalar;
   Value *zero = b.real(real, 0), *nothing = b.real(real, -0.0);
   Stencil stencil = plain(group);

@@ -14,16 +14,48 @@ constexpr double farthestIndex = 2147483520.0;
 } // namespace
 
 Window::Window(Builder &builder, Value *samples, Value *border, ValueRange point, Kernel kernel)
-    : taps(2 * supportOf(kernel)), builder_(builder), border_(border), kernel_(kernel) {
-  Builder &b = builder;
-  for (auto [axis, x] : llvm::enumerate(point)) {
-    sizes.push_back(b.extent(samples, static_cast<int>(point.size() - 1 - axis)));
-    Value *floor = b.apply(Opcode::Floor, x);
-    fractions_.push_back(b.sub(x, floor));
+    : taps(2 * supportOf(kernel)), builder_(builder), border_(border), kernel_(kernel),
+      point_(point) {
+  for (size_t axis = point.size(); axis-- > 0;)
+    sizes.push_back(builder.extent(samples, static_cast<int>(axis)));
+}
+
+Values Window::starts() {
+  Builder &b = builder_;
+  Values starts;
+  for (Value *x : point_) {
     Value *safe = b.min(b.real(x->type.scalar, farthestIndex),
-                        b.max(b.real(x->type.scalar, -farthestIndex), floor));
-    starts.push_back(b.add(b.convert(safe, Scalar::I32, NoWrap), b.i32(1 - supportOf(kernel))));
+                        b.max(b.real(x->type.scalar, -farthestIndex), b.apply(Opcode::Floor, x)));
+    starts.push_back(b.add(b.convert(safe, Scalar::I32, NoWrap), b.i32(1 - taps / 2)));
   }
+  return starts;
+}
+
+Values Window::cellInside() {
+  Values cell;
+  for (Value *x : point_)
+    cell.push_back(builder_.convert(x, Scalar::I32, NoWrap));
+  return cell;
+}
+
+Value *Window::fractionOn(int axis) {
+  return builder_.sub(point_[axis], builder_.apply(Opcode::Floor, point_[axis]));
+}
+
+// These are the comparisons of `inside`, so that they fold away where the program has made them.
+Value *Window::liesInside() {
+  Builder &b = builder_;
+  Value *inside = b.boolean(true);
+  for (auto [axis, x] : llvm::enumerate(point_))
+    inside = b.both(inside, b.both(b.le(b.real(x->type.scalar, (taps - 2) / 2.0), x),
+                                   endsInside(static_cast<int>(axis), 0)));
+  return inside;
+}
+
+Value *Window::endsInside(int axis, int spare) {
+  Builder &b = builder_;
+  Value *end = b.sub(sizes[axis], b.i32(taps / 2 + spare));
+  return b.lt(point_[axis], b.convert(end, point_[axis]->type.scalar));
 }
 
 Value *Window::hasSamples() const {
@@ -33,11 +65,12 @@ Value *Window::hasSamples() const {
   return any;
 }
 
-Value *Window::missesImage() const {
+Value *Window::missesImage() {
   Builder &b = builder_;
   Value *misses = b.boolean(false), *total = nullptr;
-  for (auto [start, size, fraction] : llvm::zip(starts, sizes, fractions_)) {
+  for (auto [axis, start, size] : llvm::enumerate(starts(), sizes)) {
     misses = b.either(misses, b.either(b.le(start, b.i32(-taps)), b.le(size, start)));
+    Value *fraction = fractionOn(static_cast<int>(axis));
     total = total ? b.add(total, fraction) : fraction;
   }
   return b.both(misses, b.eq(total, total));
@@ -52,10 +85,13 @@ Value *Window::hasBorder(Border wanted) const {
   return builder_.eq(border_, builder_.i32(static_cast<int>(wanted)));
 }
 
-const Values &Window::weights(int axis, int order) {
-  Values &all = weights_[{axis, order}];
-  Value *fraction = fractions_[axis];
-  for (int tap = static_cast<int>(all.size()); tap < taps; ++tap) {
+Values Window::weights(int axis, int order) {
+  for (const Block *block : builder_.openBlocks())
+    if (auto built = weights_.find({block, axis, order}); built != weights_.end())
+      return built->second;
+  Values &all = weights_[{&builder_.block(), axis, order}];
+  Value *fraction = fractionOn(axis);
+  for (int tap = 0; tap < taps; ++tap) {
     Value *weight = nullptr;
     std::vector<double> polynomial = weightPolynomial(kernel_, order, tap);
     for (double coefficient : llvm::reverse(polynomial)) {
@@ -90,9 +126,9 @@ Window::Row Window::row(ValueRange foldedStarts, Value *number) const {
 }
 
 Value *Window::weightOf(const Row &row, llvm::ArrayRef<int> orders) {
-  Value *product = builder_.real(fractions_[0]->type.scalar, 1);
+  Value *product = builder_.real(point_[0]->type.scalar, 1);
   for (int axis = 1; axis < dimension(); ++axis) {
-    const Values &all = weights(axis, orders[axis]);
+    Values all = weights(axis, orders[axis]);
     Value *chosen = all[0];
     for (int tap = 1; tap < taps; ++tap)
       chosen = builder_.select(builder_.eq(row.taps[axis], builder_.i32(tap)), all[tap], chosen);
@@ -107,8 +143,9 @@ Value *Window::periodOf(int axis) const {
   return b.select(hasBorder(Border::Mirror), doubled, sizes[axis]);
 }
 
-Values Window::foldedStarts() const {
+Values Window::foldedStarts() {
   Builder &b = builder_;
+  Values starts = this->starts();
   auto fold = [&] {
     Values folded;
     for (int axis = 0; axis < dimension(); ++axis) {
