@@ -16,7 +16,6 @@ struct ProbeGroup {
   ir::Value *samples;
   ir::Value *fill;
   Window &window;
-  ir::Value *marks = nullptr; ///< as `markWindows` gives them
   std::vector<Request> requests;
 };
 

@@ -1,12 +1,10 @@
 #include "passes/probes/probes.h"
 
 #include "ir/analysis.h"
-#include "ir/kernels.h"
 #include "ir/rewriter.h"
-#include "passes/probes/blanks.h"
+#include "passes/probes/ceilings.h"
+#include "passes/probes/limits.h"
 #include "passes/probes/splat.h"
-
-#include <llvm/ADT/MapVector.h>
 
 namespace dslc::passes {
 
@@ -30,28 +28,13 @@ std::pair<Kernel, std::vector<const Value *>> groupKeyOf(const Op &probe) {
 class ProbeLowering : public Rewriter {
 public:
   ProbeLowering(const Function &function, const Options &options) : options_(options) {
-    walk(*function.body, [&](const Op &op) {
-      if (op.opcode == Opcode::Probe && options.lanesFor(Scalar::F32) > 1)
-        if (const Op *nest = nestWorthMarks(op))
-          probesToMark_[nest].push_back(&op);
-    });
-  }
-
-  Values inlineBlock(const Block &block, ValueRange arguments) override {
-    std::map<decltype(groupKeyOf(Op())), const Op *> leaders;
-    for (const auto &op : block.ops)
-      if (op->opcode == Opcode::Probe)
-        groups_[leaders.try_emplace(groupKeyOf(*op), op.get()).first->second].push_back(op.get());
-    for (const auto &op : llvm::reverse(block.ops))
-      if (op->opcode == Opcode::Splat)
-        groups_[leaders.try_emplace(groupKeyOf(*op), op.get()).first->second].push_back(op.get());
-    return Rewriter::inlineBlock(block, arguments);
+    findGroups(*function.body);
   }
 
 protected:
   void visit(const Op &op) override {
-    if (auto probes = probesToMark_.find(&op); probes != probesToMark_.end())
-      markBefore(op, probes->second);
+    if (auto leaders = leadersInNest_.find(&op); leaders != leadersInNest_.end())
+      buildTablesBefore(op, leaders->second);
     if (op.opcode != Opcode::Probe && op.opcode != Opcode::Splat)
       clone(op);
     else if (auto group = groups_.find(&op); group != groups_.end())
@@ -59,22 +42,58 @@ protected:
   }
 
 private:
-  void markBefore(const Op &nest, llvm::ArrayRef<const Op *> probes) {
-    auto windowsOf = [&](const Op *probe) {
-      return std::pair(lookup(ProbeView(*probe).samples), 2 * supportOf(probe->attributes.kernel));
+  /// How a group of probes finds that it is needless.
+  struct Skip {
+    std::optional<Limit> limit;
+    Value *table = nullptr;
+
+    int sign() const { return limit ? limit->sign : 1; }
+  };
+
+  void findGroups(const Block &block) {
+    std::map<decltype(groupKeyOf(Op())), const Op *> leaders;
+    for (const auto &op : block.ops)
+      if (op->opcode == Opcode::Probe)
+        groups_[leaders.try_emplace(groupKeyOf(*op), op.get()).first->second].push_back(op.get());
+    for (const auto &op : llvm::reverse(block.ops))
+      if (op->opcode == Opcode::Splat)
+        groups_[leaders.try_emplace(groupKeyOf(*op), op.get()).first->second].push_back(op.get());
+    for (const auto &op : block.ops) {
+      for (const auto &region : op->regions)
+        findGroups(*region);
+      bool maySkip = op->opcode == Opcode::Probe && groups_.contains(op.get()) &&
+                     options_.lanesFor(op->result()->type.scalar) > 1;
+      if (const Op *nest = maySkip ? nestWorthCeilings(*op) : nullptr) {
+        leadersInNest_[nest].push_back(op.get());
+        skips_[op.get()].limit = findLimit(groups_[op.get()]);
+      }
+    }
+  }
+
+  void buildTablesBefore(const Op &nest, std::vector<const Op *> leaders) {
+    auto sourceOf = [&](const Op *leader) {
+      return CeilingsOf{lookup(ProbeView(*leader).samples), leader->attributes.kernel,
+                        leader->result()->type.scalar, skips_[leader].sign()};
     };
-    llvm::MapVector<std::pair<Value *, int>, Value *> counts;
-    for (const Op *probe : probes) {
-      Value *count = countProbes(*this, nest, *probe), *&most = counts[windowsOf(probe)];
-      most = most ? max(most, count) : count;
+    while (!leaders.empty()) {
+      CeilingsOf source = sourceOf(leaders[0]);
+      auto shares = [&](const Op *leader) { return sourceOf(leader) == source; };
+      Value *probes = real(Scalar::F64, 0);
+      bool hasLimit = false;
+      for (const Op *leader : llvm::make_filter_range(leaders, shares)) {
+        probes = add(probes, countProbes(*this, nest, *leader));
+        hasLimit |= skips_[leader].limit.has_value();
+      }
+      Value *table = buildCeilings(*this, source, probes, hasLimit, options_.lanesFor(source.real));
+      for (const Op *leader : llvm::make_filter_range(leaders, shares))
+        skips_[leader].table = table;
+      llvm::erase_if(leaders, shares);
     }
-    for (auto [windows, count] : counts) {
-      Value *marks =
-          markWindows(*this, windows.first, windows.second, count, options_.lanesFor(Scalar::U32));
-      for (const Op *probe : probes)
-        if (windowsOf(probe) == windows)
-          marks_[probe] = marks;
-    }
+  }
+
+  /// A constant may be defined after the place where its group is built.
+  Value *lookUpEarly(Value *value) {
+    return value->constant() ? constant(*value->constant()) : lookup(value);
   }
 
   Window windowOf(const Op &op) {
@@ -87,8 +106,7 @@ private:
     for (const Op *probe : probes) {
       Request &request = group.requests.emplace_back(Request{probe->attributes.orders});
       for (Value *index : ProbeView(*probe).component)
-        request.component.push_back(index->constant() ? constant(*index->constant())
-                                                      : lookup(index));
+        request.component.push_back(lookUpEarly(index));
     }
   }
 
@@ -96,11 +114,17 @@ private:
     const Op &first = *probes[0];
     Window window = windowOf(first);
     ProbeGroup group{*this, lookup(ProbeView(first).samples), lookup(ProbeView(first).scalar),
-                     window, marks_.lookup(&first)};
+                     window};
     addRequests(group, probes);
     int lanes = options_.lanesFor(group.fill->type.scalar);
-    Values results = lanes > 1 && hasRows(group) ? probeByRows(group, std::min(lanes, widestRow))
-                                                 : probeAnywhere(group);
+    auto sum = [&] {
+      return lanes > 1 && hasRows(group) ? probeByRows(group, std::min(lanes, widestRow))
+                                         : probeAnywhere(group);
+    };
+    Skip skip = skips_.lookup(&first);
+    Value *limit = skip.limit ? lookUpEarly(skip.limit->value) : nullptr;
+    Values results =
+        skip.table ? probeUnlessNeedless(group, skip.table, limit, skip.sign(), sum) : sum();
     for (auto [probe, result] : llvm::zip(probes, results))
       bind(probe->result(), result);
   }
@@ -124,8 +148,8 @@ private:
   const Options &options_;
   /// By the probe or splat at whose place each is built.
   std::map<const Op *, std::vector<const Op *>> groups_;
-  std::map<const Op *, std::vector<const Op *>> probesToMark_; ///< by the nest around them
-  llvm::DenseMap<const Op *, Value *> marks_;
+  std::map<const Op *, std::vector<const Op *>> leadersInNest_;
+  llvm::DenseMap<const Op *, Skip> skips_;
 };
 
 /// The integers of constant components, and the values of computed ones.

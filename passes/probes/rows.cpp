@@ -1,6 +1,5 @@
 // The fast way to probe. A window's rows are contiguous, so `rows` sums them over y and z in a few
 // wide pieces, and only then are the sums weighted along x.
-#include "passes/probes/blanks.h"
 #include "passes/probes/stencil.h"
 
 #include <llvm/Support/MathExtras.h>
@@ -51,25 +50,13 @@ public:
   }
 
   Values emit() {
-    if (!group_.marks)
-      return sumUnlessMissed();
-    Value *no = b_.boolean(false);
-    Value *isZero = b_.ifElse(
-        b_.both(hasMarks(b_, group_.marks), window_.liesInside()),
-        [&] { return Values{isBlank(b_, group_.marks, offsetInside())}; },
-        [&] { return Values{no}; })[0];
-    Values zeros(group_.requests.size(), b_.real(group_.fill->type.scalar, 0));
-    return b_.ifElse(b_.invert(isZero), [&] { return sumUnlessMissed(); }, [&] { return zeros; });
-  }
-
-private:
-  Values sumUnlessMissed() {
     if (!foldsAtEdges() || window_.knownBorder() != Border::Constant)
       return sum();
     // A ray may spend half its length beyond the image.
     return b_.ifElse(window_.missesImage(), [&] { return fills(); }, [&] { return sum(); });
   }
 
+private:
   Values fills() {
     Values results;
     for (const Request &request : group_.requests) {
