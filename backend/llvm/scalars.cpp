@@ -1,6 +1,7 @@
 // The elementwise operations, on scalars and vectors alike. Ours are total, so wherever LLVM's
 // would trap or give poison, the operands or the result are replaced.
 #include "backend/llvm/builder.h"
+#include "backend/llvm/intervals.h"
 
 #include <cmath>
 
@@ -151,7 +152,7 @@ Value *emitBinary(Builder &b, Opcode opcode, Scalar scalar, Value *x, Value *y) 
     return b.CreateSelect(equal(b, scalar, x, zero), zero,
                           emitBinary(b, Opcode::Mul, scalar, x, y));
   }
-  case Opcode::And: return b.CreateAnd(x, y);
+  case Opcode::And: return scalar == ir::Scalar::Bool ? conjoinMasks(b, x, y) : b.CreateAnd(x, y);
   case Opcode::Or: return b.CreateOr(x, y);
   case Opcode::Xor: return b.CreateXor(x, y);
   case Opcode::Shl:
