@@ -249,11 +249,35 @@ private:
   }
 
   void scatter(Value *vector) {
-    if (b.target.hasAvx512 && isWide())
+    constexpr int manyLanes = 16, mostLanes = 64;
+    bool hasInstruction = b.target.hasAvx512 && isWide();
+    if (lanesOf(mask_) >= manyLanes && lanesOf(mask_) <= mostLanes &&
+        !llvm::isa<llvm::Constant>(mask_) && (!hasInstruction || b.target.scattersSlowly))
+      storeRunningLanes(vector);
+    else if (hasInstruction)
       b.CreateMaskedScatter(vector, addresses(), alignment_, mask_);
     else
       b.CreateMaskedScatter(vector, addressesOr(b.stackSlot(b.getInt64Ty(), llvm::Align(8))),
                             alignment_);
+  }
+
+  /// Costs nothing for an idle lane. When strands end at different times, most are.
+  void storeRunningLanes(Value *vector) {
+    auto spill = [&](Value *lanes) {
+      Value *slot = b.stackSlot(lanes->getType(), llvm::Align(64));
+      b.CreateStore(lanes, slot);
+      return [this, slot, type = lanes->getType()->getScalarType()](Value *lane) {
+        return b.CreateLoad(type, b.CreateGEP(type, slot, lane));
+      };
+    };
+    auto addressOf = spill(addresses()), scalarOf = spill(vector);
+    Value *running = b.CreateZExt(maskBits(b, mask_), b.getInt64Ty());
+    b.loop(b.CreateIsNotNull(running), running, [&](ValueRange left) {
+      Value *lane = b.CreateBinaryIntrinsic(llvm::Intrinsic::cttz, left[0], b.getTrue());
+      b.CreateAlignedStore(scalarOf(lane), addressOf(lane), alignment_);
+      Value *rest = b.CreateAnd(left[0], b.CreateSub(left[0], b.getInt64(1)));
+      return Values{b.CreateIsNotNull(rest), rest};
+    });
   }
 
   Builder &b;

@@ -72,6 +72,7 @@ void readFeatures(Target &target) {
   target.hasAvx512 = llvm::is_contained(names, "avx512bw") && llvm::is_contained(names, "avx512vl");
   bool isAmd = llvm::is_contained(names, "sse4a");
   target.dividesSlowly = target.hasAvx512 && !isAmd;
+  target.scattersSlowly = isAmd;
 
   // The caches go by the kind of CPU, so that equal targets give equal code on any host.
   ir::MachineModel &model = target.model;

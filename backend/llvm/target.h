@@ -19,9 +19,10 @@ struct Target {
   std::string enabledFeatures; ///< as "avx2,fma"
   ir::MachineModel model;
   bool isX86 = false;
-  bool hasAvx2 = false;       ///< gathers and masked moves of 32 and 64 bits
-  bool hasAvx512 = false;     ///< mask registers, scatters, and masked moves of every width
-  bool dividesSlowly = false; ///< a whole register takes as long as twenty multiply-adds
+  bool hasAvx2 = false;        ///< gathers and masked moves of 32 and 64 bits
+  bool hasAvx512 = false;      ///< mask registers, scatters, and masked moves of every width
+  bool dividesSlowly = false;  ///< a whole register takes as long as twenty multiply-adds
+  bool scattersSlowly = false; ///< in microcode, which takes as long for an idle lane
   Libmvec libmvec = Libmvec::Absent;
 };
 
