@@ -1,0 +1,76 @@
+"""Compares probes under limits with the same program at -O0, which has no tables."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+
+PROGRAM = """
+input image<{stored}>(3){shape} I;
+input tensor[?,3] P;
+input tensor[?] L;
+auto F = {kernel} ⊛ {image};
+function real f(int i) = {value};
+function real slope(int i) = {slope};
+function real ifAbove(int i) = slope(i) if f(i) > L[i] else -7;
+function real unlessAbove(int i) = -7 if f(i) > L[i] else f(i);
+function real ifBelow(int i) = f(i) if f(i) <= L[i] && i % 5 != 0 else -7;
+"""
+USES = ["f(i)", "slope(i)", "max(L[i], f(i))", "min(f(i), L[i])"]
+USES += ["ifAbove(i)", "unlessAbove(i)", "ifBelow(i)"]
+
+
+def volume(sizes, shape, stored, random):
+    """Blocks of one value each, so that a kernel with negative lobes overshoots at their corners."""
+    levels = random.choice([0, 0, 0, 90, 100, -100], [-(-size // 9) for size in sizes] + shape)
+    samples = levels[np.ix_(*[np.arange(size) // 9 for size in sizes])].astype(stored)
+    flat = samples.reshape(-1)
+    odd = [100, 1] + ([np.nan, -np.nan, -0.0] if flat.dtype.kind == "f" else [])
+    flat[random.integers(flat.size, size=2 * len(odd))] = 2 * odd
+    flat[-1] = 100
+    # Not at an edge, where it depends on the order of the sum whether they give NaN.
+    if flat.dtype.kind == "f" and min(sizes) > 20:
+        samples[10, 12, 9], samples[20, 13, 30] = np.inf, -np.inf
+    return samples
+
+
+def run(executable, limits):
+    np.save("L.npy", limits)
+    outputs = [word for n in range(len(USES)) for word in [f"-o-use{n}", f"use{n}.npy"]]
+    subprocess.run([executable, "-I", "I.npy", "-P", "P.npy", "-L", "L.npy", *outputs], check=True)
+    return [np.load(f"use{n}.npy") for n in range(len(USES))]
+
+
+def check(kernel, stored, shape, image, flags, random):
+    parts = {"value": "F(P[i])", "slope": "∇F(P[i])[2]"}
+    if shape:
+        parts = {"value": "F(P[i])[1]", "slope": "∇⊗F(P[i])[1, 2]"}
+    source = PROGRAM.format(stored=stored, shape=shape, kernel=kernel, image=image, **parts)
+    for number, use in enumerate(USES):
+        source += f"output auto use{number} = [ {use} | i in 0..<length(P) ];\n"
+    Path("uses.dsl").write_text(source)
+    subprocess.run([sys.argv[1], "uses.dsl", *flags, "-o", "skips"], check=True)
+    doubles = [flag for flag in flags if flag == "--double"]
+    subprocess.run([sys.argv[1], "uses.dsl", "-O0", *doubles, "-o", "plain"], check=True)
+
+    for sizes in [[37, 30, 43], [6, 33, 8], [20, 3, 21]]:
+        np.save("I.npy", volume(sizes, shape, stored, random))
+        # The first of the lanes must be skipped for any to be, so neighbours lie close together.
+        centres = np.repeat(random.uniform(0, sizes[::-1], (4000, 3)), 8, axis=0)
+        points = centres + random.uniform(-1, 1, centres.shape)
+        np.save("P.npy", (np.floor(points * 64) / 64).astype(np.float32))
+        values = run("./plain", np.zeros(len(points), np.float32))[0]
+        gaps = random.choice([-300, -0.01, 0.01, 300], len(points))
+        limits = (np.nan_to_num(values, posinf=0, neginf=0) + gaps).astype(np.float32)
+        limits[::97] = random.choice([np.inf, -np.inf, np.nan], len(limits[::97]))
+        pairs = zip(USES, run("./skips", limits), run("./plain", limits))
+        for use, found, expected in pairs:
+            np.testing.assert_allclose(found, expected, atol=2e-3, err_msg=f"{use} {sizes}{source}")
+
+
+generator = np.random.default_rng(1)
+check("ctmr", "float32", [], "clamp(I)", [], generator)
+check("c4hexic", "float32", [], "border(I, 200)", ["--vector-bits=128"], generator)
+check("bspln3", "int16", [2], "wrap(I)", ["--vector-bits=512"], generator)
+check("ctmr", "float16", [], "mirror(I)", ["--double"], generator)
