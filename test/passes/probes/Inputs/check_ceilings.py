@@ -25,6 +25,9 @@ def volume(sizes, shape, stored, random):
     """Blocks of one value each, so that a kernel with negative lobes overshoots at their corners."""
     levels = random.choice([0, 0, 0, 90, 100, -100], [-(-size // 9) for size in sizes] + shape)
     samples = levels[np.ix_(*[np.arange(size) // 9 for size in sizes])].astype(stored)
+    # These have the signs of the weights, so some probes overshoot as far as any can.
+    z, y, x = np.ix_(*[(-1) ** (np.arange(size) // 2) for size in sizes])
+    samples[24:] = (50 * z * y * x).reshape(sizes + [1] * len(shape))[24:]
     flat = samples.reshape(-1)
     odd = [100, 1] + ([np.nan, -np.nan, -0.0] if flat.dtype.kind == "f" else [])
     flat[random.integers(flat.size, size=2 * len(odd))] = 2 * odd
@@ -59,6 +62,7 @@ def check(kernel, stored, shape, image, flags, random):
         # The first of the lanes must be skipped for any to be, so neighbours lie close together.
         centres = np.repeat(random.uniform(0, sizes[::-1], (4000, 3)), 8, axis=0)
         points = centres + random.uniform(-1, 1, centres.shape)
+        points[1::2] = np.floor(points[1::2]) + 0.5
         np.save("P.npy", (np.floor(points * 64) / 64).astype(np.float32))
         values = run("./plain", np.zeros(len(points), np.float32))[0]
         gaps = random.choice([-300, -0.01, 0.01, 300], len(points))
