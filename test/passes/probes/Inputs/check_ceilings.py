@@ -10,15 +10,17 @@ PROGRAM = """
 input image<{stored}>(3){shape} I;
 input tensor[?,3] P;
 input tensor[?] L;
+input int use;
 auto F = {kernel} ⊛ {image};
 function real f(int i) = {value};
 function real slope(int i) = {slope};
-function real ifAbove(int i) = slope(i) if f(i) > L[i] else -7;
-function real unlessAbove(int i) = -7 if f(i) > L[i] else f(i);
-function real ifBelow(int i) = f(i) if f(i) <= L[i] && i % 5 != 0 else -7;
+function real least(real limit, int i) = min(f(i), limit);
+function real ifAbove(real limit, int i) = slope(i) if f(i) > limit else -7;
+function real unlessAbove(real limit, int i) = -7 if f(i) > limit else f(i);
+function real ifBelow(real limit, int i) = f(i) if f(i) <= limit && i % 5 != 0 else -7;
 """
-USES = ["f(i)", "slope(i)", "max(L[i], f(i))", "min(f(i), L[i])"]
-USES += ["ifAbove(i)", "unlessAbove(i)", "ifBelow(i)"]
+USES = ["f(i)", "slope(i)", "max(L[i], f(i))", "least(L[i], i)"]
+USES += ["ifAbove(L[i], i)", "unlessAbove(L[i], i)", "ifBelow(L[i], i)"]
 
 
 def volume(sizes, shape, stored, random):
@@ -38,11 +40,10 @@ def volume(sizes, shape, stored, random):
     return samples
 
 
-def run(executable, limits):
-    np.save("L.npy", limits)
-    outputs = [word for n in range(len(USES)) for word in [f"-o-use{n}", f"use{n}.npy"]]
-    subprocess.run([executable, "-I", "I.npy", "-P", "P.npy", "-L", "L.npy", *outputs], check=True)
-    return [np.load(f"use{n}.npy") for n in range(len(USES))]
+def run(executable, use):
+    files = ["-I", "I.npy", "-P", "P.npy", "-L", "L.npy", "-o", "found.npy"]
+    subprocess.run([executable, "-use", str(USES.index(use)), *files], check=True)
+    return np.load("found.npy")
 
 
 def check(kernel, stored, shape, image, flags, random):
@@ -50,8 +51,9 @@ def check(kernel, stored, shape, image, flags, random):
     if shape:
         parts = {"value": "F(P[i])[1]", "slope": "∇⊗F(P[i])[1, 2]"}
     source = PROGRAM.format(stored=stored, shape=shape, kernel=kernel, image=image, **parts)
-    for number, use in enumerate(USES):
-        source += f"output auto use{number} = [ {use} | i in 0..<length(P) ];\n"
+    # Each has a branch, as uses in one map would share a probe that then has no limit.
+    arms = [f"[ {use} | i in 0..<length(P) ] if use == {n} else " for n, use in enumerate(USES)]
+    source += f"output auto found = {''.join(arms)}L;\n"
     Path("uses.dsl").write_text(source)
     subprocess.run([sys.argv[1], "uses.dsl", *flags, "-o", "skips"], check=True)
     doubles = [flag for flag in flags if flag == "--double"]
@@ -64,12 +66,14 @@ def check(kernel, stored, shape, image, flags, random):
         points = centres + random.uniform(-1, 1, centres.shape)
         points[1::2] = np.floor(points[1::2]) + 0.5
         np.save("P.npy", (np.floor(points * 64) / 64).astype(np.float32))
-        values = run("./plain", np.zeros(len(points), np.float32))[0]
+        np.save("L.npy", np.zeros(len(points), np.float32))
+        values = run("./plain", "f(i)")
         gaps = random.choice([-300, -0.01, 0.01, 300], len(points))
         limits = (np.nan_to_num(values, posinf=0, neginf=0) + gaps).astype(np.float32)
         limits[::97] = random.choice([np.inf, -np.inf, np.nan], len(limits[::97]))
-        pairs = zip(USES, run("./skips", limits), run("./plain", limits))
-        for use, found, expected in pairs:
+        np.save("L.npy", limits)
+        for use in USES:
+            found, expected = run("./skips", use), run("./plain", use)
             np.testing.assert_allclose(found, expected, atol=2e-3, err_msg=f"{use} {sizes}{source}")
 
 
