@@ -20,7 +20,7 @@ status=0
 try() { "$@" || status=1; }
 
 make_images() {
-  [ -d "$kept/images" ] || /usr/bin/python3 "$bench/images/make_data.py" "$kept/images" || exit 1
+  [ -d "$kept/images/noisy" ] || /usr/bin/python3 "$bench/images/make_data.py" "$kept/images" || exit 1
 }
 
 gpu() {
@@ -35,6 +35,9 @@ images() {
     try env ISPC="$kept/tools/bin/ispc" "$python" "$bench/images/run.py" --data "$kept/images" \
       --runs 7 --threads $threads --need-best 1
   done
+  echo "With noise in the head's background:"
+  try env ISPC="$kept/tools/bin/ispc" "$python" "$bench/images/run.py" --data "$kept/images/noisy" \
+    --runs 7 --need-best 1 curvature mip shaded
 }
 
 tensors() {

@@ -1,6 +1,7 @@
 """make_data.py FOLDER [N]: writes the images that the six programs read, with every Nth sample.
 
-The head is `ch2` of Debian's mricron-data. The others are seeded.
+The head is `ch2` of Debian's mricron-data. Its background is masked, so `noisy/` has it with a
+scanner's noise. The others are seeded.
 """
 
 import gzip
@@ -38,6 +39,7 @@ encoding: gzip
 space origin: ({",".join(map(str, origin))})
 
 """
+    Path(sys.argv[1], name).parent.mkdir(parents=True, exist_ok=True)
     Path(sys.argv[1], name).write_bytes(header.encode() + gzip.compress(samples.tobytes(), 1))
 
 
@@ -57,10 +59,12 @@ def tensors():
     return (diffusion * (x * x + y * y + z * z < 1)[..., None, None]).astype(np.float32)
 
 
-Path(sys.argv[1]).mkdir(parents=True, exist_ok=True)
-write("volume.nrrd", np.asarray(nibabel.load(HEAD).dataobj, np.uint8).T, (-90, -125, -71))
+head = np.asarray(nibabel.load(HEAD).dataobj, np.uint8).T
+write("volume.nrrd", head, (-90, -125, -71))
 write("dti.nrrd", tensors(), (-69, -96, -89), step=2.7, kind="3D-matrix")
 wind = np.stack([7 * smooth((181, 360), 6) for _ in range(2)], -1).astype(np.float32)
 write("flow2d.nrrd", wind, (-180, -90), kind="2-vector")
 photo = 128 + 55 * smooth((512, 512), 30) + 15 * smooth((512, 512), 2)
 write("photo.nrrd", np.clip(photo, 0, 255).astype(np.uint8), (0, 0))
+noisy = np.hypot(head + random.normal(0, 4, head.shape), random.normal(0, 4, head.shape))
+write("noisy/volume.nrrd", np.clip(noisy.round(), 1, 255).astype(np.uint8), (-90, -125, -71))
