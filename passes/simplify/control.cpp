@@ -259,26 +259,28 @@ Values Simplifier::unrollMap(const Block &body, ValueRange extents,
   Shape shape;
   for (const Value *extent : extents)
     shape.push_back(*extent->integer());
-  std::vector<Values> elements(combine.size());
-  for (int64_t flat = 0; flat < Type(Scalar::I32, shape).count(); ++flat) {
+  auto count = static_cast<size_t>(Type(Scalar::I32, shape).count());
+  std::vector<Values> stacked(combine.size());
+  Values results(combine.size());
+  // The totals of a tile take each term side by side, so that none waits for its own additions.
+  auto take = [&](size_t position, Value *element) {
+    Combine how = combine[position];
+    if (how == Combine::Stack)
+      return stacked[position].push_back(element);
+    Value *&total = results[position];
+    total = total ? total : constant(identityOf(how, element->type.scalar));
+    bool isLong = how == Combine::Add && count > longestExactSum;
+    total = apply(opcodeOf(how), {total, isLong ? asTermOfSum(*this, element) : element});
+  };
+  for (int64_t flat = 0; flat < static_cast<int64_t>(count); ++flat) {
     Values index(shape.size());
     for (int64_t axis = std::ssize(shape) - 1, rest = flat; axis >= 0; rest /= shape[axis--])
       index[axis] = i32(rest % shape[axis]);
     for (auto [position, element] : llvm::enumerate(inlineBlock(body, index)))
-      elements[position].push_back(element);
+      take(position, element);
   }
-  Values results;
-  for (auto [how, parts] : llvm::zip(combine, elements)) {
-    if (how == Combine::Stack) {
-      results.push_back(assemble(parts, shape));
-      continue;
-    }
-    Value *total = constant(identityOf(how, parts[0]->type.scalar));
-    bool isLong = how == Combine::Add && parts.size() > longestExactSum;
-    for (Value *part : parts)
-      total = apply(opcodeOf(how), {total, isLong ? asTermOfSum(*this, part) : part});
-    results.push_back(total);
-  }
+  for (auto [result, parts] : llvm::zip(results, stacked))
+    result = result ? result : assemble(parts, shape);
   return results;
 }
 
