@@ -118,7 +118,9 @@ private:
       }
       plan.variance.emplace(*plan.body, op.has(Gang));
     }
-    if (op.has(Threads) && !isOrdered && !inThreads_)
+    bool isOnePacket =
+        llvm::all_of(plan.counts, [](Value *count) { return count->integer() == 1; });
+    if (op.has(Threads) && !isOrdered && !inThreads_ && !isOnePacket)
       return runInThreads(plan);
     return reduceLanes(plan, runNest(plan, {}, identitiesOf(op, plan.lanes)));
   }
