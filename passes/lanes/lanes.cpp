@@ -247,8 +247,8 @@ private:
       return apply(Opcode::Shr, {sub(end, first), i32(llvm::Log2_32(lanes))});
     };
     int narrow = lanesOfLastPacket(plan);
-    if (narrow < plan.lanes)
-      runWhole(wholeLeft(plan.lanes), plan.lanes);
+    for (int lanes = plan.lanes; lanes > narrow; lanes /= 2)
+      runWhole(wholeLeft(lanes), lanes);
     if (!plan.map.has(Repeatable)) {
       runWhole(wholeLeft(narrow), narrow);
       return runLastIf(lt(first, end), narrow);
@@ -263,8 +263,8 @@ private:
                   [&] { return runLastIf(lt(first, end), narrow); });
   }
 
-  /// A wide packet costs the same however few of its lanes run, so the last one of an unknown
-  /// extent goes one register at a time. An inner loop would wait for its totals in each of those.
+  /// A wide packet costs the same however few of its lanes run, so the rest of an unknown
+  /// extent goes in halves, down to one register. An inner loop would wait for its totals in each.
   int lanesOfLastPacket(const Plan &plan) const {
     if (!plan.map.results.empty() || contains(*plan.body, Opcode::For) ||
         contains(*plan.body, Opcode::Loop))
@@ -352,10 +352,17 @@ private:
         auto shareOf = [&](Value *part, Value *parts, Value *whole) {
           return std::pair(div(mul(part, whole), parts), div(mul(add(part, i64(1)), whole), parts));
         };
-        auto [first, end] = shareOf(div(wide, pieces), bands, rows);
-        auto [begin, stop] = shareOf(rem(wide, pieces), pieces, length);
-        Values totals = runRows(plan, axes, first, sub(end, first), convert(begin, Scalar::I32),
-                                convert(stop, Scalar::I32));
+        auto share = [&] {
+          auto [first, end] = shareOf(div(wide, pieces), bands, rows);
+          auto [begin, stop] = shareOf(rem(wide, pieces), pieces, length);
+          return Values{first, sub(end, first), begin, stop};
+        };
+        // A small map would spend much of its time on the divisions.
+        auto all = [&] { return Values{i64(0), rows, i64(0), length}; };
+        bool isStatic = llvm::all_of(plan.counts, [](Value *count) { return count->constant(); });
+        Values own = isStatic ? share() : ifElse(eq(chunks, i64(1)), all, share);
+        Values totals = runRows(plan, axes, own[0], own[1], convert(own[2], Scalar::I32),
+                                convert(own[3], Scalar::I32));
         for (auto [partial, total] : llvm::zip(partials, totals))
           store(partial, chunk, total);
         return Values();

@@ -155,6 +155,10 @@ void Planner::tryDotProducts(const Op &map, CostModel &scalar, Plan &best) {
                        {along(jam.jamAxis), jam.height, false, along(jam.secondJamAxis), width});
     double turns = tripsOf(map.operands[jam.jamAxis]);
     tried.cycles = rest + tried.cycles * elements / turns * std::ceil(turns / jam.height) / width;
+    // Each row of a tile that may end short has its index clamped, and its result guarded.
+    constexpr double guardCycles = 2;
+    if (!map.operands[jam.jamAxis]->constant())
+      tried.cycles += guardCycles * elements / width;
     tried.schedules.emplace(tried.schedules.begin(), &map, jam);
     keepCheaper(best, std::move(tried));
   };
@@ -341,16 +345,20 @@ void Planner::tryTail(const Op &map, CostModel &model, Plan &best) const {
   if (hasPanels)
     return;
   Plan cheapest;
-  for (int registers = 1; registers * model.nativeLanes() < schedule.lanes; registers *= 2)
+  for (int registers = 1; registers * model.nativeLanes() < schedule.lanes; registers *= 2) {
+    Plan ofWidth;
     for (const Schedule &narrow : schedule.height > 0
                                       ? model.jamsFor(map, schedule.jamAxis, registers)
                                       : std::vector<Schedule>(1)) {
       schedule.tailLanes = registers * model.nativeLanes();
       schedule.tailHeight = narrow.height;
       if (narrow.apart == schedule.apart)
-        keepCheaper(cheapest, model.evaluate(schedule), 0);
+        keepCheaper(ofWidth, model.evaluate(schedule), 0);
     }
-  // An extent that is not known may be far shorter than the guess, and the tail then gains more.
+    keepCheaper(cheapest, std::move(ofWidth), extent ? 0 : leastGain);
+  }
+  // An extent that is not known may be far shorter than the guess, and a narrow tail then gains
+  // more.
   keepCheaper(best, std::move(cheapest), extent || schedule.height == 0 ? leastGain : -leastGain);
 }
 
