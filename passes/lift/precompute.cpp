@@ -2,6 +2,7 @@
 
 #include "ir/analysis.h"
 #include "passes/contraction.h"
+#include "passes/lift/factors.h"
 #include "passes/lift/guards.h"
 #include "passes/lift/lifter.h"
 #include "passes/nests.h"
@@ -131,6 +132,7 @@ void precompute(Module &module, const Options &options) {
   if (!options.hasParallelMaps())
     return;
   for (Function &function : module.functions) {
+    factorSums(function);
     narrowGuards(function);
     Precomputer().run(function);
   }
