@@ -173,6 +173,14 @@ void LaneWriter::emit(const ir::Op &op) {
     });
   case Opcode::LoadLanes:
   case Opcode::StoreLanes: return emitAccess(op);
+  case Opcode::StoreRow:
+    return forEachLane(op, [&](const Lanes &in, const Lanes &) {
+      std::string row = in[0].pointingTo(op.operands[3]->type.scalar).within(Precedence::Postfix);
+      for (auto [place, scalar] : llvm::enumerate(llvm::drop_begin(in, 3)))
+        scope_.line(
+            fill("if ($0) $1[$2 + $3] = $4;", {in[2].text, row, in[1].within(Precedence::Sum),
+                                               std::to_string(place), scalar.text}));
+    });
   case Opcode::Lane:
   case Opcode::Any:
   case Opcode::FirstLane: return emitQuery(op);

@@ -52,6 +52,34 @@ Value *countedMask(const ir::Op &op, Value *vector) {
   return counts ? widened->getOperand(0) : nullptr;
 }
 
+/// Each lane stores its scalars of the vectors in one piece. An idle lane costs nothing, and when
+/// strands end at different times, most are.
+void storeRunningLanes(Builder &b, Value *addresses, Value *mask, ValueRange vectors) {
+  auto spill = [&](Value *lanes) {
+    Value *slot = b.stackSlot(lanes->getType(), llvm::Align(64));
+    b.CreateStore(lanes, slot);
+    return slot;
+  };
+  Value *places = spill(addresses);
+  Value *rows = spill(b.CreateShuffleVector(
+      b.concatenate(vectors), llvm::createInterleaveMask(lanesOf(mask), vectors.size())));
+  llvm::Type *scalar = vectors[0]->getType()->getScalarType();
+  llvm::Type *row =
+      vectors.size() > 1 ? llvm::FixedVectorType::get(scalar, vectors.size()) : scalar;
+  llvm::Align alignment = b.module().getDataLayout().getABITypeAlign(scalar);
+  Value *running = b.CreateZExt(maskBits(b, mask), b.getIntNTy(std::max(lanesOf(mask), 64)));
+  b.loop(b.CreateIsNotNull(running), running, [&](ValueRange left) {
+    Value *lane = b.CreateBinaryIntrinsic(llvm::Intrinsic::cttz, left[0], b.getTrue());
+    auto loadFrom = [&](Value *table, llvm::Type *type) {
+      return b.CreateLoad(type, b.CreateGEP(type, table, b.CreateTrunc(lane, b.getInt64Ty())));
+    };
+    b.CreateAlignedStore(loadFrom(rows, row), loadFrom(places, b.getPtrTy()), alignment);
+    Value *rest =
+        b.CreateAnd(left[0], b.CreateSub(left[0], llvm::ConstantInt::get(running->getType(), 1)));
+    return Values{b.CreateIsNotNull(rest), rest};
+  });
+}
+
 /// Offsets of the form `first + stride * lane`, where the stride is small enough that whole vectors
 /// and a shuffle beat a gather or a scatter. It may be negative.
 struct ShortStride {
@@ -249,35 +277,16 @@ private:
   }
 
   void scatter(Value *vector) {
-    constexpr int manyLanes = 16, mostLanes = 64;
+    constexpr int manyLanes = 16;
     bool hasInstruction = b.target.hasAvx512 && isWide();
-    if (lanesOf(mask_) >= manyLanes && lanesOf(mask_) <= mostLanes &&
-        !llvm::isa<llvm::Constant>(mask_) && (!hasInstruction || b.target.scattersSlowly))
-      storeRunningLanes(vector);
+    if (lanesOf(mask_) >= manyLanes && !llvm::isa<llvm::Constant>(mask_) &&
+        (!hasInstruction || b.target.scattersSlowly))
+      storeRunningLanes(b, addresses(), mask_, vector);
     else if (hasInstruction)
       b.CreateMaskedScatter(vector, addresses(), alignment_, mask_);
     else
       b.CreateMaskedScatter(vector, addressesOr(b.stackSlot(b.getInt64Ty(), llvm::Align(8))),
                             alignment_);
-  }
-
-  /// Costs nothing for an idle lane. When strands end at different times, most are.
-  void storeRunningLanes(Value *vector) {
-    auto spill = [&](Value *lanes) {
-      Value *slot = b.stackSlot(lanes->getType(), llvm::Align(64));
-      b.CreateStore(lanes, slot);
-      return [this, slot, type = lanes->getType()->getScalarType()](Value *lane) {
-        return b.CreateLoad(type, b.CreateGEP(type, slot, lane));
-      };
-    };
-    auto addressOf = spill(addresses()), scalarOf = spill(vector);
-    Value *running = b.CreateZExt(maskBits(b, mask_), b.getInt64Ty());
-    b.loop(b.CreateIsNotNull(running), running, [&](ValueRange left) {
-      Value *lane = b.CreateBinaryIntrinsic(llvm::Intrinsic::cttz, left[0], b.getTrue());
-      b.CreateAlignedStore(scalarOf(lane), addressOf(lane), alignment_);
-      Value *rest = b.CreateAnd(left[0], b.CreateSub(left[0], b.getInt64(1)));
-      return Values{b.CreateIsNotNull(rest), rest};
-    });
   }
 
   Builder &b;
@@ -343,6 +352,10 @@ Value *emitLaneOperation(Builder &b, const ir::Op &op, ValueRange operands) {
   case Opcode::StoreLanes:
     MaskedAccess(b, op.operands[2]->type, operands[0], operands[1], operands[3])
         .store(b.toMemory(operands[2]));
+    return nullptr;
+  case Opcode::StoreRow:
+    storeRunningLanes(b, b.address(operands[0], operands[1], op.operands[3]->type.scalar),
+                      operands[2], operands.drop_front(3));
     return nullptr;
   case Opcode::Prefetch: {
     Value *toRead = b.getInt32(0), *nearest = b.getInt32(3), *isData = b.getInt32(1);

@@ -521,6 +521,13 @@ void Rules::check() const {
     address(0, in_[2].lanes);
     match("masks", in_[3], maskFor(in_[2]));
     return gives({});
+  case Opcode::StoreRow:
+    require(in_.size() > 3 && llvm::all_equal(llvm::drop_begin(in_, 3)), "vectors of one type");
+    require(operand(0) == pointer && operand(1).lanes > 1,
+            "a pointer, and an offset for each lane");
+    address(0, operand(3).lanes);
+    match("masks", operand(2), maskFor(operand(3)));
+    return gives({});
   case Opcode::Prefetch: return signature({pointer}, {});
   case Opcode::Parallel:
     regionTakes({i32, i32});

@@ -68,7 +68,8 @@ void Widener::prefetchPanel(const Op &load, ValueRange address) {
   const Op *panel = load.operands[0]->definedBy(Opcode::Local), *loop = load.parent->parent;
   Scalar scalar = load.result()->type.scalar;
   int64_t bytes = int64_t{lanes_} * byteSize(scalar);
-  bool hasSpareLoads = bytes <= 2 * cacheLine;
+  // A tile one register wide has a load for each multiply-add.
+  bool hasSpareLoads = bytes <= 2 * cacheLine && 8 * bytes > machine_.vectorBits;
   if (!panel ||
       countOf(*panel->attributes.type) * static_cast<double>(bytes) <=
           static_cast<double>(machine_.firstCacheBytes) ||
@@ -97,6 +98,8 @@ void Widener::widenLoad(const Op &op) {
 }
 
 void Widener::widenStore(const Op &op) {
+  if (storeWithRow(op))
+    return;
   Values address = addressOf(op);
   // The lanes that were idle when a local was made never read it.
   bool isSafe = variance_.isInterleaved(op.operands[0]) && address[1]->type.lanes == 1 &&

@@ -117,9 +117,10 @@ private:
   // add_rows.cpp
   void widenAddRows(const ir::Op &op);
 
-  // row_loads.cpp
-  /// Whether the load was done together with its neighbours in memory.
+  // short_rows.cpp
+  /// Whether the access is done together with its neighbours in memory.
   bool loadWithRow(const ir::Op &op);
+  bool storeWithRow(const ir::Op &op);
 
   const ir::Block &body_;
   const Variance &variance_;
@@ -135,6 +136,7 @@ private:
   llvm::DenseMap<const ir::Value *, ir::Value *> owners_;
   ir::Values queries_; ///< to be freed as their blocks end
   llvm::DenseSet<const ir::Op *> loadedEarly_;
+  llvm::DenseMap<const ir::Op *, std::vector<const ir::Op *>> storedLater_; ///< each with its row
   /// The earlier additions to a row, which are made together with this one.
   llvm::DenseMap<const ir::Op *, std::vector<const ir::Op *>> waitingAdditions_;
 };

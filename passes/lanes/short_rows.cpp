@@ -1,5 +1,5 @@
 // Where each lane reads four neighbouring floats, one short load per lane and a transposition are
-// several times as fast as four gathers.
+// several times as fast as four gathers. Likewise stores.
 #include "ir/analysis.h"
 #include "ir/index/polynomial.h"
 #include "passes/lanes/lanes.h"
@@ -31,7 +31,56 @@ std::vector<const Op *> rowFrom(const Op &first) {
   return llvm::is_contained(row, nullptr) ? std::vector<const Op *>() : row;
 }
 
+/// The stores of the row that starts at `first`, if they come in order, and can all wait for the
+/// last.
+std::vector<const Op *> storesFrom(const Op &first) {
+  constexpr int farthest = 400;
+  Polynomial start = polynomialOf(first.operands[1]);
+  std::vector<const Op *> row;
+  const auto &ops = first.parent->ops;
+  auto op = llvm::find_if(ops, [&](const auto &other) { return other.get() == &first; });
+  for (int seen = 0; op != ops.end() && seen < farthest && row.size() < shortRow; ++op, ++seen) {
+    const Op &next = **op;
+    if (next.opcode == Opcode::Store && next.operands[0] == first.operands[0] &&
+        next.operands[2]->type == first.operands[2]->type &&
+        (polynomialOf(next.operands[1]) - start).integer() == std::ssize(row))
+      row.push_back(&next);
+    else if (bool isApart = next.opcode == Opcode::Load && next.operands[0] != first.operands[0] &&
+                            next.operands[0]->definedBy(Opcode::Local) &&
+                            next.operands[0]->block() == first.parent &&
+                            !first.operands[0]->definedBy(Opcode::Address);
+             !isApart && (effectsOf(next) & ~Partial))
+      break;
+  }
+  return row.size() == shortRow ? row : std::vector<const Op *>();
+}
+
 } // namespace
+
+bool Widener::storeWithRow(const Op &op) {
+  if (auto waiting = storedLater_.find(&op); waiting != storedLater_.end()) {
+    std::vector<const Op *> row = std::move(waiting->second);
+    storedLater_.erase(waiting);
+    if (&op == row.back()) {
+      Values operands = join({addressOf(*row[0]), mask()});
+      for (const Op *store : row)
+        operands.push_back(widen(lookup(store->operands[2])));
+      create(Opcode::StoreRow, operands, {});
+    }
+    return true;
+  }
+  // The back end has shuffles for lanes that lie closer together.
+  Value *offset = lookup(op.operands[1]);
+  auto ramp = rampOf(offset);
+  if (!isFloat(op.operands[2]->type.scalar) || variance_.varies(op.operands[0]) ||
+      variance_.isInterleaved(op.operands[0]) || !isVector(offset) || lanes_ < shortRow ||
+      (ramp && std::abs(ramp->stride) <= shortRow))
+    return false;
+  std::vector<const Op *> row = storesFrom(op);
+  for (const Op *later : llvm::drop_begin(row, row.empty() ? 0 : 1))
+    storedLater_[later] = row;
+  return !row.empty();
+}
 
 bool Widener::loadWithRow(const Op &op) {
   if (loadedEarly_.erase(&op))
