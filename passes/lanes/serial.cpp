@@ -80,11 +80,18 @@ Values SerialLowering::combine(const Op &map, ValueRange totals, ValueRange elem
     rounds = std::max(rounds, parts.back().size());
   }
   Values combined(totals);
-  for (size_t round = 0; round < rounds; ++round)
-    for (auto [how, total, own] : llvm::zip(map.attributes.combine, combined, parts))
-      if (round < own.size())
-        total = apply(opcodeOf(how),
-                      {total, how == Combine::Add ? asTermOfSum(*this, own[round]) : own[round]});
+  // Totals that no machine has registers for go in groups, so that each is loaded and stored once.
+  constexpr size_t mostRegisters = 32, inGroup = 8;
+  size_t together = totals.size() > mostRegisters ? inGroup : mostRegisters;
+  for (size_t first = 0; first < totals.size(); first += together)
+    for (size_t round = 0; round < rounds; ++round)
+      for (size_t at = first; at < std::min(first + together, totals.size()); ++at) {
+        if (round >= parts[at].size())
+          continue;
+        Combine how = map.attributes.combine[at];
+        Value *part = how == Combine::Add ? asTermOfSum(*this, parts[at][round]) : parts[at][round];
+        combined[at] = apply(opcodeOf(how), {combined[at], part});
+      }
   return combined;
 }
 

@@ -105,6 +105,29 @@ private:
 
 } // namespace
 
+bool jamSpilledSums(Block &block, int registers, bool inLanes) {
+  constexpr int height = 4;
+  constexpr size_t longestBody = 1000;
+  auto isPlain = [](const auto &op) {
+    return op->regions.empty() && !(effectsOf(*op) & orderedEffects);
+  };
+  auto isScalar = [](const Value *total) { return !total->type.isArray(); };
+  bool found = false;
+  for (auto &op : block.ops) {
+    if (scheduleOf(*op).height > 0)
+      continue;
+    if (inLanes && isReduction(*op) && op->operands.size() == 1 && !op->attributes.schedule &&
+        std::ssize(op->results) > registers && llvm::all_of(op->results, isScalar) &&
+        op->region().ops.size() <= longestBody && llvm::all_of(op->region().ops, isPlain)) {
+      setSchedule(op->attributes, {.jamAxis = 0, .height = height});
+      found = true;
+    }
+    for (auto &region : op->regions)
+      found |= jamSpilledSums(*region, registers, inLanes || op->attributes.lanes > 0);
+  }
+  return found;
+}
+
 void jamReductions(Function &function) {
   Jammer first;
   first.rewrite(function);

@@ -18,6 +18,9 @@ void packPanels(const ir::Op &map, ir::Op &scope, ir::ValueRange arrays);
 /// and repeats a sum with care if that gives NaN.
 void relaxProducts(ir::Op &map);
 
+/// A sum in lanes with more totals than registers loads and stores them at each term. This gives it
+/// a `jam`, so that several terms share that work. False if there is no such sum.
+bool jamSpilledSums(ir::Block &block, int registers, bool inLanes = false);
 /// `jam`
 void jamReductions(ir::Function &function);
 /// `threads`

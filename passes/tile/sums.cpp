@@ -1,5 +1,7 @@
 // A float sum stays accurate if no total takes more than a short run of additions.
+#include "ir/analysis.h"
 #include "passes/contraction.h"
+#include "passes/nests.h"
 #include "passes/tile/nest_builder.h"
 #include "passes/tile/steps.h"
 
@@ -14,6 +16,8 @@ namespace {
 /// How many terms one lane adds in a row: the length aimed at, and the most that is left unsplit.
 constexpr int64_t runLength = 16;
 constexpr int64_t longestRun = 32;
+/// A sum with no more operations than this is cheap to build twice.
+constexpr int64_t smallBody = 8;
 
 /// The terms that one lane adds, or some number above `longestRun`.
 int64_t termsOf(llvm::ArrayRef<int64_t> bounds, int64_t lanes) {
@@ -79,7 +83,8 @@ private:
     bool isOfProducts = llvm::all_of(
         op.region().yields, [](const Value *term) { return term->definedBy(Opcode::Mul); });
     // A tile's totals fill the registers, so that each end of a run costs it dearly.
-    llvm::SaveAndRestore run(runLength_, around && sumsProducts(op) ? longestBlasSum / 4
+    llvm::SaveAndRestore run(runLength_, around && sumsProducts(op)           ? longestBlasSum / 4
+                                         : std::ssize(op.results) > runLength ? longestRun
                                          : isOfProducts && bounds.back() == INT32_MAX
                                              ? longestRunningSum
                                              : runLength);
@@ -89,6 +94,11 @@ private:
       if (widens && !around && attributes.lanes == 0 && llvm::all_of(op.operands, isIrregular))
         return sumWidened(extents, attributes, element);
       auto split = [&] { return sumOver(extents, bounds, attributes, widens, element); };
+      // Many short rows would spend as long on counting runs as on adding.
+      if (bounds == Shape{INT32_MAX} && attributes.lanes > 0 && sizeOf(op.region()) <= smallBody)
+        return ifElse(
+            le(extents[0], i32(runLength_ * attributes.lanes)),
+            [&] { return map(extents, element, attributes); }, split);
       if (!around || !isOpenWindow(op, *around))
         return split();
       Value *terms = real(Scalar::F64, 1);

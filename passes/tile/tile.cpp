@@ -25,7 +25,7 @@ void tile(Module &module, const Options &options) {
       transposeOperands(function, options);
     if (steps.lanes)
       bindLanes(function, options);
-    if (steps.height)
+    if (jamSpilledSums(*function.body, options.machine.registers) || steps.height)
       jamReductions(function);
     if (steps.tasks)
       bindThreads(function);
