@@ -23,7 +23,8 @@ namespace {
 constexpr const char *pipeline = "function("
                                  "sroa,early-cse<memssa>,simplifycfg,"
                                  "instcombine<no-verify-fixpoint>,"
-                                 "loop-mssa(licm),loop(indvars,loop-deletion),"
+                                 "loop-mssa(licm,simple-loop-unswitch<nontrivial>),"
+                                 "loop(indvars,loop-deletion),"
                                  "early-cse<memssa>,instcombine<no-verify-fixpoint>,"
                                  "adce,simplifycfg)";
 

@@ -9,6 +9,8 @@
 #include "passes/lanes/work.h"
 #include "passes/nests.h"
 
+#include <llvm/Support/SaveAndRestore.h>
+
 namespace dslc::passes {
 
 using namespace ir;
@@ -98,6 +100,7 @@ private:
     /// If `body` is that of the rows' interior: the elements outside it, which run one by one.
     /// `lastExtent` leaves them out.
     int64_t before = 0, after = 0;
+    bool runsBorders = false; ///< rather than the interior
 
     bool hasBorders() const { return before + after > 0; }
   };
@@ -122,7 +125,18 @@ private:
         llvm::all_of(plan.counts, [](Value *count) { return count->integer() == 1; });
     if (op.has(Threads) && !isOrdered && !inThreads_ && !isOnePacket)
       return runInThreads(plan);
-    return reduceLanes(plan, runNest(plan, {}, identitiesOf(op, plan.lanes)));
+    return inParts(
+        plan, [&] { return reduceLanes(plan, runNest(plan, {}, identitiesOf(op, plan.lanes))); });
+  }
+
+  /// The rows' borders get a loop of their own, as their addresses would not fit the registers too.
+  Values inParts(Plan &plan, Arm runAll) {
+    Values totals = runAll();
+    if (plan.hasBorders()) {
+      llvm::SaveAndRestore borders(plan.runsBorders, true);
+      runAll();
+    }
+    return totals;
   }
 
   /// With a static extent the back end finds the packets at the borders, and shuffles their loads.
@@ -207,12 +221,13 @@ private:
         return Values();
       });
     };
+    if (!plan.runsBorders)
+      return runPackets(plan, row, begin, stop, initial);
     Value *extent = lookup(plan.map.operands.back());
     runBorder(eq(begin, i32(0)), plan.before, i32(0), extent);
-    Values totals = runPackets(plan, row, begin, stop, initial);
     runBorder(eq(stop, plan.counts.back()), plan.after, add(plan.lastExtent, i32(plan.before)),
               extent);
-    return totals;
+    return {};
   }
 
   /// Masked stores are slow, and so only the row's last packet has them, if any does.
@@ -334,7 +349,7 @@ private:
 
   /// A chunk is a band of whole rows, or else a piece of one. All its rows then end alike, and what
   /// their last packets need is worked out once.
-  Values runInThreads(const Plan &plan) {
+  Values runInThreads(Plan &plan) {
     size_t axes = sharedAxesOf(plan.counts);
     Value *rows = i64(1), *length = convert(plan.counts[axes - 1], Scalar::I64);
     for (Value *count : ValueRange(plan.counts).take_front(axes - 1))
@@ -361,8 +376,10 @@ private:
         auto all = [&] { return Values{i64(0), rows, i64(0), length}; };
         bool isStatic = llvm::all_of(plan.counts, [](Value *count) { return count->constant(); });
         Values own = isStatic ? share() : ifElse(eq(chunks, i64(1)), all, share);
-        Values totals = runRows(plan, axes, own[0], own[1], convert(own[2], Scalar::I32),
-                                convert(own[3], Scalar::I32));
+        Values totals = inParts(plan, [&] {
+          return runRows(plan, axes, own[0], own[1], convert(own[2], Scalar::I32),
+                         convert(own[3], Scalar::I32));
+        });
         for (auto [partial, total] : llvm::zip(partials, totals))
           store(partial, chunk, total);
         return Values();

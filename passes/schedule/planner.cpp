@@ -355,7 +355,9 @@ void Planner::tryTail(const Op &map, CostModel &model, Plan &best) const {
       if (narrow.apart == schedule.apart)
         keepCheaper(ofWidth, model.evaluate(schedule), 0);
     }
+    double least = std::min(cheapest.cycles, ofWidth.cycles);
     keepCheaper(cheapest, std::move(ofWidth), extent ? 0 : leastGain);
+    cheapest.cycles = least; // so that this preference does not decide between the wide tiles
   }
   // An extent that is not known may be far shorter than the guess, and a narrow tail then gains
   // more.
