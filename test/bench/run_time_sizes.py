@@ -120,7 +120,7 @@ def ratio(program, any_size, sizes):
         array[...] = random.standard_normal(array.shape, np.float32)
     static_times, times = [], []
     for _ in range(ROUNDS):
-        static_times.append(seconds(static, arrays, patience=0.01))
+        static_times.append(seconds(static, arrays, unused=sizes, patience=0.01))
         expected = arrays[-1].copy()
         arrays[-1].fill(np.nan)
         times.append(seconds(any_size, arrays, sizes, patience=0.01))

@@ -43,9 +43,13 @@ def compiled(text, options):
         return ctypes.CDLL(library).f
 
 
-def seconds(function, arrays, sizes=(), patience=0.08):
-    """The best time of several calls. The last array takes the result."""
+def seconds(function, arrays, sizes=(), patience=0.08, unused=()):
+    """The best time of several calls. The last array takes the result.
+
+    ctypes spends some 35 ns on each argument, so `unused` ones can give two functions as many.
+    """
     arguments = [*map(ctypes.c_size_t, sizes), *(ctypes.c_void_p(x.ctypes.data) for x in arrays)]
+    arguments += map(ctypes.c_size_t, unused)
     best, began = math.inf, time.perf_counter()
     for run in range(10**6):
         start = time.perf_counter()
