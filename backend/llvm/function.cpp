@@ -3,6 +3,7 @@
 
 #include "ir/analysis.h"
 
+#include <llvm/ADT/SetVector.h>
 #include <llvm/IR/MDBuilder.h>
 
 namespace dslc::backend::codegen {
@@ -224,7 +225,15 @@ private:
 
     ir::Values captured;
     llvm::SmallVector<llvm::Type *> fields;
+    // An addition in the task may be fused with a product from outside it.
+    llvm::SetVector<ir::Value *> needed;
     for (ir::Value *value : ir::freeValues(op.region())) {
+      needed.insert(value);
+      if ((value->definedBy(Opcode::Mul) && ir::isFloat(value->type.scalar)) ||
+          value->definedBy(Opcode::DotBytes) || value->definedBy(Opcode::DotPairs))
+        needed.insert(value->op->operands.begin(), value->op->operands.end());
+    }
+    for (ir::Value *value : needed) {
       if (llvm::isa<llvm::Constant>(lookup(value))) {
         inner.bind(value, lookup(value));
       } else {
