@@ -16,7 +16,7 @@ function auto sums(auto sample, auto sizes, auto zero, auto weights, auto totals
     const int o = shape(weights)[0];
     const int n = shape(weights)[1] / group;
     const auto S = int16 if in_pairs else uint8 if _byte_dot() == _unsigned else int8;
-    const auto W = uint32 if _byte_dot() == _unsigned else int32;
+    const auto W = uint32 if group == 4 && _byte_dot() == _unsigned else int32;
     // Halves have room for the difference. Bytes are moved to the range that the instruction takes.
     int32 shift = -int32(zero) if in_pairs else 128 * (int32(type_of(zero) == int8) - int32(S == int8));
     int32 blank = int32(zero) + shift;
