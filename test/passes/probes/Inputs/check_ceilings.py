@@ -24,7 +24,7 @@ USES += ["ifAbove(L[i], i)", "unlessAbove(L[i], i)", "ifBelow(L[i], i)"]
 
 
 def volume(sizes, shape, stored, random):
-    """Blocks of one value each, so that a kernel with negative lobes overshoots at their corners."""
+    """Blocks of one value each, at whose corners a kernel with negative lobes overshoots."""
     levels = random.choice([0, 0, 0, 90, 100, -100], [-(-size // 9) for size in sizes] + shape)
     samples = levels[np.ix_(*[np.arange(size) // 9 for size in sizes])].astype(stored)
     # These have the signs of the weights, so some probes overshoot as far as any can.
