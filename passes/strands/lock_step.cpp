@@ -13,6 +13,11 @@ namespace {
 /// A newborn strand waits in a node: the address of the next node, then a table of one row.
 constexpr int64_t linkBytes = 8;
 
+/// Far enough to cover most of a strand's neighbours that lie later on the curve, and near enough
+/// for all between to stay in the second cache.
+constexpr int64_t slotsAhead = 1024;
+constexpr int64_t slotsAheadOfCopy = 256;
+
 Value *rowOfNode(Builder &builder, Value *node) {
   return builder.create(Opcode::Address, {node, builder.i32(linkBytes)}, {Scalar::Ptr},
                         {.type = Scalar::U8})[0];
@@ -68,9 +73,25 @@ void StrandLowering::forEachStrand(Value *first, bool inOrder, RowBody body) {
     bool bySlot = shared_ && !inOrder;
     row_ = bySlot ? load(Scalar::I32, rowOfSlot_, number) : add(first, number);
     slot_ = bySlot ? number : shared_ ? shared_->load(model_.shared.size(), row_) : row_;
+    if (bySlot && prefetches())
+      prefetchForPacket();
     body(row_);
   });
   row_ = slot_ = nullptr;
+}
+
+void StrandLowering::prefetchForPacket() {
+  Value *first = create(Opcode::OneLane, slot_, slot_->type)[0];
+  Value *later = add(convert(first, Scalar::I64), i64(slotsAhead));
+  prefetchCells(*this, rowOfSlot_, Scalar::I32, later, lanes_);
+  prefetchCells(*this, get(index_), model_.state[model_.op.attributes.leaf], later, lanes_);
+  for (auto [column, leaf] : llvm::enumerate(model_.shared))
+    shared_->prefetch(column, later, lanes_);
+  forEach(min(sub(get(count_), first), i32(lanes_)), [&](Value *lane) {
+    Value *row = load(Scalar::I32, rowOfSlot_, add(first, lane));
+    for (size_t leaf : model_.changedBy(StrandUpdate))
+      table_.prefetch(leaf, row);
+  });
 }
 
 void StrandLowering::forEachActive(bool inOrder, RowBody body) {
@@ -104,6 +125,11 @@ void StrandLowering::shareState() {
   shared_.emplace(*this, columns).allocate(count);
   auto copyRow = [&](ValueRange slot) {
     Value *row = load(Scalar::I32, rowOfSlot_, slot[0]);
+    if (prefetches()) {
+      Value *later = add(slot[0], min(i32(slotsAheadOfCopy), sub(sub(count, i32(1)), slot[0])));
+      for (size_t leaf : model_.shared)
+        table_.prefetch(leaf, load(Scalar::I32, rowOfSlot_, later));
+    }
     for (auto [column, leaf] : llvm::enumerate(model_.shared))
       shared_->store(column, slot[0], table_.load(leaf, row, View));
     if (model_.has(StrandStart) || model_.prints({StrandInitialize, StrandUpdate, StrandStabilize}))

@@ -69,6 +69,10 @@ private:
   void forEachStrand(ir::Value *first, bool inOrder, RowBody body);
   /// Every active strand, and perhaps others.
   void forEachActive(bool inOrder, RowBody body);
+  bool prefetches() const { return lanes_ > 1 && !onGpu_; }
+  /// A packet runs for so long that the CPU does not see its walk along the slots, and the rows
+  /// that it will write are scattered.
+  void prefetchForPacket();
   void shareState();
   void unshareState();
   ir::Value *nearby(ir::Value *centre, ir::Value *radius);

@@ -29,6 +29,18 @@ Value *allocateBlock(Builder &builder, Value *count, int64_t itemBytes) {
                        builder.mul(builder.convert(count, Scalar::I64), builder.i64(itemBytes)));
 }
 
+void prefetchCells(Builder &b, Value *block, const Type &cell, Value *first, int64_t count) {
+  constexpr int64_t lineBytes = 64, mostBytes = 4 * lineBytes;
+  if (!cell.isStatic())
+    return;
+  Value *start = b.mul(b.convert(first, Scalar::I64), b.i64(cell.bytes()));
+  for (int64_t line = 0; line < std::min(count * cell.bytes(), mostBytes); line += lineBytes)
+    b.create(Opcode::Prefetch,
+             b.create(Opcode::Address, {block, b.add(start, b.i64(line))}, {Scalar::Ptr},
+                      {.type = Scalar::U8}),
+             {});
+}
+
 StateTable::StateTable(Builder &builder, std::vector<Leaf> leaves)
     : builder_(builder), leaves_(std::move(leaves)) {
   auto addColumn = [&](const Leaf &cell) {

@@ -10,6 +10,10 @@ ir::Value *allocateBlock(ir::Builder &builder, ir::Value *count, int64_t itemByt
 /// Likewise, for an i64 count of bytes.
 ir::Value *allocateBytes(ir::Builder &builder, ir::Value *bytes);
 
+/// Asks for the start of `count` cells from number `first` on, if their size is static.
+void prefetchCells(ir::Builder &builder, ir::Value *block, const ir::Type &cell, ir::Value *first,
+                   int64_t count);
+
 /// Builds the code that keeps strands' state in memory: a column for each leaf, and a row for each
 /// strand. A leaf whose shape may differ between strands, or change, has a heap block of its own,
 /// which its row points to.
@@ -42,6 +46,9 @@ public:
   }
   /// `flags` are those of the `load`. A leaf that owns a block is always a view of that.
   ir::Value *load(size_t leaf, ir::Value *row, unsigned flags = 0) const;
+  void prefetch(size_t leaf, ir::Value *firstRow, int64_t rows = 1) const {
+    prefetchCells(builder_, column(leaf), columns_[firstColumn_[leaf]].cell.type, firstRow, rows);
+  }
   /// Leaves the row's earlier block, if it has one, to the caller.
   void store(size_t leaf, ir::Value *row, ir::Value *value) const;
   /// The array takes over the row's block, so `store` must follow.

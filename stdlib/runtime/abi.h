@@ -116,7 +116,8 @@ int32_t dsl_next_request(dsl_context *, int32_t steps_done, int32_t active, int3
 
 /* A spatial index over `count` points of `dim` coordinates each, stored point by point as float or
  * double. It fills `order` with the points' numbers, sorted so that each aligned run of 16 lies
- * close together; a point's *slot* is its place in `order`. The index is one heap block.
+ * close together; a point's *slot* is its place in `order`. The index is one heap block, with the
+ * points near its start, by slot.
  * `previous` is NULL, or an index of the same kind of points, which it reuses or frees.
  * Returns NULL if memory runs out. */
 void *dsl_index_build(dsl_context *, int32_t dim, bool is_double, int32_t count, const void *points,

@@ -196,10 +196,13 @@ template <typename T, int Dim> Index *allocateIndex(dsl_context *context, int32_
 template <typename T, int Dim> void gatherPoints(const Index &index, const T *points) {
   const int32_t *order = index.order;
   auto *groups = static_cast<PointGroup<T, Dim> *>(index.groups[0]);
+  constexpr int64_t slotsAhead = 256;
   int64_t last = index.entryCounts[0] - 1;
+  auto pointOf = [&](int64_t slot) { return points + int64_t(order[std::min(slot, last)]) * Dim; };
   for (int64_t group = 0, end = groupsFor(index.entryCounts[0]); group < end; ++group)
     for (int lane = 0; lane < fanOut; ++lane) {
-      const T *point = points + int64_t(order[std::min(group * fanOut + lane, last)]) * Dim;
+      const T *point = pointOf(group * fanOut + lane);
+      __builtin_prefetch(pointOf(group * fanOut + lane + slotsAhead));
 #pragma GCC unroll 3
       for (int axis = 0; axis < Dim; ++axis)
         groups[group].at[axis][lane] = point[axis];

@@ -178,6 +178,10 @@ private:
       const int32_t *groups = parents + 1 + first;
       int32_t count = std::min(batch, parents[0] - first);
       uint16_t flags[batch];
+      // Each group of points takes so long to test that their misses would not overlap.
+      for (int32_t place = 0; level == 0 && place < count; ++place)
+        for (int axis = 0; axis < Dim; ++axis)
+          __builtin_prefetch(points[groups[place]].at[axis]);
       for (int32_t place = 0; place < count; ++place) {
         int32_t group = groups[place];
         unsigned own = level == 0 ? nearSomeLane(points[group]) : whole.meets(boxes[group]);
