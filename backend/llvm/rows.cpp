@@ -36,11 +36,11 @@ public:
 private:
   using Sums = std::vector<Values>; ///< for each pair, its registers
 
-  /// A loop over the registers skips those whose lanes are idle, and is far less code. It pays
-  /// when a register holds few lanes and each has much to do.
+  /// A loop over the registers skips those whose lanes are idle, and is far less code. It costs
+  /// nothing once each has much to do, which is more if its two weights come from memory.
   bool isWorthALoop() const {
     auto isUniform = [&](const ir::Value *value) { return lanesOf(lookup_(value)) == 1; };
-    return lanes_ >= length_ && slots_ <= 2 && rows_.ny * rows_.nz >= 16 * slots_ &&
+    return lanes_ >= length_ && rows_.ny * rows_.nz >= (slots_ == 2 ? 32 : 16) &&
            !isUniform(rows_.offset) && isUniform(rows_.samples) && isUniform(rows_.strideY) &&
            isUniform(rows_.strideZ);
   }
@@ -67,8 +67,8 @@ private:
     };
 
     Value *wanted = b.CreateZExt(b.CreateBitCast(running, b.getIntNTy(lanes_)), b.getInt32Ty());
-    if (slots_ == 2)
-      wanted = b.CreateAnd(b.CreateOr(wanted, b.CreateLShr(wanted, length_)), (1 << length_) - 1);
+    for (int half = lanes_ / 2; half >= length_; half /= 2)
+      wanted = b.CreateAnd(b.CreateOr(wanted, b.CreateLShr(wanted, half)), (1 << half) - 1);
     b.loop(b.CreateIsNotNull(wanted), wanted, [&](ValueRange left) {
       Value *number = b.CreateBinaryIntrinsic(llvm::Intrinsic::cttz, left[0], b.getTrue());
       for (auto [pair, sum] : llvm::enumerate(sumRegister(number)))

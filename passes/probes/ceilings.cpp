@@ -68,7 +68,7 @@ public:
     Value *scalars = number(components_), *mayPay = b.boolean(true);
     for (Value *size : sizes_) {
       scalars = b.mul(scalars, b.convert(size, Scalar::F64));
-      mayPay = b.both(mayPay, b.le(b.i32(taps_), size));
+      mayPay = b.both(mayPay, b.le(b.i32(covered_), size));
     }
     // The padding of a row must fit too.
     Value *offsetsFit = b.le(scalars, number(INT32_MAX / 2));
@@ -154,11 +154,7 @@ private:
   Value *make() {
     Value *flat = flatSamples();
     auto slab = [&](ValueRange z) {
-      Values plane = inLanes(strides_[2], [&](ValueRange at) {
-        return extremesOf(covered_, [&](int64_t step) {
-          return Values(2, keyAt(flat, plus(startOf(2, z[0], step), at[0])));
-        });
-      });
+      Values plane = makePlane(flat, z[0]);
       return b.map(bricksAlong(b, sizes_[1]), [&](ValueRange y) { return makeRow(plane, y[0]); });
     };
     Value *table = b.map(bricksAlong(b, sizes_[2]), slab, {.flags = Threads})[0];
@@ -168,14 +164,29 @@ private:
     return b.reshape(table, {dynamicExtent}, count);
   }
 
+  /// Its first and last rows come twice, so that any row can be read with a margin.
+  Values makePlane(Value *flat, Value *z) {
+    Value *rows = plus(sizes_[1], b.i32(2));
+    Values plane = b.map(rows, [&](ValueRange y) {
+      Value *start = times(clamp(b.sub(y[0], b.i32(1)), sizes_[1]), strides_[1]);
+      return inLanes(strides_[1], [&](ValueRange x) {
+        return extremesOf(covered_, [&](int64_t step) {
+          return Values(2, keyAt(flat, plus(plus(startOf(2, z, step), start), x[0])));
+        });
+      });
+    });
+    for (Value *&keys : plane)
+      keys = b.reshape(keys, {dynamicExtent}, times(rows, strides_[1]));
+    return plane;
+  }
+
   /// The row is padded with the scalars next to it, which can only raise a ceiling.
   Values makeRow(ValueRange plane, Value *y) {
     Value *length = plus(strides_[1], b.i32(covered_ * components_));
     Values row = inLanes(length, [&](ValueRange at) {
-      Value *x = plus(at[0], b.i32((1 - taps_ / 2) * components_));
-      return extremesOf(covered_, [&](int64_t step) {
-        return pairIn(plane, clamp(plus(startOf(1, y, step), x), strides_[2]));
-      });
+      Value *x = plus(at[0], plus(strides_[1], b.i32((1 - taps_ / 2) * components_)));
+      return extremesOf(covered_,
+                        [&](int64_t step) { return pairIn(plane, plus(startOf(1, y, step), x)); });
     });
     return inLanes(bricksAlong(b, sizes_[0]), [&](ValueRange x) {
       Value *first = times(x[0], b.i32(brickSide * components_));

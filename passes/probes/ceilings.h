@@ -4,6 +4,7 @@
 // hold only zeros, and NaN if there is none.
 #pragma once
 
+#include "ir/kernels.h"
 #include "ir/rewriter.h"
 #include "passes/probes/group.h"
 
@@ -24,6 +25,11 @@ struct CeilingsOf {
   int sign;
 
   bool operator==(const CeilingsOf &) const = default;
+  /// Whether the two tables have their zeros in the same places.
+  bool hasBlanksOf(const CeilingsOf &other) const {
+    return samples == other.samples && real == other.real &&
+           ir::supportOf(kernel) == ir::supportOf(other.kernel);
+  }
 };
 
 /// The table, which is empty if so many probes would not repay it. Unless some of them have a

@@ -75,14 +75,19 @@ private:
       return CeilingsOf{lookup(ProbeView(*leader).samples), leader->attributes.kernel,
                         leader->result()->type.scalar, skips_[leader].sign()};
     };
+    auto isLimited = [&](const Op *leader) { return skips_[leader].limit.has_value(); };
     while (!leaders.empty()) {
-      CeilingsOf source = sourceOf(leaders[0]);
-      auto shares = [&](const Op *leader) { return sourceOf(leader) == source; };
+      auto limited = llvm::find_if(leaders, isLimited);
+      CeilingsOf source = sourceOf(limited != leaders.end() ? *limited : leaders[0]);
+      auto shares = [&](const Op *leader) {
+        return isLimited(leader) ? sourceOf(leader) == source
+                                 : sourceOf(leader).hasBlanksOf(source);
+      };
       Value *probes = real(Scalar::F64, 0);
       bool hasLimit = false;
       for (const Op *leader : llvm::make_filter_range(leaders, shares)) {
         probes = add(probes, countProbes(*this, nest, *leader));
-        hasLimit |= skips_[leader].limit.has_value();
+        hasLimit |= isLimited(leader);
       }
       Value *table = buildCeilings(*this, source, probes, hasLimit, options_.lanesFor(source.real));
       for (const Op *leader : llvm::make_filter_range(leaders, shares))
