@@ -22,6 +22,10 @@ CHANGE = """const [box, value, done] = arguments, start = performance.now();
         .observe(document.querySelector("#panels"), {attributes: true});
     box.value = value;
     box.dispatchEvent(new Event("input", {bubbles: true}));"""
+# Polling would take a core from the compiler and the program.
+WATCH = """const panels = document.querySelector("#panels"), before = panels.dataset.shown;
+    window.nextResult = new Promise((done) => new MutationObserver(
+        () => panels.dataset.shown !== before && done()).observe(panels, {attributes: true}));"""
 SCROLL = """const [canvas, done] = arguments, start = performance.now();
     new MutationObserver((_, observer) => (observer.disconnect(), done(performance.now() - start)))
         .observe(document.querySelector(".readout"), {childList: true});
@@ -39,12 +43,10 @@ def added(value):
 
 
 def edit(source):
-    def shown():
-        return page.part("#panels").get_attribute("data-shown")
-
-    before, start = shown(), time.perf_counter()
+    page.execute_script(WATCH)
+    start = time.perf_counter()
     source.write_text(source.read_text() + "\n")
-    page.until(lambda: shown() != before)
+    page.execute_async_script("window.nextResult.then(arguments[0])")
     return 1000 * (time.perf_counter() - start)
 
 

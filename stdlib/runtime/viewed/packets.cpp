@@ -35,17 +35,20 @@ double brightOf(const formats::Leaf &leaf, double least, double greatest) {
 
 /// The range of the finite numbers, and how often one other than 0 repeats, as labels do.
 void addSurvey(Json &json, const formats::Leaf &leaf) {
-  double least = INFINITY, greatest = -INFINITY, piece[1024], previous = 0;
+  // Each place of a piece has its own extremes, so that no comparison waits for another.
+  constexpr int places = 512;
+  double piece[places], lows[places], highs[places], previous = 0;
+  std::ranges::fill(lows, INFINITY);
+  std::ranges::fill(highs, -INFINITY);
   int64_t count = leaf.shape.count(), filled = 0, repeats = 0;
   for (int64_t first = 0; first < count; first += std::ssize(piece)) {
     size_t length = std::min(count - first, std::ssize(piece));
     convert(leaf.scalar, static_cast<const char *>(leaf.data) + first * sizeOf(leaf.scalar),
             Scalar::Float64, piece, length);
-    for (double number : std::span(piece, length)) {
-      if (number < least && number > -INFINITY)
-        least = number;
-      if (number > greatest && number < INFINITY)
-        greatest = number;
+    for (size_t at = 0; at < length; ++at) {
+      double finite = piece[at] * 0 + piece[at]; // or NaN
+      lows[at] = finite < lows[at] ? finite : lows[at];
+      highs[at] = finite > highs[at] ? finite : highs[at];
     }
     for (double number : std::span(piece, isFloating(leaf.scalar) ? 0 : length)) {
       filled += number != 0;
@@ -53,6 +56,7 @@ void addSurvey(Json &json, const formats::Leaf &leaf) {
       previous = number;
     }
   }
+  double least = std::ranges::min(lows), greatest = std::ranges::max(highs);
   json.number("least", least).number("greatest", greatest);
   json.number("bright", brightOf(leaf, least, greatest));
   json.number("flatness", double(repeats) / double(std::max<int64_t>(filled, 1)));
