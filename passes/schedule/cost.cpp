@@ -121,7 +121,14 @@ Plan CostModel::evaluate(const Schedule &schedule, Jam outer) {
   if (schedule.tailLanes == 0)
     return evaluate(schedule, packetsFor(turns, schedule.lanes), outer);
   double left = isKnown ? std::fmod(turns, schedule.lanes) : std::min(turns, schedule.lanes / 2.0);
-  double tail = evaluate(schedule.ofTail(), packetsFor(left, schedule.tailLanes), outer).cycles;
+  Schedule narrow = schedule.ofTail();
+  bool halves = !extent->constant() && narrow.lanes > native_;
+  double tail =
+      evaluate(narrow, halves ? left / narrow.lanes : packetsFor(left, narrow.lanes), outer).cycles;
+  if (halves) {
+    narrow.lanes /= 2;
+    tail += evaluate(narrow, 0.5, outer).cycles;
+  }
   Plan plan = evaluate(schedule, (turns - left) / schedule.lanes, outer);
   plan.cycles += tail;
   return plan;

@@ -356,7 +356,8 @@ void Planner::tryTail(const Op &map, CostModel &model, Plan &best) const {
         keepCheaper(ofWidth, model.evaluate(schedule), 0);
     }
     double least = std::min(cheapest.cycles, ofWidth.cycles);
-    keepCheaper(cheapest, std::move(ofWidth), extent ? 0 : leastGain);
+    double tailShare = schedule.lanes / 2.0 / tripsOf(map.operands[schedule.laneAxis]);
+    keepCheaper(cheapest, std::move(ofWidth), extent ? 0 : leastGain * std::min(tailShare, 1.0));
     cheapest.cycles = least; // so that this preference does not decide between the wide tiles
   }
   // An extent that is not known may be far shorter than the guess, and a narrow tail then gains

@@ -36,7 +36,8 @@ struct Schedule {
   int secondJamAxis = 0, width = 0;
   bool apart = false, sliding = false;
   /// `tail WIDTH [HEIGHT]`: what the last whole packet leaves of the lanes' axis runs in narrower
-  /// tiles of this shape. They add the same terms in the same order.
+  /// tiles of this shape. They add the same terms in the same order. If the extent is unknown and
+  /// they are wider than a register, a last one may be half as wide.
   int tailLanes = 0, tailHeight = 0;
   /// `threads TASKS [pooled]`: the elements run on several threads. If they reduce or add to one
   /// place, they are cut into so many tasks, each with its own partial results. With `pooled`, the

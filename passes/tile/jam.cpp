@@ -69,22 +69,30 @@ private:
     return totals;
   }
 
-  /// Elements past the end repeat the last one, and count for nothing. Gives the tile's shares of
-  /// the map's reductions.
+  Value *minus(Value *x, Value *y) { return apply(Opcode::Sub, {x, y}, NoWrap); }
+
+  /// The last tile moves back to fit, so that all have their elements equally far apart. Those
+  /// that it repeats count for nothing. Gives the tile's shares of the map's reductions.
   Values runTile(const Op &op, const Schedule &schedule, const Blocks &tiles, ValueRange counters,
                  ValueRange stacks) {
     const Block &body = op.region();
     RegisterTile tile(*this, op, schedule);
-    int64_t surelyInside = schedule.sliding
-                               ? schedule.height
-                               : (tiles.extent->integer().value_or(1) - 1) % schedule.height + 1;
-    for (int number = 0; number < schedule.height; ++number) {
+    int height = schedule.height;
+    Value *first = indexIn(tiles, counters[schedule.jamAxis], i32(0)), *repeats = i32(0);
+    int64_t mostRepeats =
+        schedule.sliding ? 0 : height - 1 - (tiles.extent->integer().value_or(1) - 1) % height;
+    Value *lacking = i32(0);
+    if (mostRepeats > 0) {
+      Value *start = min(first, minus(tiles.extent, i32(height)));
+      repeats = minus(first, start);
+      lacking = max(minus(i32(height), tiles.extent), i32(0));
+      first = apply(Opcode::Add, {start, lacking}, NoWrap);
+    }
+    for (int number = 0; number < height; ++number) {
       Values indices(counters);
-      Value *&index = indices[schedule.jamAxis];
-      index = indexIn(tiles, index, i32(number));
-      tile.guards.push_back(number < surelyInside ? nullptr : lt(index, tiles.extent));
-      if (tile.guards.back())
-        index = min(index, sub(tiles.extent, i32(1)));
+      Value *offset = mostRepeats > 0 ? max(minus(i32(number), lacking), i32(0)) : i32(number);
+      indices[schedule.jamAxis] = apply(Opcode::Add, {first, offset}, NoWrap);
+      tile.guards.push_back(number < mostRepeats ? le(repeats, i32(number)) : nullptr);
       for (Value *used : freeValues(body))
         tile.copy(number).bind(used, lookup(used));
       tile.copy(number).bind(body.arguments, indices);

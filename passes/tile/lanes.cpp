@@ -9,6 +9,7 @@
 //       }
 //     }
 //   }
+#include "passes/schedule/cost.h"
 #include "passes/tile/nest_builder.h"
 #include "passes/tile/steps.h"
 
@@ -63,10 +64,24 @@ private:
       Value *left = known ? i32(*known % schedule.lanes) : max(rem(extent, lanes), i32(0));
       Value *whole = known ? i32(*known - *left->integer())
                            : apply(Opcode::Mul, {div(extent, lanes), lanes}, NoWrap);
-      Values totals = run(schedule, nullptr, whole), rest = run(schedule.ofTail(), whole, left);
+      Values totals = run(schedule, nullptr, whole);
       Attributes reductions = reductionsOf(op);
-      for (auto [total, more, how] : llvm::zip(totals, rest, reductions.combine))
-        total = apply(opcodeOf(how), {total, more});
+      auto runTail = [&](const Schedule &steps, Value *start, Value *length) {
+        Values rest = run(steps, start, length);
+        for (auto [total, more, how] : llvm::zip(totals, rest, reductions.combine))
+          total = apply(opcodeOf(how), {total, more});
+      };
+      Schedule tail = schedule.ofTail();
+      if (!known && tail.lanes > nativeLanesOf(op, options_)) {
+        Value *odd = max(rem(left, i32(tail.lanes)), i32(0));
+        Value *last = select(le(odd, i32(tail.lanes / 2)), odd, i32(0));
+        Value *most = max(sub(left, last), i32(0));
+        runTail(tail, whole, most);
+        tail.lanes /= 2;
+        whole = add(whole, most);
+        left = last;
+      }
+      runTail(tail, whole, left);
       return totals;
     });
   }
