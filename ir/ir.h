@@ -79,7 +79,8 @@ enum Flag : unsigned {
   Exclusive = 1 << 11,  ///< nothing else uses the memory, so the array may be built there
   Cast = 1 << 12,       ///< the result has the operand's extents
   Repeatable = 1 << 13, ///< running an element twice changes nothing
-  Layout = 1 << 14      ///< a transposition that says how an array lies in memory
+  Layout = 1 << 14,     ///< a transposition that says how an array lies in memory
+  Streams = 1 << 15     ///< the maps within take turns to walk through large arrays, row by row
 };
 
 using Numbers = llvm::SmallVector<int, 0>;

@@ -13,7 +13,7 @@ using Word = std::string_view;
 /// Entry i is the flag `1 << i`.
 inline constexpr auto flags = std::to_array<Word>(
     {"nowrap", "fusable", "bilinear", "unsplit", "ieee", "quiet", "tape_length", "threads", "gang",
-     "extern", "view", "exclusive", "cast", "repeatable", "layout"});
+     "extern", "view", "exclusive", "cast", "repeatable", "layout", "streams"});
 
 struct Number {
   Word name;

@@ -26,7 +26,7 @@ constexpr double leastChunkWork = 40000;
 constexpr int64_t enoughItems = 64;
 constexpr int widestGang = 32; ///< `rank_lanes` has a bit of an i32 for each
 /// A longer body is built once, with a mask, and not again without one for full vectors.
-constexpr int64_t longestRepeatedBody = 250;
+constexpr int64_t longestRepeatedBody = 400;
 
 bool fitsInLanes(const Block &body) {
   bool fits = true;
@@ -35,6 +35,14 @@ bool fitsInLanes(const Block &body) {
             op.attributes.type->count() <= mostPrivateScalars;
   });
   return fits;
+}
+
+bool hasFewAddresses(const Block &body) {
+  constexpr int most = 3;
+  int accesses = 0;
+  walk(body,
+       [&](const Op &op) { accesses += op.opcode == Opcode::Load || op.opcode == Opcode::Store; });
+  return accesses <= most;
 }
 
 /// Whether a gang (ISPC's term for the SIMD lanes that run a body together) gains from two
@@ -106,6 +114,7 @@ private:
   };
 
   Values lowerMap(const Op &op) {
+    llvm::SaveAndRestore streams(streams_, streams_ || op.has(Streams));
     Plan plan{.map = op, .counts = lookup(op.operands)};
     bool isOrdered = contains(op.region(), Opcode::Print);
     if (op.attributes.lanes > 1 && options_.vectorBits > 0 && !isOrdered &&
@@ -203,6 +212,7 @@ private:
     Values idle = identitiesOf(plan.map);
     Widener widener(block(), *plan.body, *plan.variance, lanes, options_.machine);
     widener.location = location;
+    widener.prefetchesRows = streams_;
     auto shifted = [&](Value *index) {
       return index && plan.before ? apply(Opcode::Add, {index, i32(plan.before)}, NoWrap) : index;
     };
@@ -269,22 +279,29 @@ private:
       return runLastIf(lt(first, end), narrow);
     }
     auto runOverlapping = [&] {
+      // A copy is slowed by the clamp, and a stencil by a second set of addresses.
+      if (narrow == plan.lanes && hasFewAddresses(*plan.body)) {
+        runWhole(sub(packetsOf(sub(end, first), narrow), i32(1)), narrow);
+        return run(sub(end, i32(narrow)), narrow, nullptr, {});
+      }
       return forLoop(packetsOf(sub(end, first), narrow), {}, [&](ValueRange packet) {
         Value *at = min(advanced(first, packet[0], narrow), sub(end, i32(narrow)));
         return run(at, narrow, nullptr, {});
       });
     };
-    return ifElse(le(i32(narrow), sub(end, start)), runOverlapping,
-                  [&] { return runLastIf(lt(first, end), narrow); });
+    Value *rest = first;
+    return ifElse(le(i32(narrow), sub(end, start)), runOverlapping, [&] {
+      first = rest;
+      return runLastIf(lt(first, end), narrow);
+    });
   }
 
   /// A wide packet costs the same however few of its lanes run, so the rest of an unknown
   /// extent goes in halves, down to one register. An inner loop would wait for its totals in each.
   int lanesOfLastPacket(const Plan &plan) const {
-    if (!plan.map.results.empty() || contains(*plan.body, Opcode::For) ||
-        contains(*plan.body, Opcode::Loop))
-      return plan.lanes;
-    return std::min(plan.lanes, options_.lanesFor(Scalar::F32));
+    bool hasTotals = !plan.map.results.empty();
+    walk(*plan.body, [&](const Op &op) { hasTotals |= isLoop(op) && !op.results.empty(); });
+    return hasTotals ? plan.lanes : std::min(plan.lanes, options_.lanesFor(Scalar::F32));
   }
 
   Values reduceLanes(const Plan &plan, ValueRange totals) {
@@ -400,7 +417,7 @@ private:
   }
 
   const Options &options_;
-  bool inThreads_ = false;
+  bool inThreads_ = false, streams_ = false;
   Values queries_; ///< to be freed as their blocks end
   std::vector<std::unique_ptr<Block>> prepared_;
 };

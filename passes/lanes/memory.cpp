@@ -61,6 +61,33 @@ Values Widener::ifConsecutive(ValueRange address, llvm::function_ref<Values(Valu
   return ifElse(near.isUnitStride, [&] { return consecutive(near.first); }, apart);
 }
 
+void Widener::prefetch(ValueRange address, Scalar scalar, Value *bytesAhead) {
+  auto moved = [&](Value *pointer, Value *bytes) {
+    return create(Opcode::Address, {pointer, bytes}, {Scalar::Ptr}, {.type = Scalar::U8})[0];
+  };
+  Value *start =
+      moved(create(Opcode::Address, address, {Scalar::Ptr}, {.type = scalar})[0], bytesAhead);
+  for (int64_t line = 0; line < int64_t{lanes_} * byteSize(scalar); line += machine_.lineBytes)
+    create(Opcode::Prefetch, moved(start, i64(line)), {});
+}
+
+/// Goes one turn of the outer axis ahead, which may be a tile of rows, or further if that is near.
+void Widener::prefetchRow(const Op &access, ValueRange address, Scalar scalar) {
+  constexpr int64_t leastBytesAhead = 4096;
+  ValueRange counters = body_.arguments;
+  if (!prefetchesRows || counters.size() < 2 || isVector(address[1]) ||
+      access.operands[0]->definedBy(Opcode::Local))
+    return;
+  auto step = polynomialOf(access.operands[1]).slope(counters[counters.size() - 2]);
+  if (!step || step->integer() == 0 ||
+      llvm::any_of(step->variables(), [&](Value *value) { return variance_.varies(value); }))
+    return;
+  Value *bytes = (*step * byteSize(scalar)).build(*this, Scalar::I64, [&](Value *value) {
+    return lookup(value);
+  });
+  prefetch(address, scalar, max(bytes, i64(leastBytesAhead)));
+}
+
 void Widener::prefetchPanel(const Op &load, ValueRange address) {
   constexpr int64_t bytesAhead = 1024;
   int64_t cacheLine = machine_.lineBytes;
@@ -75,10 +102,7 @@ void Widener::prefetchPanel(const Op &load, ValueRange address) {
           static_cast<double>(machine_.firstCacheBytes) ||
       !hasSpareLoads || !loop || loop->opcode != Opcode::For || loop->results.size() < fewestSums)
     return;
-  Value *start = create(Opcode::Address, address, {Scalar::Ptr}, {.type = scalar})[0];
-  for (int64_t ahead = bytesAhead; ahead < bytesAhead + bytes; ahead += cacheLine)
-    create(Opcode::Prefetch,
-           create(Opcode::Address, {start, i64(ahead)}, {Scalar::Ptr}, {.type = Scalar::U8}), {});
+  prefetch(address, scalar, i64(bytesAhead));
 }
 
 void Widener::widenLoad(const Op &op) {
@@ -89,6 +113,7 @@ void Widener::widenLoad(const Op &op) {
   bool isSafe = variance_.isInterleaved(op.operands[0]) && address[1]->type.lanes == 1;
   if (isSafe)
     prefetchPanel(op, address);
+  prefetchRow(op, address, op.result()->type.scalar);
   auto loadAt = [&](Value *offset) {
     return create(Opcode::LoadLanes, {address[0], offset, isSafe ? splat(Scalar::Bool, 1) : mask()},
                   op.result()->type.withLanes(lanes_),
@@ -105,6 +130,7 @@ void Widener::widenStore(const Op &op) {
   bool isSafe = variance_.isInterleaved(op.operands[0]) && address[1]->type.lanes == 1 &&
                 owners_.lookup(op.operands[0]) == mask_;
   Value *lanes = isSafe ? splat(Scalar::Bool, 1) : mask();
+  prefetchRow(op, address, op.operands[2]->type.scalar);
   create(Opcode::StoreLanes, join({address, {widen(lookup(op.operands[2])), lanes}}), {});
 }
 

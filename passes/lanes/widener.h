@@ -21,6 +21,9 @@ public:
 
   ir::Values inlineBlock(const ir::Block &block, ir::ValueRange arguments = {}) override;
 
+  /// Whether consecutive loads and stores ask for the same place in a later row.
+  bool prefetchesRows = false;
+
 protected:
   void visit(const ir::Op &op) override;
 
@@ -103,6 +106,9 @@ private:
   /// Calls `consecutive` with the first offset if the lanes' addresses turn out to be so.
   ir::Values ifConsecutive(ir::ValueRange address,
                            llvm::function_ref<ir::Values(ir::Value *first)> consecutive, Arm apart);
+  /// Asks for a packet's lines, so many bytes after its address.
+  void prefetch(ir::ValueRange address, ir::Scalar scalar, ir::Value *bytesAhead);
+  void prefetchRow(const ir::Op &access, ir::ValueRange address, ir::Scalar scalar);
   /// Runs ahead of a tile's load from a panel that is too large for the first cache.
   void prefetchPanel(const ir::Op &load, ir::ValueRange address);
   void widenLoad(const ir::Op &op);

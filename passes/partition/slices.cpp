@@ -1,6 +1,6 @@
 // Halide's `compute_at`. The padded input of a depthwise convolution never leaves the first cache:
 //
-//   map (channel) {
+//   map (channel, strip of rows) {
 //     padded = map (y, x) { ... }
 //     map (y, x) { the stencil over padded }
 //   }
@@ -10,6 +10,8 @@
 #include "passes/partition/steps.h"
 #include "passes/tile/nest_builder.h"
 
+#include <llvm/Support/SaveAndRestore.h>
+
 namespace dslc::passes::partitioning {
 
 using namespace ir;
@@ -18,12 +20,26 @@ namespace {
 
 /// Enough for the threads to share.
 constexpr double fewestSlices = 16;
+constexpr int64_t farthestReach = 64;
+/// Neighbouring strips both make the rows that they share.
+constexpr int64_t rowsPerRepeatedRow = 8;
+/// A strip of so many rows holds whole sliding tiles, which are mostly 7 or 4 high.
+constexpr int64_t wholeTiles = 28;
+
+/// The reader's row `counter` reads the producer's rows from `stride * counter + least` on, and up
+/// to `reach` more.
+struct Strips {
+  Value *counter = nullptr;
+  int64_t stride = 0, least = 0, reach = 0;
+  int64_t rows = 0; ///< of the reader, in each strip
+};
 
 struct Slicing {
   const Op *producer;
   /// For each of the producer's first axes, the reader's counter along it; null if it has one turn.
   Values counters;
   std::vector<const Op *> loads;
+  std::optional<Strips> strips; ///< along the next axis
 };
 
 /// Whether it is a large map of scalars with no loops, which mostly moves memory.
@@ -36,6 +52,56 @@ bool isLargeAndSimple(const Op &map, const MachineModel &machine) {
                   (effectsOf(map) & orderedEffects) == 0;
   walk(map.region(), [&](const Op &op) { isSimple &= op.opcode != Opcode::Map && !isLoop(op); });
   return isSimple;
+}
+
+/// The rows that one load reads along an axis, as the counters within the reader turn.
+std::optional<Strips> windowOf(const Op &reader, const Op &load, size_t axis) {
+  Polynomial index = polynomialOf(indicesOf(load)[axis]);
+  Strips window{.least = index.constant};
+  for (const auto &[factors, slope] : index.terms) {
+    Value *extent = factors.size() == 1 ? extentOf(factors[0]) : nullptr;
+    if (!extent || !isDefinedWithin(factors[0], reader.region()))
+      return std::nullopt;
+    if (factors[0]->argumentOf == &reader.region() && !window.counter) {
+      window.counter = factors[0];
+      window.stride = slope;
+    } else if (factors[0]->argumentOf != &reader.region() && extent->integer().value_or(0) > 0 &&
+               *extent->integer() <= farthestReach && std::abs(slope) <= farthestReach) {
+      int64_t span = slope * (*extent->integer() - 1);
+      window.least += std::min<int64_t>(span, 0);
+      window.reach += std::abs(span);
+    } else {
+      return std::nullopt;
+    }
+  }
+  bool isNear = 0 < window.stride && window.stride <= farthestReach && 0 <= window.least &&
+                window.least + window.reach <= farthestReach;
+  return isNear ? std::optional(window) : std::nullopt;
+}
+
+/// How to cut a plane that is too large for the first cache.
+std::optional<Strips> stripsOf(const Op &reader, const Slicing &slicing,
+                               const MachineModel &machine) {
+  const Op &producer = *slicing.producer;
+  size_t axis = slicing.counters.size();
+  std::optional<Strips> all;
+  for (const Op *load : slicing.loads) {
+    auto own = axis + 2 == producer.operands.size() ? windowOf(reader, *load, axis) : std::nullopt;
+    if (!own || (all && (own->counter != all->counter || own->stride != all->stride)))
+      return std::nullopt;
+    all = all.value_or(*own);
+    int64_t most = std::max(all->least + all->reach, own->least + own->reach);
+    all->least = std::min(all->least, own->least);
+    all->reach = most - all->least;
+  }
+  double rowBytes = tripsOf(producer.operands.back()) * byteSize(producer.result()->type.scalar);
+  auto fitting = static_cast<int64_t>(static_cast<double>(machine.firstCacheBytes) / 2 / rowBytes);
+  int64_t wanted = std::max(fitting, rowsPerRepeatedRow * all->reach) / all->stride;
+  all->rows = llvm::alignTo(std::max<int64_t>(wanted, 1), wholeTiles);
+  bool gains = tripsOf(extentOf(all->counter)) > 1.5 * static_cast<double>(all->rows) &&
+               all->counter != reader.region().arguments.all().back() &&
+               !llvm::is_contained(slicing.counters, all->counter);
+  return gains ? all : std::nullopt;
 }
 
 std::optional<Slicing> slicingOf(const Op &reader, const Op &producer, fusion::Uses &uses,
@@ -72,6 +138,9 @@ std::optional<Slicing> slicingOf(const Op &reader, const Op &producer, fusion::U
   });
   double lanes = options.lanesFor(Scalar::F32);
   bool fillsLanes = tripsOf(producer) / slices >= lanes * lanes;
+  if ((slicing.strips = stripsOf(reader, slicing, options.machine)))
+    slices *= static_cast<double>(boundOf(extentOf(slicing.strips->counter))) /
+              static_cast<double>(slicing.strips->rows);
   return isStencil && fillsLanes && slices >= fewestSlices ? std::optional(slicing) : std::nullopt;
 }
 
@@ -84,10 +153,45 @@ private:
     if (auto found = slicings.find(&op); found != slicings.end())
       restructure(op, [&](Body element) { return runSlices(op, found->second, element); });
     else if (active_ && llvm::is_contained(active_->loads, &op))
-      bind(op.result(),
-           extract(slice_, lookup(indicesOf(op).drop_front(active_->counters.size()))));
+      bind(op.result(), extract(slice_, placeInSlice(op)));
     else
       clone(op);
+  }
+
+  Values placeInSlice(const Op &load) {
+    ValueRange indices = indicesOf(load).drop_front(active_->counters.size());
+    Values place = lookup(indices);
+    if (const auto &strips = active_->strips)
+      place[0] =
+          (polynomialOf(indices[0]) - strips->least).build(*this, Scalar::I32, [&](Value *counter) {
+            return counter == strips->counter ? rowInStrip_ : lookup(counter);
+          });
+    return place;
+  }
+
+  /// The part of the producer at `first`. For a strip, the reader has `rows` rows from `start` on.
+  Value *makeSlice(const Slicing &slicing, ValueRange first, Value *start, Value *rows) {
+    const Op &producer = *slicing.producer;
+    llvm::SaveAndRestore own(location, producer.location);
+    Values extents = lookup(producer.operandsFrom(first.size()));
+    Value *top = nullptr;
+    if (const auto &strips = slicing.strips) {
+      // A guarded load may name rows that are not there.
+      auto rowOf = [&](Value *row, int64_t more) {
+        return add(mul(convert(row, Scalar::I64), i64(strips->stride)), i64(more));
+      };
+      Value *all = convert(extents[0], Scalar::I64), *from = min(rowOf(start, strips->least), all);
+      Value *count = min(rowOf(rows, strips->reach + 1 - strips->stride), sub(all, from));
+      top = convert(from, Scalar::I32);
+      extents[0] = min(max(convert(count, Scalar::I32), i32(0)),
+                       i32(strips->stride * (strips->rows - 1) + strips->reach + 1));
+    }
+    return map(extents, [&](ValueRange rest) {
+      Values indices = join({first, rest});
+      if (top)
+        indices[first.size()] = apply(Opcode::Add, {top, rest[0]}, NoWrap);
+      return inlineBlock(producer.region(), indices);
+    })[0];
   }
 
   Values runSlices(const Op &reader, const Slicing &slicing, Body element) {
@@ -102,31 +206,42 @@ private:
       for (auto [counter, index] : llvm::zip(old, counters))
         indices[counter->position] = index;
     };
+    Value *row = slicing.strips ? slicing.strips->counter : nullptr;
+    size_t rowAxis = llvm::find(inner, row) - inner.begin();
+    Values counts = extentsOf(outer);
+    scheduling::Blocks strips{};
+    if (row) {
+      strips = cut(lookup(extentOf(row)), slicing.strips->rows);
+      counts.push_back(strips.count);
+    }
     auto runSlice = [&](ValueRange counters) {
       place(outer, counters);
-      Values first;
+      Values first, extents = extentsOf(inner);
       for (const Value *counter : slicing.counters)
         first.push_back(counter ? indices[counter->position] : i32(0));
-      const Op &producer = *slicing.producer;
-      Location own = std::exchange(location, producer.location);
-      slice_ = map(lookup(producer.operandsFrom(first.size())), [&](ValueRange rest) {
-        return inlineBlock(producer.region(), join({first, rest}));
-      })[0];
-      location = own;
-      active_ = &slicing;
+      Value *start = row ? indexIn(strips, counters.back(), i32(0)) : nullptr;
+      if (row)
+        extents[rowAxis] = lengthOf(strips, counters.back());
+      slice_ = makeSlice(slicing, first, start, row ? extents[rowAxis] : nullptr);
+      llvm::SaveAndRestore active(active_, &slicing);
       auto runElement = [&](ValueRange rest) {
         place(inner, rest);
+        if (row) {
+          rowInStrip_ = rest[rowAxis];
+          indices[row->position] = apply(Opcode::Add, {start, rowInStrip_}, NoWrap);
+        }
         return element(indices);
       };
-      Values totals = map(extentsOf(inner), runElement, scheduling::reductionsOf(reader));
-      active_ = nullptr;
-      return totals;
+      return map(extents, runElement, scheduling::reductionsOf(reader));
     };
-    return map(extentsOf(outer), runSlice, scheduling::reductionsOf(reader));
+    Attributes attributes = scheduling::reductionsOf(reader);
+    if (row)
+      attributes.flags |= Streams;
+    return map(counts, runSlice, attributes);
   }
 
   const Slicing *active_ = nullptr;
-  Value *slice_ = nullptr;
+  Value *slice_ = nullptr, *rowInStrip_ = nullptr;
 };
 
 } // namespace

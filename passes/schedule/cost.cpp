@@ -179,9 +179,11 @@ double CostModel::jammedCycles(const Op &map, const Schedule &schedule, double e
   const Value *counter = map.region().arguments[schedule.jamAxis];
   if (schedule.sliding) {
     // The rows after the last whole tile run one by one.
-    auto known = extentOf(counter)->integer();
-    double left = known ? static_cast<double>(*known % schedule.height) : schedule.height / 2.0,
-           alone = elements * std::min(1.0, left / std::max(turnsOf(extentOf(counter)), 1.0));
+    const Value *rows = extentOf(counter);
+    double left = rows->constant() || isBlockLength(rows)
+                      ? std::fmod(turnsOf(rows), schedule.height)
+                      : schedule.height / 2.0,
+           alone = elements * std::min(1.0, left / std::max(turnsOf(rows), 1.0));
     Jam tile{.moving = &dependentsOf(counter),
              .height = schedule.height,
              .overlap = &overlapOf(schedule.jamAxis)};
@@ -190,7 +192,7 @@ double CostModel::jammedCycles(const Op &map, const Schedule &schedule, double e
   }
   double turns =
       &map == &map_ && schedule.lanes > 0 ? turnsWithin(counter) : turnsOf(extentOf(counter));
-  // The last tile repeats its last element.
+  // The last tile repeats some elements.
   double tiles = elements / std::max(turns, 1.0) * std::ceil(turns / schedule.height);
   return loopCycles(map, tiles, {&dependentsOf(counter), schedule.height, schedule.apart}, plan);
 }
