@@ -26,6 +26,23 @@ public:
   explicit LaneBinder(const Options &options) : options_(options) {}
 
 private:
+  /// A map, with the loops that go around its lanes.
+  struct Nest {
+    const Op &map;
+    Body element;
+    ValueRange packed;
+    llvm::SmallVector<int> outer; ///< the axes that are neither inside nor the lanes'
+    std::optional<Blocks> blocks; ///< of the first inside axis
+    Values counts;                ///< of the outer axes, and then of the blocks
+  };
+
+  /// A stretch of the lanes' axis. Its start is null for 0.
+  struct Part {
+    Schedule schedule;
+    Value *start, *length;
+  };
+  using Parts = std::vector<Part>;
+
   /// The inside axes for one packet of lanes.
   struct Rows {
     const Op &map;
@@ -52,74 +69,105 @@ private:
       return finish(schedule, packed);
     }
     restructure(op, [&](Body element) {
-      auto run = [&](const Schedule &steps, Value *start, Value *length) {
-        Values totals = reorder(op, steps, start, length, element);
-        finish(steps, packed);
-        return totals;
-      };
-      Value *extent = lookup(op.operands[schedule.laneAxis]), *lanes = i32(schedule.lanes);
-      if (schedule.tailLanes == 0)
-        return run(schedule, nullptr, extent);
-      std::optional<int64_t> known = extent->integer();
-      Value *left = known ? i32(*known % schedule.lanes) : max(rem(extent, lanes), i32(0));
-      Value *whole = known ? i32(*known - *left->integer())
-                           : apply(Opcode::Mul, {div(extent, lanes), lanes}, NoWrap);
-      Values totals = run(schedule, nullptr, whole);
+      Nest nest = nestOf(op, schedule, packed, element);
+      Parts parts = partsOf(op, schedule);
+      if (parts.size() > 1 && stacksAll(op) && sharedAccumulators(op).empty() &&
+          llvm::any_of(nest.counts, [](Value *count) { return count->integer() != 1; }))
+        return runTailsInPlace(nest, parts);
+      Values totals = run(nest, parts[0]);
       Attributes reductions = reductionsOf(op);
-      auto runTail = [&](const Schedule &steps, Value *start, Value *length) {
-        Values rest = run(steps, start, length);
+      for (const Part &tail : llvm::drop_begin(parts)) {
+        Values rest = run(nest, tail);
         for (auto [total, more, how] : llvm::zip(totals, rest, reductions.combine))
           total = apply(opcodeOf(how), {total, more});
-      };
-      Schedule tail = schedule.ofTail();
-      if (!known && tail.lanes > nativeLanesOf(op, options_)) {
-        Value *odd = max(rem(left, i32(tail.lanes)), i32(0));
-        Value *last = select(le(odd, i32(tail.lanes / 2)), odd, i32(0));
-        Value *most = max(sub(left, last), i32(0));
-        runTail(tail, whole, most);
-        tail.lanes /= 2;
-        whole = add(whole, most);
-        left = last;
       }
-      runTail(tail, whole, left);
       return totals;
     });
   }
 
-  /// Runs `length` elements of the lanes' axis from `start` on, which is null for 0.
-  Values reorder(const Op &op, const Schedule &schedule, Value *start, Value *length,
-                 Body element) {
-    Values extents = lookup(op.operands);
-    extents[schedule.laneAxis] = length;
-    llvm::SmallVector<int> outer;
-    for (int axis = 0; axis < std::ssize(extents); ++axis)
-      if (axis != schedule.laneAxis && !llvm::is_contained(schedule.inside, axis))
-        outer.push_back(axis);
-    Values sizes;
-    for (int axis : outer)
-      sizes.push_back(extents[axis]);
-    std::optional<Blocks> blocks;
+  Nest nestOf(const Op &op, const Schedule &schedule, ValueRange packed, Body element) {
+    Nest nest{op, element, packed};
+    for (auto [axis, extent] : llvm::enumerate(lookup(op.operands)))
+      if (int own = static_cast<int>(axis);
+          own != schedule.laneAxis && !llvm::is_contained(schedule.inside, own)) {
+        nest.outer.push_back(own);
+        nest.counts.push_back(extent);
+      }
     if (!schedule.inside.empty() && boundOf(op.operands[schedule.inside[0]]) > schedule.rows) {
-      blocks = cut(extents[schedule.inside[0]], schedule.rows);
-      sizes.push_back(blocks->count);
+      nest.blocks = cut(lookup(op.operands[schedule.inside[0]]), schedule.rows);
+      nest.counts.push_back(nest.blocks->count);
     }
-    sizes.push_back(extents[schedule.laneAxis]);
+    return nest;
+  }
 
-    auto packet = [&](ValueRange counters) {
-      Rows rows{op, schedule, Values(extents.size())};
-      for (auto [axis, counter] : llvm::zip(outer, counters))
+  /// The whole packets, and then the tails.
+  Parts partsOf(const Op &op, const Schedule &schedule) {
+    Value *extent = lookup(op.operands[schedule.laneAxis]), *lanes = i32(schedule.lanes);
+    if (schedule.tailLanes == 0)
+      return {{schedule, nullptr, extent}};
+    std::optional<int64_t> known = extent->integer();
+    Value *left = known ? i32(*known % schedule.lanes) : max(rem(extent, lanes), i32(0));
+    Value *whole = known ? i32(*known - *left->integer())
+                         : apply(Opcode::Mul, {div(extent, lanes), lanes}, NoWrap);
+    Parts parts{{schedule, nullptr, whole}, {schedule.ofTail(), whole, left}};
+    if (Schedule half = schedule.ofTail(); !known && half.lanes > nativeLanesOf(op, options_)) {
+      Value *odd = max(rem(left, i32(half.lanes)), i32(0));
+      half.lanes /= 2;
+      Value *last = select(le(odd, i32(half.lanes)), odd, i32(0));
+      parts[1].length = max(sub(left, last), i32(0));
+      parts.push_back({half, add(whole, parts[1].length), last});
+    }
+    return parts;
+  }
+
+  /// The tails of some rows follow their whole packets, while what all of them read is in the
+  /// cache.
+  Values runTailsInPlace(const Nest &nest, Parts parts) {
+    Value *lanes = i32(parts[0].schedule.lanes), *packets = div(parts[0].length, lanes);
+    Attributes attributes;
+    setSchedule(attributes, {.tasks = parts[0].schedule.tasks, .pooled = parts[0].schedule.pooled});
+    for (Part &part : parts) {
+      part.schedule.tasks = 0;
+      part.schedule.pooled = false;
+    }
+    auto runOne = [&](ValueRange counters) {
+      auto runWhole = [&] {
+        Value *start = apply(Opcode::Mul, {counters.back(), lanes}, NoWrap);
+        return run(nest, {parts[0].schedule, start, lanes}, counters.drop_back());
+      };
+      auto runTails = [&] {
+        for (const Part &tail : llvm::drop_begin(parts))
+          run(nest, tail, counters.drop_back());
+        return Values();
+      };
+      return ifElse(lt(counters.back(), packets), runWhole, runTails);
+    };
+    return map(join({nest.counts, add(packets, i32(1))}), runOne, attributes);
+  }
+
+  /// Runs a part for all the nest's counts, or else at the `given` ones.
+  Values run(const Nest &nest, const Part &part, ValueRange given = {}) {
+    const Schedule &schedule = part.schedule;
+    auto packet = [&](ValueRange own) {
+      Values counters = join({given, own});
+      Rows rows{nest.map, schedule, Values(nest.map.operands.size())};
+      for (auto [axis, counter] : llvm::zip(nest.outer, counters))
         rows.indices[axis] = counter;
       rows.indices[schedule.laneAxis] =
-          start ? apply(Opcode::Add, {start, counters.back()}, NoWrap) : counters.back();
+          part.start ? apply(Opcode::Add, {part.start, own.back()}, NoWrap) : own.back();
       for (int axis : schedule.inside)
-        rows.extents.push_back(extents[axis]);
-      if (blocks) {
-        rows.extents[0] = lengthOf(*blocks, counters[outer.size()]);
-        rows.first = indexIn(*blocks, counters[outer.size()], i32(0));
+        rows.extents.push_back(lookup(nest.map.operands[axis]));
+      if (nest.blocks) {
+        rows.extents[0] = lengthOf(*nest.blocks, counters[nest.outer.size()]);
+        rows.first = indexIn(*nest.blocks, counters[nest.outer.size()], i32(0));
       }
-      return schedule.terms > 0 ? runInBlocksOfTerms(rows, element) : runRows(rows, element);
+      return schedule.terms > 0 ? runInBlocksOfTerms(rows, nest.element)
+                                : runRows(rows, nest.element);
     };
-    return map(sizes, packet, reductionsOf(op));
+    Values totals = map(join({ValueRange(nest.counts).drop_front(given.size()), part.length}),
+                        packet, reductionsOf(nest.map));
+    finish(schedule, nest.packed);
+    return totals;
   }
 
   Values indicesAt(const Rows &rows, ValueRange counters) {
