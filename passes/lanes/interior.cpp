@@ -41,8 +41,8 @@ private:
       return first ? one : second ? other : nullptr;
     };
     switch (op.opcode) {
-    case Opcode::Min: return choose(isAtMost(x, y), a, isAtMost(y, x), b);
-    case Opcode::Max: return choose(isAtMost(x, y), b, isAtMost(y, x), a);
+    case Opcode::Min: return unwrapped(choose(isAtMost(x, y), a, isAtMost(y, x), b));
+    case Opcode::Max: return unwrapped(choose(isAtMost(x, y), b, isAtMost(y, x), a));
     case Opcode::Abs: return isAtMost(0, x) ? a : nullptr;
     case Opcode::Le: return choose(isAtMost(x, y), boolean(true), isBelow(y, x), boolean(false));
     case Opcode::Lt: return choose(isBelow(x, y), boolean(true), isAtMost(y, x), boolean(false));
@@ -52,6 +52,14 @@ private:
     case Opcode::InRange: return isBelow(x, y) && isAtMost(0, x) ? boolean(true) : nullptr;
     default: return nullptr;
     }
+  }
+
+  /// An index that was found to lie in the row can then be part of an address.
+  Value *unwrapped(Value *index) {
+    Value *counter = lookup(counter_);
+    auto shift =
+        index ? (polynomialOf(index) - Polynomial::variable(counter)).integer() : std::nullopt;
+    return shift ? apply(Opcode::Add, {counter, i32(*shift)}, NoWrap) : index;
   }
 
   bool isBelow(const Polynomial &a, const Polynomial &b) { return isAtMost(a, b, 1); }
