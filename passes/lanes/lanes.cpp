@@ -221,23 +221,29 @@ private:
 
   /// Runs the packets of a row from `begin` to below `stop`, and the borders that they touch.
   Values runRow(const Plan &plan, ValueRange row, Value *begin, Value *stop, ValueRange initial) {
-    auto runBorder = [&](Value *touches, int64_t width, Value *first, Value *end) {
-      if (width == 0)
-        return;
-      forLoop(i32(width), {}, [&](ValueRange k) {
-        Value *index = add(first, k[0]);
-        ifThen(both(touches, inRange(index, end)),
-               [&] { inlineBlock(plan.map.region(), join({row, index})); });
-        return Values();
-      });
-    };
     if (!plan.runsBorders)
       return runPackets(plan, row, begin, stop, initial);
     Value *extent = lookup(plan.map.operands.back());
-    runBorder(eq(begin, i32(0)), plan.before, i32(0), extent);
-    runBorder(eq(stop, plan.counts.back()), plan.after, add(plan.lastExtent, i32(plan.before)),
-              extent);
-    return {};
+    Value *starts = eq(begin, i32(0)), *ends = eq(stop, plan.counts.back());
+    // Both borders of a whole row share its addresses, if no test stands between them.
+    auto runBorders = [&](bool areWhole) {
+      auto run = [&](Value *touches, int64_t width, Value *first) {
+        if (width == 0)
+          return;
+        forLoop(i32(width), {}, [&](ValueRange k) {
+          Value *index = add(first, k[0]);
+          ifThen(areWhole ? boolean(true) : both(touches, inRange(index, extent)),
+                 [&] { inlineBlock(plan.map.region(), join({row, index})); });
+          return Values();
+        });
+      };
+      run(starts, plan.before, i32(0));
+      run(ends, plan.after, add(plan.lastExtent, i32(plan.before)));
+      return Values();
+    };
+    return ifElse(
+        both(both(starts, ends), lt(i32(0), plan.lastExtent)), [&] { return runBorders(true); },
+        [&] { return runBorders(false); });
   }
 
   /// Masked stores are slow, and so only the row's last packet has them, if any does.
