@@ -27,6 +27,7 @@ constexpr int64_t enoughItems = 64;
 constexpr int widestGang = 32; ///< `rank_lanes` has a bit of an i32 for each
 /// A longer body is built once, with a mask, and not again without one for full vectors.
 constexpr int64_t longestRepeatedBody = 400;
+constexpr int64_t longestUnrolledRow = 80;
 
 bool fitsInLanes(const Block &body) {
   bool fits = true;
@@ -266,7 +267,12 @@ private:
     bool isAll = stop == plan.counts.back();
     if (auto known = end->integer()) {
       int64_t whole = *known / plan.lanes;
-      runWhole(isAll ? i32(whole) : sub(min(stop, i32(whole)), begin), plan.lanes);
+      // Each packet of a short row then knows which of its lanes lie beyond a border.
+      if (isAll && whole * sizeOf(*plan.body) <= longestUnrolledRow)
+        for (int64_t packet = 0; packet < whole; ++packet)
+          totals = run(i32(packet * plan.lanes), plan.lanes, nullptr, totals);
+      else
+        runWhole(isAll ? i32(whole) : sub(min(stop, i32(whole)), begin), plan.lanes);
       first = i32(whole * plan.lanes); // so that the mask is a constant
       return isAll ? run(first, plan.lanes, end, totals)
                    : runLastIf(lt(i32(whole), stop), plan.lanes);

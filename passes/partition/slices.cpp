@@ -146,6 +146,8 @@ std::optional<Slicing> slicingOf(const Op &reader, const Op &producer, fusion::U
 
 class Slicer : public scheduling::NestBuilder {
 public:
+  explicit Slicer(const MachineModel &machine) : lineBytes_(machine.lineBytes) {}
+
   llvm::DenseMap<const Op *, Slicing> slicings; ///< by reader
 
 private:
@@ -186,11 +188,22 @@ private:
       extents[0] = min(max(convert(count, Scalar::I32), i32(0)),
                        i32(strips->stride * (strips->rows - 1) + strips->reach + 1));
     }
-    return map(extents, [&](ValueRange rest) {
-      Values indices = join({first, rest});
-      if (top)
-        indices[first.size()] = apply(Opcode::Add, {top, rest[0]}, NoWrap);
-      return inlineBlock(producer.region(), indices);
+    // Rows that start on lines of the cache spare a third of a stencil's split loads.
+    Scalar scalar = producer.result()->type.scalar;
+    Values room = extents;
+    int64_t line = lineBytes_ / byteSize(scalar);
+    if (auto known = room.back()->integer())
+      room.back() = i32(llvm::alignTo(*known, line));
+    else
+      room.back() = max(both(add(room.back(), i32(line - 1)), i32(-line)), room.back());
+    return accumulate(filled(room, undefined(scalar)), [&](ValueRange slice) {
+      return map(extents, [&](ValueRange rest) {
+        Values indices = join({first, rest});
+        if (top)
+          indices[first.size()] = apply(Opcode::Add, {top, rest[0]}, NoWrap);
+        storeAt(slice[0], rest, inlineBlock(producer.region(), indices)[0]);
+        return Values();
+      });
     })[0];
   }
 
@@ -240,6 +253,7 @@ private:
     return map(counts, runSlice, attributes);
   }
 
+  int64_t lineBytes_;
   const Slicing *active_ = nullptr;
   Value *slice_ = nullptr, *rowInStrip_ = nullptr;
 };
@@ -247,7 +261,7 @@ private:
 } // namespace
 
 void computeInSlices(Function &function, const Options &options) {
-  Slicer slicer;
+  Slicer slicer(options.machine);
   std::optional<fusion::Uses> uses;
   for (const Op *reader : openMapsOf(function, options))
     for (const Value *array : usedValues(*reader)) {

@@ -57,6 +57,11 @@ void describe(const Op &map, bool isOutermost, std::vector<std::string> &parts) 
     parts.push_back("threads" + where);
 }
 
+bool makesBlank(const Op &map) {
+  const Value *fill = map.results.empty() ? nullptr : fillOf(map.results[0]);
+  return fill && fill->definedBy(Opcode::Undefined);
+}
+
 } // namespace
 
 void explainSchedule(const Op &map, double cycles, const Options &options) {
@@ -65,14 +70,13 @@ void explainSchedule(const Op &map, double cycles, const Options &options) {
   bool isOpenEnded =
       llvm::any_of(map.operands, [](const Value *extent) { return boundOf(extent) == INT32_MAX; });
   constexpr double fewestCycles = 1000;
-  const Value *fill = map.results.empty() ? nullptr : fillOf(map.result());
-  if ((cycles < fewestCycles && !isOpenEnded) || (fill && fill->definedBy(Opcode::Undefined)))
+  if ((cycles < fewestCycles && !isOpenEnded) || makesBlank(map))
     return;
   std::vector<std::string> parts;
   llvm::SetVector<const Value *> stored, updated;
   bool hasLanes = false, hasThreads = false;
   walk(map, [&](const Op &op) {
-    if (op.opcode == Opcode::Map)
+    if (op.opcode == Opcode::Map && !makesBlank(op))
       describe(op, &op == &map, parts);
     hasLanes |= op.attributes.lanes > 0 || scheduleOf(op).lanes > 0;
     hasThreads |= op.has(Threads) || scheduleOf(op).tasks > 0;

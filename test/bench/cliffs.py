@@ -13,7 +13,7 @@ import sys
 from dataclasses import dataclass
 
 import numpy as np
-from Inputs.libraries import aligned, command_line, compiled, seconds, spelled, use_one_core
+from Inputs.libraries import ROUNDS, aligned, command_line, compiled, seconds, spelled, use_one_core
 
 
 @dataclass
@@ -134,20 +134,22 @@ ROWS = [
 ]
 
 
-def timed(row, options):
+def prepared(row, options):
+    """Gives the row's function and its arguments."""
     parameters = ", ".join(f"{spelled(s)} {x}" for s, x in zip(row.inputs, "ab", strict=False))
     body = row.body if row.body.startswith("{") else f"= {row.body};"
     source = f"import nn; export function {spelled(row.result)} f({parameters}) {body}"
     arrays = [aligned(shape) for shape in [*row.inputs, row.result]]
     for array in arrays[:-1]:
         array[...] = random.standard_normal(array.shape, np.float32)
-    best = seconds(compiled(source, options), arrays)
+    function = compiled(source, options)
+    seconds(function, arrays, patience=0)
     # The reference of the largest rows would take longer than the whole sweep.
     if row.work < 2e8:
         expected = row.reference(*arrays[:-1])
         if not np.abs(arrays[-1] - expected).max() <= 1e-4 * np.abs(expected).max():
             sys.exit(f"{row.name}: wrong result")
-    return best
+    return function, arrays
 
 
 def plain_pass(row):
@@ -161,7 +163,9 @@ use_one_core()
 random = np.random.default_rng(0)
 words, options = command_line()
 rows = [row for row in ROWS if not words or any(word in row.name for word in words)]
-times = [(timed(row, options), timed(plain_pass(row), [])) for row in rows]
+calls = [(prepared(row, options), prepared(plain_pass(row), [])) for row in rows]
+sweeps = [[[seconds(*call) for call in pair] for pair in calls] for _ in range(ROUNDS)]
+times = np.min(sweeps, 0).tolist()
 best = max(row.work / taken for row, (taken, _) in zip(rows, times, strict=True))
 print(f"{'':42}{'Gop/s':>8}{'of best':>9}{'of memory':>11}")
 cliffs = []

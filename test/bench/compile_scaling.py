@@ -25,9 +25,7 @@ def program(body: str, declarations: str = "") -> str:
 
 
 def in_function(body: str) -> str:
-    return program(
-        "y = f(x);\n", f"function real f(real a) {{\nreal y = a;\n{body}return y;\n}}\n"
-    )
+    return program("y = f(x);\n", f"function real f(real a) {{\nreal y = a;\n{body}return y;\n}}\n")
 
 
 def in_strand(body: str) -> str:

@@ -4,18 +4,18 @@
 usage: run_time_sizes.py [WORD...] [-- COMPILER OPTION...]   only programs whose names hold a word
 
 Each program is compiled once for all sizes, and once for each. A figure is the static time over the
-run-time one, on one thread. It fails if the results differ, or if a figure is under 0.85 where all
-sizes are 100 or more. Smaller sizes, in brackets, show what a short axis costs.
+run-time one on one thread, as the median of many pairs. It fails if the results differ, or if a
+figure is under 0.85 where all sizes are 100 or more. Smaller sizes, in brackets, show what a short
+axis costs.
 """
 
 import sys
 from dataclasses import dataclass
 
 import numpy as np
-from Inputs.libraries import aligned, command_line, compiled, seconds, spelled, use_one_core
+from Inputs.libraries import ROUNDS, aligned, command_line, compiled, seconds, spelled, use_one_core
 
 NEEDED, SMALLEST_JUDGED = 0.85, 100
-ROUNDS = 10  # many and short, so that both programs meet the machine at its quietest
 
 
 @dataclass
@@ -112,42 +112,46 @@ def source(program, sizes=None):
     return f"import nn; {constants} export function {result} {name}({parameters}) {program.body}"
 
 
-def ratio(program, any_size, sizes):
+def timer(program, any_size, sizes):
+    """Gives a function that times the static program, and then the other."""
     named = dict(zip(program.letters, sizes, strict=True))
     static = compiled(source(program, named), options)
     arrays = [aligned([named.get(x, x) for x in shape]) for shape in program.shapes]
     for array in arrays[:-1]:
         array[...] = random.standard_normal(array.shape, np.float32)
-    static_times, times = [], []
-    for _ in range(ROUNDS):
-        static_times.append(seconds(static, arrays, unused=sizes, patience=0.01))
+
+    def time_both():
+        static_time = seconds(static, arrays, unused=sizes)
         expected = arrays[-1].copy()
         arrays[-1].fill(np.nan)
-        times.append(seconds(any_size, arrays, sizes, patience=0.01))
+        time = seconds(any_size, arrays, sizes)
         if not np.abs(arrays[-1] - expected).max() <= 1e-4 * np.abs(expected).max():
             sys.exit(f"{program.name} {sizes}: the results differ")
-    return min(static_times), min(times)
+        return static_time, time
+
+    return time_both
 
 
 use_one_core()
 random = np.random.default_rng(0)
 words, options = command_line()
+timers = {}
+for program in PROGRAMS:
+    if not words or any(word in program.name for word in words):
+        any_size = compiled(source(program), options)
+        timers |= {(program.name, x): timer(program, any_size, x) for x in program.sizes}
+times = np.array([[time_both() for time_both in timers.values()] for _ in range(ROUNDS)])
+ratios = np.median(times[..., 0] / times[..., 1], 0).tolist()
 print(f"{'':46}{'static, us':>12}{'run-time, us':>14}{'ratio':>8}")
 slow = 0
-for program in PROGRAMS:
-    if words and not any(word in program.name for word in words):
-        continue
-    any_size = compiled(source(program), options)
-    for sizes in program.sizes:
-        static, dynamic = ratio(program, any_size, sizes)
-        figure = f"{static / dynamic:.2f}"
-        is_judged = min(sizes) >= SMALLEST_JUDGED
-        is_slow = is_judged and static / dynamic < NEEDED
-        slow += is_slow
-        print(
-            f"{program.name:28}{'x'.join(map(str, sizes)):18}{1e6 * static:12.1f}"
-            f"{1e6 * dynamic:14.1f}{figure if is_judged else f'({figure})':>8}{'  slow' * is_slow}",
-            flush=True,
-        )
+for (name, sizes), (static, dynamic), ratio in zip(timers, times.min(0), ratios, strict=True):
+    figure = f"{ratio:.2f}"
+    is_judged = min(sizes) >= SMALLEST_JUDGED
+    is_slow = is_judged and ratio < NEEDED
+    slow += is_slow
+    print(
+        f"{name:28}{'x'.join(map(str, sizes)):18}{1e6 * static:12.1f}"
+        f"{1e6 * dynamic:14.1f}{figure if is_judged else f'({figure})':>8}{'  slow' * is_slow}"
+    )
 print(f"{slow} under {NEEDED}")
 sys.exit(bool(slow))

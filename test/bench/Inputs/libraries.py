@@ -12,6 +12,8 @@ from pathlib import Path
 import numpy as np
 
 dslc = os.path.abspath(os.environ.get("DSLC", "build/bin/dslc"))
+# A whole sweep is repeated, as the load on a machine comes and goes.
+ROUNDS = 21
 
 
 def command_line():
@@ -43,7 +45,7 @@ def compiled(text, options):
         return ctypes.CDLL(library).f
 
 
-def seconds(function, arrays, sizes=(), patience=0.08, unused=()):
+def seconds(function, arrays, sizes=(), patience=0.01, unused=()):
     """The best time of several calls. The last array takes the result.
 
     ctypes spends some 35 ns on each argument, so `unused` ones can give two functions as many.
