@@ -8,6 +8,7 @@
 #include "passes/fuse/uses.h"
 #include "passes/nests.h"
 #include "passes/partition/steps.h"
+#include "passes/partition/strips.h"
 #include "passes/tile/nest_builder.h"
 
 #include <llvm/Support/SaveAndRestore.h>
@@ -20,19 +21,6 @@ namespace {
 
 /// Enough for the threads to share.
 constexpr double fewestSlices = 16;
-constexpr int64_t farthestReach = 64;
-/// Neighbouring strips both make the rows that they share.
-constexpr int64_t rowsPerRepeatedRow = 8;
-/// A strip of so many rows holds whole sliding tiles, which are mostly 7 or 4 high.
-constexpr int64_t wholeTiles = 28;
-
-/// The reader's row `counter` reads the producer's rows from `stride * counter + least` on, and up
-/// to `reach` more.
-struct Strips {
-  Value *counter = nullptr;
-  int64_t stride = 0, least = 0, reach = 0;
-  int64_t rows = 0; ///< of the reader, in each strip
-};
 
 struct Slicing {
   const Op *producer;
@@ -42,66 +30,24 @@ struct Slicing {
   std::optional<Strips> strips; ///< along the next axis
 };
 
-/// Whether it is a large map of scalars with no loops, which mostly moves memory.
-bool isLargeAndSimple(const Op &map, const MachineModel &machine) {
+/// Whether it is a map of scalars with no loops, which mostly moves memory.
+bool isSimple(const Op &map) {
   if (map.opcode != Opcode::Map || map.results.size() != 1 || !stacksAll(map) || isMarked(map) ||
       map.attributes.schedule || map.region().yields[0]->type.isArray())
     return false;
-  bool isSimple = 2 * tripsOf(map) * byteSize(map.result()->type.scalar) >
-                      static_cast<double>(machine.secondCacheBytes) &&
-                  (effectsOf(map) & orderedEffects) == 0;
-  walk(map.region(), [&](const Op &op) { isSimple &= op.opcode != Opcode::Map && !isLoop(op); });
-  return isSimple;
+  bool simple = (effectsOf(map) & orderedEffects) == 0;
+  walk(map.region(), [&](const Op &op) { simple &= op.opcode != Opcode::Map && !isLoop(op); });
+  return simple;
 }
 
-/// The rows that one load reads along an axis, as the counters within the reader turn.
-std::optional<Strips> windowOf(const Op &reader, const Op &load, size_t axis) {
-  Polynomial index = polynomialOf(indicesOf(load)[axis]);
-  Strips window{.least = index.constant};
-  for (const auto &[factors, slope] : index.terms) {
-    Value *extent = factors.size() == 1 ? extentOf(factors[0]) : nullptr;
-    if (!extent || !isDefinedWithin(factors[0], reader.region()))
-      return std::nullopt;
-    if (factors[0]->argumentOf == &reader.region() && !window.counter) {
-      window.counter = factors[0];
-      window.stride = slope;
-    } else if (factors[0]->argumentOf != &reader.region() && extent->integer().value_or(0) > 0 &&
-               *extent->integer() <= farthestReach && std::abs(slope) <= farthestReach) {
-      int64_t span = slope * (*extent->integer() - 1);
-      window.least += std::min<int64_t>(span, 0);
-      window.reach += std::abs(span);
-    } else {
-      return std::nullopt;
-    }
-  }
-  bool isNear = 0 < window.stride && window.stride <= farthestReach && 0 <= window.least &&
-                window.least + window.reach <= farthestReach;
-  return isNear ? std::optional(window) : std::nullopt;
+bool isLarge(const Op &map, const MachineModel &machine) {
+  return 2 * tripsOf(map) * byteSize(map.result()->type.scalar) >
+         static_cast<double>(machine.secondCacheBytes);
 }
 
-/// How to cut a plane that is too large for the first cache.
-std::optional<Strips> stripsOf(const Op &reader, const Slicing &slicing,
-                               const MachineModel &machine) {
-  const Op &producer = *slicing.producer;
-  size_t axis = slicing.counters.size();
-  std::optional<Strips> all;
-  for (const Op *load : slicing.loads) {
-    auto own = axis + 2 == producer.operands.size() ? windowOf(reader, *load, axis) : std::nullopt;
-    if (!own || (all && (own->counter != all->counter || own->stride != all->stride)))
-      return std::nullopt;
-    all = all.value_or(*own);
-    int64_t most = std::max(all->least + all->reach, own->least + own->reach);
-    all->least = std::min(all->least, own->least);
-    all->reach = most - all->least;
-  }
-  double rowBytes = tripsOf(producer.operands.back()) * byteSize(producer.result()->type.scalar);
-  auto fitting = static_cast<int64_t>(static_cast<double>(machine.firstCacheBytes) / 2 / rowBytes);
-  int64_t wanted = std::max(fitting, rowsPerRepeatedRow * all->reach) / all->stride;
-  all->rows = llvm::alignTo(std::max<int64_t>(wanted, 1), wholeTiles);
-  bool gains = tripsOf(extentOf(all->counter)) > 1.5 * static_cast<double>(all->rows) &&
-               all->counter != reader.region().arguments.all().back() &&
-               !llvm::is_contained(slicing.counters, all->counter);
-  return gains ? all : std::nullopt;
+/// Its planes may be of any size, and strips cost little if they turn out small.
+bool hasUnknownHeight(const Op &map) {
+  return map.operands.size() >= 2 && boundOf(map.operands[map.operands.size() - 2]) == INT32_MAX;
 }
 
 std::optional<Slicing> slicingOf(const Op &reader, const Op &producer, fusion::Uses &uses,
@@ -138,10 +84,16 @@ std::optional<Slicing> slicingOf(const Op &reader, const Op &producer, fusion::U
   });
   double lanes = options.lanesFor(Scalar::F32);
   bool fillsLanes = tripsOf(producer) / slices >= lanes * lanes;
-  if ((slicing.strips = stripsOf(reader, slicing, options.machine)))
+  if (slicing.counters.size() + 2 == producer.operands.size())
+    slicing.strips = stripsOf(reader, producer, reads.loads, options.machine);
+  if (slicing.strips && llvm::is_contained(slicing.counters, slicing.strips->counter))
+    slicing.strips.reset();
+  if (slicing.strips)
     slices *= static_cast<double>(boundOf(extentOf(slicing.strips->counter))) /
               static_cast<double>(slicing.strips->rows);
-  return isStencil && fillsLanes && slices >= fewestSlices ? std::optional(slicing) : std::nullopt;
+  bool gains = slicing.strips || isLarge(producer, options.machine);
+  return gains && isStencil && fillsLanes && slices >= fewestSlices ? std::optional(slicing)
+                                                                    : std::nullopt;
 }
 
 class Slicer : public scheduling::NestBuilder {
@@ -171,31 +123,34 @@ private:
     return place;
   }
 
+  /// Rows that start on a line of the cache spare a third of a stencil's split loads.
+  Value *inWholeLines(Value *length, Scalar scalar) {
+    int64_t line = lineBytes_ / byteSize(scalar);
+    if (auto known = length->integer())
+      return i32(std::min<int64_t>(llvm::alignTo(*known, line), INT32_MAX));
+    return max(both(add(length, i32(line - 1)), i32(-line)), length);
+  }
+
   /// The part of the producer at `first`. For a strip, the reader has `rows` rows from `start` on.
   Value *makeSlice(const Slicing &slicing, ValueRange first, Value *start, Value *rows) {
     const Op &producer = *slicing.producer;
     llvm::SaveAndRestore own(location, producer.location);
-    Values extents = lookup(producer.operandsFrom(first.size()));
+    Scalar scalar = producer.result()->type.scalar;
+    Values extents = lookup(producer.operandsFrom(first.size())), room = extents;
+    room.back() = inWholeLines(room.back(), scalar);
     Value *top = nullptr;
     if (const auto &strips = slicing.strips) {
-      // A guarded load may name rows that are not there.
       auto rowOf = [&](Value *row, int64_t more) {
         return add(mul(convert(row, Scalar::I64), i64(strips->stride)), i64(more));
       };
+      // A guarded load may name rows that are not there.
       Value *all = convert(extents[0], Scalar::I64), *from = min(rowOf(start, strips->least), all);
       Value *count = min(rowOf(rows, strips->reach + 1 - strips->stride), sub(all, from));
       top = convert(from, Scalar::I32);
-      extents[0] = min(max(convert(count, Scalar::I32), i32(0)),
-                       i32(strips->stride * (strips->rows - 1) + strips->reach + 1));
+      Value *most = i32(strips->stride * (strips->rows - 1) + strips->reach + 1);
+      room[0] = extents[0]->constant() ? most : min(extents[0], most);
+      extents[0] = min(max(convert(count, Scalar::I32), i32(0)), most);
     }
-    // Rows that start on lines of the cache spare a third of a stencil's split loads.
-    Scalar scalar = producer.result()->type.scalar;
-    Values room = extents;
-    int64_t line = lineBytes_ / byteSize(scalar);
-    if (auto known = room.back()->integer())
-      room.back() = i32(llvm::alignTo(*known, line));
-    else
-      room.back() = max(both(add(room.back(), i32(line - 1)), i32(-line)), room.back());
     return accumulate(filled(room, undefined(scalar)), [&](ValueRange slice) {
       return map(extents, [&](ValueRange rest) {
         Values indices = join({first, rest});
@@ -267,7 +222,8 @@ void computeInSlices(Function &function, const Options &options) {
     for (const Value *array : usedValues(*reader)) {
       const Op *producer = array->op;
       if (!producer || producer->parent != reader->parent || slicer.slicings.contains(producer) ||
-          slicer.slicings.contains(reader) || !isLargeAndSimple(*producer, options.machine) ||
+          slicer.slicings.contains(reader) || !isSimple(*producer) ||
+          !(isLarge(*producer, options.machine) || hasUnknownHeight(*producer)) ||
           (effectsOf(*reader) & orderedEffects))
         continue;
       if (!uses)

@@ -24,7 +24,7 @@ export function tensor[500] cached(tensor[500] a, tensor[500,500] b) = a • b;
 
 // Each channel is padded just before it is read, and the rows of its stencil share their loads.
 // CHECK-LABEL: @depthwise(
-// CHECK: [[PADDED:%[0-9a-z.]+]] = map {{.*}} : f32[58,58]
+// CHECK: [[PADDED:%[0-9a-z.]+]] = accumulate {{.*}} : f32[58,64]
 // CHECK: map {{.*}} sliding"
 // CHECK-COUNT-9: extract [[PADDED]],
 export function tensor[1,64,56,56] depthwise(tensor[1,64,56,56] x, tensor[64,1,3,3] w) =

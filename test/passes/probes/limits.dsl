@@ -5,6 +5,8 @@
 // RUN: %{lower} -D use=2 | FileCheck %s --check-prefixes=TABLE,BLANK
 // RUN: %{lower} -D use=3 | FileCheck %s --check-prefixes=TABLE,BLANK
 // RUN: %{lower} -D use=4 | FileCheck %s --implicit-check-not=one_lane --check-prefix=NONE
+// A probe with no limit takes the blank windows from the table of another kernel of its width.
+// RUN: %{lower} -D use=5 | grep 'map .* threads' | FileCheck %s --check-prefix=ONE
 // RUN: %dslc %s -D use=0 -O0 --dump-after=probes | not grep one_lane
 
 // TABLE: bitcast
@@ -14,11 +16,14 @@
 // BLANK-NOT: one_lane
 // TABLE: = rows
 // NONE: = rows
+// ONE: combine=[stack]
+// ONE-NEXT: gang
 
 input image(3)[] scan;
 input int use = 0;
 input real level = 100;
 auto F = ctmr ⊛ scan;
+auto Smooth = bspln3 ⊛ scan;
 auto Coarse = tent ⊛ scan;
 
 strand ray(int row, int column) {
@@ -27,6 +32,7 @@ strand ray(int row, int column) {
     update {
         if (inside(p, F)) {
             if (use == 0) { seen = max(seen, F(p)); }
+            if (use == 5) { seen = max(seen + Smooth(p + 0.25), F(p)); }
             if (use == 1 && F(p) > level) { seen += |∇F(p)|; }
             if (use == 2) { seen = max(seen, F(p)) + F(p); }
             if (use == 3) { seen = max(seen, F(p)) + |∇F(p)|; }

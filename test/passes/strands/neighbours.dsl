@@ -3,6 +3,8 @@
 // RUN: %dslc %s --dump-after=strands | FileCheck %s --check-prefix=IR
 
 // IR: "dsl_index_build"
+// IR: one_lane
+// IR: prefetch
 // IR: = candidates
 
 int step = 0;

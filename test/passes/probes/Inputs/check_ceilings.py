@@ -59,7 +59,7 @@ def check(kernel, stored, shape, image, flags, random):
     doubles = [flag for flag in flags if flag == "--double"]
     subprocess.run([sys.argv[1], "uses.dsl", "-O0", *doubles, "-o", "plain"], check=True)
 
-    for sizes in [[37, 30, 43], [6, 33, 8], [20, 3, 21]]:
+    for sizes in [[37, 30, 43], [9, 33, 9], [20, 3, 21]]:
         np.save("I.npy", volume(sizes, shape, stored, random))
         # The first of the lanes must be skipped for any to be, so neighbours lie close together.
         centres = np.repeat(random.uniform(0, sizes[::-1], (4000, 3)), 8, axis=0)
