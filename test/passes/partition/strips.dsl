@@ -46,7 +46,7 @@ foreach (int h in heights) {
     foreach (int w in widths) {
         auto x = reshape(ramp(h * w, 1), {h, w});
         // The last rows that this stencil names are not there.
-        auto wide = [ x[i, max(j - 1, 0)] * x[i, min(j, w - 1)] | i in 0..<h, j in 0..<w + 2 ];
+        auto wide = [ x[i, j - 1] if 0 < j && j <= w else 1 | i in 0..<h, j in 0..<w + 2 ];
         auto guarded = [ sum{ wide[i + u, j + v] * real(u + 2 * v) | u in 1..3, v in 0..2, i + u < h }
                          | i in 0..<h, j in 0..<w ];
         print(h, " ", w, ": ", hash(blur(reshape(x, {1, 1, h, w}), reshape(ramp(9, 2), {1, 1, 3, 3}))), " ",
