@@ -11,6 +11,7 @@ import tempfile
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
+ROUNDS = 3
 MOST_RATIO = 15
 INPUTS = "input real x = 0.5; input int k = 3;\n"
 
@@ -166,10 +167,12 @@ def main() -> int:
         for kind in arguments.kinds:
             size, generate = KINDS[kind]
             size = max(1, round(size * arguments.scale))
-            times = []
-            for count in (size, 10 * size):
-                source.write_text(generate(count))
-                times.append(cpu_seconds([*compiler, str(source), "-o", f"{folder}/program"]))
+            times = [math.inf, math.inf]
+            for _ in range(ROUNDS):
+                for number, count in enumerate((size, 10 * size)):
+                    source.write_text(generate(count))
+                    command = [*compiler, str(source), "-o", f"{folder}/program"]
+                    times[number] = min(times[number], cpu_seconds(command))
             ratio = times[1] / times[0]
             missed |= ratio > MOST_RATIO
             missed |= times[1] > MOST_SECONDS.get(kind, math.inf) * arguments.scale

@@ -4,9 +4,9 @@
 usage: run_time_sizes.py [WORD...] [-- COMPILER OPTION...]   only programs whose names hold a word
 
 Each program is compiled once for all sizes, and once for each. A figure is the static time over the
-run-time one on one thread, as the median of many pairs. It fails if the results differ, or if a
-figure is under 0.85 where all sizes are 100 or more. Smaller sizes, in brackets, show what a short
-axis costs.
+run-time one on one thread, as the median of the quickest pairs. It fails if the results differ, or
+if a figure is under 0.85 where all sizes are 100 or more. Smaller sizes, in brackets, show what a
+short axis costs.
 """
 
 import sys
@@ -16,6 +16,7 @@ import numpy as np
 from Inputs.libraries import ROUNDS, aligned, command_line, compiled, seconds, spelled, use_one_core
 
 NEEDED, SMALLEST_JUDGED = 0.85, 100
+QUIET_ROUNDS = 5
 
 
 @dataclass
@@ -141,7 +142,8 @@ for program in PROGRAMS:
         any_size = compiled(source(program), options)
         timers |= {(program.name, x): timer(program, any_size, x) for x in program.sizes}
 times = np.array([[time_both() for time_both in timers.values()] for _ in range(ROUNDS)])
-ratios = np.median(times[..., 0] / times[..., 1], 0).tolist()
+quietest = np.argsort(times.prod(2), 0)[:QUIET_ROUNDS]
+ratios = np.median(np.take_along_axis(times[..., 0] / times[..., 1], quietest, 0), 0).tolist()
 print(f"{'':46}{'static, us':>12}{'run-time, us':>14}{'ratio':>8}")
 slow = 0
 for (name, sizes), (static, dynamic), ratio in zip(timers, times.min(0), ratios, strict=True):

@@ -62,7 +62,8 @@ def report(what, measured, limit, unit):
 
 def compile_time():
     Path("stencil.dsl").write_text(STENCIL)
-    small, large = (seconds([dslc, "stencil.dsl", f"-Dn={n}"]) for n in (16, 512))
+    pairs = [[seconds([dslc, "stencil.dsl", f"-Dn={n}"]) for n in (16, 512)] for _ in range(7)]
+    small, large = map(min, zip(*pairs, strict=True))
     report("compiling for 512^3 against 16^3", large / small, 1.5, "times")
 
 
