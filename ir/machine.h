@@ -15,6 +15,7 @@ struct MachineModel {
   int registers = 16;
   ByteDot byteDot = ByteDot::None;
   bool convertsHalves = false; ///< between f16 and f32
+  bool hasLdexp = false;       ///< for vectors, in one instruction
 
   int arithmeticPorts = 2; ///< vector operations started in a cycle
   int loadPorts = 2;

@@ -67,6 +67,7 @@ template <typename Real> uint64_t onReals(const ScalarOperation &op, uint64_t x,
   case Opcode::Max: return a < b ? y : x;
   case Opcode::Scale: return a == 0 ? 0 : toBits(a * b);
   case Opcode::PowInt: return toBits(powerOf(a, y, op.second));
+  case Opcode::Ldexp: return toBits(std::isnan(b) ? b : std::ldexp(a, static_cast<int>(b)));
   case Opcode::Pow: return toBits(std::pow(a, b));
   case Opcode::Atan2: return toBits(std::atan2(a, b));
   case Opcode::Sqrt: return toBits(std::sqrt(a));

@@ -173,6 +173,7 @@ Expression elementwise(Unit &unit, const ir::Op &op, llvm::ArrayRef<Expression> 
     return bitcast(unit, scalar, result,
                    scalar == Scalar::Ptr ? operands[0].pointingTo(std::nullopt) : operands[0]);
   case Opcode::DotBytes:
+  case Opcode::Ldexp:
   case Opcode::PowInt: notLowered(op.opcode);
   default: // the others have the names of C's functions
     return maths(ir::infoOf(op.opcode).name);

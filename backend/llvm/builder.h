@@ -59,6 +59,7 @@ Value *emitElementwise(Builder &, const ir::Op &, ValueRange operands);
 Value *emitBinary(Builder &, ir::Opcode, ir::Scalar, Value *a, Value *b);
 Value *emitConvert(Builder &, Value *value, ir::Scalar from, ir::Scalar to, bool fits = false);
 // dots.cpp: `total` plus a `dot_bytes` or a `dot_pairs`
+Value *emitLdexp(Builder &, ValueRange operands);
 Value *emitDot(Builder &, const ir::Op &, ValueRange operands, Value *total);
 // maths.cpp: the Costly elementwise operations
 Value *emitMaths(Builder &, ir::Opcode, ValueRange operands);

@@ -140,6 +140,7 @@ void optimize(llvm::Module &module, const codegen::Target &target) {
       maskBeforeScaling(function);
     codegen::parkFarValues(function);
     codegen::splitLongBlocks(function);
+    codegen::tabulateConstants(function);
     codegen::widenMasks(function, target);
     codegen::hurryOverCalls(function);
   }

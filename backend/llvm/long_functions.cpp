@@ -14,13 +14,14 @@ namespace {
 
 constexpr const char *blockStartMark = "starts.block";
 constexpr unsigned longFunction = 10000;
-constexpr unsigned longBlock = 2500;
+constexpr unsigned longBlock = 2500, longBlockOfLongFunction = 500;
 /// The scheduler asks of each pair of stores in a block whether they overlap.
 constexpr unsigned mostStores = 128;
 /// No register stays free for a value over so many instructions.
 constexpr unsigned farApart = 1000;
 /// The allocator copes with so many such values.
 constexpr size_t mostFarValues = 256;
+constexpr size_t mostPooledConstants = 2000, mostTabulatedUses = 4;
 constexpr size_t mostCalls = 1000;
 /// About what it takes to pass a call's arguments and to test its result.
 constexpr size_t instructionsPerCall = 10;
@@ -180,19 +181,47 @@ void parkFarValues(llvm::Function &function) {
   }
 }
 
+void tabulateConstants(llvm::Function &function) {
+  if (!isLong(function))
+    return;
+  llvm::MapVector<llvm::Constant *, llvm::SmallVector<llvm::Use *, 1>> constants;
+  for (llvm::Instruction &instruction : llvm::instructions(function))
+    if (!llvm::isa<llvm::PHINode, llvm::StoreInst>(instruction))
+      for (llvm::Use &use : instruction.operands())
+        if (llvm::isa<llvm::ConstantFP, llvm::ConstantDataVector>(use) &&
+            use->getType()->isFPOrFPVectorTy())
+          constants[llvm::cast<llvm::Constant>(use)].push_back(&use);
+  // Those with many uses, such as 0 and 1, make better code where LLVM can see them.
+  constants.remove_if([](const auto &entry) { return entry.second.size() > mostTabulatedUses; });
+  if (constants.size() <= mostPooledConstants)
+    return;
+  auto *contents =
+      llvm::ConstantStruct::getAnon(llvm::to_vector(llvm::make_first_range(constants)));
+  auto *table = new llvm::GlobalVariable(*function.getParent(), contents->getType(), true,
+                                         llvm::GlobalValue::PrivateLinkage, contents);
+  llvm::IRBuilder<> b(function.getContext());
+  for (auto [number, entry] : llvm::enumerate(constants))
+    for (llvm::Use *use : entry.second) {
+      b.SetInsertPoint(placeOf(*use));
+      use->set(b.CreateLoad(entry.first->getType(),
+                            b.CreateStructGEP(contents->getType(), table, number)));
+    }
+}
+
 void startBlockAt(llvm::Instruction &instruction) {
   instruction.setMetadata(blockStartMark, llvm::MDNode::get(instruction.getContext(), {}));
 }
 
 void splitLongBlocks(llvm::Function &function) {
   unsigned startsBlock = function.getContext().getMDKindID(blockStartMark);
+  unsigned longest = isLong(function) ? longBlockOfLongFunction : longBlock;
   std::vector<llvm::Instruction *> cuts;
   for (llvm::BasicBlock &block : function) {
     if (block.size() > longBlock)
       computeAtUses(block);
     unsigned length = 0, stores = 0;
     for (llvm::Instruction &instruction : block) {
-      if ((instruction.hasMetadata(startsBlock) || length >= longBlock || stores >= mostStores) &&
+      if ((instruction.hasMetadata(startsBlock) || length >= longest || stores >= mostStores) &&
           !llvm::isa<llvm::PHINode, llvm::AllocaInst>(instruction)) {
         cuts.push_back(&instruction);
         length = stores = 0;

@@ -12,6 +12,10 @@ bool isLong(const llvm::Function &function);
 /// register allocator would spill them too, but after comparing each with all the others.
 void parkFarValues(llvm::Function &function);
 
+/// Loads thousands of float constants from a table of our own, as LLVM compares each new entry of
+/// its pool with all the others.
+void tabulateConstants(llvm::Function &function);
+
 /// Has `splitLongBlocks` cut before it, so that LLVM schedules nothing across that place.
 void startBlockAt(llvm::Instruction &instruction);
 void splitLongBlocks(llvm::Function &function);

@@ -1,6 +1,8 @@
 // The costly functions. Scalars call the C library, and vectors libmvec or else go lane by lane.
 #include "backend/llvm/builder.h"
 
+#include <llvm/IR/IntrinsicsX86.h>
+
 #include <cmath>
 
 namespace dslc::backend::codegen {
@@ -15,26 +17,32 @@ Value *callPure(Builder &b, const std::string &name, ValueRange operands) {
   return call;
 }
 
-/// libmvec's functions take whole registers, so a vector is padded or cut into several.
-Value *callLibmvec(Builder &b, const std::string &name, ValueRange operands) {
+/// Pads the vectors to one whole register, or cuts them into several.
+Value *eachRegister(Builder &b, ValueRange operands,
+                    llvm::function_ref<Value *(ValueRange parts, int bits)> compute) {
   int lanes = lanesOf(operands[0]);
   int scalarBits = static_cast<int>(operands[0]->getType()->getScalarSizeInBits());
   int bits =
       std::clamp<int>(llvm::PowerOf2Ceil(lanes) * scalarBits, 128, b.target.model.vectorBits);
   int width = bits / scalarBits;
-  std::string symbol = std::string(bits == 512   ? "_ZGVeN"
-                                   : bits == 256 ? "_ZGVdN"
-                                                 : "_ZGVbN") +
-                       std::to_string(width) + std::string(operands.size(), 'v') + "_" + name;
   Values results;
   for (int first = 0; first < lanes; first += width) {
     Values parts;
     for (Value *operand : operands)
       parts.push_back(
           b.shuffle(operand, nullptr, width, [&](int i) { return (first + i) % lanes; }));
-    results.push_back(callPure(b, symbol, parts));
+    results.push_back(compute(parts, bits));
   }
   return b.shuffle(b.concatenate(results), nullptr, lanes, [](int i) { return i; });
+}
+
+Value *callLibmvec(Builder &b, const std::string &name, ValueRange operands) {
+  return eachRegister(b, operands, [&](ValueRange parts, int bits) {
+    std::string prefix = bits == 512 ? "_ZGVeN" : bits == 256 ? "_ZGVdN" : "_ZGVbN";
+    return callPure(
+        b, prefix + std::to_string(lanesOf(parts[0])) + std::string(parts.size(), 'v') + "_" + name,
+        parts);
+  });
 }
 
 /// libmvec leaves a base of 0, as in `max(0, x)^y` or an idle lane, to slow scalar code.
@@ -73,6 +81,25 @@ bool isInLibmvec(const Target &target, Opcode opcode) {
 }
 
 } // namespace
+
+Value *emitLdexp(Builder &b, ValueRange operands) {
+  using namespace llvm::Intrinsic;
+  if (!b.target.model.hasLdexp || !operands[0]->getType()->isVectorTy())
+    notLowered(Opcode::Ldexp);
+  static constexpr ID byTypeAndWidth[2][3] = {
+      {x86_avx512_mask_scalef_ps_128, x86_avx512_mask_scalef_ps_256, x86_avx512_mask_scalef_ps_512},
+      {x86_avx512_mask_scalef_pd_128, x86_avx512_mask_scalef_pd_256,
+       x86_avx512_mask_scalef_pd_512}};
+  return eachRegister(b, operands, [&](ValueRange parts, int bits) {
+    constexpr int usualRounding = 4;
+    Value *allLanes = lanesOf(parts[0]) == 16 ? b.getInt16(UINT16_MAX) : b.getInt8(UINT8_MAX);
+    Values arguments{parts[0], parts[1], parts[0], allLanes};
+    if (bits == 512)
+      arguments.push_back(b.getInt32(usualRounding));
+    bool isDouble = parts[0]->getType()->getScalarType()->isDoubleTy();
+    return b.CreateIntrinsic(byTypeAndWidth[isDouble][bits / 256], {}, arguments);
+  });
+}
 
 Value *emitMaths(Builder &b, Opcode opcode, ValueRange operands) {
   llvm::Type *type = operands[0]->getType();

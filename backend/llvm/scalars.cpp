@@ -192,6 +192,8 @@ Value *emitElementwise(Builder &b, const ir::Op &op, ValueRange operands) {
     return emitMaths(b, op.opcode, operands);
   if (op.opcode == Opcode::DotBytes || op.opcode == Opcode::DotPairs)
     return emitDot(b, op, operands, llvm::Constant::getNullValue(operands[0]->getType()));
+  if (op.opcode == Opcode::Ldexp)
+    return emitLdexp(b, operands);
   if (op.opcode == Opcode::Select)
     return b.CreateSelect(operands[0], operands[1], operands[2]);
   if (op.opcode == Opcode::Convert)

@@ -83,6 +83,7 @@ void readFeatures(Target &target) {
                   : has("dotprod")                                 ? ir::ByteDot::Signed
                                                                    : ir::ByteDot::None;
   model.convertsHalves = !target.isX86 || has("f16c");
+  model.hasLdexp = target.hasAvx512;
   model.secondCacheBytes = target.hasAvx512         ? 1 << 20
                            : isAmd || !target.isX86 ? 512 << 10
                                                     : 256 << 10;

@@ -440,7 +440,7 @@ void lowerLanes(Module &module, const Options &options) {
   for (Function &function : llvm::concat<Function>(module.kernels, module.functions)) {
     LaneLowering(options).rewrite(function);
     removeDeadCode(*function.body);
-    expandMaths(function);
+    expandMaths(function, options.machine);
   }
 }
 

@@ -32,6 +32,15 @@ bool isExpanded(const Op &op) {
 }
 
 class MathsExpander : public Rewriter {
+public:
+  explicit MathsExpander(const MachineModel &machine) : hasLdexp_(machine.hasLdexp) {}
+
+private:
+  /// e^x = 2^n (1 + rest), with the whole number n both as a float and as an integer.
+  struct Reduced {
+    Value *exponent, *n, *rest;
+  };
+
   void visit(const Op &op) override {
     if (!isExpanded(op)) {
       clone(op);
@@ -49,7 +58,9 @@ class MathsExpander : public Rewriter {
     double overflow = (format_.exponentBias + 2) * std::numbers::ln2;
     double underflow = -(format_.exponentBias + format_.fractionBits + 1) * std::numbers::ln2;
     // As the first operand, a NaN gets through.
-    auto [n, rest] = reduce(max(min(x, number(overflow)), number(underflow)));
+    auto [exponent, n, rest] = reduce(max(min(x, number(overflow)), number(underflow)));
+    if (hasLdexp_)
+      return apply(Opcode::Ldexp, {add(rest, number(1)), exponent});
     // 2^n in two factors, as it may itself be out of range.
     Value *half = shifted(Opcode::Shr, n, 1);
     Value *first = powerOfTwo(half);
@@ -59,8 +70,8 @@ class MathsExpander : public Rewriter {
   /// tanh |x| = t / (t + 2), where t = e^2|x| - 1
   Value *tanh(Value *x) {
     Value *magnitude = min(apply(Opcode::Abs, x), number(20));
-    auto [n, rest] = reduce(add(magnitude, magnitude));
-    Value *scale = powerOfTwo(n);
+    auto [exponent, n, rest] = reduce(add(magnitude, magnitude));
+    Value *scale = hasLdexp_ ? apply(Opcode::Ldexp, {number(1), exponent}) : powerOfTwo(n);
     Value *t = mulAdd(rest, scale, sub(scale, number(1)));
     Value *sign = both(bits(x), bits(number(-0.0)));
     return fromBits(either(bits(div(t, add(t, number(2)))), sign));
@@ -90,8 +101,7 @@ class MathsExpander : public Rewriter {
     return select(eq(x, number(0)), number(-INFINITY), result);
   }
 
-  /// The integer n and the `rest` for which e^x = 2^n (1 + rest).
-  std::pair<Value *, Value *> reduce(Value *x) {
+  Reduced reduce(Value *x) {
     // Adding this rounds to an integer, and leaves it in the low bits.
     Value *rounder = number(std::ldexp(1.5, format_.fractionBits));
     Value *rounded = mulAdd(x, number(std::numbers::log2e), rounder);
@@ -101,7 +111,7 @@ class MathsExpander : public Rewriter {
     Value *series = inverseFactorial(format_.expTerms);
     for (int term = format_.expTerms - 1; term >= 2; --term)
       series = mulAdd(series, r, inverseFactorial(term));
-    return {sub(bits(rounded), bits(rounder)), mulAdd(series, mul(r, r), r)};
+    return {n, sub(bits(rounded), bits(rounder)), mulAdd(series, mul(r, r), r)};
   }
 
   Value *powerOfTwo(Value *n) {
@@ -118,17 +128,18 @@ class MathsExpander : public Rewriter {
   Value *bits(Value *x) { return create(Opcode::Bitcast, x, type_.withScalar(format_.bits))[0]; }
   Value *fromBits(Value *x) { return create(Opcode::Bitcast, x, type_)[0]; }
 
+  bool hasLdexp_;
   Type type_;
   FloatFormat format_ = binary32;
 };
 
 } // namespace
 
-void expandMaths(Function &function) {
+void expandMaths(Function &function, const MachineModel &machine) {
   bool needs = false;
   walk(*function.body, [&](const Op &op) { needs |= isExpanded(op); });
   if (needs)
-    MathsExpander().rewrite(function);
+    MathsExpander(machine).rewrite(function);
 }
 
 } // namespace dslc::passes

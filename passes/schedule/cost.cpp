@@ -297,6 +297,17 @@ bool CostModel::staysAlongInside(const Op &op) {
          });
 }
 
+bool CostModel::staysAlongRow(const Op &op) {
+  auto isOfCounters = [&](const Value *value) {
+    return value->op && value->op->parent == op.parent ? ofCounters_.contains(value->op)
+                                                       : !varies(value);
+  };
+  if (!packet_ || !op.is(Elementwise) || !llvm::all_of(op.operands, isOfCounters))
+    return false;
+  ofCounters_.insert(&op);
+  return schedule_.inside.empty() && schedule_.laneAxis + 1 == std::ssize(map_.operands);
+}
+
 Usage CostModel::usageOf(const Block &block, Jam jam, Plan &plan) {
   Usage usage;
   double kept = 0; ///< registers' worth
@@ -315,6 +326,8 @@ Usage CostModel::usageOf(const Block &block, Jam jam, Plan &plan) {
         own = {};
         kept += varies(op->result()) && op->opcode == Opcode::Extract ? widthOf(op->result()) : 0;
       }
+      if (&block == &map_.region() && staysAlongRow(*op))
+        own = own * std::min(1.0, schedule_.lanes / turnsOf(map_.operands.back()));
       usage += own;
       continue;
     }
@@ -395,10 +408,14 @@ Usage CostModel::resultsUsage(const Op &map, Jam jam) {
       bool inOrder = stride == 1;
       Access apart = stride <= widestStride ? Access::Strided : Access::Gathered;
       Usage store = transferUsage(inOrder ? Access::Consecutive : apart, scalar, true);
+      double bytes = countOf(result->type) * byteSize(scalar);
+      if (bytes > static_cast<double>(machine_.secondCacheBytes))
+        store.fetch = schedule_.lanes * byteSize(scalar) * lineCycles(bytes, true) /
+                      static_cast<double>(machine_.lineBytes);
       // Unless an inside axis goes on along the same lines, each lane's store needs a line.
       if (!inOrder && !llvm::is_contained(schedule_.inside, std::ssize(map.operands) - 1) &&
           !element->type.isArray())
-        store.fetch = schedule_.lanes * lineCycles(countOf(result->type) * byteSize(scalar), false);
+        store.fetch = schedule_.lanes * lineCycles(bytes, false);
       usage += store * count;
     }
   }

@@ -80,6 +80,9 @@ private:
   Usage usageOf(const ir::Block &block, Jam jam, Plan &plan);
   Usage usageOf(const ir::Op &op);
   bool staysAlongInside(const ir::Op &op);
+  /// Whether it is arithmetic on the outer counters, which LLVM does once for each row. Ask for the
+  /// body's operations in order.
+  bool staysAlongRow(const ir::Op &op);
   Usage resultsUsage(const ir::Op &map, Jam jam);
   Usage spillUsage(const ir::Block &body, const Usage &usage, Jam jam);
   Pressure pressureIn(const ir::Block &body) const;
@@ -115,7 +118,7 @@ private:
   std::unordered_map<const ir::Value *, Dependents> dependents_;
   std::unordered_map<int, Overlap> overlaps_;
   llvm::DenseMap<const ir::Op *, Access> accesses_;
-  llvm::DenseSet<const ir::Op *> inShortRows_;
+  llvm::DenseSet<const ir::Op *> inShortRows_, ofCounters_;
   llvm::DenseMap<const ir::Op *, bool> jammable_;
   std::unordered_map<const ir::Block *, Paths> paths_;
   llvm::DenseMap<const ir::Block *, Pressure> pressures_;

@@ -225,8 +225,9 @@ void Planner::tryLanes(const Op &map, int axis, Plan &best) {
         keepCheaper(ofWidth, model.evaluate(schedule),
                     ofWidth.schedules[0].second.sliding ? 0 : leastGain);
       }
-    // A tile is little code however wide it is.
-    keepCheaper(own, std::move(ofWidth), isTiled ? 0 : leastGain);
+    // A tile is little code however wide it is. Any other code must earn each doubling.
+    int doublings = own.schedules.empty() ? 0 : std::ilogb(lanes / own.schedules[0].second.lanes);
+    keepCheaper(own, std::move(ofWidth), isTiled ? 0 : leastGain * doublings);
   }
   keepCheaper(best, std::move(own));
 }

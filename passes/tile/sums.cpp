@@ -97,7 +97,7 @@ private:
       // Many short rows would spend as long on counting runs as on adding.
       if (bounds == Shape{INT32_MAX} && attributes.lanes > 0 && sizeOf(op.region()) <= smallBody)
         return ifElse(
-            le(extents[0], i32(runLength_ * attributes.lanes)),
+            le(extents[0], i32(std::max(runLength_, longestRun) * attributes.lanes)),
             [&] { return map(extents, element, attributes); }, split);
       if (!around || !isOpenWindow(op, *around))
         return split();
