@@ -89,7 +89,8 @@ std::optional<ir::MachineModel> Compilation::machine() {
   // C source is for any machine, and gathers through memory. `--backend=c` is there to check the
   // other back end, so it shares its lanes only if asked to.
   if (invocation.throughC || invocation.emit == Emit::C)
-    model = {.vectorBits = invocation.emit == Emit::C ? 256 : 0, .gatherPerLane = 3};
+    model = {
+        .vectorBits = invocation.emit == Emit::C ? 256 : 0, .isPortable = true, .gatherPerLane = 3};
   model.vectorBits = invocation.vectorBits.value_or(model.vectorBits);
   if (!invocation.target.optimize)
     model.vectorBits = 0;

@@ -79,6 +79,7 @@ private:
                                     .prefix = invocation.prefix,
                                     .isModel = invocation.isModel(),
                                     .isWatched = invocation.command == Command::Python,
+                                    .maxStack = invocation.maxStack,
                                     .target = invocation.target};
     if (invocation.emit != Emit::C)
       options.features = backend::featuresOf(invocation.target);

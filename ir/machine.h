@@ -11,7 +11,8 @@ enum class ByteDot : uint8_t { None, Unsigned, Signed };
 /// those of an AVX2 core, from the vendors' optimisation manuals; times are in cycles.
 struct MachineModel {
   int vectorBits = 256;
-  bool isGpu = false; ///< then the rest describes its host, with one lane
+  bool isGpu = false;      ///< then the rest describes its host, with one lane
+  bool isPortable = false; ///< the code is C source, for any machine
   int registers = 16;
   ByteDot byteDot = ByteDot::None;
   bool convertsHalves = false; ///< between f16 and f32

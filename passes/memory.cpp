@@ -2,6 +2,7 @@
 
 #include "ir/analysis.h"
 #include "ir/rewriter.h"
+#include "ir/stack.h"
 #include "passes/heap.h"
 #include "passes/workspace.h"
 
@@ -226,8 +227,8 @@ void placeMemory(Module &module, const Options &options) {
   placeLocalsInWorkspaces(module);
   for (Function &function : llvm::concat<Function>(module.kernels, module.functions))
     placeLocalsOnHeap(function);
-  // The last quarter of the stack is for spilled registers and calls. Kernels get half of the rest.
-  int64_t stack = options.maxStack / 4 * 3 / (module.kernels.empty() ? 1 : 2);
+  // Kernels get half of it.
+  int64_t stack = stackForArrays(options.maxStack) / (module.kernels.empty() ? 1 : 2);
   std::vector<int64_t> kernelWorkspaces;
   for (Function &kernel : module.kernels) {
     Plan plan;

@@ -1,6 +1,7 @@
 #include "backend/library/footprint.h"
 
 #include "ir/analysis.h"
+#include "ir/stack.h"
 
 #include <llvm/ADT/DenseSet.h>
 
@@ -65,6 +66,17 @@ int64_t stackBytes(const ir::Module &module, const ir::Function &function) {
   StackBound bound(module);
   int64_t frames = bound.ofFunction(*function.body);
   return frames + wrapperBytes + (bound.printsReals ? printingBytes : 0);
+}
+
+int64_t stackLeft(const ir::Module &module, const ir::Function &function, int64_t maxStack) {
+  int64_t left = ir::stackForArrays(maxStack);
+  auto take = [&](const ir::Op &op) {
+    left -= op.opcode == Opcode::Local ? op.attributes.type->bytes() : 0;
+  };
+  ir::walk(*function.body, take);
+  for (const ir::Function &kernel : module.kernels)
+    ir::walk(*kernel.body, take);
+  return std::max<int64_t>(left, 0);
 }
 
 int64_t constantBytes(const ir::Module &module) {

@@ -103,10 +103,19 @@ private:
       return "  void *workspace = dsl_room;\n  dsl_lock();\n" + statements + "  dsl_unlock();\n";
     if (bytes == 0 && !signature.measure)
       return "  void *workspace = NULL;\n" + statements;
-    if (signature.measure)
-      return cCall("  size_t dsl_bytes = " + bytesName, namesOf(signature.sizes())) +
-             ";\n  void *workspace = dsl_bytes < SIZE_MAX ? malloc(dsl_bytes) : NULL;\n" +
-             statements + "  free(workspace);\n";
+    if (signature.measure) {
+      // A short call would feel the time of `malloc`. Firmware has no stack to spare.
+      bool usesStack = interface.runtime == Interface::Runtime::Archive;
+      int64_t room = stackLeft(interface.module, signature.function, interface.options.maxStack);
+      return fill(usesStack ? "$0;\n  char dsl_stack[dsl_bytes > $2 ? 1 : dsl_bytes];\n"
+                              "  void *workspace = dsl_bytes <= $2 ? dsl_stack : dsl_bytes < "
+                              "SIZE_MAX ? malloc(dsl_bytes) : NULL;\n"
+                              "$1  if (dsl_bytes > $2)\n    free(workspace);\n"
+                            : "$0;\n  void *workspace = dsl_bytes < SIZE_MAX ? malloc(dsl_bytes) : "
+                              "NULL;\n$1  free(workspace);\n",
+                  {cCall("  size_t dsl_bytes = " + bytesName, namesOf(signature.sizes())),
+                   statements, std::to_string(room)});
+    }
     return "  void *workspace = malloc(" + roomFor(bytes) + ");\n" + statements +
            "  free(workspace);\n";
   }

@@ -12,6 +12,7 @@ struct LibraryOptions {
   bool isModel = false;
   bool isWatched = false; ///< whether a shared library also exports PREFIXdsl_watch
   std::string features;   ///< of the CPU, as in `dsl_program`
+  int64_t maxStack = 0;
   Options target;
 };
 

@@ -2,6 +2,7 @@
 
 #include "ir/analysis.h"
 #include "passes/lanes/add_rows.h"
+#include "passes/lanes/bodies.h"
 #include "passes/lanes/interior.h"
 #include "passes/lanes/maths.h"
 #include "passes/lanes/serial.h"
@@ -28,40 +29,6 @@ constexpr int widestGang = 32; ///< `rank_lanes` has a bit of an i32 for each
 /// A longer body is built once, with a mask, and not again without one for full vectors.
 constexpr int64_t longestRepeatedBody = 400;
 constexpr int64_t longestUnrolledRow = 80;
-
-bool fitsInLanes(const Block &body) {
-  bool fits = true;
-  walk(body, [&](const Op &op) {
-    fits &= op.opcode != Opcode::Local || !op.operands.empty() ||
-            op.attributes.type->count() <= mostPrivateScalars;
-  });
-  return fits;
-}
-
-bool hasFewAddresses(const Block &body) {
-  constexpr int most = 3;
-  int accesses = 0;
-  walk(body,
-       [&](const Op &op) { accesses += op.opcode == Opcode::Load || op.opcode == Opcode::Store; });
-  return accesses <= most;
-}
-
-/// Whether a gang (ISPC's term for the SIMD lanes that run a body together) gains from two
-/// registers for each value. One long chain of divisions and roots leaves the core idle, and a
-/// second can run beside it. Large probes keep it busy as they are.
-bool waitsOnItself(const Block &body) {
-  constexpr int largeProbeRows = 16;
-  constexpr int fewestSlowOps = 8;
-  int slowOps = 0;
-  bool isBusy = false;
-  walk(body, [&](const Op &op) {
-    slowOps += op.opcode == Opcode::Sqrt ||
-               (op.opcode == Opcode::Div && isFloat(op.result()->type.scalar));
-    isBusy |= op.opcode == Opcode::Rows &&
-              op.attributes.rows[0] * op.attributes.rows[1] >= largeProbeRows;
-  });
-  return slowOps >= fewestSlowOps && !isBusy;
-}
 
 class LaneLowering : public SerialLowering {
 public:
@@ -284,8 +251,23 @@ private:
       return apply(Opcode::Shr, {sub(end, first), i32(llvm::Log2_32(lanes))});
     };
     int narrow = lanesOfLastPacket(plan);
-    for (int lanes = plan.lanes; lanes > narrow; lanes /= 2)
-      runWhole(wholeLeft(lanes), lanes);
+    if (plan.lanes > narrow)
+      runWhole(wholeLeft(plan.lanes), plan.lanes);
+    for (int lanes = plan.lanes / 2; lanes > narrow; lanes /= 2) {
+      // Three registers of a long chain, such as `exp`, wait for it once rather than twice.
+      if (lanes == 2 * narrow && plan.map.has(Repeatable) && !options_.machine.isPortable &&
+          isPlainChain(*plan.body)) {
+        Value *left = sub(end, first), *three = i32(3 * narrow);
+        Value *fits = both(both(lt(i32(lanes), left), le(left, three)), le(three, sub(end, start)));
+        ifThen(fits, [&] { run(sub(end, three), 3 * narrow, nullptr, {}); });
+        first = select(fits, end, first);
+      }
+      Value *count = wholeLeft(lanes); // 0 or 1
+      totals = ifElse(
+          lt(i32(0), count), [&] { return run(first, lanes, nullptr, totals); },
+          [&] { return totals; });
+      first = advanced(first, count, lanes);
+    }
     if (!plan.map.has(Repeatable)) {
       runWhole(wholeLeft(narrow), narrow);
       return runLastIf(lt(first, end), narrow);

@@ -46,7 +46,8 @@ std::optional<Widener::Ramp> Widener::deriveRamp(const Op &op, ValueRange operan
   case Opcode::Shr: // an index divided by the vector width, and its remainder
   case Opcode::And: {
     int64_t wanted = op.opcode == Opcode::Shr ? llvm::Log2_32(lanes_) : lanes_ - 1;
-    if (a->stride != 1 || operands[1]->integer() != wanted || !isMultiple(a->first, lanes_))
+    if (a->stride != 1 || !llvm::isPowerOf2_32(lanes_) || operands[1]->integer() != wanted ||
+        !isMultiple(a->first, lanes_))
       return std::nullopt;
     stride = op.opcode == Opcode::And ? 1 : 0;
     break;

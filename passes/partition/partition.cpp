@@ -41,6 +41,7 @@ void partition(Module &module, const Options &options) {
     return;
   for (Function &function : module.functions) {
     partitioning::computeInSlices(function, options);
+    partitioning::computeInRowBlocks(function, options);
     partitioning::foldSums(function, options);
     partitioning::sumInBands(function, options);
     partitioning::addShortVersions(function, options);

@@ -10,6 +10,8 @@ std::vector<const ir::Op *> openMapsOf(const ir::Function &function, const Optio
 
 /// Makes the input of a stencil one slice at a time, just before the slice is read.
 void computeInSlices(ir::Function &function, const Options &options);
+/// Takes a few rows of large arrays at a time through all the maps that pass over them.
+void computeInRowBlocks(ir::Function &function, const Options &options);
 /// Lets the lanes that a product's few columns leave idle take further terms of its sum.
 void foldSums(ir::Function &function, const Options &options);
 /// Reads a large matrix along its rows where its columns are summed.

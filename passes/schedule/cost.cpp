@@ -383,10 +383,13 @@ Usage CostModel::usageOf(const Op &op) {
     return {.integer = op.opcode == Opcode::Add ? operations / 2 : operations};
   if (!isWide && !isFloat(sample->type.scalar))
     return {.integer = operations};
-  return {.arithmetic =
-              operations * (isWide ? std::max(1.0, varies(sample) ? widthOf(sample)
-                                                                  : 1.0 * schedule_.lanes / native_)
-                                   : 1)};
+  double registers =
+      isWide ? std::max(1.0, varies(sample) ? widthOf(sample) : 1.0 * schedule_.lanes / native_)
+             : 1;
+  bool divides =
+      isFloat(sample->type.scalar) && (op.opcode == Opcode::Div || op.opcode == Opcode::Sqrt);
+  return {.arithmetic = operations * registers,
+          .dividing = divides ? (operations - 1) * registers : 0};
 }
 
 Usage CostModel::resultsUsage(const Op &map, Jam jam) {

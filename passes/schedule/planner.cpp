@@ -225,8 +225,11 @@ void Planner::tryLanes(const Op &map, int axis, Plan &best) {
         keepCheaper(ofWidth, model.evaluate(schedule),
                     ofWidth.schedules[0].second.sliding ? 0 : leastGain);
       }
-    // A tile is little code however wide it is. Any other code must earn each doubling.
-    int doublings = own.schedules.empty() ? 0 : std::ilogb(lanes / own.schedules[0].second.lanes);
+    // A tile is little code however wide it is. Any other code must earn each doubling, but
+    // for a sum's, which then also has fewer runs to end.
+    bool isSum = llvm::is_contained(map.attributes.combine, Combine::Add);
+    int doublings =
+        own.schedules.empty() || isSum ? 1 : std::ilogb(lanes / own.schedules[0].second.lanes);
     keepCheaper(own, std::move(ofWidth), isTiled ? 0 : leastGain * doublings);
   }
   keepCheaper(best, std::move(own));

@@ -12,16 +12,18 @@ Usage &Usage::operator+=(const Usage &other) {
   integer += other.integer;
   fetch += other.fetch;
   serial += other.serial;
+  dividing += other.dividing;
   return *this;
 }
 
 Usage Usage::operator*(double times) const {
-  return {arithmetic * times, memory * times, integer * times, fetch * times, serial * times};
+  return {arithmetic * times, memory * times, integer * times,
+          fetch * times,      serial * times, dividing * times};
 }
 
 double Usage::cycles(const MachineModel &machine, double chain, double recurrence) const {
   constexpr double loopControl = 2;
-  double issued = arithmetic + memory + integer + loopControl;
+  double issued = arithmetic - dividing + memory + integer + loopControl;
   // The window holds the end of one turn and the start of those that follow.
   double waiting = chain * issued / (issued + machine.window);
   std::array limits{arithmetic / machine.arithmeticPorts,
@@ -66,7 +68,8 @@ OpCost costOf(const Op &op, int lanes, const MachineModel &machine) {
   // The polynomials of passes/lanes/maths.cpp, each step of which waits for the last.
   case Opcode::Exp:
   case Opcode::Log:
-  case Opcode::Tanh: return {20, 16 * latency};
+  case Opcode::Tanh:
+    return {op.opcode == Opcode::Exp && machine.hasLdexp ? 15.0 : 20.0, 16 * latency};
   // The rows of a lane are loaded on their own, four samples at a time.
   case Opcode::Probe:
   case Opcode::Splat: {

@@ -14,6 +14,8 @@ struct Usage {
   double integer = 0;    ///< scalar operations on integers, which have ports of their own
   double fetch = 0;      ///< cycles for which lines come from beyond the first cache
   double serial = 0; ///< cycles of inner loops and of mispredictions, which overlap with nothing
+  double dividing =
+      0; ///< the part of `arithmetic` that is time in the divider, and no instructions
 
   Usage &operator+=(const Usage &other);
   Usage operator*(double times) const;

@@ -26,6 +26,11 @@ static bool isOpenEnded(const Op &op) {
 Simplifier::Destination Simplifier::destinationOf(const Op &op, ValueRange used, unsigned effects) {
   if (op.opcode == Opcode::Const)
     return {0};
+  // Room for an array costs nothing where it is, and from further out it would be copied.
+  if (const Value *fill =
+          op.opcode == Opcode::Map && op.results.size() == 1 ? fillOf(op.result()) : nullptr;
+      fill && fill->definedBy(Opcode::Undefined))
+    return {levels_.size() - 1};
   auto depthOf = [&](ValueRange values) {
     size_t depth = 0;
     for (const Value *value : values)

@@ -1,4 +1,4 @@
-// The state of one call or run. It is cheap to make, and all that it acquires ends with it.
+// The state of one call or run. It is cheap to make, and what it acquires is free at its end.
 #pragma once
 
 #include "stdlib/runtime/abi.h"

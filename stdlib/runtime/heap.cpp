@@ -50,13 +50,40 @@ struct LargeHeap::Block {
   Header header;
 };
 
+void LargeHeap::Reserve::replace(Block *list) {
+  for (Block *block = newest.exchange(list, std::memory_order_acq_rel); block;)
+    std::free(std::exchange(block, block->older)->allocation);
+}
+
 LargeHeap::~LargeHeap() {
-  while (newest)
-    destroy(newest);
+  int64_t bytes = 0;
+  int count = 0;
+  for (Block *next = newest; next;) {
+    Block *block = std::exchange(next, next->older);
+    if (reserve && count < maxSpares && bytes + block->header.capacity <= spareAllowance) {
+      bytes += block->header.capacity;
+      ++count;
+    } else {
+      destroy(block);
+    }
+  }
+  if (newest)
+    reserve->replace(newest);
+}
+
+void LargeHeap::takeReserve() {
+  newest = reserve->newest.exchange(nullptr, std::memory_order_acq_rel);
+  for (Block *block = newest; block; block = block->older) {
+    block->header.owner = nullptr;
+    spares[spareCount++] = block;
+    spareBytes += block->header.capacity;
+  }
 }
 
 void *LargeHeap::allocate(int64_t bytes) {
   Lock lock(mutex);
+  if (reserve && !newest)
+    takeReserve();
   Block *block = takeSpare(bytes);
   if (!block) {
     trimSparesFor(bytes);

@@ -11,7 +11,22 @@ namespace dslc::runtime {
 
 /// Shared by the threads of a run.
 class LargeHeap {
+  struct Block;
+
 public:
+  /// Some blocks of the last run, for the next. `malloc` would give their pages back to the system,
+  /// and a short call would then spend most of its time on page faults.
+  class Reserve {
+  public:
+    ~Reserve() { replace(nullptr); }
+
+  private:
+    friend LargeHeap;
+    void replace(Block *list);
+    std::atomic<Block *> newest = nullptr;
+  };
+  Reserve *reserve = nullptr;
+
   ~LargeHeap();
   void *allocate(int64_t bytes);
   /// Keeps the block for a later request, which then meets no page faults.
@@ -20,9 +35,9 @@ public:
   void *blockAround(const void *address);
 
 private:
-  struct Block;
   static constexpr int maxSpares = 16;
 
+  void takeReserve();
   Block *takeSpare(int64_t bytes);
   Block *removeSpare(int place);
   void trimSparesFor(int64_t bytes);

@@ -25,12 +25,14 @@ def run(program, repeats, gradient):
     return usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
 
 
-def measure(program, repeats):
+def measure(program, repeats, limit):
     """Gives the milliseconds for a value and for both, less the set-up, and the memory for both."""
-    kinds = [(0, False), (repeats, False), (repeats, True)]
+    # Runs of like length have like chances of a quiet moment.
+    kinds = [(0, False), (limit * repeats, False), (repeats, True)]
     rounds = [[run(program, *kind) for kind in kinds] for _ in range(ROUNDS)]
     idle, value, both = (min(column) for column in zip(*rounds, strict=True))
-    return 1000 * (value[0] - idle[0]) / repeats, 1000 * (both[0] - idle[0]) / repeats, both[1]
+    each = 1000 / repeats
+    return each * (value[0] - idle[0]) / limit, each * (both[0] - idle[0]), both[1]
 
 
 failed = False
@@ -45,7 +47,7 @@ with tempfile.TemporaryDirectory() as folder:
             program = Path(folder) / name
             build = [dslc, sources / f"{name}.dsl", "-D", f"scale={scale}", "-o", program]
             subprocess.run(build, check=True)
-            value, both, megabytes = measure(program, repeats // scale)
+            value, both, megabytes = measure(program, repeats // scale, limit)
             memory.append(megabytes)
             good = both <= limit * value and megabytes <= scale * memory[0]
             failed |= not good

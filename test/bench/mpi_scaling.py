@@ -11,12 +11,12 @@ import tempfile
 from pathlib import Path
 
 LEAST_SHARE = 0.9
-# Ranks wait for the slower core, so they need a round in which both cores are quiet.
-ROUNDS = 9
+# Ranks wait for the slower core, so they need a short round in which both cores are quiet.
+ROUNDS = 31
 RENDERER = Path(__file__).resolve().parents[2] / "docs/examples/render.dsl"
 SCAN = "/usr/share/mricron/templates/ch2.nii.gz"
 dslc = os.path.abspath(os.environ.get("DSLC", "build/bin/dslc"))
-source, *options = sys.argv[1:] or [RENDERER, "-scan", SCAN, "-res", "2048"]
+source, *options = sys.argv[1:] or [RENDERER, "-scan", SCAN, "-res", "1024"]
 
 with tempfile.TemporaryDirectory() as folder:
     plain, shared = Path(folder, "plain"), Path(folder, "shared")

@@ -14,12 +14,14 @@ thread_local char lastMessage[1024];
 std::atomic<int> threadLimit = 1;
 /// Its destructor ends the threads before the library's code is unloaded.
 constinit ThreadPool pool;
+constinit LargeHeap::Reserve reserve;
 
 } // namespace
 
 int allowedThreads() { return threadLimit.load(std::memory_order_relaxed); }
 
-void lendThreads(Run &run) {
+void lendResources(Run &run) {
+  run.heap.reserve = &reserve;
   run.pool = &pool;
   run.threads = allowedThreads();
 }

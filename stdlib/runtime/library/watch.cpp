@@ -23,7 +23,7 @@ bool isWatchedThread() { return hooks.watcher && pthread_equal(pthread_self(), h
 } // namespace
 
 WatchedRun::WatchedRun() {
-  lendThreads(*this);
+  lendResources(*this);
   if (hooks.watcher)
     observer = this;
 }
