@@ -195,8 +195,8 @@ private:
   llvm::DenseMap<const Value *, Value *> parts_; ///< the block's share of each earlier map's result
   Value *spent_ = nullptr, *result_ = nullptr;
   size_t cutAxes_ = 0;
-  Values
-      placeInParts_; ///< of the row that is being built, in place of its first `cutAxes_` indices
+  /// Where the row that is being built lies in the parts. It stands for `cutAxes_` indices.
+  Values placeInParts_;
 };
 
 } // namespace
